@@ -1,0 +1,1 @@
+"""A case: one self-contained folder for one slide."""

@@ -1,0 +1,70 @@
+"""What a case records about itself and about each field."""
+
+from typing import Any, Literal
+
+from pydantic import Field
+
+from smearscan.configs.geometry import Matrix
+from smearscan.configs.protocol import Recipe
+from smearscan.configs.settings import Settings
+
+
+class Identifiers(Settings):
+    slide_id: str = ""
+    patient_id: str = ""
+    accession: str = ""
+
+
+class CaseInfo(Settings):
+    """What produced a case."""
+
+    identifiers: Identifiers = Field(default_factory=Identifiers)
+    recipe: Recipe
+    model: dict[str, str] = Field(default_factory=dict)
+    source: Literal["scan", "manual", "files", "reclassified"]
+    instrument: str = ""
+    simulated: bool = False
+    keep_whole_fields: bool = False
+    calibration: dict[str, Any] = Field(default_factory=dict)
+    job: dict[str, Any] = Field(default_factory=dict)
+    """What a resume needs. It holds file paths, which may name a patient."""
+
+
+class FieldRecord(Settings):
+    """One image, and where it lies."""
+
+    key: str
+    """Unique in the case. A resume skips the keys that the case holds."""
+    image: str
+    """The source file's name, or the field's."""
+    kind: Literal["field", "retake"] = "field"
+    """A retake is a second image of one object, and does not count as a field."""
+    sheet: str = ""
+    """Fields on one sheet share coordinates: a scan is one sheet, and so is each image file."""
+    width_px: int
+    height_px: int
+    x_um: float
+    y_um: float
+    """With `x_um`, the place of the image's centre, pixel ((W - 1) / 2, (H - 1) / 2)."""
+    z_um: float | None = None
+    pixel_to_um: Matrix
+    origin_px: tuple[int, int] = (0, 0)
+    """Where a tile starts in its file. Objects' `x_px` and `y_px` are exported with it added."""
+    white_level: int = 255
+    focus: Literal["sharp", "blurred", "empty", "unknown"] = "unknown"
+    frames: int = 1
+    """The frames spent since the record before, for focus and survey too."""
+    seconds: float = 0.0
+    """The time spent since the record before."""
+    features: dict[str, float] = Field(default_factory=dict)
+
+    @property
+    def pixel_um(self) -> float:
+        (a, b), (c, d) = self.pixel_to_um
+        return float(abs(a * d - b * c) ** 0.5)
+
+    def to_um(self, x_px: Any, y_px: Any) -> tuple[Any, Any]:
+        """The place on the sheet of a pixel, or of arrays of pixels."""
+        (a, b), (c, d) = self.pixel_to_um
+        right, down = x_px - (self.width_px - 1) / 2, y_px - (self.height_px - 1) / 2
+        return self.x_um + a * right + b * down, self.y_um + c * right + d * down

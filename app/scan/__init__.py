@@ -1,0 +1,1 @@
+"""Fields from a microscope or from files, streamed through a protocol into a case."""

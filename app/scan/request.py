@@ -1,0 +1,40 @@
+"""What a user asks of a scan or of an analysis of files."""
+
+from pathlib import Path
+
+from pydantic import Field
+
+from smearscan.app.case.records import Identifiers
+from smearscan.configs.geometry import Region
+from smearscan.configs.settings import Settings
+
+
+class CaseRequest(Settings):
+    protocol: str
+    out: Path
+    profile: str | None = None
+    model: Path | None = None
+    settings_file: Path | None = None
+    identifiers: Identifiers = Field(default_factory=Identifiers)
+    keep_whole_fields: bool = False
+
+
+class ScanRequest(CaseRequest):
+    instrument: str
+    """A name, an instrument TOML file or a bare Micro-Manager `.cfg`."""
+    region: Region | None = None
+    fields: int | None = Field(None, ge=1)
+    whole: bool = False
+    refocus: bool = True
+    manual: bool = False
+    seed: int | None = None
+    properties: dict[str, str] = Field(default_factory=dict)
+    """Device properties to set, as `{"Device.Property": "value"}`."""
+
+
+class AnalyzeRequest(CaseRequest):
+    paths: tuple[Path, ...]
+    pixel_um: float | None = Field(None, gt=0)
+    single_cell: bool = False
+    scheduler: str | None = None
+    """The address of a Dask scheduler."""

@@ -1,0 +1,1 @@
+"""Instrument and protocol files, and the models that read them."""

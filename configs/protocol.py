@@ -1,0 +1,44 @@
+"""What every protocol's TOML file states. Each protocol extends it with its own settings."""
+
+from typing import Any
+
+from pydantic import Field
+
+from smearscan.configs.settings import Settings
+
+
+class Label(Settings):
+    name: str
+    title: str
+    key: str
+    """The key that gives this label in review."""
+
+
+class ProtocolSettings(Settings):
+    implementation: str
+    """`module:Class` of the protocol."""
+    title: str
+    labels: tuple[Label, ...]
+    profile_title: str = "Profile"
+    default_profile: str | None = None
+    overlap_fraction: float = Field(0.0, ge=0, lt=0.5)
+    overlap_um: float = Field(0.0, ge=0)
+    """Neighbouring fields overlap by the larger of the fraction and this length."""
+    match_um: float = Field(4.0, gt=0)
+    """Two sightings from different fields that lie this close are one object."""
+    crop_margin_um: float = Field(4.0, ge=0)
+    thumbnail_um: float = Field(24.0, gt=0)
+    """The width of slide that a gallery thumbnail shows."""
+    survey: bool = False
+    """Look over the slide first and scan where `Protocol.suitability` is highest."""
+    grades: dict[str, tuple[str, ...]] = Field(default_factory=dict)
+    """What the reviewer may grade from the overview, with the choices for each."""
+
+
+class Recipe(Settings):
+    """All that is needed to build the same protocol again. A case stores it. It names no code."""
+
+    protocol: str
+    settings: dict[str, Any]
+    profile_name: str | None = None
+    profile: dict[str, Any] | None = None

@@ -1,0 +1,65 @@
+"""Strict, frozen settings and the reading of TOML files into them."""
+
+import os
+import tomllib
+from pathlib import Path
+from typing import Any, TypeVar
+
+from platformdirs import user_config_path
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+from smearscan.configs.errors import UserError
+
+SHIPPED = Path(__file__).parent
+
+
+class Settings(BaseModel):
+    """A frozen model in which a misspelt key is an error."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
+
+
+SettingsT = TypeVar("SettingsT", bound=Settings)
+
+
+def user_folder() -> Path:
+    """Where the user's own instruments, profiles, calibrations and models live."""
+    chosen = os.environ.get("SMEARSCAN_HOME")
+    return Path(chosen) if chosen else user_config_path("smearscan", appauthor=False)
+
+
+def named_files(kind: str) -> dict[str, Path]:
+    """The TOML files in the subfolder `kind` by name. The user's own replace shipped ones."""
+    return {
+        path.stem.lower(): path
+        for root in (SHIPPED, user_folder())
+        for path in sorted((root / kind).glob("*.[tT][oO][mM][lL]"))
+    }
+
+
+def read_toml(path: Path) -> dict[str, Any]:
+    try:
+        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except OSError as error:
+        raise UserError(f"Cannot read {path}: {error.strerror}.") from error
+    except UnicodeDecodeError as error:
+        raise UserError(f"{path} is not UTF-8 text. Save it again as UTF-8.") from error
+    except tomllib.TOMLDecodeError as error:
+        raise UserError(f"{path} is not valid TOML: {error}.") from error
+
+
+def validate(model: type[SettingsT], values: dict[str, Any], source: object) -> SettingsT:
+    """Build `model`, or raise an error that names `source` and each wrong key."""
+    try:
+        return model.model_validate(values)
+    except ValidationError as error:
+        faults = "; ".join(
+            f"{'.'.join(map(str, fault['loc'])) or 'settings'}: "
+            + ("unknown setting" if fault["type"] == "extra_forbidden" else fault["msg"])
+            for fault in error.errors()
+        )
+        raise UserError(f"{source}: {faults}.") from error
+
+
+def load(model: type[SettingsT], path: Path) -> SettingsT:
+    return validate(model, read_toml(path), path)

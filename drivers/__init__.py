@@ -1,0 +1,1 @@
+"""One microscope over the Micro-Manager core: motion, capture, focus, paths, calibration."""

@@ -1,0 +1,1 @@
+"""Arrays in, objects and results out. No hardware, Qt or case files."""

@@ -1,0 +1,1 @@
+"""The leukocyte differential, with blasts."""

@@ -1,0 +1,1 @@
+"""DNA image cytometry of Feulgen-stained nuclei."""

@@ -1,0 +1,63 @@
+"""What goes into a protocol, and what comes out, for one field."""
+
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+Image = NDArray[Any]
+RejectReason = Literal["", "defocused", "overlapping", "cut", "artefact"]
+
+
+@dataclass(frozen=True)
+class Illumination:
+    """A calibration of the light path, in camera counts.
+
+    `dark` and `blank` span the whole frame at any resolution, with the frame's channels.
+    """
+
+    dark: NDArray[np.float32]
+    blank: NDArray[np.float32]
+    glare: float | None = None
+
+
+@dataclass(frozen=True)
+class Field:
+    """One image: (H, W, 3) RGB or (H, W) grey, uint8 or uint16, C-contiguous."""
+
+    pixels: Image
+    pixel_um: float
+    white_level: int = 255
+    """The count at which the sensor saturates: 4095 for 12 bits stored in 16."""
+    illumination: Illumination | None = None
+    single_cell: bool = False
+    """The image is a crop around one cell, and gives exactly one object: the central one."""
+
+
+@dataclass(frozen=True)
+class Finding:
+    """One object in a field. Places are (column, row) in the field's pixels."""
+
+    x_px: float
+    y_px: float
+    outline_px: NDArray[np.float32]
+    """(N, 2) corners of the object's outline."""
+    label: str
+    confidence: float
+    unsure: bool = False
+    reject_reason: RejectReason = ""
+    nucleus_outlines_px: tuple[NDArray[np.float32], ...] = ()
+    """The nucleus, where it is not the whole object. It may lie in several pieces."""
+    features: dict[str, float] = field(default_factory=dict)
+
+    @property
+    def accepted(self) -> bool:
+        return not self.reject_reason
+
+
+@dataclass(frozen=True)
+class FieldAnalysis:
+    findings: list[Finding]
+    features: dict[str, float] = field(default_factory=dict)
+    """Figures of the whole field, such as red-cell cover or the share of saturated pixels."""

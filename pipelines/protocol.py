@@ -1,0 +1,93 @@
+"""The interface of a protocol.
+
+Objects reach a protocol as a table indexed by object id. Its columns are `field`, `image`, `x_px`,
+`y_px`, `x_um`, `y_um`, `confidence` and `unsure`; the machine's `machine_label` and
+`machine_reject_reason`; the `label`, `reject_reason` and `accepted` that hold after review; `shown`
+(a person saw it), `corrected` (a person changed it), `added` (a person added it) and `reference`
+(1 or 0 where a person chose it as a reference cell or ruled it out, else -1); and the features.
+"""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, ClassVar, Generic, TypeVar
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from smearscan.configs.protocol import ProtocolSettings
+from smearscan.configs.settings import Settings
+from smearscan.pipelines.field import Field, FieldAnalysis, Finding
+from smearscan.pipelines.result import Result
+
+Ids = NDArray[np.int64]
+SettingsT = TypeVar("SettingsT", bound=ProtocolSettings)
+
+
+@dataclass(frozen=True)
+class Gallery:
+    key: str
+    title: str
+    ids: Ids
+    """In the order in which the reviewer should see them."""
+    label: str | None = None
+    """The label that an object takes when it is dropped here."""
+
+
+@dataclass(frozen=True)
+class Assessment:
+    result: Result
+    derived: pd.DataFrame
+    """Columns that depend on the whole case, such as `dna_c`, indexed like the objects."""
+    galleries: tuple[Gallery, ...]
+    """Most urgent first, rejected objects included. Every object is in at least one."""
+    deciding: Ids
+    """What a person must see before signing, most important first."""
+
+
+@dataclass(frozen=True)
+class Retake:
+    """A request to image an object again, centred and at its own focus."""
+
+    defocus_um: float | None = None
+    """How far from focus it seemed, in either direction."""
+
+
+class Protocol(ABC, Generic[SettingsT]):
+    """Building one is cheap: models load when a field is first analysed."""
+
+    settings_type: ClassVar[type[ProtocolSettings]] = ProtocolSettings
+    profile_type: ClassVar[type[Settings]] = Settings
+
+    def __init__(self, settings: SettingsT, profile: Any = None, model: Path | None = None) -> None:
+        self.settings = settings
+        self.profile = profile
+        self.model = model
+
+    @abstractmethod
+    def analyse(self, field: Field) -> FieldAnalysis:
+        """Find, measure and classify. Thread-safe, and the same field gives the same answer."""
+
+    @abstractmethod
+    def assess(self, objects: pd.DataFrame) -> Assessment:
+        """Sum up a case. The table may be empty, and then has no feature columns."""
+
+    def model_identity(self) -> dict[str, str]:
+        """The `name` and `sha256` of the model in use. Raises `UserError` for an unusable one."""
+        return {}
+
+    def check_images(self, pixel_um: float, colour: bool) -> None:
+        """Raise `UserError` if images of this kind cannot be analysed."""
+
+    def enough(self, objects: pd.DataFrame) -> bool:
+        """Whether the scan may stop."""
+        return False
+
+    def retake(self, finding: Finding, objects: pd.DataFrame) -> Retake | None:
+        """Whether a blurred or cut object is worth another image. `objects` may lag a little."""
+        return None
+
+    def suitability(self, field: Field) -> float:
+        """From 0 to 1: how fit this part of the slide is for the protocol."""
+        return 1.0

@@ -1,0 +1,81 @@
+"""Protocols and profiles, found by the names of their TOML files."""
+
+from pathlib import Path
+from pkgutil import resolve_name
+from typing import Any
+
+from smearscan.configs.errors import UserError
+from smearscan.configs.protocol import Recipe
+from smearscan.configs.settings import SHIPPED, load, named_files, read_toml, validate
+from smearscan.pipelines.protocol import Protocol
+
+
+def protocol_names() -> list[str]:
+    return list(named_files("protocols"))
+
+
+def profile_names(protocol: str) -> list[str]:
+    return list(named_files(f"profiles/{protocol}"))
+
+
+def choose_recipe(
+    protocol: str, profile: str | None = None, settings_file: Path | None = None
+) -> Recipe:
+    """The protocol's present settings, overlaid with `settings_file`, and a profile."""
+    protocol = protocol.lower()
+    values, source = _installed_settings(protocol)
+    if settings_file:
+        values, source = _overlay(values, read_toml(settings_file)), settings_file
+    settings = validate(_implementation(protocol).settings_type, values, source)
+    recipe = Recipe(protocol=protocol, settings=settings.model_dump(mode="json"))
+    profile = profile or settings.default_profile
+    return with_profile(recipe, profile) if profile else recipe
+
+
+def with_profile(recipe: Recipe, profile: str) -> Recipe:
+    """`recipe` with the profile of this name, or in this TOML file."""
+    known = named_files(f"profiles/{recipe.protocol}")
+    path = known.get(profile.lower(), Path(profile))
+    if not path.is_file():
+        raise UserError(
+            f"There is no {recipe.protocol} profile {profile!r}. "
+            f"Choose one of {', '.join(known)}, or give a TOML file."
+        )
+    values = load(_implementation(recipe.protocol).profile_type, path).model_dump(mode="json")
+    return recipe.model_copy(update={"profile_name": path.stem, "profile": values})
+
+
+def build_protocol(recipe: Recipe, model: Path | None = None) -> Protocol[Any]:
+    # The class comes from the installed file, never from the recipe: a case cannot name code.
+    kind = _implementation(recipe.protocol)
+    settings = validate(kind.settings_type, recipe.settings, "The stored settings")
+    if recipe.profile is None:
+        return kind(settings, None, model)
+    return kind(settings, validate(kind.profile_type, recipe.profile, "The stored profile"), model)
+
+
+def _installed_settings(protocol: str) -> tuple[dict[str, Any], Path]:
+    known = named_files("protocols")
+    if protocol not in known:
+        raise UserError(f"There is no protocol {protocol!r}. Choose one of {', '.join(known)}.")
+    shipped = SHIPPED / "protocols" / f"{protocol}.toml"
+    defaults = read_toml(shipped) if shipped.is_file() else {}
+    return _overlay(defaults, read_toml(known[protocol])), known[protocol]
+
+
+def _implementation(protocol: str) -> type[Protocol[Any]]:
+    values, source = _installed_settings(protocol)
+    try:
+        kind: type[Protocol[Any]] = resolve_name(values.get("implementation", ""))
+    except (ImportError, AttributeError, ValueError) as error:
+        raise UserError(f"{source}: implementation: cannot load it ({error}).") from error
+    return kind
+
+
+def _overlay(base: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
+    return base | {
+        key: _overlay(base[key], value)
+        if isinstance(value, dict) and isinstance(base.get(key), dict)
+        else value
+        for key, value in changes.items()
+    }

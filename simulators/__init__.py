@@ -1,0 +1,1 @@
+"""Slides, optics and devices that the core loads from a `.cfg` like any hardware."""
