@@ -8,7 +8,7 @@ Objects reach a protocol as a table indexed by object id. Its columns are `field
 """
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, ClassVar, Generic, TypeVar
 
@@ -50,6 +50,7 @@ class Assessment:
 class Retake:
     """A request to image an object again, centred and at its own focus."""
 
+    object_id: int
     defocus_um: float | None = None
     """How far from focus it seemed, in either direction."""
 
@@ -84,10 +85,22 @@ class Protocol(ABC, Generic[SettingsT]):
         """Whether the scan may stop."""
         return False
 
-    def retake(self, finding: Finding, objects: pd.DataFrame) -> Retake | None:
-        """Whether a blurred or cut object is worth another image. `objects` may lag a little."""
+    def wanted(self) -> int | None:
+        """About how many accepted objects make `enough`, for the estimate of the time left."""
         return None
 
+    def retakes(self, objects: pd.DataFrame) -> list[Retake]:
+        """The blurred or cut objects that are worth another image, asked when the fields end."""
+        return []
+
+    def reclassify(self, crop: Field, finding: Finding) -> Finding:
+        """Call a stored object again with this model. `finding` is in the crop's pixels."""
+        (again,) = self.analyse(replace(crop, single_cell=True)).findings
+        return replace(finding, label=again.label, confidence=again.confidence, unsure=again.unsure)
+
     def suitability(self, field: Field) -> float:
-        """From 0 to 1: how fit this part of the slide is for the protocol."""
+        """From 0 to 1: how fit this part of the slide is for the protocol.
+
+        A protocol that surveys also gives it as the field feature `suitability`.
+        """
         return 1.0
