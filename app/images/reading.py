@@ -1,0 +1,87 @@
+"""Image files split into fields, and decoded."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+
+import cv2
+import numpy as np
+import PIL.Image
+
+from smearscan.app.images import tiff
+from smearscan.app.images.finding import TIFF_SUFFIXES, UNSUPPORTED_SUFFIXES
+from smearscan.app.images.part import Part
+from smearscan.app.images.picture import Picture, as_picture, refuse_too_large
+from smearscan.configs.errors import UserError
+from smearscan.pipelines.field import Image
+
+TILED_ABOVE_PIXELS = 40_000_000
+TILE_PX = 3072
+TILE_OVERLAP_UM = 50.0
+
+PIL.Image.MAX_IMAGE_PIXELS = None  # our own limit applies, with its own message
+
+
+class UnreadableImage(UserError):
+    """One file cannot be analysed. The others still can."""
+
+
+def list_parts(path: Path) -> list[Part]:
+    """The images in a file, from its headers."""
+    with naming(path):
+        if path.suffix.lower() in UNSUPPORTED_SUFFIXES:
+            raise UserError("this format is not read. Export it as OME-TIFF or PNG")
+        if path.suffix.lower() in TIFF_SUFFIXES:
+            return tiff.list_parts(path)
+        with PIL.Image.open(path) as header:
+            refuse_too_large(*header.size)
+            return [Part(path, PIL.Image.getmodebase(header.mode) != "L", size_px=header.size)]
+
+
+def split_into_tiles(part: Part, pixel_um: float) -> list[Part]:
+    """A whole-slide image as tiles that overlap by more than any cell's width."""
+    width, height = part.size_px
+    if part.series is None or width * height <= TILED_ABOVE_PIXELS:
+        return [part]
+    overlap = min(round(TILE_OVERLAP_UM / pixel_um), TILE_PX // 2)
+    return [
+        replace(part, window_px=(x, y, min(x + TILE_PX, width), min(y + TILE_PX, height)))
+        for y in range(0, max(height - overlap, 1), TILE_PX - overlap)
+        for x in range(0, max(width - overlap, 1), TILE_PX - overlap)
+    ]
+
+
+def read_part(part: Part) -> Picture:
+    with naming(part.path):
+        if part.window_px is None:
+            refuse_too_large(*part.size_px)
+        pixels = _decode(part.path) if part.series is None else tiff.read_part(part)
+        return as_picture(pixels, part.pixel_um)
+
+
+def read_image(path: Path) -> Picture:
+    """The first image in a file."""
+    return read_part(list_parts(path)[0])
+
+
+@contextmanager
+def naming(path: Path) -> Iterator[None]:
+    """Turn any failure into one that names the file."""
+    try:
+        yield
+    except UserError as error:
+        raise UnreadableImage(f"{path}: {str(error).rstrip('.')}.") from error
+    except PIL.UnidentifiedImageError as error:
+        raise UnreadableImage(f"{path}: it is not an image, or is damaged.") from error
+    except Exception as error:  # each codec has exceptions of its own
+        raise UnreadableImage(f"{path}: it cannot be read ({error}). Copy it again.") from error
+
+
+def _decode(path: Path) -> Image:
+    # From memory, because OpenCV cannot open every path on Windows. It applies EXIF rotation.
+    flags = cv2.IMREAD_COLOR_RGB | cv2.IMREAD_ANYDEPTH
+    pixels = cv2.imdecode(np.fromfile(path, np.uint8), flags)
+    if pixels is None:
+        raise UserError("it is cut short or damaged. Copy it again")
+    return pixels
