@@ -1,0 +1,53 @@
+"""The rule by which one tissue's DNA histogram is read."""
+
+import math
+from typing import Literal, Self
+
+from pydantic import Field, model_validator
+
+from smearscan.configs.settings import Settings
+
+
+class Criterion(Settings):
+    """Either enough nuclei from a DNA content upwards, or an aneuploid population."""
+
+    from_c: float | None = Field(None, gt=2)
+    above_c: float | None = Field(None, gt=2)
+    nuclei: int = Field(1, ge=1)
+    percent: float = Field(0.0, ge=0, le=100)
+    """The nuclei must also make up this share of the case."""
+    aneuploid: Literal["stemline", "peak"] | None = None
+    """A stemline has its doubling peak. A peak need not, and counts only above 2c."""
+
+    @model_validator(mode="after")
+    def _one_kind(self) -> Self:
+        if [self.from_c, self.above_c, self.aneuploid].count(None) != 2:
+            raise ValueError("give exactly one of from_c, above_c and aneuploid")
+        if self.aneuploid and (self.nuclei > 1 or self.percent):
+            raise ValueError("nuclei and percent go with from_c or above_c, not with aneuploid")
+        return self
+
+    @property
+    def lowest_c(self) -> float:
+        """The least DNA content that counts."""
+        if self.above_c is not None:
+            return math.nextafter(self.above_c, math.inf)
+        return self.from_c or math.inf
+
+    @property
+    def range_text(self) -> str:
+        return f"above {self.above_c:g}c" if self.above_c else f"at or above {self.lowest_c:g}c"
+
+    def needed(self, total: int) -> int:
+        """How many of `total` nuclei meet this criterion."""
+        return max(self.nuclei, math.ceil(round(total * self.percent / 100, 9)))
+
+
+class DnaProfile(Settings):
+    """A case takes the gravest verdict of which any one criterion is met."""
+
+    title: str = ""
+    min_nuclei: int = Field(300, ge=1)
+    """With fewer, a case that is not suspicious is inadequate."""
+    suspicious: tuple[Criterion, ...] = Field(min_length=1)
+    atypical: tuple[Criterion, ...] = ()

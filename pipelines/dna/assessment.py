@@ -1,0 +1,108 @@
+"""The result of a scanned case: its scale, its quality, its verdict and how firm that is."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from smearscan.configs.dna_profile import Criterion, DnaProfile
+from smearscan.configs.dna_protocol import DnaSettings
+from smearscan.pipelines.dna.nuclei import Nuclei
+from smearscan.pipelines.dna.peaks import Mask, Values
+from smearscan.pipelines.dna.ploidy import Reading, nuclei_text, ploidy_result, read_histogram
+from smearscan.pipelines.dna.quality import focus_check, scale_checks
+from smearscan.pipelines.dna.ranking import FEW, Ranking
+from smearscan.pipelines.dna.reference import Reference, choose_reference
+from smearscan.pipelines.dna.unmeasured import deciding_c, highest_c
+from smearscan.pipelines.protocol import Assessment
+from smearscan.pipelines.result import Figure
+
+DOUBTFUL = 0.1
+"""From this probability of being a doublet or debris, a nucleus cannot decide a case unseen."""
+
+
+def assess(objects: pd.DataFrame, settings: DnaSettings, profile: DnaProfile | None) -> Assessment:
+    nuclei = Nuclei.of(objects)
+    reference = choose_reference(nuclei, settings.reference)
+    dna_c = 2 * nuclei.iod / reference.iod_2c
+    analysed = nuclei.analysed & ~np.isnan(dna_c)
+    reading = read_histogram(dna_c[analysed], profile, settings.stemlines)
+    reading = _demote_doubtful(reading, nuclei, dna_c)
+    result = ploidy_result(
+        dna_c[analysed],
+        reading,
+        profile,
+        scale_checks(nuclei, reference, settings),
+        [focus_check(nuclei, settings.quality)],
+    )
+    missed = _missed(nuclei, dna_c, deciding_c(profile))
+    caveats = _caveats(reading, nuclei, dna_c, missed) if result.verdict != "inadequate" else []
+    result = result.model_copy(
+        update={
+            "provisional": bool(caveats),
+            "reasons": (*result.reasons, *caveats),
+            "figures": (*result.figures, *_figures(reference, missed)),
+        }
+    )
+    dna_columns = {
+        "dna_c": np.where(nuclei.accepted, dna_c, np.nan),
+        "rough_c": np.where(nuclei.accepted, np.nan, dna_c),
+        "is_reference": reference.members,
+    }
+    order = np.argsort(-np.nan_to_num(dna_c))
+    ranking = Ranking(nuclei, dna_c, order, reference.members, missed)
+    return Assessment(
+        result,
+        pd.DataFrame(dna_columns, index=objects.index),
+        ranking.galleries(),
+        ranking.deciding(reading, deciding_c(profile)),
+    )
+
+
+def _missed(nuclei: Nuclei, dna_c: Values, event_c: float) -> Mask:
+    cut = nuclei.rejected["cut"]
+    could_count = highest_c(dna_c, nuclei.defocus_um, cut) >= event_c
+    added = nuclei.accepted & ~nuclei.leukocyte & np.isnan(nuclei.iod)
+    return ((nuclei.rejected["defocused"] | cut) & could_count) | added
+
+
+def _demote_doubtful(reading: Reading, nuclei: Nuclei, dna_c: Values) -> Reading:
+    """A 2c and a 4c nucleus that overlap read as 6c, so possible doublets alone are atypical."""
+    trusted = nuclei.analysed & (nuclei.verified | (nuclei.doubt < DOUBTFUL))
+    if reading.verdict != "suspicious" or any(
+        each.aneuploid
+        or (trusted & (dna_c >= each.lowest_c)).any()
+        or _holds_firm(each, nuclei, dna_c)
+        for each in reading.met
+    ):
+        return reading
+    met = {each: f"{why} Each may be a doublet or debris." for each, why in reading.met.items()}
+    return replace(reading, verdict="atypical", met=met)
+
+
+def _holds_firm(criterion: Criterion, nuclei: Nuclei, dna_c: Values) -> bool:
+    """Whether a criterion that is met would still be if a few unverified nuclei proved false."""
+    if criterion.aneuploid:
+        return True
+    meeting = nuclei.analysed & (dna_c >= criterion.lowest_c)
+    at_risk = min(FEW, int((meeting & ~nuclei.verified).sum()))
+    return int(meeting.sum()) - at_risk >= criterion.needed(int(nuclei.analysed.sum()))
+
+
+def _caveats(reading: Reading, nuclei: Nuclei, dna_c: Values, missed: Mask) -> list[str]:
+    caveats = []
+    if reading.met and not any(_holds_firm(each, nuclei, dna_c) for each in reading.met):
+        caveats.append("The verdict rests on a few nuclei that are not verified yet.")
+    unseen = int((missed & ~nuclei.verified).sum())
+    if unseen and reading.verdict in ("negative", "atypical"):
+        caveats.append(f"{nuclei_text(unseen)} that could matter went unmeasured: see the gallery.")
+    return caveats
+
+
+def _figures(reference: Reference, missed: Mask) -> tuple[Figure, ...]:
+    cv = reference.cv_percent
+    return (
+        Figure(key="missed", title="Not measured, could matter", value=int(missed.sum())),
+        Figure(key="reference_nuclei", title="Reference cells", value=len(reference.iod)),
+        Figure(key="reference_cv", title="Reference CV", value=cv, unit="%", decimals=1),
+    )

@@ -1,0 +1,68 @@
+"""A case's objects as the plain arrays from which its result is worked out."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from smearscan.pipelines.dna.densitometry import slide_iod
+from smearscan.pipelines.dna.peaks import Mask, Values
+from smearscan.pipelines.protocol import Ids
+
+REASONS = ("defocused", "cut", "overlapping", "artefact")
+
+
+@dataclass(frozen=True)
+class Nuclei:
+    ids: Ids
+    iod: Values
+    """NaN where nothing was measured, as for an object that a person added."""
+    area_um2: Values
+    saturated: Values
+    defocus_um: Values
+    doubt: Values
+    """The probability that the object is not one nucleus."""
+    accepted: Mask
+    leukocyte: Mask
+    rejected: dict[str, Mask]
+    verified: Mask
+    choice: NDArray[np.int64]
+    """1 or 0 where a person chose the object as a reference cell or ruled it out, else -1."""
+
+    @classmethod
+    def of(cls, objects: pd.DataFrame) -> Self:
+        def feature(name: str) -> Values:
+            if name not in objects:
+                return np.zeros(len(objects))
+            return objects[name].to_numpy(float, na_value=0.0)
+
+        iod = np.asarray(slide_iod(objects), float) if "iod" in objects else feature("iod")
+        accepted = objects["accepted"].to_numpy(bool)
+        reasons = np.asarray(objects["reject_reason"])[~accepted]
+        rejected = {reason: np.zeros(len(objects), bool) for reason in REASONS}
+        for reason, mask in rejected.items():
+            mask[~accepted] = reasons == reason
+        return cls(
+            ids=objects.index.to_numpy(np.int64),
+            iod=np.where(np.isfinite(iod) & (iod > 0), iod, np.nan),
+            area_um2=feature("area_um2"),
+            saturated=feature("saturated"),
+            defocus_um=feature("defocus_um"),
+            doubt=np.maximum(feature("doublet_probability"), feature("artefact_probability")),
+            accepted=accepted,
+            leukocyte=np.asarray(objects["label"]) == "leukocyte",
+            rejected=rejected,
+            verified=objects["shown"].to_numpy(bool) | objects["corrected"].to_numpy(bool),
+            choice=objects["reference"].to_numpy(np.int64),
+        )
+
+    @property
+    def measured(self) -> Mask:
+        return self.accepted & ~np.isnan(self.iod)
+
+    @property
+    def analysed(self) -> Mask:
+        """The nuclei of the histogram."""
+        return self.measured & ~self.leukocyte

@@ -1,0 +1,80 @@
+"""Populations of like DNA content. They are found on a log scale, where each has its own CV."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.ndimage import gaussian_filter1d
+
+Values = NDArray[np.float64]
+Mask = NDArray[np.bool_]
+
+STEP = 0.004
+SMOOTHING = 0.02
+PROMINENCE = 2.0
+"""In square roots of a count, whose Poisson noise is 0.4 at any height."""
+MAD_TO_SD = 1.4826
+NARROWEST = 0.015
+
+
+@dataclass(frozen=True)
+class Peak:
+    centre: float
+    low: float
+    high: float
+    count: int
+
+    def holds(self, values: Values) -> Mask:
+        return (values >= self.low) & (values <= self.high)
+
+
+def find_peaks(values: Values) -> list[Peak]:
+    """The peaks among positive `values` that chance does not explain, lowest first."""
+    if not len(values):
+        return []
+    logs = np.log(np.sort(values))
+    start = logs[0] - 5 * SMOOTHING
+    counts = np.bincount(((logs - start) / STEP).astype(np.intp)).astype(float)
+    sigma = SMOOTHING / STEP
+    nearby = gaussian_filter1d(np.pad(counts, (0, int(5 * sigma))), sigma, mode="constant")
+    height = np.sqrt(nearby * sigma * np.sqrt(2 * np.pi))
+    tops = _prominent(height)
+    valleys = [a + int(height[a:b].argmin()) for a, b in zip(tops, tops[1:], strict=False)]
+    bounds = np.searchsorted(logs, start + STEP * np.array([0, *valleys, len(height)]))
+    return [
+        _describe(logs[bounds[i] : bounds[i + 1]], start + STEP * (top + 0.5))
+        for i, top in enumerate(tops)
+    ]
+
+
+def _prominent(height: Values) -> list[int]:
+    """The highest top, and each that a deep enough valley parts from all higher ground."""
+    inner = height[1:-1]
+    tops = []
+    for top in np.flatnonzero((inner > height[:-2]) & (inner >= height[2:])) + 1:
+        floor = 0.0
+        for side, tie in ((height[top - 1 :: -1], 0.0), (height[top + 1 :], 1e-9)):
+            higher = np.flatnonzero(side >= height[top] + tie)
+            if len(higher):
+                floor = max(floor, side[: higher[0] + 1].min())
+        if height[top] - floor >= PROMINENCE or top == height.argmax():
+            tops.append(int(top))
+    return tops
+
+
+def _describe(logs: Values, centre: float) -> Peak:
+    """Take three robust deviations each way, so that a broad peak is not trimmed to look narrow."""
+    reach = 0.1
+    for _ in range(5):
+        near = _within(logs, centre, reach)
+        centre = float(near[len(near) // 2])
+        spread = MAD_TO_SD * float(np.median(np.abs(near[:: len(near) // 2000 + 1] - centre)))
+        reach = min(3 * max(spread, NARROWEST), 0.35)
+    near = _within(logs, centre, reach)
+    low, high = np.exp([near[0] - 1e-9, near[-1] + 1e-9])
+    return Peak(float(np.exp(np.median(near))), float(low), float(high), len(near))
+
+
+def _within(logs: Values, centre: float, reach: float) -> Values:
+    first, last = np.searchsorted(logs, [centre - reach, centre + reach])
+    return logs[first:last]

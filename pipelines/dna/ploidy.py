@@ -1,0 +1,142 @@
+"""From DNA contents to a result. Scans and other cytometers' tables share all of this."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from smearscan.configs.dna_profile import Criterion, DnaProfile
+from smearscan.configs.dna_protocol import StemlineRules
+from smearscan.pipelines.dna.peaks import Values
+from smearscan.pipelines.dna.quality import check
+from smearscan.pipelines.dna.stemlines import Population, find_populations
+from smearscan.pipelines.result import Check, Figure, Histogram, Result, Verdict
+
+BINS_PER_C = 10
+LAST_C = 12
+
+
+@dataclass(frozen=True)
+class Reading:
+    """What a profile makes of a histogram, whatever its quality."""
+
+    verdict: Verdict | None
+    met: dict[Criterion, str]
+    """The criteria behind the verdict, each with the sentence that says so."""
+    populations: list[Population]
+
+
+def read_histogram(dna_c: Values, profile: DnaProfile | None, rules: StemlineRules) -> Reading:
+    populations = find_populations(dna_c, rules)
+    if profile is None:
+        return Reading(None, {}, populations)
+    grades: dict[Verdict, Sequence[Criterion]] = {
+        "suspicious": profile.suspicious,
+        "atypical": profile.atypical,
+    }
+    for verdict, criteria in grades.items():
+        met = {each: why for each in criteria if (why := _evidence(each, dna_c, populations))}
+        if met:
+            return Reading(verdict, met, populations)
+    return Reading("negative", {}, populations)
+
+
+def ploidy_result(
+    dna_c: Values,
+    reading: Reading,
+    profile: DnaProfile | None,
+    scale_checks: Sequence[Check] = (),
+    sample_checks: Sequence[Check] = (),
+) -> Result:
+    """A failed check makes a case inadequate.
+
+    The exception is a suspicious case whose scale is sound and whose sample is merely poor:
+    measuring more nuclei could not take away those that were found.
+    """
+    checks = (*scale_checks, *sample_checks, _count_check(len(dna_c), profile))
+    failures = [each.detail for each in checks if not each.passed]
+    stands = reading.verdict == "suspicious" and all(each.passed for each in scale_checks)
+    verdict, reasons = reading.verdict, [*reading.met.values(), *failures]
+    if verdict is None:
+        reasons = ["Choose a tissue profile to get a verdict.", *failures]
+    elif failures and not stands:
+        verdict = "inadequate"
+        reasons = [*failures, *(f"Unconfirmed: {why}" for why in reading.met.values())]
+    return Result(
+        verdict=verdict,
+        reasons=tuple(reasons or ["No criterion of the profile is met."]),
+        figures=_figures(dna_c, reading.populations),
+        histogram=_histogram(dna_c),
+        checks=checks,
+    )
+
+
+def table_result(dna_c: Values, profile: DnaProfile, rules: StemlineRules) -> Result:
+    """The result of DNA contents that are already calibrated and verified."""
+    return ploidy_result(dna_c, read_histogram(dna_c, profile, rules), profile)
+
+
+def nuclei_text(count: int) -> str:
+    return "1 nucleus" if count == 1 else f"{count:,} nuclei"
+
+
+def _evidence(criterion: Criterion, dna_c: Values, populations: list[Population]) -> str:
+    if criterion.aneuploid:
+        peaks = [
+            f"{each.peak.centre:.2f}c ({nuclei_text(each.peak.count)})"
+            for each in populations
+            if each.aneuploid
+            and (each.stemline or (criterion.aneuploid == "peak" and each.peak.centre > 2))
+        ]
+        return f"Aneuploid {criterion.aneuploid} at {' and '.join(peaks)}." if peaks else ""
+    count = int(np.count_nonzero(dna_c >= criterion.lowest_c))
+    if count < criterion.needed(len(dna_c)):
+        return ""
+    share = f" ({100 * count / len(dna_c):.1f} %)" if criterion.percent else ""
+    return f"{nuclei_text(count)}{share} {criterion.range_text}."
+
+
+def _count_check(count: int, profile: DnaProfile | None) -> Check:
+    needed = profile.min_nuclei if profile else DnaProfile.model_fields["min_nuclei"].default
+    finding = f"{nuclei_text(count)} measured; {needed:,} are needed."
+    return check("Nuclei", count >= needed, finding, "Too few nuclei: measure more.")
+
+
+def _figures(dna_c: Values, populations: list[Population]) -> tuple[Figure, ...]:
+    deviation = float(np.mean((dna_c - 2) ** 2)) if len(dna_c) else None
+    grade = None if deviation is None else float(3 * np.log1p(deviation) / np.log(51))
+    stemlines = [
+        Figure(
+            key=f"{kind}_{number}",
+            title=f"{'Aneuploid' if each.aneuploid else 'Euploid'} {kind}",
+            value=each.peak.centre,
+            unit="c",
+            decimals=2,
+            count=each.peak.count,
+        )
+        for kind in ("stemline", "peak")
+        for number, each in enumerate(
+            (each for each in populations if each.stemline == (kind == "stemline")), 1
+        )
+    ]
+    return (
+        Figure(key="nuclei", title="Nuclei measured", value=len(dna_c)),
+        *stemlines,
+        Figure(key="events_5c", title="Nuclei at or above 5c", value=int((dna_c >= 5).sum())),
+        Figure(key="events_9c", title="Nuclei above 9c", value=int((dna_c > 9).sum())),
+        Figure(key="deviation_2c", title="2c deviation index", value=deviation, decimals=2),
+        Figure(key="malignancy_grade", title="Malignancy grade", value=grade, decimals=2),
+    )
+
+
+def _histogram(dna_c: Values) -> Histogram:
+    bins = LAST_C * BINS_PER_C
+    places = np.minimum(dna_c * BINS_PER_C, bins - 1).astype(np.intp)
+    return Histogram(
+        column="dna_c",
+        title="DNA content (c)",
+        edges=tuple((np.arange(bins + 1) / BINS_PER_C).tolist()),
+        counts=tuple(np.bincount(places, minlength=bins).tolist()),
+        marks=(2, 4, 5, 9),
+        scatter_column="area_um2",
+    )
