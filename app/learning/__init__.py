@@ -1,0 +1,1 @@
+"""Adapting a protocol to a laboratory, and proving it there."""

@@ -1,0 +1,73 @@
+"""What a protocol offers so that a laboratory can adapt it."""
+
+import hashlib
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from smearscan.configs.errors import UserError
+from smearscan.pipelines.field import Field, Finding
+from smearscan.pipelines.model_file import Arrays
+
+
+@dataclass(frozen=True)
+class Example:
+    """One thing to learn, in the terms of one of the protocol's classifiers."""
+
+    task: str
+    """Which classifier it is for, as users read it: "cell type", "focus"."""
+    label: str
+    vector: NDArray[np.float32]
+    """All that `fit` and `predict` need. It depends on the shipped networks alone."""
+
+
+class Learner(ABC):
+    @property
+    @abstractmethod
+    def base(self) -> str:
+        """The SHA-256 of the shipped networks."""
+
+    @abstractmethod
+    def describe(self, crop: Field, finding: Finding) -> list[Example]:
+        """What one object teaches, if anything.
+
+        `finding` is in the crop's pixels, and its label and reject reason are a person's.
+        """
+
+    @abstractmethod
+    def fit(self, examples: Sequence[Example]) -> Arrays:
+        """The arrays of a model. Any task or label may be missing from `examples`."""
+
+    @abstractmethod
+    def predict(self, arrays: Arrays | None, examples: Sequence[Example]) -> list[str]:
+        """The label that a model gives each example. None is the shipped model."""
+
+    def read(self, path: Path) -> list[tuple[str, Example]]:
+        """Examples in a file of the protocol's own kind, each with the group it is held out in."""
+        raise UserError(
+            f"{path} is a file. Give signed cases, or a folder with one subfolder a label."
+        )
+
+    def shipped_fingerprints(self) -> frozenset[str]:
+        """Those of the public objects that the shipped networks were trained on."""
+        return frozenset()
+
+
+def fingerprint(crop: Field, finding: Finding) -> str:
+    """Names an object by the pixels around its darkest spot, whatever its file, crop or outline."""
+    x, y, width, height = cv2.boundingRect(np.rint(finding.outline_px).astype(np.int32))
+    box = np.s_[max(y, 0) : y + height, max(x, 0) : x + width]
+    pixels = np.atleast_3d(crop.pixels)
+    light = pixels[box].sum(axis=2, dtype=np.float32)
+    inside = np.zeros(light.shape, np.uint8)
+    corners = np.rint(finding.outline_px - (max(x, 0), max(y, 0))).astype(np.int32)
+    cv2.fillPoly(inside, [corners], (1,))
+    column, row = cv2.minMaxLoc(cv2.boxFilter(light, -1, (5, 5), normalize=False), inside)[2]
+    row, column = row + max(y, 0), column + max(x, 0)
+    around = pixels[max(row - 7, 0) : row + 8, max(column - 7, 0) : column + 8]
+    return hashlib.sha256(around.astype("<u2").tobytes()).hexdigest()[:16]
