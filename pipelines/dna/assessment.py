@@ -13,7 +13,7 @@ from smearscan.pipelines.dna.ploidy import Reading, nuclei_text, ploidy_result, 
 from smearscan.pipelines.dna.quality import focus_check, scale_checks
 from smearscan.pipelines.dna.ranking import FEW, Ranking
 from smearscan.pipelines.dna.reference import Reference, choose_reference
-from smearscan.pipelines.dna.unmeasured import deciding_c, highest_c
+from smearscan.pipelines.dna.unmeasured import could_matter, deciding_c
 from smearscan.pipelines.protocol import Assessment
 from smearscan.pipelines.result import Figure
 
@@ -35,7 +35,7 @@ def assess(objects: pd.DataFrame, settings: DnaSettings, profile: DnaProfile | N
         scale_checks(nuclei, reference, settings),
         [focus_check(nuclei, settings.quality)],
     )
-    missed = _missed(nuclei, dna_c, deciding_c(profile))
+    missed = could_matter(nuclei, dna_c, deciding_c(profile))
     caveats = _caveats(reading, nuclei, dna_c, missed) if result.verdict != "inadequate" else []
     result = result.model_copy(
         update={
@@ -57,13 +57,6 @@ def assess(objects: pd.DataFrame, settings: DnaSettings, profile: DnaProfile | N
         ranking.galleries(),
         ranking.deciding(reading, deciding_c(profile)),
     )
-
-
-def _missed(nuclei: Nuclei, dna_c: Values, event_c: float) -> Mask:
-    cut = nuclei.rejected["cut"]
-    could_count = highest_c(dna_c, nuclei.defocus_um, cut) >= event_c
-    added = nuclei.accepted & ~nuclei.leukocyte & np.isnan(nuclei.iod)
-    return ((nuclei.rejected["defocused"] | cut) & could_count) | added
 
 
 def _demote_doubtful(reading: Reading, nuclei: Nuclei, dna_c: Values) -> Reading:

@@ -3,7 +3,6 @@
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-import numpy as np
 import pandas as pd
 
 from smearscan.configs.dna_profile import DnaProfile
@@ -11,7 +10,7 @@ from smearscan.configs.dna_protocol import DnaSettings
 from smearscan.pipelines.dna.assessment import assess
 from smearscan.pipelines.dna.nuclei import Nuclei
 from smearscan.pipelines.dna.reference import choose_reference
-from smearscan.pipelines.dna.unmeasured import deciding_c, highest_c
+from smearscan.pipelines.dna.unmeasured import plan_retakes
 from smearscan.pipelines.field import Field, FieldAnalysis, Finding
 from smearscan.pipelines.protocol import Assessment, Protocol, Retake
 
@@ -33,6 +32,9 @@ class DnaProtocol(Protocol[DnaSettings]):
     def analyse(self, field: Field) -> FieldAnalysis:
         return self._analyser.analyse(field)
 
+    def reclassify(self, crop: Field, finding: Finding) -> Finding:
+        return self._analyser.reclassify(crop, finding)
+
     def model_identity(self) -> dict[str, str]:
         return self._analyser.identity()
 
@@ -42,24 +44,22 @@ class DnaProtocol(Protocol[DnaSettings]):
     def assess(self, objects: pd.DataFrame) -> Assessment:
         return assess(objects, self.settings, self.profile)
 
+    def wanted(self) -> int:
+        return max(self.settings.enough_nuclei, self.profile.min_nuclei if self.profile else 0)
+
     def enough(self, objects: pd.DataFrame) -> bool:
-        needed = max(self.settings.enough_nuclei, self.profile.min_nuclei if self.profile else 0)
-        if len(objects) < needed:
+        if len(objects) < self.wanted():
             return False
         nuclei, rules = Nuclei.of(objects), self.settings.reference
         return (
-            int(nuclei.analysed.sum()) >= needed
+            int(nuclei.analysed.sum()) >= self.wanted()
             and len(choose_reference(nuclei, rules).iod) >= rules.min_nuclei
         )
 
-    def retake(self, finding: Finding, objects: pd.DataFrame) -> Retake | None:
-        if finding.reject_reason not in ("defocused", "cut") or objects.empty:
-            return None
-        iod_2c = choose_reference(Nuclei.of(objects), self.settings.reference).iod_2c
-        defocus_um = finding.features.get("defocus_um", 0.0)
-        most = highest_c(
-            np.array(2 * finding.features.get("iod", 0.0) / iod_2c),
-            np.array(defocus_um),
-            np.array(finding.reject_reason == "cut"),
-        )
-        return Retake(defocus_um) if most >= deciding_c(self.profile) else None
+    def retakes(self, objects: pd.DataFrame) -> list[Retake]:
+        if objects.empty:
+            return []
+        nuclei = Nuclei.of(objects)
+        dna_c = 2 * nuclei.iod / choose_reference(nuclei, self.settings.reference).iod_2c
+        fields = int(objects["field"].max() - objects["field"].min()) + 1
+        return plan_retakes(nuclei, dna_c, self.profile, fields)

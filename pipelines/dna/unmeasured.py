@@ -1,11 +1,16 @@
-"""Which blurred or cut nuclei could change the result, had they been measured."""
+"""Which blurred or cut nuclei could change the result, and which of them to image again."""
 
 import numpy as np
 
 from smearscan.configs.dna_profile import DnaProfile
+from smearscan.pipelines.dna.nuclei import Nuclei
 from smearscan.pipelines.dna.peaks import Mask, Values
+from smearscan.pipelines.dna.ranking import FEW
+from smearscan.pipelines.protocol import Retake
 
 EVENT_C = 5.0
+FIELDS_PER_RETAKE = 25
+"""A retake takes the time of three to four fields, and all together may add 15 % to a scan."""
 
 
 def deciding_c(profile: DnaProfile | None) -> float:
@@ -14,10 +19,30 @@ def deciding_c(profile: DnaProfile | None) -> float:
     return min([EVENT_C, *(each.lowest_c for each in criteria if not each.percent)])
 
 
-def highest_c(rough_c: Values, defocus_um: Values, cut: Mask) -> Values:
-    """The most DNA that nuclei which read `rough_c` are likely to hold.
+def could_matter(nuclei: Nuclei, dna_c: Values, event_c: float) -> Mask:
+    spoilt = nuclei.rejected["defocused"] | nuclei.rejected["cut"]
+    added = nuclei.accepted & ~nuclei.leukocyte & np.isnan(nuclei.iod)
+    return (spoilt & (_highest_c(nuclei, dna_c) >= event_c)) | added
 
-    Blur spreads light and not density, so a blurred nucleus always reads low.
-    """
-    kept = np.interp(np.abs(defocus_um), [0, 3, 8, 15], [0.95, 0.9, 0.8, 0.7])
-    return np.asarray(rough_c / np.where(cut, np.minimum(kept, 0.85), kept))
+
+def plan_retakes(
+    nuclei: Nuclei, dna_c: Values, profile: DnaProfile | None, fields: int
+) -> list[Retake]:
+    """All that read as events already, then the likeliest others for as long as time allows."""
+    event_c = deciding_c(profile)
+    needed = max((each.nuclei for each in profile.suspicious), default=1) if profile else 1
+    if np.count_nonzero(nuclei.analysed & (dna_c >= max(event_c, EVENT_C))) >= needed + FEW:
+        return []
+    candidates = np.flatnonzero(could_matter(nuclei, dna_c, event_c) & ~nuclei.accepted)
+    likeliest = candidates[np.argsort(-dna_c[candidates])]
+    certain = min(int((dna_c[candidates] >= event_c).sum()), needed + FEW)
+    return [
+        Retake(int(nuclei.ids[at]), float(nuclei.defocus_um[at]))
+        for at in likeliest[: max(certain, fields // FIELDS_PER_RETAKE)]
+    ]
+
+
+def _highest_c(nuclei: Nuclei, rough_c: Values) -> Values:
+    """Blur spreads light and not density, so a blurred nucleus reads low, as does a cut one."""
+    kept = np.interp(np.abs(nuclei.defocus_um), [0, 3, 8, 15], [0.95, 0.9, 0.8, 0.7])
+    return np.asarray(rough_c / np.where(nuclei.rejected["cut"], np.minimum(kept, 0.85), kept))

@@ -1,0 +1,1 @@
+"""Ploidy results from the tables of other cytometers."""
