@@ -1,0 +1,88 @@
+"""The SQLite index. Every connection is short, so that a case can be moved and shared.
+
+The index uses a rollback journal: a write-ahead log works neither on a share nor read-only.
+"""
+
+import json
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import Any
+
+from smearscan.app.case.files import cannot_write
+from smearscan.configs.errors import UserError
+
+FORMAT_VERSION = 1
+APPLICATION_ID = int.from_bytes(b"SMSC")
+BUSY_TIMEOUT_S = 60
+
+Database = sqlite3.Connection
+
+
+def create(index: Path) -> None:
+    schema = Path(__file__).with_name("schema.sql").read_text(encoding="utf-8")
+    with _explained(index, write=True), closing(sqlite3.connect(index)) as db:
+        db.executescript(
+            f"BEGIN; PRAGMA application_id = {APPLICATION_ID};"
+            f"PRAGMA user_version = {FORMAT_VERSION}; {schema} COMMIT;"
+        )
+
+
+@contextmanager
+def transaction(index: Path, write: bool = False) -> Iterator[Database]:
+    """One consistent view of the index. Writes are on the disk when the block ends, or undone."""
+    if not index.is_file():
+        raise UserError(f"{index} is gone. If the case was moved, open it from its new place.")
+    with (
+        _explained(index, write),
+        closing(sqlite3.connect(index, timeout=BUSY_TIMEOUT_S, isolation_level=None)) as db,
+    ):
+        db.execute("PRAGMA trusted_schema = OFF")
+        db.execute("PRAGMA synchronous = EXTRA" if write else "PRAGMA query_only = ON")
+        db.execute("BEGIN IMMEDIATE" if write else "BEGIN")
+        yield db
+        db.execute("COMMIT")
+
+
+def check_format(db: Database, folder: Path) -> None:
+    if scalar(db, "PRAGMA application_id") != APPLICATION_ID:
+        raise UserError(f"{folder} holds no smearscan index. Restore the case from a copy.")
+    if (version := scalar(db, "PRAGMA user_version")) > FORMAT_VERSION:
+        raise UserError(
+            f"{folder} has case format {version}, and this smearscan reads formats up to "
+            f"{FORMAT_VERSION}. Install a newer smearscan to open it."
+        )
+
+
+def scalar(db: Database, query: str, *values: object) -> Any:
+    row = db.execute(query, values).fetchone()
+    return row[0] if row else None
+
+
+def get_meta(db: Database, key: str) -> Any:
+    return json.loads(scalar(db, "SELECT value FROM meta WHERE key = ?", key))
+
+
+def set_meta(db: Database, key: str, value: Any) -> None:
+    db.execute("INSERT OR REPLACE INTO meta VALUES (?, ?)", (key, json.dumps(value)))
+
+
+def last_field(db: Database) -> int:
+    return int(scalar(db, "SELECT coalesce(max(id), 0) FROM fields"))
+
+
+@contextmanager
+def _explained(index: Path, write: bool) -> Iterator[None]:
+    try:
+        yield
+    except sqlite3.DatabaseError as error:
+        name = getattr(error, "sqlite_errorname", "")
+        if name.startswith("SQLITE_BUSY"):
+            message = f"Another program is holding {index}. Close it and try again."
+        elif name.startswith(("SQLITE_FULL", "SQLITE_IOERR", "SQLITE_READONLY", "SQLITE_CANTOPEN")):
+            unreadable = f"Cannot read {index}: {error}. Check the disk and your permissions."
+            message = cannot_write(index.parent, error) if write else unreadable
+        else:
+            message = f"{index} is damaged ({error}). Restore the case from a copy."
+        raise UserError(message) from error

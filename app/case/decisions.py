@@ -1,0 +1,96 @@
+"""What people decided about a case. It is all replayed from the audit trail."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any
+
+from smearscan.app.case.trail import LogEntry
+from smearscan.pipelines.result import Result
+
+EDITS = ("relabel", "reject", "restore", "reference", "add", "grade", "profile")
+"""The actions that can be undone."""
+CORRECTABLE = ("label", "reject_reason", "reference")
+Successors = Mapping[int, int | None]
+
+
+@dataclass(frozen=True)
+class Signature:
+    name: str
+    conclusion: str
+    comment: str
+    time: datetime
+    version: int
+    code: str
+    """The start of the signing entry's hash. The report prints it, and `check` gives it again."""
+    result: Result
+    """The result as it was signed."""
+
+
+@dataclass
+class Decisions:
+    entries: list[LogEntry] = field(default_factory=list)
+    edits: list[LogEntry] = field(default_factory=list)
+    """The edits in force, oldest first."""
+    undone: list[LogEntry] = field(default_factory=list)
+    settled: int = 0
+    """How many of the edits were signed for, and so cannot be undone."""
+    shown: set[int] = field(default_factory=set)
+    signatures: list[Signature] = field(default_factory=list)
+    amendments: list[str] = field(default_factory=list)
+
+    def replay(self, entries: Iterable[LogEntry]) -> None:
+        for entry in entries:
+            self.entries.append(entry)
+            match entry.action:
+                case "shown":
+                    self.shown.update(entry.details["ids"])
+                case "undo" if self.edits:
+                    self.undone.append(self.edits.pop())
+                case "redo" if self.undone:
+                    self.edits.append(self.undone.pop())
+                case "sign":
+                    self.signatures.append(_signature(entry))
+                    self.settled, self.undone = len(self.edits), []
+                case "amend":
+                    self.amendments.append(entry.details["reason"])
+                case action if action in EDITS:
+                    self.edits.append(entry)
+                    self.undone = []
+
+    @property
+    def signature(self) -> Signature | None:
+        return self.signatures[-1] if len(self.signatures) > len(self.amendments) else None
+
+    def details(self, action: str) -> list[dict[str, Any]]:
+        return [edit.details for edit in self.edits if edit.action == action]
+
+    def corrections(self, column: str, successors: Successors) -> dict[int, Any]:
+        """People's values for a column. They follow an object to its better sighting."""
+        values: dict[int, Any] = {}
+        for edit in self.edits:
+            if column in edit.details:
+                ids = edit.details["ids"]
+                if not successors.keys().isdisjoint(ids):
+                    ids = [_latest(object_id, successors) for object_id in ids]
+                values.update(dict.fromkeys(ids, edit.details[column]))
+        return values
+
+
+def _latest(object_id: int, successors: Successors) -> int:
+    while (successor := successors.get(object_id)) and successor > object_id:
+        object_id = successor
+    return object_id
+
+
+def _signature(entry: LogEntry) -> Signature:
+    details = entry.details
+    return Signature(
+        name=details["name"],
+        conclusion=details["conclusion"],
+        comment=details["comment"],
+        time=entry.time,
+        version=details["version"],
+        code=entry.hash[:16],
+        result=Result.model_validate(details["result"]),
+    )

@@ -1,0 +1,72 @@
+"""The files of a case folder, and writes that survive a power cut."""
+
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from smearscan.configs.errors import UserError
+
+INDEX = "case.sqlite"
+SUMMARY = "summary.json"
+FIELDS = "fields"
+ATTACHMENTS = "attachments"
+PARTIAL = ".partial"
+
+
+def field_file(field_id: int) -> str:
+    return f"{FIELDS}/{field_id:06d}.zip"
+
+
+def attachment_file(name: str, sha256: str) -> str:
+    # The checksum is in the name so that a replacement never touches what the index still lists.
+    return f"{ATTACHMENTS}/{sha256[:12]}-{name}"
+
+
+def inside(folder: Path, name: str) -> Path:
+    """The path of `name`, unless it or a link leads out of the case."""
+    path = (folder / name).resolve()
+    if not path.is_relative_to(folder.resolve()):
+        raise UserError(f"{name} leads outside the case {folder}. Use a full copy of the case.")
+    return path
+
+
+def write_durably(path: Path, content: bytes) -> None:
+    """Once this returns, the whole file is on the disk. Until then, the old one is."""
+    partial = path.with_name(path.name + PARTIAL)
+    try:
+        partial.unlink(missing_ok=True)
+        with partial.open("xb") as file:
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
+    sync_folder(path.parent)
+
+
+def sync_folder(folder: Path) -> None:
+    if sys.platform != "win32":  # Windows cannot open a folder, and NTFS journals renames itself.
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
+
+
+@contextmanager
+def writing(path: Path) -> Iterator[None]:
+    """Report a full disk, a lost share or a missing permission as a sentence."""
+    try:
+        yield
+    except OSError as error:
+        raise UserError(cannot_write(path, error.strerror or error)) from error
+
+
+def cannot_write(path: Path, cause: object) -> str:
+    return (
+        f"Cannot write to {path}: {cause}. What was saved before is safe. "
+        "Check that the folder is writable and its disk has room, then try again."
+    )

@@ -1,0 +1,155 @@
+"""All that a case says about itself but its objects and images. It imports nothing heavy."""
+
+import json
+import shutil
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import datetime
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any, Literal, Self
+
+from smearscan.app.case import database, files, trail
+from smearscan.app.case.decisions import Decisions, Signature
+from smearscan.app.case.locks import CaseLock
+from smearscan.app.case.records import CaseInfo, FieldRecord
+from smearscan.app.case.trail import LogEntry
+from smearscan.configs.errors import UserError
+from smearscan.configs.settings import validate
+
+Status = Literal["scanning", "interrupted", "to review", "signed"]
+
+
+class CaseIndex:
+    """Always answers with what is stored now, holds no file open, and serves any thread."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.index_file = files.inside(path, files.INDEX)
+        self._guard = threading.RLock()
+        self._decisions = Decisions()
+        self._fields: dict[int, FieldRecord] = {}
+
+    @classmethod
+    def open(cls, path: Path | str) -> Self:
+        folder = Path(path).absolute()
+        if folder.name == files.INDEX:
+            folder = folder.parent
+        if not (folder / files.INDEX).is_file():
+            raise UserError(f"{path} is not a case. Give the folder that holds {files.INDEX}.")
+        case = cls(folder)
+        try:
+            case._check_format()
+        except UserError:
+            if not case._recover_in_copy():
+                raise
+            case._check_format()
+        return case
+
+    def _check_format(self) -> None:
+        with self.reading() as db:
+            database.check_format(db, self.path)
+
+    def _recover_in_copy(self) -> bool:
+        """A write that was cut short cannot be undone on read-only media, but it can in a copy."""
+        journal = files.inside(self.path, f"{files.INDEX}-journal")
+        if not journal.is_file():
+            return False
+        self._copy = TemporaryDirectory(prefix="smearscan-")
+        copy = Path(self._copy.name)
+        with files.writing(copy):
+            shutil.copyfile(journal, copy / journal.name)
+            self.index_file = shutil.copyfile(self.index_file, copy / files.INDEX)
+        return True
+
+    @contextmanager
+    def reading(self) -> Iterator[database.Database]:
+        with self._guard, database.transaction(self.index_file) as db:
+            try:
+                yield db
+            except (ValueError, TypeError, KeyError) as error:
+                raise UserError(
+                    f"The index of {self.path} is damaged. `smearscan check` says where."
+                ) from error
+
+    def meta(self, key: str) -> Any:
+        with self.reading() as db:
+            return database.get_meta(db, key)
+
+    def decisions(self) -> Decisions:
+        with self.reading() as db:
+            return self._replayed(db)
+
+    def _replayed(self, db: database.Database) -> Decisions:
+        entries = self._decisions.entries
+        self._decisions.replay(trail.read(db, after=entries[-1].number if entries else 0))
+        return self._decisions
+
+    def log(self) -> list[LogEntry]:
+        return list(self.decisions().entries)
+
+    @property
+    def info(self) -> CaseInfo:
+        """What produced the case, with the profile that the reviewer chose, if they did."""
+        values = self.meta("info")
+        for chosen in self.decisions().details("profile")[-1:]:
+            values["recipe"] |= chosen
+        return validate(CaseInfo, values, self.path)
+
+    @property
+    def created(self) -> datetime:
+        return datetime.fromisoformat(self.meta("created"))
+
+    @property
+    def finished(self) -> bool:
+        return bool(self.meta("ending")["state"] == "finished")
+
+    @property
+    def end_reason(self) -> str:
+        return str(self.meta("ending")["reason"])
+
+    @property
+    def problems(self) -> dict[str, str]:
+        """What could not be analysed, by key."""
+        return dict(self.meta("problems"))
+
+    @property
+    def complete(self) -> bool:
+        return self.finished and not self.problems
+
+    @property
+    def status(self) -> Status:
+        with self.reading() as db:
+            if trail.is_signed(db):
+                return "signed"
+            state = database.get_meta(db, "ending")["state"]
+        if state == "scanning" and CaseLock(self.path, "scan").is_held():
+            return "scanning"
+        return "to review" if self.finished else "interrupted"
+
+    @property
+    def grades(self) -> dict[str, str]:
+        latest = {grade["name"]: grade["value"] for grade in self.decisions().details("grade")}
+        return {name: value for name, value in latest.items() if value}
+
+    @property
+    def signature(self) -> Signature | None:
+        """None until the case is signed, and again while it is being amended."""
+        return self.decisions().signature
+
+    def fields(self) -> dict[int, FieldRecord]:
+        with self.reading() as db:
+            query = "SELECT id, record FROM fields WHERE id > ? ORDER BY id"
+            for field_id, record in db.execute(query, (next(reversed(self._fields), 0),)):
+                self._fields[field_id] = FieldRecord.model_validate(json.loads(record))
+            return dict(self._fields)
+
+    def field(self, field_id: int) -> FieldRecord:
+        if record := self._fields.get(field_id) or self.fields().get(field_id):
+            return record
+        raise UserError(f"{self.path} has no field {field_id}.")
+
+    def attachment(self, name: str) -> Path | None:
+        sha256 = self.meta("attachments").get(name)
+        return files.inside(self.path, files.attachment_file(name, sha256)) if sha256 else None

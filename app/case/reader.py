@@ -1,0 +1,194 @@
+"""Reading a case: its objects, its result and its images."""
+
+import zipfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import cv2
+import numpy as np
+import pandas as pd
+
+from smearscan.app.case import database, files, pictures, rows, summary
+from smearscan.app.case.index import CaseIndex
+from smearscan.app.case.packing import Box
+from smearscan.app.case.pictures import Crop
+from smearscan.app.case.table import ObjectTable
+from smearscan.configs.errors import UserError
+from smearscan.pipelines.field import Finding, Image
+from smearscan.pipelines.protocol import Assessment, Protocol
+from smearscan.pipelines.registry import build_protocol
+from smearscan.pipelines.result import Check, Result
+
+__all__ = ["Case", "Crop", "Snapshot"]
+
+
+@dataclass
+class Snapshot:
+    """The objects at one moment, and what follows from them."""
+
+    revision: str
+    objects: pd.DataFrame
+    gaps: list[str]
+    """Why the case is incomplete, if it is."""
+    assessment: Assessment | None = None
+
+
+class Case(CaseIndex):
+    def __init__(self, path: Path) -> None:
+        super().__init__(path)
+        self._table = ObjectTable()
+        self._snapshot: Snapshot | None = None
+
+    def snapshot(self) -> Snapshot:
+        with self._guard:
+            with self.reading() as db:
+                revision = summary.revision(db)
+                if self._snapshot and self._snapshot.revision == revision:
+                    return self._snapshot
+                self._table.load(db)
+                decisions, gaps = self._replayed(db), _gaps(db)
+            self._snapshot = Snapshot(revision, self._table.reviewed(decisions), gaps)
+            return self._snapshot
+
+    def objects(self) -> pd.DataFrame:
+        """One row an object, as `pipelines.protocol` describes."""
+        return self.snapshot().objects.copy(deep=False)
+
+    def protocol(self, model: Path | None = None) -> Protocol[Any]:
+        return build_protocol(self.info.recipe, model)
+
+    def assess(self, snapshot: Snapshot | None = None) -> Assessment:
+        """A signed case gives the result that was signed. An incomplete one is never negative."""
+        snapshot = snapshot or self.snapshot()
+        if snapshot.assessment is None:
+            found, signature = self.protocol().assess(snapshot.objects), self.signature
+            result = signature.result if signature else _with_gaps(found.result, snapshot.gaps)
+            snapshot.assessment = replace(found, result=result)
+        return snapshot.assessment
+
+    def table(self) -> pd.DataFrame:
+        """The objects with the columns that depend on the whole case, such as `dna_c`."""
+        snapshot = self.snapshot()
+        derived = self.assess(snapshot).derived
+        return snapshot.objects.assign(**{name: derived[name] for name in derived.columns})
+
+    def counts(self, snapshot: Snapshot | None = None) -> dict[str, Any]:
+        snapshot = snapshot or self.snapshot()
+        objects, accepted = snapshot.objects, snapshot.objects["accepted"]
+        return {
+            "revision": snapshot.revision,
+            "accepted": int(accepted.sum()),
+            "rejected": int((~accepted).sum()),
+            "labels": objects["label"][accepted].value_counts().to_dict(),
+            "reject_reasons": objects["reject_reason"][~accepted].value_counts().to_dict(),
+            "details": self.assess(snapshot).result.model_dump(mode="json"),
+        }
+
+    def summary(self) -> dict[str, Any]:
+        return summary.summarize(self)
+
+    def finding(self, object_id: int) -> Finding:
+        """The object as the machine found it, before any review."""
+        with self.reading() as db:
+            found = rows.read_findings(db, "objects.id", object_id)
+        if not found:
+            raise UserError(f"{self.path} has no object {object_id}.")
+        return found[object_id]
+
+    def findings_in(self, field_id: int) -> dict[int, Finding]:
+        """The machine's findings, by id, for the objects that are counted in this field."""
+        counted = self.snapshot().objects.index
+        with self.reading() as db:
+            found = rows.read_findings(db, "field", field_id)
+        return {key: finding for key, finding in found.items() if key in counted}
+
+    def crop_place(self, object_id: int) -> tuple[int, str, Box]:
+        """The object's field, its crop's name there (none if a person added it) and its box."""
+        query = """SELECT field, crop, x0_px, y0_px, x1_px, y1_px
+            FROM objects JOIN shapes ON object = id WHERE id = ?"""
+        with self.reading() as db:
+            row = db.execute(query, (int(object_id),)).fetchone()
+        if row is None:
+            raise UserError(f"{self.path} has no object {object_id}.")
+        field_id, name, x0, y0, x1, y1 = row
+        return field_id, name, (x0, y0, x1, y1)
+
+    def crop(self, object_id: int) -> Crop:
+        field_id, name, box = self.crop_place(object_id)
+        if not name:
+            return self.cut_out(field_id, box)
+        record, pixels = self.field(field_id), self._picture(field_id, name)[1]
+        return Crop(pixels, box[0], box[1], record.pixel_um, record.white_level)
+
+    def cut_out(self, field_id: int, box: Box) -> Crop:
+        """Any part of a field at the camera's scale, from the best image held."""
+        record, (x0, y0, x1, y1) = self.field(field_id), box
+        name, pixels = self._picture(field_id, pictures.WHOLE, pictures.REDUCED)
+        if name == pictures.WHOLE:
+            return Crop(pixels[y0:y1, x0:x1].copy(), x0, y0, record.pixel_um, record.white_level)
+        across, down = pixels.shape[1] / record.width_px, pixels.shape[0] / record.height_px
+        enlarged = cv2.warpAffine(
+            pixels,
+            np.array([[across, 0, (x0 + 0.5) * across - 0.5], [0, down, (y0 + 0.5) * down - 0.5]]),
+            (x1 - x0, y1 - y0),
+            flags=cv2.INTER_CUBIC | cv2.WARP_INVERSE_MAP,
+            borderMode=cv2.BORDER_REPLICATE,
+        )
+        return Crop(enlarged, x0, y0, record.pixel_um, 255, lossless=False)
+
+    def field_pixels(self, field_id: int) -> Image:
+        """The camera's own pixels if the whole field was kept, else the reduced field."""
+        return self._picture(field_id, pictures.WHOLE, pictures.REDUCED)[1]
+
+    def field_image(self, field_id: int) -> Image:
+        """The best image held, as 8-bit RGB. It spans the field, whatever its size."""
+        name, pixels = self._picture(field_id, pictures.WHOLE, pictures.REDUCED)
+        whole = name == pictures.WHOLE
+        return pictures.to_rgb8(pixels, self.field(field_id).white_level) if whole else pixels
+
+    def preview(self, field_id: int) -> Image:
+        """The reduced field, as 8-bit RGB."""
+        return self._picture(field_id, pictures.REDUCED)[1]
+
+    def field_members(self, field_id: int) -> dict[str, bytes]:
+        """Every picture in the field's file, still encoded."""
+        with self._archive(field_id) as archive:
+            return {name: archive.read(name) for name in archive.namelist()}
+
+    def _picture(self, field_id: int, *names: str) -> tuple[str, Image]:
+        """The first of `names` that the field's file holds."""
+        with self._archive(field_id) as archive:
+            name = next((name for name in names if name in archive.NameToInfo), names[-1])
+            return name, pictures.decode(name, archive.read(name))
+
+    @contextmanager
+    def _archive(self, field_id: int) -> Iterator[zipfile.ZipFile]:
+        path = files.inside(self.path, files.field_file(field_id))
+        try:
+            with zipfile.ZipFile(path) as archive:
+                yield archive
+        except (OSError, zipfile.BadZipFile, LookupError, RuntimeError, ValueError) as error:
+            raise UserError(f"{path} is missing or damaged. Restore it from a copy.") from error
+
+
+def _gaps(db: database.Database) -> list[str]:
+    gaps = []
+    if database.get_meta(db, "ending")["state"] != "finished":
+        gaps.append("it has not been scanned to its end")
+    if problems := database.get_meta(db, "problems"):
+        gaps.append(f"{len(problems)} of its images could not be analysed")
+    return gaps
+
+
+def _with_gaps(result: Result, gaps: list[str]) -> Result:
+    if not gaps:
+        return result
+    sentence = f"The case is incomplete: {', and '.join(gaps)}."
+    check = Check(title="Case complete", passed=False, detail=sentence)
+    changes: dict[str, Any] = {"checks": (check, *result.checks)}
+    if result.verdict == "negative":
+        return result.model_copy(update=changes | {"verdict": "inadequate", "reasons": (sentence,)})
+    return result.model_copy(update=changes | {"reasons": (*result.reasons, sentence)})

@@ -1,0 +1,211 @@
+"""One person's review of a case. Each change is on the disk, in the trail, when its call returns."""
+
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, Self, get_args
+
+import numpy as np
+import pandas as pd
+
+from smearscan.app.case import database, files, rows, seals, summary, trail
+from smearscan.app.case.adding import measure_at
+from smearscan.app.case.locks import CaseLock
+from smearscan.app.case.packing import crop_box
+from smearscan.app.case.reader import Case
+from smearscan.configs.errors import UserError
+from smearscan.pipelines.field import RejectReason
+from smearscan.pipelines.protocol import Assessment, Ids
+from smearscan.pipelines.registry import with_profile
+
+REJECT_REASONS = tuple(filter(None, get_args(RejectReason)))
+
+
+class Review:
+    """On read-only media it opens too, with `read_only` set, and refuses every change."""
+
+    def __init__(self, case: Case, reviewer: str) -> None:
+        self.case, self.reviewer = case, _required(reviewer, "the reviewer's name")
+        self.settings = case.protocol().settings
+        self._snapshot = case.snapshot()
+        self._cached = ""
+        self._lock = CaseLock(case.path, "review")
+        self.read_only = not os.access(case.path / files.INDEX, os.W_OK)
+        try:
+            if not self.read_only:
+                self._lock.acquire(self.reviewer)
+        except OSError:
+            self.read_only = True
+
+    @classmethod
+    def open(cls, path: Path | str, reviewer: str) -> Self:
+        return cls(Case.open(path), reviewer)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._lock.release()
+
+    @property
+    def objects(self) -> pd.DataFrame:
+        return self._snapshot.objects
+
+    @property
+    def assessment(self) -> Assessment:
+        """Worked out on first use after a change."""
+        snapshot = self._snapshot
+        assessment = self.case.assess(snapshot)
+        if self._cached != snapshot.revision and not self.read_only:
+            summary.cache_counts(self.case, self.case.counts(snapshot))
+            self._cached = snapshot.revision
+        return assessment
+
+    def refresh(self) -> bool:
+        """Take in what a running scan has stored since, and say whether there was anything."""
+        before, self._snapshot = self._snapshot, self.case.snapshot()
+        return self._snapshot is not before
+
+    def relabel(self, ids: Iterable[int], label: str) -> None:
+        """Give a label. A rejected object that is given one is restored by it."""
+        self._edit("relabel", ids, label=self._known(label), reject_reason="")
+
+    def reject(self, ids: Iterable[int], reason: str = "artefact") -> None:
+        self._edit("reject", ids, reject_reason=_one_of(reason, REJECT_REASONS, "reason"))
+
+    def restore(self, ids: Iterable[int]) -> None:
+        self._edit("restore", ids, reject_reason="")
+
+    def set_reference(self, ids: Iterable[int], is_reference: bool) -> None:
+        self._edit("reference", ids, reference=int(is_reference))
+
+    def mark_shown(self, ids: Iterable[int]) -> None:
+        decisions = self.case.decisions()
+        new = set(map(int, ids)) - decisions.shown
+        if new and not (self.read_only or decisions.signature):
+            self._edit("shown", sorted(new))
+
+    def add_object(self, field_id: int, x_px: float, y_px: float, label: str) -> int:
+        """Add a missed cell at a pixel of the full-size field, and give its id."""
+        field_id, record = int(field_id), self.case.field(field_id)
+        finding = measure_at(self.case, field_id, x_px, y_px, self._known(label))
+        self._refuse_counted(record.sheet, *record.to_um(finding.x_px, finding.y_px))
+        box = crop_box(record, finding, self.settings.crop_margin_um)
+        with self._changing() as db:
+            new = rows.insert_object(db, field_id, record, finding, box, crop="")
+            call = {"label": label, "reject_reason": "", "digest": seals.object_digest(db, new)}
+            trail.append(db, self.reviewer, "add", ids=[new], **call)
+            trail.append(db, self.reviewer, "shown", ids=[new])
+        return new
+
+    def set_grade(self, name: str, value: str | None) -> None:
+        """No value takes the grade back."""
+        choices = self.settings.grades[_one_of(name, self.settings.grades, "grade")]
+        self._log("grade", name=name, value=value and _one_of(value, choices, name))
+
+    def set_profile(self, name: str) -> None:
+        recipe = with_profile(self.case.info.recipe, name)
+        self._log("profile", profile_name=recipe.profile_name, profile=recipe.profile)
+
+    @property
+    def can_undo(self) -> bool:
+        decisions = self.case.decisions()
+        return len(decisions.edits) > decisions.settled
+
+    @property
+    def can_redo(self) -> bool:
+        return bool(self.case.decisions().undone)
+
+    def undo(self) -> bool:
+        if possible := self.can_undo:
+            self._log("undo", entry=self.case.decisions().edits[-1].number)
+        return possible
+
+    def redo(self) -> bool:
+        if possible := self.can_redo:
+            self._log("redo", entry=self.case.decisions().undone[-1].number)
+        return possible
+
+    def unseen(self) -> Ids:
+        """The deciding and unsure objects that have yet to be shown, most important first."""
+        objects = self.objects
+        unsure = objects.index[objects["unsure"] & objects["accepted"]]
+        needed = pd.unique(np.concatenate([self.assessment.deciding, unsure]).astype(np.int64))
+        return np.asarray(needed[~objects["shown"].loc[needed].to_numpy()], np.int64)
+
+    def sign(self, name: str, conclusion: str, comment: str = "") -> None:
+        name, conclusion = _required(name, "your name"), _required(conclusion, "a conclusion")
+        if self.case.status == "scanning":
+            raise UserError("The slide is still being scanned. Sign once the scan has ended.")
+        self.refresh()
+        if unseen := len(self.unseen()):
+            raise UserError(f"Deciding or unsure cells not yet shown: {unseen}. View them first.")
+        signed = {"name": name, "conclusion": conclusion, "comment": comment.strip()}
+        result = self.assessment.result.model_dump(mode="json")
+        version = len(self.case.decisions().signatures) + 1
+        with self._changing() as db:
+            if summary.revision(db) != self._snapshot.revision:
+                raise UserError("The case changed a moment ago. Look at it, then sign again.")
+            count = database.last_field(db)
+            seal = {"fields": count, "fields_digest": seals.fields_digest(db, count)}
+            seal["meta"] = seals.meta_digest(db)
+            trail.append(
+                db, self.reviewer, "sign", **signed, version=version, result=result, **seal
+            )
+        summary.cache_counts(self.case, self.case.counts(self._snapshot))
+
+    def amend(self, reason: str) -> None:
+        """Unlock a signed case as its next version. The signed one stays in the trail."""
+        with self._changing(signed=True) as db:
+            trail.append(db, self.reviewer, "amend", reason=_required(reason, "a reason"))
+
+    def _known(self, label: str) -> str:
+        return _one_of(label, [known.name for known in self.settings.labels], "label")
+
+    def _refuse_counted(self, sheet: str, x_um: float, y_um: float) -> None:
+        objects = self.objects
+        apart_um = np.hypot(objects["x_um"] - x_um, objects["y_um"] - y_um)
+        near = objects["field"][objects["accepted"] & (apart_um <= self.settings.match_um)]
+        if any(self.case.field(field_id).sheet == sheet for field_id in near):
+            raise UserError("That cell is already counted. Select it to change its label.")
+
+    def _edit(self, action: str, ids: Iterable[int], **values: Any) -> None:
+        chosen = list(map(int, ids))
+        if chosen:
+            with self._changing() as db:
+                last = database.scalar(db, "SELECT coalesce(max(id), 0) FROM objects")
+                if strays := [stray for stray in chosen if not 1 <= stray <= last]:
+                    raise UserError(f"{self.case.path} has no object {strays[0]}.")
+                trail.append(db, self.reviewer, action, ids=chosen, **values)
+
+    def _log(self, action: str, /, **details: Any) -> None:
+        with self._changing() as db:
+            trail.append(db, self.reviewer, action, **details)
+
+    @contextmanager
+    def _changing(self, signed: bool = False) -> Iterator[database.Database]:
+        if self.read_only:
+            raise UserError(f"{self.case.path} is read-only. Copy it elsewhere to change it.")
+        with database.transaction(self.case.path / files.INDEX, write=True) as db:
+            if trail.is_signed(db) and not signed:
+                raise UserError("This case is signed and locked. Amend it to change it.")
+            if signed and not trail.is_signed(db):
+                raise UserError("This case is not signed, so it can be changed as it is.")
+            yield db
+        self.refresh()
+
+
+def _required(text: str, what: str) -> str:
+    if not text.strip():
+        raise UserError(f"Please give {what}.")
+    return text.strip()
+
+
+def _one_of(value: str, choices: Iterable[str], what: str) -> str:
+    if value not in choices:
+        raise UserError(f"There is no {what} {value!r}. Choose one of {', '.join(choices)}.")
+    return value

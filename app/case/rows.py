@@ -1,0 +1,69 @@
+"""Findings as rows of the index, and back."""
+
+import json
+from typing import Any
+
+import numpy as np
+
+from smearscan.app.case.database import Database, scalar
+from smearscan.app.case.packing import Box
+from smearscan.app.case.records import FieldRecord
+from smearscan.pipelines.field import Finding
+
+FEATURE_TYPE = np.dtype("<f8")
+CORNER_TYPE = np.dtype("<f4")
+
+_FINDINGS = """
+    SELECT objects.id, x_px, y_px, label, confidence, unsure, reject_reason,
+        names, features, ring_lengths, corners
+    FROM objects JOIN shapes ON object = objects.id
+    JOIN feature_sets ON feature_sets.id = feature_set
+    WHERE {} = ? ORDER BY objects.id
+"""
+
+
+def insert_object(
+    db: Database, field_id: int, record: FieldRecord, finding: Finding, box: Box, crop: str
+) -> int:
+    """Store a finding and give its id. One with no `crop` is one that a person added."""
+    names = json.dumps(list(finding.features))
+    db.execute("INSERT OR IGNORE INTO feature_sets (names) VALUES (?)", (names,))
+    place_px = float(finding.x_px), float(finding.y_px)
+    values = (
+        *(field_id, not crop, *place_px, *record.to_um(*place_px)),
+        *(finding.label, float(finding.confidence), bool(finding.unsure), finding.reject_reason),
+        scalar(db, "SELECT id FROM feature_sets WHERE names = ?", names),
+        np.array(list(finding.features.values()), FEATURE_TYPE).tobytes(),
+    )
+    object_id = db.execute(f"INSERT INTO objects VALUES (NULL{', ?' * 12})", values).lastrowid
+    rings = [ring.reshape(-1, 2) for ring in (finding.outline_px, *finding.nucleus_outlines_px)]
+    lengths = json.dumps([len(ring) for ring in rings])
+    corners = np.vstack(rings).astype(CORNER_TYPE).tobytes()
+    db.execute(
+        f"INSERT INTO shapes VALUES (?{', ?' * 7})", (object_id, crop, *box, lengths, corners)
+    )
+    assert object_id is not None
+    return object_id
+
+
+def read_findings(db: Database, column: str, value: int) -> dict[int, Finding]:
+    rows = db.execute(_FINDINGS.format(column), (int(value),))
+    return {object_id: _finding(*row) for object_id, *row in rows}
+
+
+def _finding(*row: Any) -> Finding:
+    x_px, y_px, label, confidence, unsure, reason, names, features, lengths, corners = row
+    points = np.frombuffer(corners, CORNER_TYPE).reshape(-1, 2).astype(np.float32)
+    outline, *nucleus = np.split(points, np.cumsum(json.loads(lengths))[:-1])
+    values = np.frombuffer(features, FEATURE_TYPE).tolist()
+    return Finding(
+        x_px=x_px,
+        y_px=y_px,
+        outline_px=outline,
+        label=label,
+        confidence=np.nan if confidence is None else confidence,
+        unsure=bool(unsure),
+        reject_reason=reason,
+        nucleus_outlines_px=tuple(nucleus),
+        features=dict(zip(json.loads(names), values, strict=True)),
+    )

@@ -1,0 +1,109 @@
+"""The table of objects: the machine's calls, with people's decisions laid over them."""
+
+import json
+from collections.abc import Collection
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from smearscan.app.case.database import Database
+from smearscan.app.case.decisions import CORRECTABLE, Decisions
+from smearscan.app.case.rows import FEATURE_TYPE
+
+_STORED = np.dtype(
+    [
+        *[("id", "i8"), ("field", "i8"), ("added", "?")],
+        *[("x_px", "f8"), ("y_px", "f8"), ("x_um", "f8"), ("y_um", "f8")],
+        *[("machine_label", "O"), ("confidence", "f8"), ("unsure", "?")],
+        *[("machine_reject_reason", "O"), ("feature_set", "i8"), ("features", "O")],
+    ]
+)
+COLUMNS = (
+    *("field", "image", "x_px", "y_px", "x_um", "y_um", "accepted", "reject_reason", "label"),
+    *("confidence", "unsure", "machine_label", "machine_reject_reason"),
+    *("shown", "corrected", "added", "reference"),
+)
+"""The features follow these."""
+
+
+class ObjectTable:
+    """Rows are never changed once stored, so each is read only once."""
+
+    def __init__(self) -> None:
+        self._stored: pd.DataFrame | None = None
+        self._successors: dict[int, int | None] = {}
+
+    def load(self, db: Database) -> None:
+        known = self._stored
+        if known is None or known.empty:
+            self._stored = _read_objects(db, after=0)
+        elif len(new := _read_objects(db, after=int(known.index[-1]))):
+            self._stored = pd.concat([known, new])
+        self._successors = dict(db.execute("SELECT object, successor FROM superseded"))
+
+    def reviewed(self, decisions: Decisions) -> pd.DataFrame:
+        assert self._stored is not None
+        changes = {name: decisions.corrections(name, self._successors) for name in CORRECTABLE}
+        stored = self._stored
+        ids = stored.index
+        touched = np.any([_among(ids, changed) for changed in changes.values()], axis=0)
+        added = [edit["ids"][0] for edit in decisions.details("add")]
+        replaced = [old for old, new in self._successors.items() if new]
+        # An object that nothing replaces stays if a person corrected it.
+        gone = _among(ids, replaced) | (_among(ids, self._successors) & ~touched)
+        gone |= stored["added"].to_numpy() & ~_among(ids, added)
+        label = _overlaid(stored["machine_label"], changes["label"])
+        reason = _overlaid(stored["machine_reject_reason"], changes["reject_reason"])
+        reference = _overlaid(pd.Series(-1, ids, dtype=np.int8), changes["reference"])
+        table = stored.assign(
+            accepted=np.asarray(reason.array) == "",
+            reject_reason=reason,
+            label=label,
+            shown=_among(ids, decisions.shown),
+            corrected=touched,
+            reference=reference,
+        )
+        table = table[[*COLUMNS, *(name for name in stored if name not in COLUMNS)]]
+        return table[~gone] if gone.any() else table
+
+
+def _among(index: "pd.Index[int]", ids: Collection[int]) -> NDArray[np.bool_]:
+    return np.isin(index.to_numpy(), np.fromiter(ids, np.int64, len(ids)))
+
+
+def _overlaid(column: "pd.Series[Any]", changes: dict[int, Any]) -> "pd.Series[Any]":
+    if not changes:
+        return column
+    rows = column.index.get_indexer(pd.Index(np.fromiter(changes, np.int64, len(changes))))
+    values = np.array(column.array)
+    values[rows[rows >= 0]] = np.array(list(changes.values()), values.dtype)[rows >= 0]
+    return pd.Series(values, column.index, dtype=column.dtype)
+
+
+def _read_objects(db: Database, after: int) -> pd.DataFrame:
+    rows = np.fromiter(db.execute("SELECT * FROM objects WHERE id > ?", (after,)), _STORED)
+    query = "SELECT id, json_extract(record, '$.image') FROM fields WHERE id >= ?"
+    images = dict(db.execute(query, (int(rows["field"].min()),))) if len(rows) else {}
+    columns: dict[str, Any] = {
+        name: rows[name] for name in COLUMNS if name in (_STORED.names or ())
+    }
+    columns["image"] = np.array([images[field] for field in rows["field"].tolist()], object)
+    for name in ("image", "machine_label", "machine_reject_reason"):
+        columns[name] = pd.array(columns[name], dtype="str")
+    return pd.DataFrame(columns | _features(db, rows), index=pd.Index(rows["id"].copy(), name="id"))
+
+
+def _features(db: Database, rows: NDArray[Any]) -> dict[str, NDArray[np.float64]]:
+    columns: dict[str, NDArray[np.float64]] = {}
+    for set_id, names in db.execute("SELECT id, names FROM feature_sets").fetchall():
+        chosen = np.flatnonzero(rows["feature_set"] == set_id)
+        if not len(chosen):
+            continue
+        matrix = np.frombuffer(b"".join(rows["features"][chosen]), FEATURE_TYPE)
+        for name, values in zip(json.loads(names), matrix.reshape(len(chosen), -1).T, strict=True):
+            if name not in columns:
+                columns[name] = np.full(len(rows), np.nan)
+            columns[name][chosen] = values
+    return columns

@@ -1,0 +1,88 @@
+"""The cases in a folder, in the order in which a pathologist should take them."""
+
+import os
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from datetime import datetime
+from pathlib import Path
+
+from platformdirs import user_documents_path
+
+from smearscan.app.case import files
+from smearscan.app.case.index import CaseIndex
+from smearscan.app.case.records import Identifiers
+from smearscan.app.case.summary import summarize
+from smearscan.configs.errors import UserError
+
+_STATUSES = ("to review", "scanning", "interrupted", "unreadable", "signed")
+_URGENCY = {"suspicious": 0, "atypical": 1}
+
+
+@dataclass(frozen=True)
+class Entry:
+    path: Path
+    status: str
+    """A case's status, or `unreadable`, and then `problem` says why."""
+    created: datetime
+    identifiers: Identifiers = field(default_factory=Identifiers)
+    protocol: str = ""
+    verdict: str | None = None
+    simulated: bool = False
+    accepted: int = 0
+    problem: str = ""
+
+    @property
+    def flagged(self) -> bool:
+        return self.verdict in _URGENCY
+
+    def matches(self, search: str) -> bool:
+        """Whether every word of `search` occurs in the entry, in any letter case."""
+        parts = self.path.name, self.status, self.protocol, self.verdict or ""
+        text = " ".join([*parts, *self.identifiers.model_dump().values()]).casefold()
+        return all(word in text for word in search.casefold().split())
+
+
+def cases_folder() -> Path:
+    """Where the window keeps cases."""
+    if chosen := os.environ.get("SMEARSCAN_CASES"):
+        return Path(chosen)
+    home = os.environ.get("SMEARSCAN_HOME")
+    return Path(home) / "cases" if home else user_documents_path() / "smearscan"
+
+
+def list_cases(folder: Path) -> list[Entry]:
+    """Cases at any depth. Unsigned and flagged ones come first, and the newest among equals."""
+    return sorted(
+        map(read_entry, _case_folders(folder)),
+        key=lambda entry: (
+            entry.status == "signed",
+            _URGENCY.get(entry.verdict or "", len(_URGENCY)),
+            _STATUSES.index(entry.status),
+            -entry.created.timestamp(),
+        ),
+    )
+
+
+def read_entry(path: Path) -> Entry:
+    try:
+        found = summarize(CaseIndex.open(path))
+    except UserError as error:
+        return Entry(path, "unreadable", datetime.now().astimezone(), problem=str(error))
+    return Entry(
+        path=path,
+        status=found["status"],
+        created=datetime.fromisoformat(found["created"]),
+        identifiers=Identifiers(**{name: found[name] for name in Identifiers.model_fields}),
+        protocol=found["protocol"],
+        verdict=found["result"],
+        simulated=found["simulated"],
+        accepted=found["accepted"],
+    )
+
+
+def _case_folders(folder: Path) -> Iterator[Path]:
+    for parent, children, names in os.walk(folder):
+        if files.INDEX in names:
+            children.clear()
+            yield Path(parent)
+        children[:] = [child for child in children if not child.endswith(files.PARTIAL)]

@@ -1,0 +1,3 @@
+"""The version of smearscan."""
+
+VERSION = "0.1.0"
