@@ -1,0 +1,106 @@
+"""An instrument: a Micro-Manager configuration, and what that file cannot say."""
+
+import hashlib
+from pathlib import Path
+from typing import Literal, Self
+
+from pydantic import Field, model_validator
+
+from smearscan.configs.errors import UserError
+from smearscan.configs.geometry import Region
+from smearscan.configs.settings import Settings, named_files, read_toml, validate
+
+
+class Instrument(Settings):
+    name: str
+    title: str = ""
+    file: Path
+    """The TOML file or bare `.cfg` that this was read from."""
+    cfg: Path
+    pixel_um: float | None = Field(None, gt=0)
+    """Replaces the pixel size in the `.cfg`."""
+    bit_depth: int | None = Field(None, ge=8, le=16)
+    """Replaces the depth that the camera reports."""
+    travel: Region | None = None
+    z_min_um: float | None = None
+    z_max_um: float | None = None
+    focus_range_um: float = Field(50.0, gt=0)
+    """On a side with no limit, how far the focus may go from where it stood at the start."""
+    z_towards_slide: Literal[1, -1] | None = None
+    """The direction of z that brings objective and slide together. Unset, the `.cfg` says."""
+    load_xy_um: tuple[float, float] | None = None
+    load_z_um: float | None = None
+    """With `load_xy_um`, where slides are changed."""
+    xy_tolerance_um: float = Field(5.0, gt=0)
+    z_tolerance_um: float = Field(1.0, gt=0)
+    """A move that ends farther than this from its target has failed."""
+    timeout_s: float = Field(5.0, gt=0)
+    """How long a device may take, beyond the exposure or the journey itself."""
+    oil: bool = False
+    manual: bool = False
+    regions: dict[str, Region] = Field(default_factory=dict)
+    default_region: Region | None = None
+    properties: dict[str, str] = Field(default_factory=dict)
+    """Device properties to set, as `{"Device.Property": "value"}`."""
+
+    @model_validator(mode="after")
+    def _limits_ordered(self) -> Self:
+        low, high = self.z_min_um, self.z_max_um
+        if low is not None and high is not None and low >= high:
+            raise ValueError("z_min_um must be below z_max_um")
+        return self
+
+    @property
+    def bare(self) -> bool:
+        return self.file == self.cfg
+
+    @property
+    def key(self) -> str:
+        """Names this instrument's calibration. Bare files of one name differ by their folder."""
+        if self.bare:
+            return f"{self.name}-{path_digest(self.cfg)}"
+        return self.name if self.cfg.stem == self.name else f"{self.name}-{self.cfg.stem}"
+
+
+def path_digest(path: Path) -> str:
+    return hashlib.sha256(bytes(path)).hexdigest()[:12]
+
+
+def instrument_names() -> list[str]:
+    return sorted(named_files("instruments"))
+
+
+def load_instrument(name_or_file: str, protocol: str | None = None) -> Instrument:
+    """Read an instrument. Keys in a `[protocols.NAME]` table apply to that protocol alone.
+
+    With no protocol, the first such table applies.
+    """
+    path = _find(name_or_file)
+    if path.suffix.lower() == ".cfg":
+        return Instrument(name=path.stem, file=path, cfg=path)
+    values = read_toml(path)
+    tables = values.pop("protocols", {})
+    if not isinstance(tables, dict) or not all(isinstance(t, dict) for t in tables.values()):
+        raise UserError(f"{path}: `protocols` must hold tables, such as [protocols.dna].")
+    values |= tables.get(protocol or next(iter(tables), ""), {})
+    if not isinstance(values.get("cfg"), str):
+        raise UserError(f'{path} names no Micro-Manager configuration. Add cfg = "FILE.cfg".')
+    cfg = (path.parent / Path(values["cfg"]).expanduser()).resolve()
+    if not cfg.is_file():
+        raise UserError(f"{path} names the configuration {cfg}, which does not exist.")
+    return validate(Instrument, {"name": path.stem, **values, "file": path, "cfg": cfg}, path)
+
+
+def _find(name_or_file: str) -> Path:
+    named = named_files("instruments")
+    if name_or_file.lower() in named:
+        return named[name_or_file.lower()].resolve()
+    path = Path(name_or_file).expanduser()
+    if path.suffix.lower() not in (".cfg", ".toml"):
+        raise UserError(
+            f"Unknown instrument {name_or_file!r}. Give one of {', '.join(sorted(named))}, "
+            "an instrument .toml file or a Micro-Manager .cfg file."
+        )
+    if not path.is_file():
+        raise UserError(f"The instrument file {path} does not exist. Check its name and folder.")
+    return path.resolve()

@@ -1,0 +1,96 @@
+"""A camera of any depth and layout, as contiguous RGB or grey."""
+
+from concurrent.futures import Future
+from threading import Event
+
+import cv2
+import numpy as np
+
+from smearscan.configs.errors import UserError
+from smearscan.configs.instrument import Instrument
+from smearscan.drivers.faults import Halted, Hung, finish, start
+from smearscan.drivers.frame import Pixels
+from smearscan.drivers.mmcore import Core
+
+DEPTHS = (8, 10, 12, 14, 16)
+
+
+class Camera:
+    def __init__(self, core: Core, label: str, instrument: Instrument) -> None:
+        self._core, self.label, self._timeout_s = core, label, instrument.timeout_s
+        self._unanswered: Future[Pixels] | None = None
+        self.frames = 0
+        core.setCameraDevice(label)
+        self.shape = (core.getImageHeight(), core.getImageWidth())
+        self.colour = core.getNumberOfComponents() >= 3
+        stated = instrument.bit_depth or self._stated_depth()
+        self.depth_stated = stated is not None
+        self.white_level: int = 2 ** (stated or DEPTHS[1]) - 1
+        """Rises as soon as a frame exceeds it: a camera may not state its depth, or misstate it."""
+        self._exposure_s = core.getExposure() / 1000
+        layout = self._property("PixelFormat").upper()
+        self._blue_first = "BGR" in layout or (
+            core.getNumberOfComponents() == 4 and "RGB" not in layout
+        )
+
+    @property
+    def hung(self) -> bool:
+        return self._unanswered is not None and not self._unanswered.done()
+
+    def set_exposure(self, exposure_ms: float) -> None:
+        self._core.setExposure(self.label, exposure_ms)
+        self._exposure_s = exposure_ms / 1000
+
+    def take(self, abort: Event) -> Pixels:
+        timeout_s = self._timeout_s + self._exposure_s
+        if self._unanswered is not None and self.hung:
+            finish(
+                self._unanswered, timeout_s, abort
+            )  # Too late to trust, but it frees the camera.
+        self.frames += 1
+        call = start(self._snap)
+        try:
+            pixels = finish(call, timeout_s, abort)
+        except (Hung, Halted):
+            self._unanswered = call
+            raise
+        self._fit_white_level(pixels)
+        return pixels
+
+    def _snap(self) -> Pixels:
+        self._core.snapImage()
+        return self._arrange(self._core.getImage(fix=False))
+
+    def _arrange(self, raw: Pixels) -> Pixels:
+        """The core's own conversion of packed BGRA takes four times as long as OpenCV's."""
+        packed = raw.ndim == 2 and self.colour
+        if packed:
+            raw = raw.view(f"u{raw.dtype.itemsize // 4}").reshape(*raw.shape, 4)
+        if raw.dtype not in (np.uint8, np.uint16):
+            raise UserError(
+                f"The camera {self.label} gives {raw.dtype} pixels. Set its PixelType to 8bit, "
+                "16bit, 32bitRGB or 64bitRGB."
+            )
+        if not self.colour:
+            return np.ascontiguousarray(raw.reshape(raw.shape[:2]))
+        if packed or self._blue_first:
+            return cv2.cvtColor(raw, cv2.COLOR_BGRA2RGB if raw.shape[2] == 4 else cv2.COLOR_BGR2RGB)
+        return np.ascontiguousarray(raw[..., :3])
+
+    def _stated_depth(self) -> int | None:
+        """The core takes a Python camera's depth from its array type, so 12 bits pass for 16."""
+        depth = self._core.getImageBitDepth()
+        if not self._core.isPyDevice(self.label) or depth == 8:
+            return min(depth, 16)
+        stated = self._property("BitDepth")
+        return int(stated) if stated.isdigit() else None
+
+    def _property(self, name: str) -> str:
+        has = self._core.hasProperty(self.label, name)
+        return str(self._core.getProperty(self.label, name)) if has else ""
+
+    def _fit_white_level(self, pixels: Pixels) -> None:
+        if pixels.dtype == np.uint8:
+            self.white_level = 255
+        elif (brightest := int(pixels[::16, ::16].max())) > self.white_level:
+            self.white_level = next(2**bits - 1 for bits in DEPTHS if brightest < 2**bits)

@@ -1,0 +1,227 @@
+"""One microscope: a camera, an XY stage and a focus drive behind Micro-Manager's core."""
+
+import logging
+import threading
+from collections.abc import Mapping
+from contextlib import ExitStack, suppress
+from typing import Self
+
+from smearscan.configs.calibration import Calibration, load_calibration
+from smearscan.configs.errors import UserError
+from smearscan.configs.geometry import Matrix, Region
+from smearscan.configs.instrument import Instrument
+from smearscan.drivers import core as cores
+from smearscan.drivers.camera import Camera
+from smearscan.drivers.faults import Glitch, HardwareFault, finish, persist, start
+from smearscan.drivers.frame import Frame, Position
+from smearscan.drivers.frame_checks import FrameChecks
+from smearscan.drivers.limits import Limits
+from smearscan.drivers.locking import locked
+from smearscan.drivers.mmcore import Core
+from smearscan.drivers.stage import TAKE_UP_UM, Stage, has_moved
+
+__all__ = ["Frame", "Microscope", "open_microscope"]
+
+STAGE = "The stage or focus drive"
+
+log = logging.getLogger(__name__)
+
+
+class Microscope:
+    """Passing faults are retried. A lasting one raises `HardwareFault`."""
+
+    def __init__(self, instrument: Instrument, core: Core, cleanup: ExitStack) -> None:
+        self.instrument, self.core, self._cleanup = instrument, core, cleanup
+        self.abort = threading.Event()
+        """While this is set, motion halts and calls raise `Halted`. It may be replaced."""
+        self.simulated = cores.is_simulated(core)
+        cfg = instrument.cfg
+        self._camera = Camera(core, cores.device_for(core, "Camera", cfg), instrument)
+        self._stage: Stage | None = None
+        if not instrument.manual:
+            labels = cores.device_for(core, "XYStage", cfg), cores.device_for(core, "Focus", cfg)
+            self._stage = Stage(core, *labels, instrument)
+        self.colour, self.shape = self._camera.colour, self._camera.shape
+        self.configured_pixel_um = instrument.pixel_um or cores.configured_pixel_um(core, cfg)
+        size_um = self.configured_pixel_um
+        self.pixel_to_um: Matrix = ((size_um, 0.0), (0.0, size_um))
+        self.calibration: Calibration | None = None
+        self._checks = FrameChecks()
+        self._slide_position: Position | None = None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    @property
+    def pixel_um(self) -> float:
+        (a, b), (c, d) = self.pixel_to_um
+        return float(abs(a * d - b * c) ** 0.5)
+
+    @property
+    def field_um(self) -> tuple[float, float]:
+        """The field's extent along the stage's x and y, which a turned camera swaps."""
+        (a, b), _ = self.pixel_to_um
+        height_um, width_um = (side * self.pixel_um for side in self.shape)
+        return (width_um, height_um) if abs(a) >= abs(b) else (height_um, width_um)
+
+    @property
+    def white_level(self) -> int:
+        return self._camera.white_level
+
+    @property
+    def frames(self) -> int:
+        return self._camera.frames
+
+    @property
+    def stage(self) -> Stage:
+        if self._stage is None:
+            raise UserError(f"{self.instrument.name} has no motors. Scan it with --manual.")
+        return self._stage
+
+    @property
+    def limits(self) -> Limits:
+        return self.stage.limits
+
+    def apply(self, calibration: Calibration) -> None:
+        self.calibration = calibration
+        cores.set_properties(self.core, calibration.properties)
+        if calibration.exposure_ms:
+            self.set_exposure(calibration.exposure_ms)
+        self.pixel_to_um = calibration.pixel_to_um or self.pixel_to_um
+        if self._stage is not None:
+            self._stage.take_up_um = max(TAKE_UP_UM, 2 * (calibration.backlash_um or 0))
+            self._stage.settling_s = calibration.settling_s or self._stage.settling_s
+
+    def set_exposure(self, exposure_ms: float) -> None:
+        self._camera.set_exposure(exposure_ms)
+        self._checks = FrameChecks()
+
+    def check_region(self, region: Region) -> None:
+        self.limits.check_region(region)
+
+    def position(self) -> Position:
+        """Where the axes say that they are. A manual stand is always at the origin."""
+        if (stage := self._stage) is None:
+            return 0.0, 0.0, 0.0
+        timeout_s = self.instrument.timeout_s
+        return persist(STAGE, lambda: finish(start(stage.read), timeout_s, self.abort), self.abort)
+
+    def move_to(
+        self,
+        x_um: float | None = None,
+        y_um: float | None = None,
+        z_um: float | None = None,
+        *,
+        take_up: bool = True,
+    ) -> Position:
+        """Move all axes at once and wait. Without `take_up` the focus keeps its backlash."""
+        xy_um = None
+        if x_um is not None and y_um is not None:
+            xy_um = float(x_um), float(y_um)
+        elif x_um is not None or y_um is not None:
+            here = self.limits.nearest_xy(*self.position()[:2])
+            xy_um = (
+                float(here[0] if x_um is None else x_um),
+                float(here[1] if y_um is None else y_um),
+            )
+        z_um = None if z_um is None else float(z_um)
+        return persist(STAGE, lambda: self.stage.move(xy_um, z_um, self.abort, take_up), self.abort)
+
+    def snap(self, *, checked: bool = True) -> Frame:
+        """A frame during which no axis moved. Unless `checked`, it may be black or saturated."""
+
+        def attempt() -> Frame:
+            before = self.position()
+            frame = Frame(self._camera.take(self.abort), *before)
+            if has_moved(before, self.position()):
+                raise Glitch("finds the stage moving", "Check that the stage holds its position")
+            if checked:
+                self._checks.check(frame, self.white_level)
+            return frame
+
+        return persist(f"The camera {self._camera.label}", attempt, self.abort)
+
+    def halt(self) -> None:
+        """Stop the move under way, from any thread. Clear or replace `abort` to go on."""
+        self.abort.set()
+
+    def lower(self) -> None:
+        """Part the objective and the slide."""
+        self._slide_position = self._slide_position or self.position()
+        limits, z_um = self.limits, self.instrument.load_z_um
+        if z_um is None:
+            z_um = limits.z_min_um if self.stage.towards_slide > 0 else limits.z_max_um
+        self.move_to(z_um=z_um, take_up=False)
+
+    def unload(self) -> None:
+        """Bring the slide to where it is changed."""
+        self.lower()
+        if self.instrument.load_xy_um is not None:
+            self.move_to(*self.instrument.load_xy_um)
+
+    def load(self) -> None:
+        """Undo `lower` or `unload`. The focus comes last, so the objective meets no clip."""
+        if self._slide_position is not None:
+            x_um, y_um, z_um = self._slide_position
+            self.move_to(*self.limits.nearest_xy(x_um, y_um))
+            self.move_to(z_um=self.limits.nearest_z(z_um))
+            self._slide_position = None
+
+    def close(self) -> None:
+        if self._camera.hung:
+            with suppress(Glitch, UserError):
+                finish(start(self.core.getExposure), 1.0)
+        if self._camera.hung:
+            self.core.abandon()
+        self._cleanup.close()
+
+    def _wake(self) -> None:
+        stored = load_calibration(self.instrument)
+        if stored is not None and stored.fits(self.shape, self.configured_pixel_um):
+            self.apply(stored)
+        elif stored is not None:
+            log.warning("The calibration is for another frame size or objective, and is not used.")
+        # Held open for the whole scan: it is quicker, and the core never opens a Python shutter.
+        self.core.setAutoShutter(False)
+        if (shutter := self.core.getShutterDevice()) and not self.core.getShutterOpen(shutter):
+            self.core.setShutterOpen(shutter, True)
+            self._cleanup.callback(_close_shutter, self.core, shutter)
+            self.core.waitForDevice(shutter)
+        if not self._camera.depth_stated:
+            self.snap(checked=False)
+
+
+def _close_shutter(core: Core, shutter: str) -> None:
+    with suppress(Glitch):
+        finish(start(lambda: core.setShutterOpen(shutter, False)), 2.0)
+
+
+def open_microscope(
+    instrument: Instrument, seed: int | None = None, properties: Mapping[str, str] | None = None
+) -> Microscope:
+    """Lock, load and check an instrument. Nothing moves."""
+    with ExitStack() as cleanup:
+        cleanup.enter_context(locked(instrument))
+        core = cores.load_core(instrument.cfg)
+        cleanup.callback(cores.close_core, core)
+        chosen = {
+            **instrument.properties,
+            **cores.seed_properties(core, seed),
+            **(properties or {}),
+        }
+        cores.set_properties(core, chosen)
+        try:
+            microscope = Microscope(instrument, core, cleanup)
+            microscope._wake()
+        except UserError:
+            raise
+        except Exception as error:
+            raise HardwareFault(
+                f"A device of {instrument.name} does not answer ({error}). "
+                "Check its power and its cable."
+            ) from error
+        microscope._cleanup = cleanup.pop_all()
+    return microscope
