@@ -1,0 +1,67 @@
+"""Settings and profiles of the blood protocol."""
+
+from typing import Literal, Self
+
+from pydantic import Field, model_validator
+
+from smearscan.configs.protocol import ProtocolSettings
+from smearscan.configs.settings import Settings
+
+Leukocyte = Literal[
+    "neutrophil",
+    "lymphocyte",
+    "monocyte",
+    "eosinophil",
+    "basophil",
+    "immature_granulocyte",
+    "blast",
+    "reactive_lymphocyte",
+]
+Uncounted = Literal["erythroblast", "smudge", "platelet"]
+"""What stays out of the differential's denominator, and is given per 100 leukocytes."""
+
+
+class BloodSettings(ProtocolSettings):
+    finder: Literal["default", "published"] = "default"
+    classifier: Literal["default", "published-svm", "published-network"] = "default"
+    coarsest_pixel_um: float = Field(0.35, gt=0)
+    blur_limit_um: float = Field(0.8, gt=0)
+    """A cell whose edges are spread wider than a Gaussian of this sigma is `defocused`."""
+    cut_limit: float = Field(0.5, ge=0, le=1)
+    """A cell is `cut` when the field's edge runs along more than this share of its diameter."""
+    monolayer_cover: tuple[float, float] = (0.35, 0.6)
+    """The share of the glass that red cells cover where they just touch."""
+
+
+class Flag(Settings):
+    """A limit on one class, in cells per 100 leukocytes."""
+
+    label: Leukocyte | Uncounted
+    text: str
+    verdict: Literal["atypical", "suspicious"] = "atypical"
+    at_least: float | None = Field(None, ge=0)
+    below: float | None = Field(None, ge=0)
+
+    @model_validator(mode="after")
+    def _one_limit(self) -> Self:
+        if (self.at_least is None) == (self.below is None):
+            raise ValueError("give either at_least or below")
+        return self
+
+
+class BloodProfile(Settings):
+    title: str
+    wanted_leukocytes: int = Field(gt=0)
+    fewest_leukocytes: int = Field(gt=0)
+    """With fewer, the differential is inadequate."""
+    most_leukocytes: int = Field(gt=0)
+    """The count goes on to this many while the blasts' interval holds a threshold."""
+    most_rejected_percent: float = Field(30.0, ge=0, le=100)
+    """With more of the cells blurred or overlapping, the differential is inadequate."""
+    flags: tuple[Flag, ...] = ()
+
+    @model_validator(mode="after")
+    def _ordered(self) -> Self:
+        if not self.fewest_leukocytes <= self.wanted_leukocytes <= self.most_leukocytes:
+            raise ValueError("fewest_, wanted_ and most_leukocytes must rise in that order")
+        return self

@@ -1,0 +1,98 @@
+"""One cell, cut out of its field at the scale on which all cells are measured."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from smearscan.pipelines.blood.overview import OVERVIEW_UM, Overview, balance, resample
+from smearscan.pipelines.field import Field, Image
+
+CELL_UM = 0.1
+MARGIN_UM = 1.6
+
+
+@dataclass(frozen=True)
+class Sighting:
+    """Where a finder saw a cell: maps from 0 to 1 over a box of the overview."""
+
+    corner: tuple[int, int]
+    body: Image
+    nucleus: Image | None = None
+
+    @property
+    def centre(self) -> Image:
+        return np.argwhere(self.body >= 0.5).mean(axis=0)[::-1] + self.corner
+
+
+@dataclass(frozen=True)
+class Cell:
+    pixels: Image
+    """(H, W, 3) uint8 at about `CELL_UM` a pixel, balanced."""
+    body: Image
+    nucleus: Image
+    """With `body`, a uint8 mask of 0 and 1."""
+    corner_px: Image
+    step_px: Image
+
+    def to_field(self, points: Image) -> Image:
+        return np.asarray((points + 0.5) * self.step_px - 0.5 + self.corner_px, np.float32)
+
+    @property
+    def centre_px(self) -> Image:
+        moments = cv2.moments(self.body, binaryImage=True)
+        return self.to_field(np.array([moments["m10"], moments["m01"]]) / moments["m00"])
+
+    def outlines_px(self, mask: Image) -> tuple[Image, ...]:
+        """The pieces of one of the masks in the field's pixels, largest first."""
+        simple = (cv2.approxPolyDP(piece, 0.8, True)[:, 0] for piece in contours(mask))
+        return tuple(self.to_field(piece) for piece in simple if len(piece) >= 3)
+
+    @property
+    def edge_share(self) -> float:
+        """How much of the cell's diameter lies along the edge of the field."""
+        body = self.body
+        along = body[0].sum() + body[-1].sum() + body[:, 0].sum() + body[:, -1].sum()
+        return float(along / (2 * np.sqrt(cv2.countNonZero(body) / np.pi)))
+
+
+def contours(mask: Image) -> list[Image]:
+    found, _ = cv2.findContours(mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)
+    return sorted(found, key=cv2.contourArea, reverse=True)
+
+
+def largest_piece(mask: Image) -> Image:
+    """The largest piece of a mask, with its holes filled."""
+    return cv2.drawContours(np.zeros_like(mask), contours(mask)[:1], -1, (1,), cv2.FILLED)
+
+
+def box_around(box: tuple[slice, ...]) -> tuple[slice, ...]:
+    """A box of the overview, widened by the margin that a cell's crop has."""
+    margin = round(MARGIN_UM / OVERVIEW_UM)
+    return tuple(slice(max(0, side.start - margin), side.stop + margin) for side in box)
+
+
+def cut_out(field: Field, overview: Overview, sighting: Sighting) -> Cell:
+    corner = np.array(sighting.corner)
+    x0, y0 = start = np.floor(corner * overview.step_px + 1e-6).astype(int)
+    x1, y1 = np.ceil((corner + sighting.body.shape[::-1]) * overview.step_px).astype(int)
+    crop = field.pixels[y0:y1, x0:x1]
+    pixels = balance(resample(crop, field.pixel_um / CELL_UM), overview.glass)
+    size = pixels.shape[1::-1]
+    body = largest_piece((cv2.resize(sighting.body, size) >= 0.5).view(np.uint8))
+    hint = None if sighting.nucleus is None else cv2.resize(sighting.nucleus, size)
+    nucleus = published_nucleus(pixels, body) if hint is None else (hint >= 0.5) & body
+    return Cell(pixels, body, nucleus, start, np.divide(crop.shape[1::-1], size))
+
+
+def published_nucleus(pixels: Image, body: Image) -> Image:
+    """Equalise luma, then threshold HSL saturation inside the cell."""
+    luma, *chroma = cv2.split(cv2.cvtColor(cv2.blur(pixels, (3, 3)), cv2.COLOR_RGB2YCrCb))
+    even = cv2.cvtColor(cv2.merge([cv2.equalizeHist(luma), *chroma]), cv2.COLOR_YCrCb2RGB)
+    saturation = cv2.blur(cv2.cvtColor(even, cv2.COLOR_RGB2HLS)[..., 2], (5, 5))
+    level = otsu(saturation[body > 0])
+    return np.asarray((saturation > level) & body, np.uint8)
+
+
+def otsu(values: Image) -> float:
+    return cv2.threshold(values.reshape(1, -1), 0, 1, cv2.THRESH_OTSU)[0]

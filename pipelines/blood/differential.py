@@ -1,0 +1,145 @@
+"""The differential count, its flags and its verdict."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import get_args
+
+from smearscan.configs.blood import BloodProfile, Flag, Leukocyte, Uncounted
+from smearscan.pipelines.result import Check, Figure, Result, Verdict
+from smearscan.pipelines.statistics import exact_interval
+
+LEUKOCYTES: tuple[str, ...] = get_args(Leukocyte)
+UNCOUNTED: tuple[str, ...] = get_args(Uncounted)
+
+
+@dataclass(frozen=True)
+class Tally:
+    counts: Mapping[str, int]
+    """Accepted objects by label."""
+    unreadable: int = 0
+    """Cells rejected as blurred or overlapping."""
+    unidentified: int = 0
+    doubtful_blasts: int = 0
+    """Possible blasts that are not counted as blasts, and that no person has seen."""
+    unverified: int = 0
+
+    @property
+    def leukocytes(self) -> int:
+        return sum(self.counts.get(label, 0) for label in LEUKOCYTES)
+
+    def per_100(self, label: str) -> float | None:
+        return 100 * self.counts.get(label, 0) / self.leukocytes if self.leukocytes else None
+
+    def interval(self, label: str) -> tuple[float, float] | None:
+        """The exact 95 % interval of `per_100`."""
+        count, total = self.counts.get(label, 0), self.leukocytes
+        if not total:
+            return None
+        if label in LEUKOCYTES:
+            low, high = exact_interval(count, total)
+            return 100 * low, 100 * high
+        # These are not among the leukocytes, so their ratio is the odds of a binomial share.
+        low, high = exact_interval(count, count + total)
+        return 100 * low / (1 - low), 100 * high / (1 - high)
+
+
+def counted_enough(tally: Tally, profile: BloodProfile) -> bool:
+    interval = tally.interval("blast")
+    if interval is None or tally.leukocytes < profile.wanted_leukocytes:
+        return False
+    limits = (flag.at_least for flag in profile.flags if flag.label == "blast" and flag.at_least)
+    undecided = any(interval[0] < limit <= interval[1] for limit in limits)
+    return tally.leukocytes >= profile.most_leukocytes or not undecided
+
+
+def sum_up(tally: Tally, profile: BloodProfile | None, titles: Mapping[str, str]) -> Result:
+    checks = _checks(tally, profile) if profile else ()
+    verdict, reasons = _judge(tally, profile, checks) if profile else (None, _blast_reasons(tally))
+    return Result(
+        verdict=verdict,
+        reasons=tuple(reasons),
+        provisional=tally.unverified > 0,
+        figures=(
+            Figure(key="leukocytes", title="Leukocytes counted", value=tally.leukocytes),
+            *(_figure(tally, label, titles, "per 100 leukocytes") for label in UNCOUNTED),
+            Figure(key="unidentified", title="Unidentified", value=tally.unidentified),
+        ),
+        differential=tuple(_figure(tally, label, titles, "%") for label in LEUKOCYTES),
+        checks=checks,
+    )
+
+
+def _figure(tally: Tally, label: str, titles: Mapping[str, str], unit: str) -> Figure:
+    return Figure(
+        key=label,
+        title=titles.get(label, label),
+        value=tally.per_100(label),
+        unit=unit,
+        decimals=1,
+        interval=tally.interval(label),
+        count=tally.counts.get(label, 0),
+    )
+
+
+def _checks(tally: Tally, profile: BloodProfile) -> tuple[Check, ...]:
+    counted, fewest = tally.leukocytes, profile.fewest_leukocytes
+    lost = 100 * tally.unreadable / max(1, counted + tally.unreadable)
+    return (
+        Check(
+            title="Enough leukocytes",
+            passed=counted >= fewest,
+            detail=f"{'Too few leukocytes' if counted < fewest else 'Leukocytes'}: "
+            f"{counted} counted, and at least {fewest} are needed.",
+        ),
+        Check(
+            title="Cells readable",
+            passed=lost <= profile.most_rejected_percent,
+            detail=f"{lost:.0f} % of the cells are blurred or overlapping, and the limit is "
+            f"{profile.most_rejected_percent:g} %.",
+        ),
+    )
+
+
+def _judge(
+    tally: Tally, profile: BloodProfile, checks: tuple[Check, ...]
+) -> tuple[Verdict, list[str]]:
+    """Blasts outrank a poor count: a case that shows one is flagged, never just inadequate."""
+    faults = [check.detail for check in checks if not check.passed]
+    raised = [flag for flag in profile.flags if _is_raised(flag, tally, sure=bool(faults))]
+    if faults:
+        raised = [flag for flag in raised if flag.label == "blast"]
+    raised.sort(key=lambda flag: flag.verdict != "suspicious")
+    reasons = _blast_reasons(tally) + [_flag_reason(flag, tally) for flag in raised]
+    if raised and raised[0].verdict == "suspicious":
+        return "suspicious", reasons + faults
+    if raised or tally.counts.get("blast"):
+        return "atypical", reasons + faults
+    if faults:
+        return "inadequate", faults + reasons
+    return "negative", ["No blast was counted and no limit of the profile is passed.", *reasons]
+
+
+def _is_raised(flag: Flag, tally: Tally, sure: bool) -> bool:
+    """With `sure`, the whole interval has to be past the limit."""
+    value, interval = tally.per_100(flag.label), tally.interval(flag.label)
+    if value is None or interval is None:
+        return False
+    low, high = interval if sure else (value, value)
+    if flag.at_least is not None:
+        return low >= flag.at_least and value > 0
+    return flag.below is not None and high < flag.below
+
+
+def _flag_reason(flag: Flag, tally: Tally) -> str:
+    unit = "%" if flag.label in LEUKOCYTES else "per 100 leukocytes"
+    limit = f"below {flag.below:g}" if flag.at_least is None else f"from {flag.at_least:g}"
+    return f"{flag.text}: {tally.per_100(flag.label):.1f} {unit} (flagged {limit})."
+
+
+def _blast_reasons(tally: Tally) -> list[str]:
+    reasons = []
+    if blasts := tally.counts.get("blast", 0):
+        reasons.append(f"Blasts: {blasts} of {tally.leukocytes} leukocytes.")
+    if tally.doubtful_blasts:
+        reasons.append(f"Possible blasts to look at, not in that count: {tally.doubtful_blasts}.")
+    return reasons

@@ -1,0 +1,33 @@
+"""The density of red cells, which tells the monolayer from the thick part and the tail."""
+
+import cv2
+import numpy as np
+
+from smearscan.pipelines.blood.cell import otsu
+from smearscan.pipelines.blood.overview import OVERVIEW_UM, Overview, resample
+from smearscan.pipelines.field import Image
+
+_PIXEL_UM = 0.8
+_GLASS_REACH_UM = 30.0
+_FAINTEST_CELL = 0.08
+"""The least share of green light that a red cell takes."""
+
+
+def red_cell_cover(overview: Overview, leukocytes: Image) -> float:
+    """The share of the glass that red cells cover, leaving out the mask `leukocytes`."""
+    green = resample(cv2.extractChannel(overview.pixels, 1), OVERVIEW_UM / _PIXEL_UM)
+    free = cv2.resize(leukocytes, green.shape[::-1], interpolation=cv2.INTER_NEAREST) == 0
+    if not free.any():
+        return 0.0
+    reach = (round(_GLASS_REACH_UM / _PIXEL_UM) | 1,) * 2
+    glass = cv2.blur(cv2.dilate(green, np.ones(reach, np.uint8)), reach)
+    absorbed = 255 - cv2.divide(green, glass, scale=255)[free]
+    # Heaps of cells are far darker than single ones and would pull the threshold above those.
+    level = min(otsu(absorbed), 0.5 * float(np.quantile(absorbed, 0.95)), 0.25 * 255)
+    return float(np.mean(absorbed > max(level, _FAINTEST_CELL * 255)))
+
+
+def monolayer_score(cover: float, best: tuple[float, float]) -> float:
+    """1 where the cover is within `best`, falling to 0 on bare glass and in the thick part."""
+    low, high = best
+    return float(np.interp(cover, (low / 4, low, high, (high + 1) / 2), (0, 1, 1, 0)))
