@@ -28,10 +28,10 @@ def evaluate_profiles(folder: Path) -> str:
     family = RuleFamily([cases[at] for at in known], carcinoma[known])
     runs = [family.cross_validate(seed) for seed in range(REPEATS)]
     runs.sort(key=lambda called: int((called != family.carcinoma).sum()))
-    count, share = family.rule()
+    rule = family.rule()
     lines = [
-        f"Chosen on all cases: {count.nuclei} or more nuclei {count.range_text}, "
-        f"or {share.percent:g} % (and {share.nuclei} nuclei) {share.range_text}.\n",
+        f"Chosen on all cases: an aneuploid stemline, or {rule.nuclei} or more nuclei "
+        f"(and {rule.percent:g} % of all) {rule.range_text}.\n",
         "| rule | sensitivity | specificity |\n|---|---|---|",
         f"| chosen within each of {FOLDS} folds, median of {REPEATS} shuffles "
         f"| {_rates(runs[REPEATS // 2], family.carcinoma)} |",

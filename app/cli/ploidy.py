@@ -1,0 +1,66 @@
+"""`smearscan ploidy` and `smearscan evaluate ploidy`."""
+
+import json
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from smearscan.app.cli.evaluate import evaluate
+from smearscan.configs.errors import UserError
+
+if TYPE_CHECKING:
+    from smearscan.pipelines.result import Result
+
+commands = typer.Typer()
+
+
+@commands.command()
+def ploidy(
+    files: Annotated[list[Path], typer.Argument(help="Tables with a dna_index or a c column.")],
+    profile: Annotated[str, typer.Option(help="A tissue profile's name, or a TOML file.")],
+    as_json: Annotated[bool, typer.Option("--json", help="Print a JSON list.")] = False,
+    plot: Annotated[Path | None, typer.Option(help="Draw to this PNG, PDF or SVG file.")] = None,
+    overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace the plot.")] = False,
+) -> None:
+    """Give the ploidy result of another cytometer's tables (CSV, gzipped or not, or xlsx)."""
+    from smearscan.app.ploidy.importing import load_rules, read_dna_c
+    from smearscan.pipelines.dna.ploidy import table_result
+
+    if plot and plot.exists() and not overwrite:
+        raise UserError(f"{plot} exists. Choose another name, or add --overwrite.")
+    rules, results, failures = load_rules(profile), [], []
+    for path in files:
+        try:
+            results.append((path, table_result(read_dna_c(path), *rules)))
+        except UserError as error:
+            failures.append(str(error))
+    if results and as_json:
+        entries = [
+            {"file": str(path), "result": result.verdict, "details": result.model_dump(mode="json")}
+            for path, result in results
+        ]
+        typer.echo(json.dumps(entries))
+    elif results:
+        typer.echo("\n\n".join(_text(path, result) for path, result in results))
+    if results and plot:
+        from smearscan.app.ploidy.plotting import save_plot
+
+        save_plot(results, plot)
+    if failures:
+        raise UserError("\n".join(failures))
+
+
+@evaluate.command("ploidy")
+def evaluate_ploidy(
+    data: Annotated[Path, typer.Argument(help="A folder with cases.csv and a table a case.")],
+) -> None:
+    """Score the tissue profiles on diagnosed cases, and cross-validate the choice of `oral`."""
+    from smearscan.app.ploidy.evaluation import evaluate_profiles
+
+    typer.echo(evaluate_profiles(data))
+
+
+def _text(path: Path, result: "Result") -> str:
+    figures = [f"{figure.title}: {figure.text}" for figure in result.figures]
+    return "\n  ".join([f"{path}: {result.verdict}", *result.reasons, *figures])
