@@ -23,6 +23,7 @@ class DnaImaging(Settings):
     defocus: Literal["default", "published"] = "default"
     hsv: HsvThresholds = HsvThresholds()
     min_area_um2: float = Field(8.0, gt=0)
+    leukocyte_threshold: float = Field(0.5, gt=0, le=1)
     doublet_threshold: float = Field(0.5, gt=0, le=1)
     """An object at least this likely to be several nuclei is rejected as overlapping."""
     artefact_threshold: float = Field(0.5, gt=0, le=1)

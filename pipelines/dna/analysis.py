@@ -1,5 +1,7 @@
-"""One field of the `dna` protocol: find the nuclei, sort them, judge their focus, measure them."""
+"""One field of the `dna` protocol: find the nuclei, measure them, sort them, judge their focus."""
 
+import hashlib
+from dataclasses import replace
 from pathlib import Path
 
 import cv2
@@ -7,26 +9,34 @@ import numpy as np
 
 from smearscan.configs.dna import DnaImaging
 from smearscan.configs.errors import UserError
-from smearscan.pipelines.dna.candidate import Candidate
+from smearscan.pipelines.dna import network
+from smearscan.pipelines.dna.candidate import Candidate, central
 from smearscan.pipelines.dna.defocus import DefocusJudge, Focus
+from smearscan.pipelines.dna.finder import evidence, find
 from smearscan.pipelines.dna.light import Light
 from smearscan.pipelines.dna.patch import Patch
 from smearscan.pipelines.dna.photometry import measure
 from smearscan.pipelines.dna.segmentation import segment_hsv
 from smearscan.pipelines.dna.shape import describe
+from smearscan.pipelines.dna.sorting import INPUTS, Sorter
 from smearscan.pipelines.field import Field, FieldAnalysis, Finding, RejectReason
 
 PIXEL_RANGE_UM = (0.04, 1.0)
+_CLEAR_OF_EDGE_UM = 0.6
+_SURE = 0.8
 
 
 class DnaAnalyser:
     def __init__(self, imaging: DnaImaging, model: Path | None = None) -> None:
         self.imaging = imaging
-        self.model = model
         self._judge = DefocusJudge(imaging.defocus, model)
+        self._sorter = Sorter(model)
 
     def identity(self) -> dict[str, str]:
-        return {"name": self.imaging.segmentation, "sha256": ""}
+        judge = self._judge.identity()
+        digest = hashlib.sha256(network.WEIGHTS.read_bytes() + judge["sha256"].encode())
+        name = f"{self.imaging.segmentation} segmentation, {judge['name']}"
+        return {"name": name, "sha256": digest.hexdigest()}
 
     def check_images(self, pixel_um: float, colour: bool) -> None:
         low, high = PIXEL_RANGE_UM
@@ -38,33 +48,66 @@ class DnaAnalyser:
 
     def analyse(self, field: Field) -> FieldAnalysis:
         light = Light(field)
-        smallest = self.imaging.min_area_um2 / field.pixel_um**2
-        found = [c for c in segment_hsv(light, self.imaging.hsv) if c.mask.sum() >= smallest]
-        patches = [Patch(c.box[1].start, c.box[0].start, c.mask) for c in found]
+        maps = network.mark(light.reduced)
+        candidates = self._candidates(light, maps)
+        patches = [Patch(c.box[1].start, c.box[0].start, c.mask) for c in candidates]
         focuses = self._judge.judge(field, patches)
-        return FieldAnalysis(
-            [self._finding(light, c, f) for c, f in zip(found, focuses, strict=True)]
+        findings = [
+            self._called(self._measured(candidate, light, maps), focus)
+            for candidate, focus in zip(candidates, focuses, strict=True)
+        ]
+        return FieldAnalysis(findings)
+
+    def reclassify(self, crop: Field, finding: Finding) -> Finding:
+        """Call a stored object again. `finding` is in the crop's pixels."""
+        if any(name not in finding.features for name in INPUTS):
+            return finding
+        (focus,) = self._judge.judge(crop, [Patch.from_outline(finding.outline_px)])
+        return self._called(finding, focus)
+
+    def _candidates(self, light: Light, maps: network.Maps) -> list[Candidate]:
+        if self.imaging.segmentation == "hsv":
+            candidates = segment_hsv(light, self.imaging.hsv, self.imaging.min_area_um2)
+        else:
+            candidates = find(light, maps, self.imaging.min_area_um2)
+        return [central(candidates, light)] if light.field.single_cell else candidates
+
+    def _measured(self, candidate: Candidate, light: Light, maps: network.Maps) -> Finding:
+        field = light.field
+        calibrated = field.illumination.glare if field.illumination else None
+        glare = self.imaging.glare if calibrated is None else calibrated
+        features = evidence(candidate, light, maps)
+        features |= measure(candidate, light, glare, features["blur_um"])
+        features |= describe(candidate, field.pixel_um)
+        features["edge_distance_um"] = candidate.edge_distance_px(light) * field.pixel_um
+        corners = cv2.approxPolyDP(candidate.contour, 0.6, closed=True)[:, 0]
+        if len(corners) < 3:
+            corners = cv2.boxPoints(cv2.minAreaRect(candidate.contour))
+        outline = corners + np.array([candidate.box[1].start, candidate.box[0].start])
+        return Finding(*candidate.centre_px, outline.astype(np.float32), "", 0, features=features)
+
+    def _called(self, finding: Finding, focus: Focus) -> Finding:
+        chances = self._sorter.sort(finding.features)
+        features = finding.features | chances | focus.features | {"defocus_um": focus.defocus_um}
+        leukocyte = chances["leukocyte_probability"]
+        confidence = min(max(chance, 1 - chance) for chance in chances.values())
+        return replace(
+            finding,
+            label="leukocyte" if leukocyte >= self.imaging.leukocyte_threshold else "epithelial",
+            confidence=confidence,
+            unsure=confidence < _SURE,
+            reject_reason=self._reject_reason(features, focus),
+            features=features,
         )
 
-    def _finding(self, light: Light, candidate: Candidate, focus: Focus) -> Finding:
-        field, mask = light.field, candidate.mask
-        glare = field.illumination.glare if field.illumination else self.imaging.glare
-        features = measure(candidate, light, glare) | describe(candidate, field.pixel_um)
-        doublet = float(features["solidity"] < 0.96 or features["elongation"] > 1.7)
-        artefact = float(features["solidity"] < 0.8)
-        features |= focus.features | {
-            "defocus_um": focus.defocus_um,
-            "doublet_probability": doublet,
-            "artefact_probability": artefact,
-        }
-        reason: RejectReason = ""
-        if mask[[0, -1]].any() or mask[:, [0, -1]].any():
-            reason = "cut"
-        elif focus.blurred:
-            reason = "defocused"
-        elif artefact or doublet:
-            reason = "artefact" if artefact else "overlapping"
-        corner = np.array([candidate.box[1].start, candidate.box[0].start], np.float32)
-        outline = cv2.approxPolyDP(candidate.contour, 0.7, True)[:, 0].astype(np.float32) + corner
-        label = "leukocyte" if features["area_um2"] < 30 else "epithelial"
-        return Finding(*candidate.centre_px, outline, label, 1.0, False, reason, features=features)
+    def _reject_reason(self, features: dict[str, float], focus: Focus) -> RejectReason:
+        if features["artefact_probability"] >= self.imaging.artefact_threshold:
+            return "artefact"
+        if features["edge_distance_um"] < _CLEAR_OF_EDGE_UM:
+            return "cut"
+        # Before overlap: only a sharp image can tell one large nucleus from two.
+        if focus.blurred:
+            return "defocused"
+        if features["doublet_probability"] >= self.imaging.doublet_threshold:
+            return "overlapping"
+        return ""

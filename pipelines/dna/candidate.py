@@ -7,24 +7,23 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from smearscan.pipelines.dna.light import Box, Plane
+from smearscan.pipelines.dna.light import Box, Light, Plane
 
 Mask = NDArray[np.bool_]
 
-MARGIN_UM = 4.5
-"""Room around an object for its halo and its local background."""
+RING_UM = 2.0
+"""The width of the ring that gives an object's local background."""
 
 
 @dataclass(frozen=True)
 class Candidate:
-    """An object within `box`, which leaves `MARGIN_UM` around it where the field allows."""
+    """An object within `box`, which leaves `margin_um` around it where the field allows."""
 
     box: Box
     light: Plane
     mask: Mask
     others: Mask
     """Where other objects lie."""
-    features: dict[str, float]
 
     @cached_property
     def contour(self) -> NDArray[np.int32]:
@@ -39,6 +38,39 @@ class Candidate:
             self.box[1].start + moments["m10"] / moments["m00"],
             self.box[0].start + moments["m01"] / moments["m00"],
         )
+
+    def edge_distance_px(self, light: Light) -> int:
+        x, y, width, height = cv2.boundingRect(self.mask.view(np.uint8))
+        top, left = y + self.box[0].start, x + self.box[1].start
+        rows, columns = light.inside
+        below, right = rows.stop - top - height, columns.stop - left - width
+        return int(min(top - rows.start, left - columns.start, below, right))
+
+
+def halo_um(blur_um: float) -> float:
+    """How far past its outline diffraction and defocus carry an object's shadow."""
+    return max(1.5, 0.7 + 2 * blur_um)
+
+
+def margin_um(blur_um: float) -> float:
+    return halo_um(blur_um) + RING_UM + 0.5
+
+
+def central(candidates: list[Candidate], light: Light) -> Candidate:
+    """The candidate nearest the middle of the image, or a patch there if there is none."""
+    y, x = (size / 2 for size in light.shape)
+
+    def distance(candidate: Candidate) -> float:
+        point = x - candidate.box[1].start, y - candidate.box[0].start
+        return -cv2.pointPolygonTest(candidate.contour, point, measureDist=True)
+
+    if candidates:
+        return min(candidates, key=distance)
+    box = light.box_around(x, y, x, y, 2 * margin_um(0))
+    crop = light.crop(box)
+    mask = np.zeros(crop.shape, bool)
+    mask[tuple(slice(size // 4, size - size // 4) for size in crop.shape)] = True
+    return Candidate(box, crop, mask, np.zeros_like(mask))
 
 
 def largest_contour(mask: Mask) -> NDArray[np.int32]:

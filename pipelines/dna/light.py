@@ -19,7 +19,9 @@ def green(pixels: Image) -> Image:
     return cv2.extractChannel(pixels, 1) if pixels.ndim == 3 else pixels
 
 
-def resample(plane: Image, box: Box, shape: tuple[int, ...]) -> Plane:
+def resample(
+    plane: Image, box: Box, shape: tuple[int, ...], method: int = cv2.INTER_LINEAR
+) -> Plane:
     """The part `box` of what `plane` would be, were it stretched to `shape`."""
     rows, columns = box
     scale_y, scale_x = plane.shape[0] / shape[0], plane.shape[1] / shape[1]
@@ -30,7 +32,7 @@ def resample(plane: Image, box: Box, shape: tuple[int, ...]) -> Plane:
         ]
     )
     size = (columns.stop - columns.start, rows.stop - rows.start)
-    flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+    flags = method | cv2.WARP_INVERSE_MAP
     part = cv2.warpAffine(plane, to_plane, size, flags=flags, borderMode=cv2.BORDER_REPLICATE)
     return np.asarray(part, np.float32)
 

@@ -2,26 +2,25 @@
 
 import numpy as np
 
-from smearscan.pipelines.dna.candidate import Candidate, distance_from
+from smearscan.pipelines.dna.candidate import RING_UM, Candidate, distance_from, halo_um
 from smearscan.pipelines.dna.densitometry import GLARE_STEPS, IOD_AT_GLARE
 from smearscan.pipelines.dna.light import Light
 
-_HALO_UM = 1.5
-"""Diffraction and slight defocus carry some of a nucleus's shadow this far past its outline."""
-_RING_UM = 2.0
 _DARKEST = 0.004
 """One count in eight bits: density is not measurable beyond it."""
 
 
-def measure(candidate: Candidate, light: Light, glare: float | None) -> dict[str, float]:
+def measure(
+    candidate: Candidate, light: Light, glare: float | None, blur_um: float
+) -> dict[str, float]:
     """`iod` and its companions. Where `glare` is unknown, the IOD at each of `GLARE_STEPS` too."""
-    pixel_um = light.field.pixel_um
+    pixel_um, halo = light.field.pixel_um, halo_um(blur_um)
     away_um = distance_from(candidate.mask) * pixel_um
-    measured, ring = away_um <= _HALO_UM, (away_um > _HALO_UM) & (away_um <= _HALO_UM + _RING_UM)
+    measured, ring = away_um <= halo, (away_um > halo) & (away_um <= halo + RING_UM)
     if candidate.others.any():
         from_others_um = distance_from(candidate.others) * pixel_um
         measured &= away_um <= from_others_um
-        ring &= from_others_um > _HALO_UM
+        ring &= from_others_um > halo_um(0)
     background, unevenness = _background(candidate.light[ring])
     shadow = candidate.light[measured]
 

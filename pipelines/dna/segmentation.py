@@ -5,7 +5,7 @@ import numpy as np
 from scipy import ndimage
 
 from smearscan.configs.dna import HsvThresholds
-from smearscan.pipelines.dna.candidate import MARGIN_UM, Candidate, Mask
+from smearscan.pipelines.dna.candidate import Candidate, Mask, margin_um
 from smearscan.pipelines.dna.light import Light
 from smearscan.pipelines.field import Field
 
@@ -13,7 +13,7 @@ _PALEST_VALUE = 0.88
 """Keeps the automatic threshold out of the noise and vignetting of an empty field."""
 
 
-def segment_hsv(light: Light, thresholds: HsvThresholds) -> list[Candidate]:
+def segment_hsv(light: Light, thresholds: HsvThresholds, min_area_um2: float) -> list[Candidate]:
     field = light.field
     stained = np.zeros(light.shape, np.uint8)
     stained[light.inside] = _stained(field, thresholds)[light.inside]
@@ -26,10 +26,10 @@ def segment_hsv(light: Light, thresholds: HsvThresholds) -> list[Candidate]:
     _, labels, boxes, _ = cv2.connectedComponentsWithStats(opened)
     candidates = []
     for label, (x, y, w, h, _) in enumerate(boxes[1:], 1):
-        box = light.box_around(x, y, x + w, y + h, MARGIN_UM)
+        box = light.box_around(x, y, x + w, y + h, margin_um(0))
         mask = labels[box] == label
-        if mask.any():
-            candidates.append(Candidate(box, light.crop(box), mask, (labels[box] > 0) & ~mask, {}))
+        if np.count_nonzero(mask) * field.pixel_um**2 >= min_area_um2:
+            candidates.append(Candidate(box, light.crop(box), mask, (labels[box] > 0) & ~mask))
     return candidates
 
 

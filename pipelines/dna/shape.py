@@ -5,10 +5,44 @@ import numpy as np
 
 from smearscan.pipelines.dna.candidate import Candidate
 
+_INSET_UM = 0.7
+
 
 def describe(candidate: Candidate, pixel_um: float) -> dict[str, float]:
     contour = candidate.contour.astype(np.float32)
-    hull = cv2.convexHull(contour)
-    solidity = (cv2.contourArea(contour) + 1) / (cv2.contourArea(hull) + 1)
-    short, long = sorted(cv2.minAreaRect(contour)[1])
-    return {"solidity": solidity, "elongation": (long + 1) / (short + 1)}
+    area, hull = cv2.contourArea(contour) + 1, cv2.convexHull(contour)
+    short, long = sorted(cv2.minAreaRect(hull)[1])
+    return {
+        "solidity": area / (cv2.contourArea(hull) + 1),
+        "elongation": (long + 1) / (short + 1),
+        "ellipse_misfit": _ellipse_misfit(contour),
+        "contact": _contact(candidate),
+        "density_spread": _density_spread(candidate, pixel_um),
+    }
+
+
+def _ellipse_misfit(contour: np.ndarray) -> float:
+    """The spread of the outline's radius, once the best ellipse is stretched to a unit circle."""
+    moments = cv2.moments(contour)
+    area = moments["m00"]
+    xx, xy, yy = moments["mu20"], moments["mu11"], moments["mu02"]
+    determinant = xx * yy - xy**2
+    if area < 4 or determinant <= 0:
+        return 0.0
+    x, y = contour[:, 0] - moments["m10"] / area, contour[:, 1] - moments["m01"] / area
+    squared = (yy * x * x - 2 * xy * x * y + xx * y * y) * (area / determinant / 4)
+    return float(np.sqrt(np.abs(squared)).std())
+
+
+def _contact(candidate: Candidate) -> float:
+    """The share of the outline that touches another object."""
+    near = cv2.dilate(candidate.others.view(np.uint8), np.ones((3, 3), np.uint8))
+    return float(near[candidate.contour[:, 1], candidate.contour[:, 0]].mean())
+
+
+def _density_spread(candidate: Candidate, pixel_um: float) -> float:
+    """The standard deviation of optical density, away from the outline."""
+    inset = np.ones((2 * round(_INSET_UM / pixel_um) + 1,) * 2, np.uint8)
+    interior = cv2.erode(candidate.mask.view(np.uint8), inset)
+    density = cv2.log(np.maximum(candidate.light, 0.004))
+    return float(cv2.meanStdDev(density, mask=interior)[1].item() / np.log(10))

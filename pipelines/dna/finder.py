@@ -1,0 +1,109 @@
+"""From the network's maps to one candidate for each nucleus and each piece of debris."""
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+from scipy import ndimage
+
+from smearscan.pipelines.dna.candidate import Candidate, Mask, margin_um
+from smearscan.pipelines.dna.light import REDUCED_UM, Light, Plane, resample
+from smearscan.pipelines.dna.network import Maps, blur_um, probability
+
+Labels = NDArray[np.int32]
+
+_FAINTEST_CORE = -1.4
+"""A logit. Weaker centres are not even listed as artefacts."""
+_VALLEY = 0.85
+"""Two peaks are two nuclei if the core map falls to this share of the lower one between them."""
+_SQUARE = np.ones((3, 3), np.uint8)
+
+
+def find(light: Light, maps: Maps, min_area_um2: float) -> list[Candidate]:
+    height, width = light.reduced.shape
+    core, debris = (
+        cv2.resize(coarse, None, fx=2, fy=2)[:height, :width] for coarse in (maps.core, maps.debris)
+    )
+    nuclear = np.maximum(maps.nucleus[:height, :width], core - np.float32(_FAINTEST_CORE))
+    labels = _label(nuclear > 0, core, debris > 0)
+    objects = np.maximum(nuclear, debris)
+    exact = labels.astype(np.float32)
+    owners = np.where(labels > 0, exact, cv2.dilate(exact, _SQUARE))
+    down, across = light.shape[0] / height, light.shape[1] / width
+    candidates = []
+    for label, (rows, columns) in enumerate(ndimage.find_objects(labels), 1):
+        if np.count_nonzero(labels[rows, columns] == label) * REDUCED_UM**2 < min_area_um2:
+            continue
+        blur = blur_um(
+            maps.blur[(rows.start + rows.stop) // 4, (columns.start + columns.stop) // 4]
+        )
+        corners = columns.start * across, rows.start * down, columns.stop * across, rows.stop * down
+        box = light.box_around(*corners, margin_um(blur))
+        covered = resample(objects, box, light.shape) > 0
+        mask = covered & (resample(owners, box, light.shape, cv2.INTER_NEAREST) == label)
+        if mask.any():
+            candidates.append(Candidate(box, light.crop(box), mask, covered & ~mask))
+    return candidates
+
+
+def _label(nuclear: Mask, core: Plane, debris: Mask) -> Labels:
+    count, components = cv2.connectedComponents(nuclear.view(np.uint8), connectivity=4)
+    labels = np.asarray(components, np.int32)
+    peaks = np.argwhere((core == cv2.dilate(core, _SQUARE)) & (core > _FAINTEST_CORE))
+    clumps: dict[int, list[NDArray[np.intp]]] = {}
+    for peak in peaks[np.argsort(-core[tuple(peaks.T)], kind="stable")]:
+        centres = clumps.setdefault(int(labels[tuple(peak)]), [])
+        if not centres or _stands_apart(core, peak, np.array(centres)):
+            centres.append(peak)
+    boxes = ndimage.find_objects(labels)
+    for label, centres in clumps.items():
+        if len(centres) > 1:
+            _divide(labels, boxes[label - 1], label, np.array(centres), count)
+            count += len(centres) - 1
+    _, pieces = cv2.connectedComponents((debris & ~nuclear).view(np.uint8))
+    return np.where(pieces > 0, pieces + (count - 1), labels).astype(np.int32)
+
+
+def _stands_apart(core: Plane, peak: NDArray[np.intp], higher: NDArray[np.intp]) -> bool:
+    nearest = higher[((higher - peak) ** 2).sum(1).argmin()]
+    path = probability(core[tuple(np.rint(np.linspace(peak, nearest, 12)).astype(int).T)])
+    return bool(path.min() < _VALLEY * path[0])
+
+
+def _divide(
+    labels: Labels, box: tuple[slice, slice], label: int, centres: NDArray[np.intp], first_new: int
+) -> None:
+    """Give each pixel of a clump to the nearest centre."""
+    clump = labels[box]
+    seeds = np.zeros_like(clump)
+    new = range(first_new, first_new + len(centres) - 1)
+    seeds[centres[:, 0] - box[0].start, centres[:, 1] - box[1].start] = [label, *new]
+    nearest = ndimage.distance_transform_edt(
+        seeds == 0, return_distances=False, return_indices=True
+    )
+    np.copyto(clump, seeds[tuple(nearest)], where=clump == label)
+
+
+def evidence(candidate: Candidate, light: Light, maps: Maps) -> dict[str, float]:
+    """What the maps say over the candidate's mask."""
+    step = max(1, round(REDUCED_UM / light.field.pixel_um))
+    inside = np.nonzero(candidate.mask[::step, ::step])
+    if not len(inside[0]):
+        step, inside = 1, np.nonzero(candidate.mask)
+    y, x = (
+        ((at * step + span.start + 0.5) * small / full).astype(np.intp)
+        for at, span, small, full in zip(
+            inside, candidate.box, light.reduced.shape, light.shape, strict=True
+        )
+    )
+    coarse = y // 2, x // 2
+    sureness = probability(maps.nucleus[y, x])
+    weights = (sureness + 1e-6) ** 2
+    weights /= weights.sum()
+    return {
+        "core_score": float(maps.core[coarse].max()),
+        "nucleus_score": float(maps.nucleus[y, x].mean()),
+        "leukocyte_score": float(maps.leukocyte[coarse] @ weights),
+        "overlap_score": float(maps.overlap[coarse] @ weights),
+        "debris_score": float(maps.debris[coarse].mean()),
+        "blur_um": blur_um(maps.blur[coarse] @ weights),
+    }
