@@ -1,1 +1,1 @@
-"""Slides, optics and devices that the core loads from a `.cfg` like any hardware."""
+"""A simulated microscope: slides with known truth, optics, and devices that the core loads."""

@@ -1,0 +1,151 @@
+"""The devices that a `.cfg` names. `Simulator` must be loaded first: the others join its rig."""
+
+import threading
+import uuid
+from collections.abc import Iterable, Mapping
+from typing import Any
+from weakref import WeakValueDictionary
+
+from pydantic.alias_generators import to_pascal
+from pymmcore_plus.experimental.unicore import (
+    Device,
+    GenericDevice,
+    SimpleCameraDevice,
+    StageDevice,
+    XYStageDevice,
+)
+
+from smearscan.simulators.drive import Drive
+from smearscan.simulators.rig import GROUPS, Rig
+from smearscan.simulators.settings import START_UM
+from smearscan.simulators.texture import Array
+
+RIGS: WeakValueDictionary[str, Rig] = WeakValueDictionary()
+_loading = threading.local()
+
+
+class Simulator(GenericDevice):
+    """The simulated slide, optics and faults."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.rig = Rig()
+        _loading.rig_id = uuid.uuid4().hex
+        RIGS[_loading.rig_id] = self.rig
+        self.register_property("Simulated", default_value="Yes", is_read_only=True)
+        self.register_property("Rig", default_value=_loading.rig_id, is_read_only=True)
+        _offer(self, self.rig, GROUPS)
+
+    def shutdown(self) -> None:
+        self.rig.released.set()
+
+
+class Camera(SimpleCameraDevice):
+    """A simulated camera."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.rig = _loading_rig()
+        _offer(self, self.rig, ("bit_depth", "gain_red", "gain_green", "gain_blue", "gamma"))
+
+    def get_exposure(self) -> float:
+        return self.rig.optics.exposure
+
+    def set_exposure(self, exposure: float) -> None:
+        self.rig.set("exposure", exposure)
+
+    def sensor_shape(self) -> tuple[int, int] | tuple[int, int, int]:
+        return self.rig.optics.shape
+
+    def dtype(self) -> str:
+        return self.rig.optics.dtype
+
+    def snap(self, buffer: Array) -> Mapping[str, Any]:
+        self.rig.snap(buffer)
+        return {}
+
+
+class _Motor:
+    """What the stage and the focus drive have in common."""
+
+    rig: Rig
+    drive: Drive
+    operation: str
+
+    def busy(self) -> bool:
+        self.rig.faults.check_plugged(self.operation)
+        return self.drive.busy()
+
+    def stop(self) -> None:
+        self.rig.faults.check_plugged(self.operation)
+        self.drive.stop()
+
+    def set_origin(self) -> None:
+        raise RuntimeError("The simulated drives have a fixed origin.")
+
+    def _reported_um(self) -> list[float]:
+        self.rig.faults.check_plugged(self.operation)
+        self.drive.catch_up()
+        return list(self.drive.reported_um(self.rig.clock.now_s()).tolist())
+
+
+class Stage(_Motor, XYStageDevice):
+    """A simulated XY stage."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.rig = _loading_rig()
+        self.drive, self.operation = self.rig.stage, "move"
+
+    def set_position_um(self, x: float, y: float) -> None:
+        self.rig.move_stage(x, y)
+
+    def get_position_um(self) -> tuple[float, float]:
+        x_um, y_um = self._reported_um()
+        return x_um, y_um
+
+    def home(self) -> None:
+        self.rig.move_stage(*START_UM)
+
+    set_origin_x = set_origin_y = _Motor.set_origin
+
+
+class Focus(_Motor, StageDevice):
+    """A simulated focus drive. Rising z brings the slide towards the objective."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.rig = _loading_rig()
+        self.drive, self.operation = self.rig.focus, "focus"
+
+    def set_position_um(self, val: float) -> None:
+        self.rig.move_focus(val)
+
+    def get_position_um(self) -> float:
+        return self._reported_um()[0]
+
+    def home(self) -> None:
+        self.rig.move_focus(0)
+
+
+def _loading_rig() -> Rig:
+    rig = RIGS.get(getattr(_loading, "rig_id", ""))
+    if rig is None:
+        raise RuntimeError("Load the Simulator device before the other simulated devices.")
+    return rig
+
+
+def _offer(device: Device, rig: Rig, names: Iterable[str]) -> None:
+    """Make settings into properties. Micro-Manager has no booleans, so those read as 0 or 1."""
+
+    def register(name: str) -> None:
+        def read(_: Device) -> Any:
+            value = rig.get(name)
+            return int(value) if isinstance(value, bool) else value
+
+        device.register_property(
+            to_pascal(name), getter=read, setter=lambda _, value: rig.set(name, value)
+        )
+
+    for name in names:
+        register(name)

@@ -1,0 +1,175 @@
+"""The state that the simulated devices share."""
+
+import threading
+from collections import deque
+from dataclasses import dataclass
+from typing import Any
+
+import cv2
+import numpy as np
+
+from smearscan.configs.settings import Settings, validate
+from smearscan.simulators.clock import Clock
+from smearscan.simulators.drive import Drive
+from smearscan.simulators.faults import Faults
+from smearscan.simulators.hand import Hand
+from smearscan.simulators.light import View, light_of
+from smearscan.simulators.sensor import expose
+from smearscan.simulators.settings import SLIDE, START_UM, Mechanics, Optics, Specimen
+from smearscan.simulators.slide import Slide
+from smearscan.simulators.slides import make_slide
+from smearscan.simulators.texture import Array
+
+FOCUS_TRAVEL_UM = (-20_000.0, 5_000.0)
+LOG_LENGTH = 100_000
+
+
+@dataclass(frozen=True, slots=True)
+class FrameTruth:
+    """Where a frame was really taken: x and y on the slide, z less the drift."""
+
+    time_s: float
+    x_um: float
+    y_um: float
+    z_um: float
+    defocus_um: float
+    """From the surface at the frame's centre."""
+    moving: bool
+    fault: str
+
+
+class Rig:
+    def __init__(self) -> None:
+        self.specimen, self.optics, self.mechanics = Specimen(), Optics(), Mechanics()
+        self.clock = Clock()
+        self.stage = Drive(self.clock, START_UM, overhead_s=0.06, um_per_s=10_000)
+        self.focus = Drive(self.clock, (0.0,), overhead_s=0.02, um_per_s=1_000)
+        self.frames: deque[FrameTruth] = deque(maxlen=LOG_LENGTH)
+        self.struck: list[tuple[float, str]] = []
+        self.collisions: list[tuple[float, float, float]] = []
+        self.released = threading.Event()
+        self._slide: Slide | None = None
+        self._hand: Hand | None = None
+        self._last_shot: tuple[View, int] | None = None
+        self._last_swept_um = np.zeros(2)
+        self._used = False
+        self.set("seed", 0)
+
+    @property
+    def slide(self) -> Slide:
+        if self._slide is None:
+            self._slide = make_slide(**self.specimen.model_dump())
+        return self._slide
+
+    def get(self, name: str) -> Any:
+        return getattr(getattr(self, GROUPS[name]), name)
+
+    def set(self, name: str, value: Any) -> None:
+        group = GROUPS[name]
+        old = getattr(self, group)
+        new = validate(type(old), {**old.model_dump(), name: value}, "Simulator")
+        if name == "slide":
+            make_slide(**new.model_dump())
+        if name == "faults":
+            self.faults = Faults(new.faults, self.specimen.seed)
+            self.released.set()
+        setattr(self, group, new)
+        if group == "specimen":
+            self._slide = self._hand = None
+        if name == "seed":
+            self.faults = Faults(self.mechanics.faults, new.seed)
+            self._landing, self._noise = np.random.default_rng([new.seed, 8]).spawn(2)
+        if name == "clock":
+            self.clock.set_virtual(new.clock == "virtual", self.clock.now_s() if self._used else 0)
+        self.stage.backlash_um = self.mechanics.stage_backlash_um
+        self.stage.settle_s = self.mechanics.settle_ms / 1000
+        self.focus.backlash_um = self.mechanics.focus_backlash_um
+
+    def move_stage(self, x_um: float, y_um: float) -> None:
+        if not SLIDE.contains(x_um, y_um):
+            raise RuntimeError(f"({x_um:g}, {y_um:g}) µm is beyond the stage's travel.")
+        fault = self._strike("move")
+        error = np.clip(self._landing.normal(0, 0.5, 2), -1, 1) * self.mechanics.repeatability_um
+        self.stage.move_to(np.array([x_um, y_um], float), error, fault)
+        self._note_collision(x_um, y_um, self.focus.reported_um(np.inf)[0])
+
+    def move_focus(self, z_um: float) -> None:
+        if not FOCUS_TRAVEL_UM[0] <= z_um <= FOCUS_TRAVEL_UM[1]:
+            raise RuntimeError(f"{z_um:g} µm is beyond the focus drive's travel.")
+        self.focus.move_to(np.array([z_um], float), np.zeros(1), self._strike("focus"))
+        x_um, y_um = self.stage.reported_um(np.inf)
+        self._note_collision(x_um, y_um, z_um)
+
+    def place_um(self, time_s: float) -> Array:
+        """The slide point on the optical axis, and the height on the slide that is in focus."""
+        mechanics = self.mechanics
+        if mechanics.hand:
+            field_um = min(self.optics.width, self.optics.height) * self.optics.pixel_um
+            self._hand = self._hand or Hand(self.slide.surface, field_um, self.specimen.seed)
+            return self._hand.place_um(time_s)
+        drift_um = mechanics.drift_um_per_min * time_s / 60
+        place = np.concatenate([self.stage.true_um(time_s), self.focus.true_um(time_s)])
+        return place - (mechanics.slide_shift_x_um, mechanics.slide_shift_y_um, drift_um)
+
+    def snap(self, out: Array) -> None:
+        """Expose at once, and return when the frame time is over."""
+        fault = self._strike("snap")
+        if fault == "hangs":
+            self.released.clear()
+            self.released.wait(self.mechanics.hang_s)
+            raise RuntimeError("The camera sent no frame.")
+        self.stage.catch_up()
+        self.focus.catch_up()
+        start_s, exposure_s = self.clock.now_s(), self.optics.exposure / 1000
+        path = np.array([self.place_um(start_s + exposure_s * share) for share in (0, 0.5, 1)])
+        x_um, y_um, z_um = path[1].tolist()
+        swept_um = np.ptp(path, axis=0)
+        moving = self.stage.moving(start_s) or self.focus.moving(start_s) or swept_um.max() > 0.1
+        lamp = self.optics.lamp * max(0, 1 + self.mechanics.lamp_drift_per_min * start_s / 60)
+        view = View(self.optics.model_copy(update={"lamp": lamp}), x_um, y_um, z_um)
+        view = self._develop(view, swept_um[:2], fault, out)
+        defocus_um = view.z_um - self.slide.surface.height_um(view.x_um, view.y_um)
+        self.frames.append(
+            FrameTruth(start_s, view.x_um, view.y_um, view.z_um, defocus_um, bool(moving), fault)
+        )
+        self.clock.wait_until(start_s + max(1 / self.mechanics.frame_rate, exposure_s))
+
+    def _develop(self, view: View, swept_um: Array, fault: str, out: Array) -> View:
+        if fault in ("black", "saturated"):
+            out[:] = 0 if fault == "black" else self.optics.white_level
+            return view
+        shot = view, int(self._noise.integers(2**62))
+        if fault == "stale" and self._last_shot and self._last_shot[0].optics.shape == out.shape:
+            shot = self._last_shot  # rendered again, which spares copying every frame
+        else:
+            self._last_shot, self._last_swept_um = shot, swept_um
+        view, noise_seed = shot
+        light = light_of(self.slide, view)
+        smear = np.abs(view.raster.to_um.T) @ self._last_swept_um / view.raster.pitch_um**2
+        across, down = (2 * round(min(length, 200) / 2) + 1 for length in smear)
+        if across * down > 1:
+            light = cv2.blur(light, (across, down))
+        expose(light, view.optics, np.random.default_rng(noise_seed), out)
+        return view
+
+    def _strike(self, operation: str) -> str:
+        self._used = True
+        self.faults.check_plugged(operation)
+        if fault := self.faults.strike(operation):
+            self.struck.append((self.clock.now_s(), f"{operation}-{fault}"))
+        self.faults.check_plugged(operation)
+        if fault in ("raises", "fails"):
+            raise RuntimeError("The device reported an error.")
+        return fault
+
+    def _note_collision(self, x_um: float, y_um: float, z_um: float) -> None:
+        if z_um - self.slide.surface.height_um(x_um, y_um) >= self.mechanics.working_distance_um:
+            self.collisions.append((float(x_um), float(y_um), float(z_um)))
+
+
+SETTINGS: dict[str, type[Settings]] = {
+    "specimen": Specimen,
+    "optics": Optics,
+    "mechanics": Mechanics,
+}
+GROUPS = {name: group for group, model in SETTINGS.items() for name in model.model_fields}
