@@ -17,7 +17,7 @@ from smearscan.simulators.light import View, light_of
 from smearscan.simulators.sensor import expose
 from smearscan.simulators.settings import SLIDE, START_UM, Mechanics, Optics, Specimen
 from smearscan.simulators.slide import Slide
-from smearscan.simulators.slides import make_slide
+from smearscan.simulators.slides import check_slide, make_slide
 from smearscan.simulators.texture import Array
 
 FOCUS_TRAVEL_UM = (-20_000.0, 5_000.0)
@@ -58,7 +58,10 @@ class Rig:
     @property
     def slide(self) -> Slide:
         if self._slide is None:
-            self._slide = make_slide(**self.specimen.model_dump())
+            image_pixel_um = self.specimen.image_pixel_um or self.optics.pixel_um
+            self._slide = make_slide(
+                **self.specimen.model_dump() | {"image_pixel_um": image_pixel_um}
+            )
         return self._slide
 
     def get(self, name: str) -> Any:
@@ -69,12 +72,12 @@ class Rig:
         old = getattr(self, group)
         new = validate(type(old), {**old.model_dump(), name: value}, "Simulator")
         if name == "slide":
-            make_slide(**new.model_dump())
+            check_slide(new.slide)
         if name == "faults":
             self.faults = Faults(new.faults, self.specimen.seed)
             self.released.set()
         setattr(self, group, new)
-        if group == "specimen":
+        if group == "specimen" or name == "pixel_um":
             self._slide = self._hand = None
         if name == "seed":
             self.faults = Faults(self.mechanics.faults, new.seed)

@@ -1,16 +1,20 @@
 """Slides by name."""
 
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 from smearscan.configs.errors import UserError
 from smearscan.configs.settings import validate
 from smearscan.simulators.feulgen import Feulgen
+from smearscan.simulators.mounted import Mounted, MountedStack, image_paths
 from smearscan.simulators.settings import Specimen
 from smearscan.simulators.slide import Slide, Target
+from smearscan.simulators.smear import Smear
 
 DRAWN: dict[str, Callable[[Specimen], Slide]] = {
     **dict.fromkeys(("diploid", "aneuploid", "tumour", "ladder"), Feulgen),
+    **dict.fromkeys(("healthy", "leukaemic", "leukopenic", "mixed"), Smear),
     "blank": Slide,
     "target": Target,
 }
@@ -19,6 +23,14 @@ DRAWN: dict[str, Callable[[Specimen], Slide]] = {
 def make_slide(slide: str, seed: int = 0, **options: Any) -> Slide:
     """A drawn slide by name, or a folder of images. `options` are fields of `Specimen`."""
     specimen = validate(Specimen, {"slide": slide, "seed": seed, **options}, "Simulator")
+    check_slide(slide)
+    return DRAWN.get(slide, MountedStack if specimen.plane_step_um else Mounted)(specimen)
+
+
+def check_slide(slide: str) -> None:
     if slide in DRAWN:
-        return DRAWN[slide](specimen)
-    raise UserError(f"No slide {slide!r}. Give a folder of images, or one of {', '.join(DRAWN)}.")
+        return
+    if not slide or not Path(slide).is_dir():
+        names = ", ".join(DRAWN)
+        raise UserError(f"There is no slide {slide!r}. Give a folder of images, or one of {names}.")
+    image_paths(Path(slide))
