@@ -48,10 +48,14 @@ def decode(name: str, content: bytes) -> Image:
     return (imagecodecs.jpeg8_decode if name == REDUCED else imagecodecs.tiff_decode)(content)
 
 
+def reduction(width_px: int, height_px: int) -> int:
+    return math.ceil(max(width_px, height_px) / REDUCED_SIDE_PX)
+
+
 def reduce_field(pixels: Image, white_level: int) -> Image:
     """8-bit RGB that spans the same slide, with no side above `REDUCED_SIDE_PX`."""
     height, width = pixels.shape[:2]
-    factor = math.ceil(max(height, width) / REDUCED_SIDE_PX)
+    factor = reduction(width, height)
     size = max(1, round(width / factor)), max(1, round(height / factor))
     # Up to fourfold, the optics have blurred away what the much faster filter would alias.
     method = cv2.INTER_LINEAR if factor <= 4 else cv2.INTER_AREA

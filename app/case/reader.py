@@ -69,9 +69,9 @@ class Case(CaseIndex):
             snapshot.assessment = replace(found, result=result)
         return snapshot.assessment
 
-    def table(self) -> pd.DataFrame:
+    def table(self, snapshot: Snapshot | None = None) -> pd.DataFrame:
         """The objects with the columns that depend on the whole case, such as `dna_c`."""
-        snapshot = self.snapshot()
+        snapshot = snapshot or self.snapshot()
         derived = self.assess(snapshot).derived
         return snapshot.objects.assign(**{name: derived[name] for name in derived.columns})
 

@@ -1,0 +1,88 @@
+"""A case's summary as text for a person."""
+
+from collections.abc import Iterable, Sequence
+from datetime import datetime, timedelta
+from typing import Any
+
+from smearscan.pipelines.result import Figure, Result
+
+PROBLEMS_LISTED = 10
+
+
+def describe(summary: dict[str, Any]) -> str:
+    result = Result.model_validate(summary["details"])
+    problems = list(summary["problems"].values())
+    if len(problems) > PROBLEMS_LISTED:
+        problems[PROBLEMS_LISTED:] = [f"and {len(problems) - PROBLEMS_LISTED} more"]
+    sections = {
+        "": _aligned(_facts(summary)),
+        f"Result: {verdict_text(result)}": list(result.reasons),
+        "Not analysed": problems,
+        "Differential": _aligned(map(_figure, result.differential)),
+        "Figures": _aligned(map(_figure, result.figures)),
+        "Quality": _aligned(
+            ("ok" if check.passed else "FAILED", check.title, check.detail)
+            for check in result.checks
+        ),
+        "Grades": _aligned(summary["grades"].items()),
+    }
+    return "\n\n".join(
+        "\n  ".join([title, *lines]) if title else "\n".join(lines)
+        for title, lines in sections.items()
+        if lines or title.startswith("Result")
+    )
+
+
+def verdict_text(result: Result) -> str:
+    if result.verdict is None:
+        return "no verdict until a profile is chosen"
+    return f"{result.verdict} (provisional)" if result.provisional else result.verdict
+
+
+def time_text(time: datetime) -> str:
+    return time.isoformat(" ", "minutes")
+
+
+def _facts(summary: dict[str, Any]) -> list[tuple[str, str]]:
+    signed = summary["signature"] or {}
+    reasons = ", ".join(f"{count:,} {name}" for name, count in summary["reject_reasons"].items())
+    facts = {
+        "Case": summary["case"] + (" (SIMULATED)" if summary["simulated"] else ""),
+        "Slide": summary["slide_id"],
+        "Patient": summary["patient_id"],
+        "Accession": summary["accession"],
+        "Protocol": ", ".join(filter(None, (summary["protocol"], summary["profile"]))),
+        "Instrument": summary["instrument"],
+        "Started": time_text(datetime.fromisoformat(summary["created"])),
+        "Status": summary["status"] + ("" if summary["complete"] else ", incomplete"),
+        "Ended": summary["end_reason"],
+        "Fields": f"{summary['fields']:,} from {summary['frames']:,} frames, "
+        f"in {timedelta(seconds=round(summary['seconds']))}",
+        "Objects": f"{summary['accepted']:,} accepted, {summary['rejected']:,} rejected"
+        + (f" ({reasons})" if reasons else ""),
+        "Signed": signed
+        and f"{signed['name']}, {time_text(datetime.fromisoformat(signed['time']))}, "
+        f"version {signed['version']}",
+        "Conclusion": signed.get("conclusion"),
+        "Comment": signed.get("comment"),
+    }
+    return [(title, text) for title, text in facts.items() if text]
+
+
+def _figure(figure: Figure) -> tuple[str, ...]:
+    interval = f"95 % interval {figure.interval_text}" if figure.interval else ""
+    return (
+        figure.title,
+        figure.text,
+        "" if figure.count is None else f"n = {figure.count}",
+        interval,
+    )
+
+
+def _aligned(rows: Iterable[Sequence[str]]) -> list[str]:
+    table = list(rows)
+    widths = [max(map(len, column)) for column in zip(*table, strict=True)]
+    return [
+        "  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip()
+        for row in table
+    ]

@@ -1,0 +1,28 @@
+"""`smearscan export`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+commands = typer.Typer()
+
+
+@commands.command()
+def export(
+    case: Annotated[Path, typer.Argument(help="The case's folder.")],
+    format: Annotated[
+        str, typer.Option(help="csv, pdf, geojson, ome-tiff, ome-zarr, fcs, dicom or hl7.")
+    ],
+    out: Annotated[Path, typer.Option(help="The file, or for ome-zarr and dicom the folder.")],
+    anonymize: Annotated[
+        bool, typer.Option("--anonymize", help="Leave out identifiers, names, dates and comments.")
+    ] = False,
+    overwrite: Annotated[
+        bool, typer.Option("--overwrite", help="Replace an earlier export.")
+    ] = False,
+) -> None:
+    """Write a case's report, objects or stitched slide for other programs."""
+    from smearscan.app import exports
+
+    typer.echo(exports.export(case, format, out, anonymize, overwrite))

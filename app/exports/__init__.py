@@ -1,0 +1,48 @@
+"""Exports of a case. Each format's library is imported only when it is asked for."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from pkgutil import resolve_name
+
+from smearscan.app.case.reader import Case
+from smearscan.app.exports.source import Source
+from smearscan.app.exports.target import publishing
+from smearscan.configs.errors import UserError
+
+
+@dataclass(frozen=True)
+class Format:
+    module: str
+    """Its `write(source, path)` does the work."""
+    suffix: str
+    members: tuple[str, ...] = ()
+    """For a format that is a folder, patterns for all that the folder holds."""
+
+
+FORMATS = {
+    "csv": Format("exports.csv", ".csv"),
+    "pdf": Format("report.pdf", ".pdf"),
+    "geojson": Format("exports.geojson", ".geojson"),
+    "ome-tiff": Format("exports.ome_tiff", ".ome.tif"),
+    "ome-zarr": Format("exports.ome_zarr", ".ome.zarr", ("zarr.json", "[0-9]", "[0-9][0-9]")),
+    "fcs": Format("exports.fcs", ".fcs"),
+    "dicom": Format("exports.dicom", "", ("level-*.dcm", "annotations.dcm")),
+    "hl7": Format("exports.hl7", ".hl7"),
+}
+
+
+def export(
+    case_path: Path | str,
+    format: str,
+    out: Path | str,
+    anonymize: bool = False,
+    overwrite: bool = False,
+) -> Path:
+    """Write `out` whole or not at all, and give its path."""
+    chosen = FORMATS.get(format.lower())
+    if chosen is None:
+        raise UserError(f"There is no format {format!r}. Choose one of {', '.join(FORMATS)}.")
+    case = Case.open(case_path)
+    with publishing(Path(out), chosen.members, overwrite) as draft:
+        resolve_name(f"smearscan.app.{chosen.module}:write")(Source(case, anonymize), draft)
+    return Path(out)

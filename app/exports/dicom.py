@@ -1,0 +1,106 @@
+"""The stitched slide as DICOM whole-slide images, one file a level, and its annotations."""
+
+from copy import deepcopy
+from pathlib import Path
+
+from pydicom import Dataset
+from pydicom.encaps import itemize_fragment
+from pydicom.uid import generate_uid
+from pydicom.valuerep import format_number_as_ds
+
+from smearscan.app.case.pictures import to_rgb8
+from smearscan.app.exports.dicom_annotations import annotations
+from smearscan.app.exports.dicom_slide import DEPTH_UM, item, slide_attributes
+from smearscan.app.exports.source import Source
+from smearscan.app.exports.spool import Spool, encode_jpeg, spooled
+from smearscan.app.exports.stitching import TILE_PX, Address, Mosaic
+
+FULL_FROM_SHARE = 0.25
+"""More viewers read a full grid of tiles, but on a sparse scan it would be mostly blank."""
+
+
+def write(source: Source, path: Path) -> None:
+    mosaic = Mosaic(source)
+    slide = slide_attributes(source, mosaic.layout)
+    with spooled(
+        mosaic, lambda tile: encode_jpeg(to_rgb8(tile, mosaic.white_level)), path.with_name("tiles")
+    ) as spool:
+        for level in reversed(range(mosaic.levels)):
+            image = _write_level(deepcopy(slide), mosaic, spool, level, path / f"level-{level}.dcm")
+    if len(source.accepted):
+        annotations(source, mosaic.layout, image).save_as(
+            path / "annotations.dcm", enforce_file_format=True
+        )
+
+
+def _write_level(image: Dataset, mosaic: Mosaic, spool: Spool, level: int, path: Path) -> Dataset:
+    spacing_mm = mosaic.layout.pixel_um * 2**level / 1000
+    _describe_level(image, level, spacing_mm)
+    image.TotalPixelMatrixRows, image.TotalPixelMatrixColumns = mosaic.shape(level)
+    addresses = sorted(address for address in spool.spans if address[0] == level)
+    ratio = len(addresses) * 3 * TILE_PX**2 / sum(spool.spans[at][1] for at in addresses)
+    image.LossyImageCompressionRatio = round(ratio, 1)
+    if len(addresses) >= FULL_FROM_SHARE * sum(1 for _ in mosaic.grid(level)):
+        image.DimensionOrganizationType, addresses = "TILED_FULL", list(mosaic.grid(level))
+    else:
+        _place_frames(image, addresses, spacing_mm)
+    image.NumberOfFrames = len(addresses)
+    blank, frames = encode_jpeg(to_rgb8(mosaic.blank(), 255)), path.parent.with_name("frames")
+    with frames.open("wb") as file:
+        file.write(itemize_fragment(b""))  # An empty table of offsets.
+        for address in addresses:
+            frame = spool.read(address) or blank
+            file.write(itemize_fragment(frame + bytes(len(frame) % 2)))
+    with frames.open("rb") as file:
+        image.add_new("PixelData", "OB", file)
+        image.save_as(path, enforce_file_format=True)
+    del image.PixelData
+    return image
+
+
+def _describe_level(image: Dataset, level: int, spacing_mm: float) -> None:
+    image.SOPInstanceUID, image.InstanceNumber = generate_uid(None), level + 1
+    image.ImageType = ["DERIVED", "PRIMARY", "VOLUME", "RESAMPLED" if level else "NONE"]
+    image.Rows = image.Columns = TILE_PX
+    spacing = [format_number_as_ds(spacing_mm)] * 2
+    image.SharedFunctionalGroupsSequence = item(
+        PixelMeasuresSequence=item(PixelSpacing=spacing, SliceThickness=DEPTH_UM / 1000),
+        WholeSlideMicroscopyImageFrameTypeSequence=item(FrameType=image.ImageType),
+        OpticalPathIdentificationSequence=item(OpticalPathIdentifier="1"),
+    )
+
+
+def _place_frames(image: Dataset, addresses: list[Address], spacing_mm: float) -> None:
+    image.DimensionOrganizationType = "TILED_SPARSE"
+    image.DimensionIndexSequence = [
+        item(
+            DimensionOrganizationUID=image.DimensionOrganizationSequence[
+                0
+            ].DimensionOrganizationUID,
+            DimensionIndexPointer=f"{axis}PositionInTotalImagePixelMatrix",
+            FunctionalGroupPointer="PlanePositionSlideSequence",
+        )[0]
+        for axis in ("Row", "Column")
+    ]
+    origin = image.TotalPixelMatrixOriginSequence[0]
+    across_x, across_y, _, down_x, down_y, _ = map(float, image.ImageOrientationSlide)
+    ranks = [
+        {value: rank for rank, value in enumerate(sorted({at[axis] for at in addresses}), 1)}
+        for axis in (1, 2)
+    ]
+    frames = []
+    for _, row, column in addresses:
+        right_mm, down_mm = column * TILE_PX * spacing_mm, row * TILE_PX * spacing_mm
+        x_mm = origin.XOffsetInSlideCoordinateSystem + across_x * right_mm + down_x * down_mm
+        y_mm = origin.YOffsetInSlideCoordinateSystem + across_y * right_mm + down_y * down_mm
+        frames += item(
+            FrameContentSequence=item(DimensionIndexValues=[ranks[0][row], ranks[1][column]]),
+            PlanePositionSlideSequence=item(
+                XOffsetInSlideCoordinateSystem=round(x_mm, 6),
+                YOffsetInSlideCoordinateSystem=round(y_mm, 6),
+                ZOffsetInSlideCoordinateSystem=0,
+                RowPositionInTotalImagePixelMatrix=row * TILE_PX + 1,
+                ColumnPositionInTotalImagePixelMatrix=column * TILE_PX + 1,
+            ),
+        )
+    image.PerFrameFunctionalGroupsSequence = frames

@@ -1,0 +1,91 @@
+"""The accepted objects as DICOM Microscopy Bulk Simple Annotations."""
+
+from collections import defaultdict
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import shapely
+from highdicom import AlgorithmIdentificationSequence
+from highdicom.ann import AnnotationGroup, Measurements, MicroscopyBulkSimpleAnnotations
+from highdicom.color import CIELabColor
+from highdicom.sr import CodedConcept
+from numpy.typing import NDArray
+from pydicom import Dataset
+from pydicom.uid import generate_uid
+
+from smearscan.app.exports.layout import Layout
+from smearscan.app.exports.outlines import cell_outlines, label_colours
+from smearscan.app.exports.source import Source
+from smearscan.app.version import VERSION
+
+LOCAL_CODES = "99SMEARSCAN"
+_CELL, _NUCLEUS = ("4421005", "SCT", "Cell"), ("84640000", "SCT", "Nucleus")
+_UNITS = {"um": ("um", "UCUM", "micrometer"), "um2": ("um2", "UCUM", "square micrometer")}
+Ring = NDArray[np.float32]
+
+
+def annotations(source: Source, layout: Layout, image: Dataset) -> Dataset:
+    """A group for each label, and another for its nuclei where they are not the whole object."""
+    labels = source.accepted["label"].to_dict()
+    members: dict[tuple[str, bool], list[tuple[int, Ring]]] = defaultdict(list)
+    for object_id, cell, nucleus in cell_outlines(source, layout):
+        members[labels[object_id], False].append((object_id, _ring(cell)))
+        for piece in () if nucleus is cell else shapely.get_parts(nucleus):
+            members[labels[object_id], True].append((object_id, _ring(piece)))
+    return MicroscopyBulkSimpleAnnotations(
+        source_images=[image],
+        annotation_coordinate_type="2D",
+        annotation_groups=[
+            _group(source, number, *key, members[key])
+            for number, key in enumerate(sorted(members), 1)
+        ],
+        series_instance_uid=generate_uid(None),
+        series_number=2,
+        sop_instance_uid=generate_uid(None),
+        instance_number=1,
+        manufacturer=image.Manufacturer,
+        manufacturer_model_name=image.ManufacturerModelName,
+        software_versions=VERSION,
+        device_serial_number=image.DeviceSerialNumber,
+        series_description=image.SeriesDescription,
+    )
+
+
+def _ring(polygon: Any) -> Ring:
+    """Open, and clockwise on the screen."""
+    corners = shapely.get_coordinates(shapely.orient_polygons(polygon).exterior)
+    return np.asarray(corners[:-1], np.float32)
+
+
+def _group(
+    source: Source, number: int, label: str, nuclei: bool, members: list[tuple[int, Ring]]
+) -> AnnotationGroup:
+    ids = [object_id for object_id, _ in members]
+    numbers = source.measurements.loc[ids, [] if nuclei else source.measurements.columns]
+    return AnnotationGroup(
+        number=number,
+        uid=generate_uid(None),
+        label=f"{label} nucleus" if nuclei else label,
+        annotated_property_category=CodedConcept("91723000", "SCT", "Anatomical Structure"),
+        annotated_property_type=CodedConcept(*_NUCLEUS if nuclei else _CELL),
+        graphic_type="POLYGON",
+        graphic_data=[ring for _, ring in members],
+        algorithm_type="SEMIAUTOMATIC" if source.table["corrected"].any() else "AUTOMATIC",
+        algorithm_identification=AlgorithmIdentificationSequence(
+            "smearscan", CodedConcept("123110", "DCM", "Artificial Intelligence"), VERSION
+        ),
+        measurements=_measurements(numbers.assign(id=ids).dropna(axis=1, how="all")),
+        display_color=CIELabColor.from_rgb(*label_colours(source).get(label, (0, 0, 0))),
+    )
+
+
+def _measurements(numbers: pd.DataFrame) -> list[Measurements]:
+    return [
+        Measurements(
+            CodedConcept(name, LOCAL_CODES, name),
+            numbers[name].to_numpy(np.float32),
+            CodedConcept(*_UNITS.get(name.rpartition("_")[2], ("1", "UCUM", "no units"))),
+        )
+        for name in numbers.columns
+    ]

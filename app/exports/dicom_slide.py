@@ -1,0 +1,147 @@
+"""The DICOM attributes that every level of a slide shares."""
+
+import uuid
+from datetime import datetime
+from typing import Any
+
+import numpy as np
+from highdicom.sr import CodedConcept
+from PIL import ImageCms
+from pydicom import Dataset, FileMetaDataset
+from pydicom.uid import JPEGBaseline8Bit, VLWholeSlideMicroscopyImageStorage, generate_uid
+
+from smearscan.app.exports.layout import Layout
+from smearscan.app.exports.source import DISCLAIMER, SIMULATED, Source
+from smearscan.app.version import VERSION
+from smearscan.configs.errors import UserError
+
+DEPTH_UM = 1.0
+"""DICOM requires a depth of field. A case records none, so this is nominal."""
+NO_DATE = datetime(1900, 1, 1)
+
+
+def item(**attributes: Any) -> list[Dataset]:
+    """A sequence of one item."""
+    dataset = Dataset()
+    dataset.update(attributes)
+    return [dataset]
+
+
+def slide_attributes(source: Source, layout: Layout) -> Dataset:
+    (slide,) = item(
+        SpecificCharacterSet="ISO_IR 192",
+        SOPClassUID=VLWholeSlideMicroscopyImageStorage,
+        **_patient_and_study(source),
+        **_series(source),
+        **_geometry(layout),
+        **_pixels(),
+    )
+    slide.file_meta = FileMetaDataset()
+    slide.file_meta.TransferSyntaxUID = JPEGBaseline8Bit
+    return slide
+
+
+def _patient_and_study(source: Source) -> dict[str, Any]:
+    identifiers, created = source.identifiers, source.created
+    slide_id = _fitting(identifiers.slide_id, "slide id", 64) or "UNKNOWN"
+    case_uuid = uuid.UUID(source.uuid) if source.uuid else uuid.uuid4()
+    return {
+        **dict.fromkeys(("PatientName", "PatientBirthDate", "PatientSex", "StudyID"), ""),
+        "PatientID": _fitting(identifiers.patient_id, "patient id", 64),
+        "AccessionNumber": _fitting(identifiers.accession, "accession", 16),
+        "ReferringPhysicianName": "",
+        "StudyInstanceUID": f"2.25.{case_uuid.int}",
+        "StudyDate": f"{created:%Y%m%d}" if created else "",
+        "StudyTime": f"{created:%H%M%S}" if created else "",
+        "ContainerIdentifier": slide_id,
+        "IssuerOfTheContainerIdentifierSequence": [],
+        "ContainerTypeCodeSequence": [CodedConcept("433466003", "SCT", "Microscope slide")],
+        "SpecimenDescriptionSequence": item(
+            SpecimenIdentifier=slide_id,
+            SpecimenUID=f"2.25.{uuid.uuid5(case_uuid, 'specimen').int}",
+            IssuerOfTheSpecimenIdentifierSequence=[],
+            SpecimenPreparationSequence=[],
+        ),
+    }
+
+
+def _fitting(text: str, what: str, limit: int) -> str:
+    """An identifier is never shortened or altered: it might then be another patient's."""
+    if len(text) > limit or "\\" in text or not text.isprintable():
+        raise UserError(
+            f"DICOM cannot hold this case's {what}: it allows {limit} printable characters and no "
+            "backslash. Export with --anonymize, or in another format."
+        )
+    return text
+
+
+def _series(source: Source) -> dict[str, Any]:
+    created = source.created or NO_DATE
+    return {
+        "Modality": "SM",
+        "SeriesInstanceUID": generate_uid(None),
+        "SeriesNumber": 1,
+        "SeriesDescription": ("SIMULATED " * source.simulated + source.settings.title)[:64],
+        "PyramidUID": generate_uid(None),
+        "Manufacturer": "smearscan",
+        "ManufacturerModelName": "smearscan",
+        "DeviceSerialNumber": "UNKNOWN",
+        "SoftwareVersions": VERSION,
+        "ContentDate": f"{created:%Y%m%d}",
+        "ContentTime": f"{created:%H%M%S}",
+        "AcquisitionDateTime": f"{created:%Y%m%d%H%M%S%z}",
+        "AcquisitionContextSequence": [],
+        "ImageComments": f"{SIMULATED} {DISCLAIMER}" if source.simulated else DISCLAIMER,
+        "FocusMethod": "AUTO" if source.case.info.source == "scan" else "MANUAL",
+    }
+
+
+def _geometry(layout: Layout) -> dict[str, Any]:
+    """The slide's coordinates are the stage's, or those of the first of several image files."""
+    placement = layout.placements[min(layout.placements)]
+    to_field = np.linalg.inv(placement.linear)
+    x_um, y_um = placement.record.to_um(*to_field @ (0.5 - placement.corner) - 0.5)
+    steps_um = np.array(placement.record.pixel_to_um) @ to_field
+    across = steps_um[:, 0] / np.linalg.norm(steps_um[:, 0])
+    down = np.sign(np.linalg.det(steps_um)) * np.array([-across[1], across[0]])
+    return {
+        "FrameOfReferenceUID": generate_uid(None),
+        "PositionReferenceIndicator": "UNKNOWN",
+        "ImagedVolumeWidth": layout.width_px * layout.pixel_um / 1000,
+        "ImagedVolumeHeight": layout.height_px * layout.pixel_um / 1000,
+        "ImagedVolumeDepth": DEPTH_UM,
+        "ImageOrientationSlide": np.round([*across, 0, *down, 0], 10).tolist(),
+        "TotalPixelMatrixOriginSequence": item(
+            XOffsetInSlideCoordinateSystem=round(float(x_um) / 1000, 6),
+            YOffsetInSlideCoordinateSystem=round(float(y_um) / 1000, 6),
+        ),
+        "TotalPixelMatrixFocalPlanes": 1,
+        "DimensionOrganizationSequence": item(DimensionOrganizationUID=generate_uid(None)),
+        "VolumetricProperties": "VOLUME",
+        "ExtendedDepthOfField": "NO",
+    }
+
+
+def _pixels() -> dict[str, Any]:
+    return {
+        "SamplesPerPixel": 3,
+        "PhotometricInterpretation": "YBR_FULL_422",
+        "PlanarConfiguration": 0,
+        "BitsAllocated": 8,
+        "BitsStored": 8,
+        "HighBit": 7,
+        "PixelRepresentation": 0,
+        "LossyImageCompression": "01",
+        "LossyImageCompressionMethod": "ISO_10918_1",
+        "BurnedInAnnotation": "NO",
+        "SpecimenLabelInImage": "NO",
+        "NumberOfOpticalPaths": 1,
+        "OpticalPathSequence": item(
+            OpticalPathIdentifier="1",
+            IlluminationTypeCodeSequence=[
+                CodedConcept("111744", "DCM", "Brightfield illumination")
+            ],
+            IlluminationColorCodeSequence=[CodedConcept("414298005", "SCT", "Full Spectrum")],
+            ICCProfile=ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes(),
+        ),
+    }

@@ -1,0 +1,65 @@
+"""The stitched slide as OME-Zarr 0.5."""
+
+from pathlib import Path
+from typing import Any
+
+import zarr
+from yaozarrs import v05
+
+from smearscan.app.exports.source import Source
+from smearscan.app.exports.stitching import TILE_PX, Mosaic
+
+_CHANNELS = {"red": "FF0000", "green": "00FF00", "blue": "0000FF"}
+
+
+def write(source: Source, path: Path) -> None:
+    mosaic = Mosaic(source)
+    group = zarr.create_group(path, zarr_format=3, attributes={"ome": _metadata(source, mosaic)})
+    arrays = [
+        group.create_array(
+            str(level),
+            shape=(3, *mosaic.shape(level)),
+            chunks=(3, TILE_PX, TILE_PX),
+            dtype=mosaic.dtype,
+            compressors=zarr.codecs.ZstdCodec(level=1),
+            dimension_names=("c", "y", "x"),
+            config={"write_empty_chunks": True},  # Saves a look at every pixel.
+        )
+        for level in range(mosaic.levels)
+    ]
+    for (level, row, column), tile in mosaic.tiles():
+        (height, width), top, left = mosaic.shape(level), row * TILE_PX, column * TILE_PX
+        planes = tile[: height - top, : width - left].transpose(2, 0, 1).copy()
+        arrays[level][:, top : top + TILE_PX, left : left + TILE_PX] = planes
+
+
+def _metadata(source: Source, mosaic: Mosaic) -> dict[str, Any]:
+    pixel_um, white = mosaic.layout.pixel_um, mosaic.white_level
+    space = [{"name": name, "type": "space", "unit": "micrometer"} for name in "yx"]
+    datasets = [
+        {
+            "path": str(level),
+            "coordinateTransformations": [
+                {"type": "scale", "scale": [1, *[pixel_um * 2**level] * 2]},
+                {"type": "translation", "translation": [0, *[pixel_um * (2**level - 1) / 2] * 2]},
+            ],
+        }
+        for level in range(mosaic.levels)
+    ]
+    window = {"min": 0, "max": white, "start": 0, "end": white}
+    image = {
+        "multiscales": [
+            {
+                "name": source.title or "Slide",
+                "axes": [{"name": "c", "type": "channel"}, *space],
+                "datasets": datasets,
+            }
+        ],
+        "omero": {
+            "channels": [
+                {"label": label, "color": colour, "window": window, "active": True}
+                for label, colour in _CHANNELS.items()
+            ]
+        },
+    }
+    return v05.Image.model_validate(image).model_dump(mode="json", exclude_none=True, by_alias=True)

@@ -1,0 +1,155 @@
+"""The stitched slide as a pyramid of tiles, made a few tiles at a time. What was not scanned is black."""
+
+import math
+from collections import defaultdict
+from collections.abc import Generator, Iterator
+from dataclasses import dataclass
+from functools import lru_cache
+from itertools import product
+
+import cv2
+import numpy as np
+
+from smearscan.app.case import pictures
+from smearscan.app.exports.layout import Points, lay_out
+from smearscan.app.exports.source import Source
+from smearscan.configs.errors import UserError
+from smearscan.pipelines.field import Image
+
+TILE_PX = 512
+CACHE_BYTES = 200_000_000
+OBJECT_MARGIN_UM = 1.5
+Address = tuple[int, int, int]
+"""A tile's level (0 is the finest), row and column."""
+
+
+@dataclass(frozen=True, slots=True)
+class Stroke:
+    """A rectangle of the slide, painted from one field."""
+
+    field_id: int
+    left: int
+    top: int
+    right: int
+    bottom: int
+
+
+class Mosaic:
+    def __init__(self, source: Source) -> None:
+        if not source.fields:
+            raise UserError(
+                f"{source.case.path} holds no field yet, so there is nothing to stitch."
+            )
+        self._source, self.layout = source, lay_out(source)
+        white_levels = {record.white_level for record in source.fields.values()}
+        deep = source.whole_fields and len(white_levels) == 1 and max(white_levels) > 255
+        self.white_level = max(white_levels) if deep else 255
+        self.dtype = np.dtype(np.uint16 if deep else np.uint8)
+        longest = max(self.layout.width_px, self.layout.height_px)
+        self.levels = 1 + max(0, math.ceil(math.log2(longest / TILE_PX)))
+        self._strokes: dict[tuple[int, int], list[Stroke]] = defaultdict(list)
+        for stroke in self._all_strokes():
+            rows = range(stroke.top // TILE_PX, (stroke.bottom - 1) // TILE_PX + 1)
+            columns = range(stroke.left // TILE_PX, (stroke.right - 1) // TILE_PX + 1)
+            for place in product(rows, columns):
+                self._strokes[place].append(stroke)
+        self._painted = {
+            (level, row >> level, column >> level)
+            for row, column in self._strokes
+            for level in range(self.levels)
+        }
+        largest = max(record.width_px * record.height_px for record in source.fields.values())
+        largest = largest if source.whole_fields else pictures.REDUCED_SIDE_PX**2
+        kept = max(4, CACHE_BYTES // (3 * largest * self.dtype.itemsize))
+        self._image = lru_cache(kept)(self._read_image)
+
+    def shape(self, level: int) -> tuple[int, int]:
+        return math.ceil(self.layout.height_px / 2**level), math.ceil(
+            self.layout.width_px / 2**level
+        )
+
+    def grid(self, level: int) -> Iterator[Address]:
+        """Every tile of a level, row by row, empty ones too."""
+        rows, columns = (range(math.ceil(side / TILE_PX)) for side in self.shape(level))
+        return product([level], rows, columns)
+
+    def blank(self, side_px: int = TILE_PX) -> Image:
+        return np.zeros((side_px, side_px, 3), self.dtype)
+
+    def tiles(self) -> Iterator[tuple[Address, Image]]:
+        """Each tile that is not empty, in an order that reads most fields only once."""
+        return self._descend(self.levels - 1, 0, 0)
+
+    def _descend(
+        self, level: int, row: int, column: int
+    ) -> Generator[tuple[Address, Image], None, Image]:
+        if level == 0:
+            tile = self._paint(row, column)
+        else:
+            tile, half = self.blank(), TILE_PX // 2
+            for down, across in product((0, 1), repeat=2):
+                child = level - 1, 2 * row + down, 2 * column + across
+                if child in self._painted:
+                    finer = yield from self._descend(*child)
+                    quarter = tile[down * half :, across * half :][:half, :half]
+                    quarter[:] = cv2.resize(finer, (half, half), interpolation=cv2.INTER_AREA)
+        yield (level, row, column), tile
+        return tile
+
+    def _all_strokes(self) -> Iterator[Stroke]:
+        """Sharp fields cover the others. Then each object comes from the field that measured it."""
+        fields, placements = self._source.fields, self.layout.placements
+        for key in sorted(
+            fields, key=lambda at: (fields[at].kind == "field", fields[at].focus != "blurred")
+        ):
+            yield _stroke(key, placements[key].bounds)
+        margin_px = OBJECT_MARGIN_UM / self.layout.pixel_um
+        for key, findings in self._source.findings(self._source.accepted):
+            placement, bounds = placements[key], placements[key].bounds
+            for finding in findings.values():
+                outline = placement.to_slide(finding.outline_px)
+                around = [outline.min(axis=0) - margin_px, outline.max(axis=0) + margin_px]
+                yield _stroke(key, np.clip(around, bounds[0], bounds[1]))
+
+    def _paint(self, row: int, column: int) -> Image:
+        tile, x0, y0 = self.blank(), column * TILE_PX, row * TILE_PX
+        for stroke in self._strokes[row, column]:
+            left, top = max(stroke.left, x0), max(stroke.top, y0)
+            target = tile[top - y0 : stroke.bottom - y0, left - x0 : stroke.right - x0]
+            if target.size:
+                self._copy(stroke.field_id, target, left, top)
+        return tile
+
+    def _copy(self, field_id: int, target: Image, left: int, top: int) -> None:
+        image, linear = self._image(field_id)
+        x, y = (left, top) - self.layout.placements[field_id].corner
+        height, width = target.shape[:2]
+        if linear is None:
+            part = image[int(y) : int(y) + height, int(x) : int(x) + width]
+            target[: part.shape[0], : part.shape[1]] = part
+            return
+        to_image = np.column_stack([linear, linear @ (x + 0.5, y + 0.5) - 0.5])
+        flags, size = cv2.WARP_INVERSE_MAP, (width, height)
+        pixels = cv2.warpAffine(
+            image, to_image, size, flags=flags | cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE
+        )
+        within = cv2.warpAffine(np.ones(image.shape[:2], np.uint8), to_image, size, flags=flags)
+        np.copyto(target, pixels, where=within[..., None] > 0)
+
+    def _read_image(self, field_id: int) -> tuple[Image, Points | None]:
+        """A field's best image, and the matrix from the slide's pixels to its own if they differ."""
+        case, placement = self._source.case, self.layout.placements[field_id]
+        image = (
+            case.field_image(field_id) if self.dtype == np.uint8 else case.field_pixels(field_id)
+        )
+        if image.ndim == 2:
+            image = cv2.cvtColor(image, cv2.COLOR_GRAY2RGB)
+        size = np.array(image.shape[1::-1])
+        scale = size / (placement.record.width_px, placement.record.height_px)
+        linear = np.diag(scale) @ np.linalg.inv(placement.linear)
+        return image, None if np.abs((linear - np.eye(2)) * size).max() < 0.01 else linear
+
+
+def _stroke(field_id: int, bounds: Points) -> Stroke:
+    (left, top), (right, bottom) = np.floor(bounds[0]), np.ceil(bounds[1])
+    return Stroke(field_id, int(left), int(top), int(right), int(bottom))
