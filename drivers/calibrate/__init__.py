@@ -1,0 +1,1 @@
+"""Measuring an instrument, step by step."""

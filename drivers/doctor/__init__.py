@@ -1,0 +1,1 @@
+"""Checking an instrument step by step, with a remedy for each failure."""
