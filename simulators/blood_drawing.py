@@ -34,7 +34,7 @@ def draw_cell(item: SlideObject, sketch: Sketch, blueness: float) -> Drawing:
     if granules := look.granules:
         level = sketch.noise(granules.grain_um) - granules.threshold - sketch.between(-0.2, 0.3)
         where = cover * (1 - stained * (1 - granules.over_nucleus))
-        density += tinted(where * ramp(level, 0, 0.9) * sketch.between(0.8, 1.2), granules.colour)
+        density += tinted(where * ramp(level, 0, 1.6) * sketch.between(0.8, 1.2), granules.colour)
     return Drawing(density, cover, nucleus)
 
 
@@ -74,7 +74,7 @@ def _nucleus_shape(look: Look, sketch: Sketch, cell_um: float) -> Array:
 def _lobes(sketch: Sketch, count: int, radius_um: float, cell_um: float) -> Array:
     """Lobes along an arc, joined by a strand that in band forms is almost as thick as they are."""
     ring_um = 0.88 * cell_um - 1.15 * radius_um
-    span = min((count - 1) * sketch.between(1.7, 2.1) * radius_um / ring_um, 4.4)
+    span = min((count - 1) * sketch.between(1.8, 2.3) * radius_um / ring_um, 4.4)
     angles = np.linspace(-span / 2, span / 2, count).tolist()
     distance_um = np.hypot(sketch.x_um, sketch.y_um)
     strand_um = radius_um * (sketch.between(0.1, 0.4) if sketch.rng.random() < 0.7 else 0.7)
@@ -92,8 +92,8 @@ def _lobes(sketch: Sketch, count: int, radius_um: float, cell_um: float) -> Arra
 
 
 def _cytoplasm(look: Look, sketch: Sketch, outline: Array, nucleus: Array) -> Array:
-    amount = sketch.between(0.8, 1.2) * (1 + 0.09 * sketch.noise(0.2) + 0.07 * sketch.noise(0.7))
-    amount *= 1 + look.rim * (ramp(outline, -1.6, -0.2) - 0.5 * ramp(nucleus, 1.5, 0) - 0.2)
+    amount = sketch.between(0.8, 1.2) * (1 + 0.14 * sketch.noise(0.17) + 0.09 * sketch.noise(0.7))
+    amount *= 1 + look.rim * (ramp(outline, -1.6, -0.2) - 0.3 * ramp(nucleus, 1.5, 0) - 0.2)
     if sketch.rng.random() < look.vacuoles:
         amount *= 1 - 0.8 * ramp(sketch.noise(0.42), 1.3, 1.7) * ramp(outline, -0.3, -0.7)
     return amount
@@ -101,7 +101,7 @@ def _cytoplasm(look: Look, sketch: Sketch, outline: Array, nucleus: Array) -> Ar
 
 def _chromatin(look: Look, sketch: Sketch, nucleus: Array, cell_um: float) -> Array:
     clumps = np.tanh(sketch.noise(look.clump_um) + 0.4) - 0.25
-    amount = 1 + 1.3 * look.clumping * clumps + 0.06 * sketch.noise(0.12) + 0.05 * sketch.noise(0.9)
+    amount = 1 + 1.6 * look.clumping * clumps + 0.1 * sketch.noise(0.12) + 0.08 * sketch.noise(0.9)
     amount *= look.depth * sketch.between(0.9, 1.1) * (1 + 0.12 * ramp(nucleus, -0.7, -0.2))
     for _ in range(sketch.rng.integers(1, look.nucleoli + 1) if look.nucleoli else 0):
         at_um = sketch.between(-0.4, 0.4) * cell_um, sketch.between(-0.45, 0.3) * cell_um

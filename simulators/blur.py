@@ -56,19 +56,27 @@ def through_disc(plane: Array, radius: float) -> Array:
 
 def blur_plane(plane: Array, sigma: float, shift: Array) -> Array:
     """uint8 transmission to int16 light, sampled `shift` (columns, rows) further on."""
-    step = int(sigma / 1.3)
-    if step < 2:
-        across, down = (_kernel(sigma, float(by)) * 8 for by in shift)
-        return cv2.sepFilter2D(plane, cv2.CV_16S, across, down)
+    if sigma < 2.6:
+        return _shifted_gaussian(plane, sigma, shift)
     height, width = plane.shape
-    step = min(1 << step.bit_length() - 1, 16)
+    step = min(2 ** int(math.log2(sigma / 1.3)), 16)
     whole = cv2.copyMakeBorder(plane, 0, -height % step, 0, -width % step, cv2.BORDER_REFLECT)
     small = cv2.resize(whole, None, fx=1 / step, fy=1 / step, interpolation=cv2.INTER_AREA)
     # Averaging and interpolating add a variance of a quarter of a coarse step squared.
-    rest = math.sqrt(min(sigma / step, 30) ** 2 - 0.25)
-    across, down = (_kernel(rest, float(by) / step) * 8 for by in shift)
-    light = cv2.sepFilter2D(small, cv2.CV_16S, across, down)
+    light = _shifted_gaussian(small, math.sqrt(min(sigma / step, 30) ** 2 - 0.25), shift / step)
     return cv2.resize(light, None, fx=step, fy=step)[:height, :width]
+
+
+def _shifted_gaussian(plane: Array, sigma: float, shift: Array) -> Array:
+    """OpenCV is four times slower with a lopsided column filter, so rows are mixed instead."""
+    share = abs(float(shift[1]))
+    down = _kernel(math.sqrt(sigma**2 - share * (1 - share)), 0)
+    light = cv2.sepFilter2D(plane, cv2.CV_16S, _kernel(sigma, float(shift[0])) * (ONE / 255), down)
+    if len(light) > 1:
+        rows = light if shift[1] > 0 else light[1:]
+        upper, lower = (1 - share, share) if shift[1] > 0 else (share, 1 - share)
+        rows[: len(light) - 1] = cv2.addWeighted(light[:-1], upper, light[1:], lower, 0)
+    return light
 
 
 def _kernel(sigma: float, centre: float) -> Array:

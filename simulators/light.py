@@ -73,6 +73,15 @@ def light_of(slide: Slide, view: View) -> Array:
     return light
 
 
+def prepare(slide: Slide, view: View) -> None:
+    """Fill the slide's caches with what `light_of` will need at this place, at any focus."""
+    defocus_um = view.z_um - slide.surface.height_um(view.x_um, view.y_um)
+    slide.sheet(view.window.grown(SHEET_MARGIN), defocus_um)
+    for item in slide.objects(view.window.region(MAX_REACH_UM / 4)):
+        if not slide.in_sheet(item):
+            slide.sprite(item, view.raster)
+
+
 def _haze(slide: Slide, view: View) -> Array:
     columns, rows = (
         start + np.arange(math.ceil(length / COARSE)) * COARSE + (COARSE - 1) / 2
@@ -130,7 +139,7 @@ def _blurred_sheet(slide: Slide, view: View, planes: list[Array], extra_um: floa
         for left, right in pairwise(columns):
             place = view.raster.to_um @ (view.origin + np.array([left + right, top + bottom]) / 2)
             spread = spreads(view.optics, view.z_um - slide.surface.height_um(*place) + extra_um)
-            edge = min(margin, math.ceil(max(3 * sigma + disc for sigma, disc in spread)))
+            edge = min(margin, 1 + math.ceil(max(3 * sigma + disc for sigma, disc in spread)))
             block = np.s_[
                 top + margin - edge : bottom + margin + edge,
                 left + margin - edge : right + margin + edge,

@@ -30,7 +30,8 @@ class SlideObject:
     @property
     def reach_um(self) -> float:
         """No part of the object lies farther than this from its centre, along either axis."""
-        return 0.85 * self.diameter_um + 0.6
+        ragged = self.label in ("doublet", "debris", "deposit", "smudge", "epithelial")
+        return (0.85 if ragged else 0.64) * self.diameter_um + 0.6
 
 
 @dataclass(frozen=True)

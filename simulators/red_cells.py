@@ -39,7 +39,8 @@ class RedCells:
         unevenness = np.interp(layers, (0.2, 0.6), (0.6, 0.07))
         return np.asarray(layers * (1 + unevenness * streaks).clip(0) * ramp(abs(across), 1, 0.97))
 
-    def haemoglobin(self, window: Window) -> Array:
+    def haemoglobin(self, window: Window, taken_um: Array) -> Array:
+        """No red cell lies within the circles `taken_um`: rows of x, y and radius."""
         looks = _looks(window.raster.pitch_um)
         side = looks[0].shape[0]
         total = np.zeros((window.height + 2 * side, window.width + 2 * side), np.uint8)
@@ -49,6 +50,11 @@ class RedCells:
             inside = (
                 (corners >= 0) & (corners <= (window.width + side, window.height + side))
             ).all(1)
+            near = np.flatnonzero(inside)
+            apart_um = np.hypot(
+                *(places_um[near, axis, None] - taken_um[:, axis] for axis in (0, 1))
+            )
+            inside[near] = (apart_um > taken_um[:, 2] + 1.5).all(axis=1)
             for (left, top), kind in zip(
                 corners[inside].tolist(), kinds[inside].tolist(), strict=True
             ):

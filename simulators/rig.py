@@ -2,6 +2,7 @@
 
 import threading
 from collections import deque
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,7 +14,7 @@ from smearscan.simulators.clock import Clock
 from smearscan.simulators.drive import Drive
 from smearscan.simulators.faults import Faults
 from smearscan.simulators.hand import Hand
-from smearscan.simulators.light import View, light_of
+from smearscan.simulators.light import View, light_of, prepare
 from smearscan.simulators.sensor import expose
 from smearscan.simulators.settings import SLIDE, START_UM, Mechanics, Optics, Specimen
 from smearscan.simulators.slide import Slide
@@ -22,6 +23,7 @@ from smearscan.simulators.texture import Array
 
 FOCUS_TRAVEL_UM = (-20_000.0, 5_000.0)
 LOG_LENGTH = 100_000
+LONGEST_MOVE_S = 5.0
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,6 +54,8 @@ class Rig:
         self._hand: Hand | None = None
         self._last_shot: tuple[View, int] | None = None
         self._last_swept_um = np.zeros(2)
+        self._draughtsman = ThreadPoolExecutor(1, "simulator")
+        self._drawing: Future[None] | None = None
         self._used = False
         self.set("seed", 0)
 
@@ -95,6 +99,8 @@ class Rig:
         error = np.clip(self._landing.normal(0, 0.5, 2), -1, 1) * self.mechanics.repeatability_um
         self.stage.move_to(np.array([x_um, y_um], float), error, fault)
         self._note_collision(x_um, y_um, self.focus.reported_um(np.inf)[0])
+        if not (self.clock.virtual or self.mechanics.hand):
+            self._draw_ahead()
 
     def move_focus(self, z_um: float) -> None:
         if not FOCUS_TRAVEL_UM[0] <= z_um <= FOCUS_TRAVEL_UM[1]:
@@ -137,6 +143,13 @@ class Rig:
         )
         self.clock.wait_until(start_s + max(1 / self.mechanics.frame_rate, exposure_s))
 
+    def _draw_ahead(self) -> None:
+        """Draw the cells at the stage's goal while it travels, to keep within the frame time."""
+        if self._drawing:
+            self._drawing.cancel()
+        view = View(self.optics, *self.place_um(self.clock.now_s() + LONGEST_MOVE_S))
+        self._drawing = self._draughtsman.submit(prepare, self.slide, view)
+
     def _develop(self, view: View, swept_um: Array, fault: str, out: Array) -> View:
         if fault in ("black", "saturated"):
             out[:] = 0 if fault == "black" else self.optics.white_level
@@ -147,6 +160,7 @@ class Rig:
         else:
             self._last_shot, self._last_swept_um = shot, swept_um
         view, noise_seed = shot
+        wait([self._drawing] if self._drawing else [])
         light = light_of(self.slide, view)
         smear = np.abs(view.raster.to_um.T) @ self._last_swept_um / view.raster.pitch_um**2
         across, down = (2 * round(min(length, 200) / 2) + 1 for length in smear)

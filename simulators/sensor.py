@@ -69,7 +69,10 @@ def _digitise(shares: Array, offset: float, optics: Optics, out: Array) -> None:
     if optics.gamma != 1:
         shares, offset = np.maximum(shares + offset, 0) ** (1 / optics.gamma), 0
     white = optics.white_level
-    if optics.bit_depth == 8 and offset >= -0.5 / white + 0.005:
+    never_negative = (
+        optics.dark_offset > 6 * optics.noise * READ_NOISE_ELECTRONS / FULL_WELL_ELECTRONS
+    )
+    if optics.bit_depth == 8 and never_negative:
         cv2.convertScaleAbs(shares, out, white, offset * white)
     else:
         out[:] = np.clip(shares * white + (offset * white + 0.5), 0, white)

@@ -4,7 +4,9 @@ import math
 
 import numpy as np
 
-from smearscan.simulators.texture import Array, mottle, ramp
+from smearscan.simulators.texture import BANK_PX, GRAIN_PX, Array, mottle, ramp
+
+SKETCH_REACH_UM = 14.0
 
 
 class Sketch:
@@ -23,7 +25,9 @@ class Sketch:
         return low + (high - low) * self.rng.random()
 
     def noise(self, grain_um: float) -> Array:
-        return mottle(self.x_um, self.y_um, grain_um, self.rng.random(2))
+        # Near the middle of the pattern nothing wraps around, which is five times faster.
+        room = max(1 - 2 * SKETCH_REACH_UM * GRAIN_PX / grain_um / BANK_PX, 0.25)
+        return mottle(self.x_um, self.y_um, grain_um, 0.5 + room * (self.rng.random(2) - 0.5))
 
     def oval(
         self, radius_um: float, aspect: float = 1, at_um: tuple[float, float] = (0, 0)

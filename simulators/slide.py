@@ -67,8 +67,7 @@ class Slide:
 
     def _sprite(self, item: SlideObject, raster: Raster) -> tuple[Window, Drawing]:
         column, row = raster.locate((item.x_um, item.y_um)).tolist()
-        reach = math.ceil(item.reach_um / raster.pitch_um)
-        window = Window(raster, round(column), round(row), 1, 1).grown(reach)
+        window = window_of(item, raster)
         steps = np.arange(window.width, dtype=np.float32)
         grid = raster.grid_um(steps + (window.column - column), steps + (window.row - row))
         sketch = Sketch(*grid, raster.pitch_um, item.id)
@@ -112,6 +111,12 @@ class Target(Slide):
     def populate(self, rng: np.random.Generator, x0_um: float, y0_um: float) -> list[Group]:
         places = scatter(rng, x0_um, y0_um, 500 * self.specimen.density)
         return [(SlideObject(new_id(rng), x, y, "speck", rng.uniform(2, 16)),) for x, y in places]
+
+
+def window_of(item: SlideObject, raster: Raster) -> Window:
+    column, row = raster.locate((item.x_um, item.y_um)).tolist()
+    reach = math.ceil(item.reach_um / raster.pitch_um)
+    return Window(raster, round(column), round(row), 1, 1).grown(reach)
 
 
 def tiles_in(region: Region, margin_um: float = 0) -> Iterator[tuple[int, int]]:

@@ -13,7 +13,7 @@ from smearscan.simulators.raster import Window
 from smearscan.simulators.red_cells import MONOLAYER, ONE_CELL, RedCells
 from smearscan.simulators.settings import START_UM, Specimen
 from smearscan.simulators.sketch import Sketch
-from smearscan.simulators.slide import Group, Slide, choose, new_id, scatter
+from smearscan.simulators.slide import Group, Slide, choose, new_id, scatter, window_of
 from smearscan.simulators.texture import Array
 
 HEALTHY = {
@@ -83,7 +83,9 @@ class Smear(Slide):
         self._off_surface = specimen.off_surface if specimen.off_surface >= 0 else 0.03
         self.red_cells = RedCells(specimen.seed)
         density = HAEMOGLOBIN * rng.uniform(0.85, 1.25) * rng.uniform(0.88, 1.12, 3) / ONE_CELL
-        self._red_tables = np.rint(255 * 10 ** -np.outer(density, range(256))).astype(np.uint8)
+        # Cells that overlap are pressed thin, so two are less than twice as dense as one.
+        amounts = np.interp(range(256), (0, ONE_CELL, 255), (0, ONE_CELL, 2.7 * ONE_CELL))
+        self._red_tables = np.rint(255 * 10 ** -np.outer(density, amounts)).astype(np.uint8)
         self._planes = lru_cache(1)(self._compose)
 
     def populate(self, rng: np.random.Generator, x0_um: float, y0_um: float) -> list[Group]:
@@ -110,14 +112,16 @@ class Smear(Slide):
         return self._planes(window), defocus_um
 
     def _compose(self, window: Window) -> list[Array]:
-        haemoglobin = self.red_cells.haemoglobin(window)
+        items = [o for o in self.objects(window.region(margin_um=20)) if o.label != "dust"]
+        solid = [o for o in items if o.label not in ("platelet", "deposit")]
+        taken = np.array([(o.x_um, o.y_um, o.diameter_um / 2) for o in solid]).reshape(-1, 3)
+        haemoglobin = self.red_cells.haemoglobin(window, taken)
         stamps = []
-        for item in self.objects(window.region(margin_um=20)):
-            place, drawing = self.sprite(item, window.raster)
-            if (shared := window.shared(place)) is None or item.label == "dust":
+        for item in items:
+            if (shared := window.shared(window_of(item, window.raster))) is None:
                 continue
-            here, there = shared
-            if item.label not in ("platelet", "deposit"):  # red cells give way to the others
+            (here, there), drawing = shared, self.sprite(item, window.raster)[1]
+            if item in solid:
                 haemoglobin[here] = haemoglobin[here] * (1 - drawing.cover[there])
             if self.in_sheet(item):
                 stamps.append((here, np.exp(drawing.density[:, *there] * -math.log(10))))

@@ -29,4 +29,5 @@ def mottle(x_um: Array, y_um: Array, grain_um: float, phase: Array) -> Array:
 
 def ramp(values: Array, low: float, high: float) -> Array:
     """0 at `low`, 1 at `high`, and level beyond them."""
-    return np.asarray(np.minimum(np.maximum((values - low) * (1 / (high - low)), 0), 1))
+    shares: Array = (values - low) * (1 / (high - low))
+    return shares.clip(0, 1, out=shares)
