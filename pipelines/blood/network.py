@@ -1,0 +1,106 @@
+"""The default classifier of leukocytes."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+from scipy.special import softmax
+
+from smearscan.configs.errors import UserError
+from smearscan.pipelines.blood.embedding import BLAST, LABELS, Memory, Network, shipped_network
+from smearscan.pipelines.blood.view import Floats, cell_view
+from smearscan.pipelines.field import Field
+from smearscan.pipelines.model_file import Arrays, damaged, read_model
+
+SETTLED = 0.9
+"""A cell called this surely at first sight is not looked at from other sides."""
+SURE = 0.7
+POSSIBLE_BLAST = 0.1
+
+
+@dataclass(frozen=True)
+class Call:
+    label: str
+    confidence: float
+    unsure: bool
+    blast_probability: float
+    possible_blast: bool
+    features: dict[str, float] = field(default_factory=dict)
+
+
+class Head:
+    """From vectors to calls: the shipped weights, or a laboratory's."""
+
+    def __init__(self, memory: Memory, arrays: Arrays | None = None) -> None:
+        self._weights = arrays["weights"] if arrays else memory.weights
+        self._bias = arrays["bias"] if arrays else memory.bias
+        self._memory = memory
+        self._known = unit(np.vstack([memory.vectors, *([arrays["known"]] if arrays else [])]))
+
+    def probabilities(self, vectors: Floats) -> Floats:
+        return np.asarray(softmax(vectors @ self._weights + self._bias, axis=-1))
+
+    def call(self, vector: Floats) -> Call:
+        chances = self.probabilities(vector)
+        best, likeness = int(chances.argmax()), float((self._known @ unit(vector)).max())
+        # What the shipped weights suspect is shown, whatever a laboratory has taught since.
+        shipped = softmax(vector @ self._memory.weights + self._memory.bias)
+        return Call(
+            label=LABELS[best],
+            confidence=float(chances[best]),
+            unsure=bool(chances[best] < SURE or likeness < self._memory.least_likeness),
+            blast_probability=float(chances[BLAST]),
+            possible_blast=bool(chances[BLAST] >= POSSIBLE_BLAST or shipped.argmax() == BLAST),
+            features={"familiarity": likeness},
+        )
+
+
+class CellClassifier:
+    def __init__(self, model: Path | None = None, network: Network | None = None) -> None:
+        self._network = network or shipped_network()
+        self._identity = {"name": "shipped", "sha256": self._network.sha256}
+        arrays = None
+        if model:
+            arrays, self._identity = _read_adaptation(model, self._network)
+        self._head = Head(self._network.memory, arrays)
+
+    def identity(self) -> dict[str, str]:
+        return self._identity
+
+    def classify(
+        self, field: Field, centres_px: Floats, outlines_px: Sequence[Floats] | None = None
+    ) -> list[Call]:
+        """With outlines, a cell's stored crop gives the same call as its field."""
+        outlines = [None] * len(centres_px) if outlines_px is None else outlines_px
+        return [
+            self._head.call(vector_of(self._network, cell_view(field, centre, outline)))
+            for centre, outline in zip(centres_px, outlines, strict=True)
+        ]
+
+
+def vector_of(network: Network, view: Floats) -> Floats:
+    """The mean over four sides of the cell, unless the first leaves no doubt."""
+    first = network.embed(view, range(1))
+    if softmax(first[0] @ network.memory.weights + network.memory.bias).max() >= SETTLED:
+        return np.asarray(first[0])
+    return np.asarray(np.vstack([first, network.embed(view, range(1, 4))]).mean(axis=0))
+
+
+def unit(vectors: Floats) -> Floats:
+    return np.asarray(vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-6))
+
+
+def _read_adaptation(path: Path, network: Network) -> tuple[Arrays, dict[str, str]]:
+    model = read_model(path, "blood")
+    if model.origin.base != network.sha256:
+        raise UserError(
+            f"{path} adapts another network than this smearscan has. "
+            f"Use smearscan {model.origin.software}, or train it again from the same cells."
+        )
+    shapes = {name: array.shape for name, array in model.arrays.items()}
+    weights = network.memory.weights.shape
+    known = (*shapes.get("known", ())[:1], weights[0])
+    if shapes != {"weights": weights, "bias": weights[1:], "known": known} or len(known) != 2:
+        raise damaged(path)
+    return model.arrays, model.identity
