@@ -29,6 +29,8 @@ class ProtocolSettings(Settings):
     crop_margin_um: float = Field(4.0, ge=0)
     thumbnail_um: float = Field(24.0, gt=0)
     """The width of slide that a gallery thumbnail shows."""
+    estimate_illumination: bool = False
+    """Without a calibration, take the light's pattern and the camera's dust from the fields."""
     survey: bool = False
     """Look over the slide first and scan where `Protocol.suitability` is highest."""
     grades: dict[str, tuple[str, ...]] = Field(default_factory=dict)

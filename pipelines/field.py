@@ -1,6 +1,6 @@
 """What goes into a protocol, and what comes out, for one field."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 import numpy as np
@@ -54,6 +54,16 @@ class Finding:
     @property
     def accepted(self) -> bool:
         return not self.reject_reason
+
+    def shifted(self, right_px: float, down_px: float) -> "Finding":
+        step = np.array([right_px, down_px], np.float32)
+        return replace(
+            self,
+            x_px=self.x_px + right_px,
+            y_px=self.y_px + down_px,
+            outline_px=self.outline_px + step,
+            nucleus_outlines_px=tuple(outline + step for outline in self.nucleus_outlines_px),
+        )
 
 
 @dataclass(frozen=True)

@@ -16,9 +16,11 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from smearscan.configs.errors import UserError
 from smearscan.configs.protocol import ProtocolSettings
 from smearscan.configs.settings import Settings
 from smearscan.pipelines.field import Field, FieldAnalysis, Finding
+from smearscan.pipelines.learner import Learner
 from smearscan.pipelines.result import Result
 
 Ids = NDArray[np.int64]
@@ -104,3 +106,7 @@ class Protocol(ABC, Generic[SettingsT]):
         A protocol that surveys also gives it as the field feature `suitability`.
         """
         return 1.0
+
+    def learner(self) -> Learner:
+        """What adapts this protocol's model to a laboratory."""
+        raise UserError(f"The protocol {self.settings.title!r} cannot be trained.")

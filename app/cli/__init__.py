@@ -1,25 +1,55 @@
 """The command line. Commands import what they need when they run, so that `--help` is quick."""
 
+import os
 import sys
 from importlib import import_module
 from pkgutil import iter_modules
+from typing import Annotated
 
 import typer
 
-from smearscan.configs.errors import UserError
+FIRST = ("demo", "scan", "analyze", "window", "summary", "export", "check", "ploidy")
+"""The modules whose commands `--help` lists first."""
 
 
 def build() -> typer.Typer:
     cli = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
-    for found in iter_modules(__path__):
-        module = import_module(f"{__name__}.{found.name}")
-        if hasattr(module, "commands"):
-            cli.add_typer(module.commands)
+    cli.callback(invoke_without_command=True)(_start)
+    names = [found.name for found in iter_modules(__path__)]
+    for name in sorted(names, key=lambda name: (*FIRST, name).index(name)):
+        if commands := getattr(import_module(f"{__name__}.{name}"), "commands", None):
+            cli.add_typer(commands)
     return cli
 
 
 def main() -> None:
     try:
-        build()()
-    except UserError as error:
-        sys.exit(f"smearscan: {error}")
+        build()(prog_name="smearscan")
+    except Exception as error:
+        if os.environ.get("SMEARSCAN_DEBUG"):
+            raise
+        from smearscan.app.logs import sentence_for
+
+        sys.exit(f"smearscan: {sentence_for(error)}")
+
+
+def _start(
+    context: typer.Context,
+    version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False,
+) -> None:
+    """Automated slide microscopy. Research software, not a certified medical device.
+
+    With no command, the window opens.
+    """
+    if version:
+        from smearscan.app.version import VERSION
+
+        typer.echo(f"smearscan {VERSION}")
+        raise typer.Exit
+    from smearscan.app.logs import start_logging
+
+    start_logging()
+    if context.invoked_subcommand is None:
+        from smearscan.app.cli.window import open_window
+
+        open_window()

@@ -44,6 +44,14 @@ class Progress:
     rejected: int
     seconds_left: float | None
 
+    @property
+    def text(self) -> str:
+        planned = "" if self.fields_planned is None else f" of {self.fields_planned}"
+        text = f"field {self.fields}{planned}, {self.accepted} accepted, {self.rejected} rejected"
+        if not self.seconds_left:
+            return text
+        return "{}, {}:{:02d} left".format(text, *divmod(round(self.seconds_left), 60))
+
 
 @dataclass(frozen=True)
 class Assessed:
@@ -69,6 +77,10 @@ class Notice:
 
 Event = Started | FieldStored | Progress | Assessed | LiveView | Notice
 Listener = Callable[[Event], None]
+
+
+def ignore(event: Event) -> None:
+    """The listener for when nobody watches."""
 
 
 class ScanControl:

@@ -1,0 +1,56 @@
+"""Options that several commands share."""
+
+import math
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from smearscan.configs.errors import UserError
+
+ProtocolName = Annotated[str | None, typer.Option("--protocol", metavar="blood|dna")]
+Out = Annotated[Path | None, typer.Option("--out", metavar="CASE", help="A new folder.")]
+Profile = Annotated[
+    str | None, typer.Option(metavar="NAME|FILE", help="The tissue's rule, or the blood flags.")
+]
+Model = Annotated[
+    Path | None, typer.Option(metavar="FILE", help="A model from `train`, or `shipped`.")
+]
+SettingsFile = Annotated[
+    Path | None, typer.Option("--settings", metavar="FILE", help="Protocol settings, as TOML.")
+]
+Identifier = Annotated[str, typer.Option(metavar="ID")]
+KeepFields = Annotated[bool, typer.Option("--keep-fields", help="Keep whole fields losslessly.")]
+Resume = Annotated[Path | None, typer.Option(metavar="CASE", help="Go on with this case.")]
+Headless = Annotated[bool, typer.Option("--headless", help="Open no window.")]
+Fields = Annotated[int | None, typer.Option(min=1, metavar="N", help="At most this many fields.")]
+Seed = Annotated[int | None, typer.Option(min=0, metavar="N", help="Chooses the simulated slide.")]
+
+
+def require(**options: object) -> None:
+    if missing := [f"--{name}" for name, value in options.items() if value is None]:
+        raise UserError(f"Give {' and '.join(missing)}, or --resume CASE.")
+
+
+def refuse_beside_resume(context: typer.Context, *allowed: str) -> None:
+    """A resume takes its settings from the case, so any that are given would be ignored."""
+    for option in context.command.params:
+        source = context.get_parameter_source(option.name or "")
+        if source and source.name == "COMMANDLINE" and option.name not in ("resume", *allowed):
+            raise UserError(f"--resume takes its settings from the case. Drop {option.opts[0]}.")
+
+
+def corners(text: str) -> list[float]:
+    try:
+        numbers = [float(part) for part in text.split(",")]
+    except ValueError:
+        numbers = []
+    if len(numbers) != 4 or not all(map(math.isfinite, numbers)):
+        raise UserError(f"--region {text} is not four numbers. Give X0,Y0,X1,Y1 in stage µm.")
+    return numbers
+
+
+def device_properties(settings: list[str] | None) -> dict[str, str]:
+    if wrong := [setting for setting in settings or () if "=" not in setting]:
+        raise UserError(f"--set {wrong[0]} has no value. Give DEVICE.PROPERTY=VALUE.")
+    return dict(setting.split("=", 1) for setting in settings or ())

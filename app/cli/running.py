@@ -1,0 +1,67 @@
+"""Running a scan from the command line, in the window or without it."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import typer
+
+from smearscan.configs.errors import UserError
+
+if TYPE_CHECKING:
+    from smearscan.app.scan.request import ScanRequest
+
+
+def run_scan(request: "ScanRequest", headless: bool) -> None:
+    from smearscan.app.progress import watching
+    from smearscan.app.scan.scanning import check_request, scan
+
+    if _in_window(headless):
+        from smearscan.app.window.launch import launch
+
+        check_request(request)
+        launch(request=request)
+    else:
+        with watching() as (listener, control):
+            scan(request, listener, control)
+    conclude(request.out)
+
+
+def run_resume(case: Path, headless: bool, scheduler: str | None = None) -> None:
+    from smearscan.app.case.reader import Case
+    from smearscan.app.progress import watching
+    from smearscan.app.scan.resuming import resume
+
+    opened = Case.open(case)
+    if _in_window(headless or opened.finished or opened.info.source != "scan"):
+        from smearscan.app.window.launch import launch
+
+        launch(resume=case)
+    else:
+        with watching() as (listener, control):
+            resume(case, listener, control, scheduler=scheduler)
+    conclude(case)
+
+
+def conclude(path: Path) -> None:
+    """Print the result and where the case is. An incomplete case is a failure."""
+    from smearscan.app.case.reader import Case
+    from smearscan.app.cli.summary import summary
+
+    case = Case.open(path)
+    summary(case.path.absolute())
+    command = "scan" if case.info.source in ("scan", "manual") else "analyze"
+    again = f'`smearscan {command} --resume "{path}"`'
+    if not case.finished:
+        raise UserError(f"The case is incomplete. {case.end_reason} Go on with {again}.")
+    if problems := list(case.problems.values()):
+        others = f" The summary names {len(problems) - 1} more." if problems[1:] else ""
+        raise UserError(f"The case is incomplete. {problems[0]}{others} Then run {again}.")
+
+
+def _in_window(headless: bool) -> bool:
+    from smearscan.app.window.display import why_no_window
+
+    if not headless and (reason := why_no_window()):
+        typer.echo(f"{reason} Running without the window.", err=True)
+        return False
+    return not headless

@@ -1,0 +1,69 @@
+"""`smearscan scan`."""
+
+from typing import Annotated
+
+import typer
+
+from smearscan.app.cli import options, running
+
+commands = typer.Typer()
+
+
+@commands.command()
+def scan(
+    context: typer.Context,
+    instrument: Annotated[
+        str | None,
+        typer.Option(metavar="NAME|FILE", help="A name, a TOML file or a Micro-Manager .cfg."),
+    ] = None,
+    protocol: options.ProtocolName = None,
+    out: options.Out = None,
+    region: Annotated[str | None, typer.Option(metavar="X0,Y0,X1,Y1", help="Stage µm.")] = None,
+    fields: options.Fields = None,
+    whole: Annotated[bool, typer.Option("--whole", help="Ignore the stopping rule.")] = False,
+    no_refocus: Annotated[
+        bool, typer.Option("--no-refocus", help="Take no second image of any object.")
+    ] = False,
+    manual: Annotated[bool, typer.Option("--manual", help="Move the slide by hand.")] = False,
+    profile: options.Profile = None,
+    slide_id: options.Identifier = "",
+    patient_id: options.Identifier = "",
+    accession: options.Identifier = "",
+    model: options.Model = None,
+    settings: options.SettingsFile = None,
+    keep_fields: options.KeepFields = False,
+    seed: options.Seed = None,
+    properties: Annotated[
+        list[str] | None,
+        typer.Option("--set", metavar="DEVICE.PROPERTY=VALUE", help="Set a device property."),
+    ] = None,
+    headless: options.Headless = False,
+    resume: options.Resume = None,
+) -> None:
+    """Scan a slide into a new case."""
+    if resume:
+        options.refuse_beside_resume(context, "headless")
+        return running.run_resume(resume, headless)
+    options.require(instrument=instrument, protocol=protocol, out=out)
+    from smearscan.app.scan.request import ScanRequest
+    from smearscan.configs.geometry import Region
+    from smearscan.configs.settings import validate
+
+    values = {
+        "instrument": instrument,
+        "protocol": protocol,
+        "out": out,
+        "region": None if region is None else Region.between(*options.corners(region)),
+        "fields": fields,
+        "whole": whole,
+        "refocus": not no_refocus,
+        "manual": manual,
+        "profile": profile,
+        "identifiers": {"slide_id": slide_id, "patient_id": patient_id, "accession": accession},
+        "model": model,
+        "settings_file": settings,
+        "keep_whole_fields": keep_fields,
+        "seed": seed,
+        "properties": options.device_properties(properties),
+    }
+    running.run_scan(validate(ScanRequest, values, "The options"), headless)

@@ -1,0 +1,142 @@
+"""Each object counted once, however many fields show it."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import product
+from math import hypot
+
+import cv2
+import numpy as np
+
+from smearscan.app.case.records import FieldRecord
+from smearscan.pipelines.field import Finding
+
+# Of two sightings of one object, the higher is kept; of two equal ones, the first.
+QUALITY = {"cut": 0, "defocused": 1, "artefact": 2, "overlapping": 3, "": 4}
+CUT, BLURRED, SINGLE = QUALITY["cut"], QUALITY["defocused"], QUALITY[""]
+CELL_UM = 64.0
+LARGEST_REACH_UM = CELL_UM / 2
+
+
+@dataclass(frozen=True, slots=True)
+class Sighting:
+    sheet: str
+    x_um: float
+    y_um: float
+    radius_um: float
+    """Of the disc of equal area."""
+    reach_um: float
+    """From the centre to the farthest point of the outline."""
+    quality: int
+
+    @classmethod
+    def of(cls, record: FieldRecord, finding: Finding) -> "Sighting":
+        outline = np.asarray(finding.outline_px, np.float32)
+        radius_px = (cv2.contourArea(outline) / np.pi) ** 0.5
+        reach_px = float(np.hypot(*(outline - (finding.x_px, finding.y_px)).T).max())
+        x_um, y_um = record.to_um(finding.x_px, finding.y_px)
+        return cls(
+            record.sheet,
+            float(x_um),
+            float(y_um),
+            radius_px * record.pixel_um,
+            min(reach_px * record.pixel_um, LARGEST_REACH_UM),
+            QUALITY[finding.reject_reason],
+        )
+
+    def distance_um(self, other: "Sighting") -> float:
+        return hypot(self.x_um - other.x_um, self.y_um - other.y_um)
+
+    def improves_on(self, other: "Sighting") -> bool:
+        if self.quality == other.quality == CUT:
+            return self.radius_um > other.radius_um
+        return self.quality > other.quality
+
+
+@dataclass(frozen=True)
+class Merge:
+    keep: list[int]
+    """Indices of the field's sightings that enter the case."""
+    supersedes: list[int]
+    """Ids of the objects that they replace."""
+
+
+class Sightings:
+    """The objects of a case on a grid, so that a field costs the same however many came before."""
+
+    def __init__(self, match_um: float) -> None:
+        self._match_um = match_um
+        self._by_id: dict[int, Sighting] = {}
+        self._grid: dict[tuple[str, int, int], set[int]] = defaultdict(set)
+
+    def get(self, object_id: int) -> Sighting | None:
+        return self._by_id.get(object_id)
+
+    def add(self, object_id: int, sighting: Sighting) -> None:
+        self._by_id[object_id] = sighting
+        self._grid[_cell(sighting)].add(object_id)
+
+    def remove(self, object_id: int) -> None:
+        self._grid[_cell(self._by_id.pop(object_id))].remove(object_id)
+
+    def merge(self, seen: list[Sighting], retaken: int | None = None) -> Merge:
+        """Which of one field's sightings are new or better. `retaken` is a retake's object."""
+        pairs = sorted(
+            (sighting.distance_um(self._by_id[known]), index, known)
+            for index, sighting in enumerate(seen)
+            for known in self._candidates(sighting)
+        )
+        partner: dict[int, int] = {}
+        taken: set[int] = set()
+        for _, index, known in pairs:
+            if index not in partner and known not in taken:
+                partner[index] = known
+                taken.add(known)
+        keep = [
+            index
+            for index, sighting in enumerate(seen)
+            if self._enters(sighting, partner.get(index), retaken)
+        ]
+        replaced = {partner[index] for index in keep if index in partner}
+        # On a corner, up to three fields have each left a fragment of the same object.
+        fragments = {
+            known
+            for _, index, known in pairs
+            if known not in taken
+            and self._by_id[known].quality == CUT < seen[index].quality
+            and index in keep
+        }
+        return Merge(keep, sorted(replaced | fragments))
+
+    def _enters(self, sighting: Sighting, known: int | None, retaken: int | None) -> bool:
+        if retaken is None:
+            return known is None or sighting.improves_on(self._by_id[known])
+        if known is not None:
+            usable = sighting.quality > BLURRED or known == retaken
+            return usable and sighting.improves_on(self._by_id[known])
+        # A blur may turn out to be two cells. Whatever else a retake shows was not asked for.
+        target = self._by_id.get(retaken)
+        inside = target is not None and sighting.distance_um(target) <= target.reach_um
+        return inside and sighting.quality > BLURRED
+
+    def _candidates(self, sighting: Sighting) -> Iterator[int]:
+        sheet, column, row = _cell(sighting)
+        for right, down in product((-1, 0, 1), repeat=2):
+            for known in self._grid.get((sheet, column + right, row + down), ()):
+                other = self._by_id[known]
+                if sighting.distance_um(other) <= self._tolerance_um(sighting, other):
+                    yield known
+
+    def _tolerance_um(self, one: Sighting, other: Sighting) -> float:
+        worse, better = sorted((one, other), key=lambda sighting: sighting.quality)
+        if worse.quality == SINGLE:
+            return max(self._match_um, min(one.radius_um, other.radius_um))
+        if worse.quality == CUT:
+            # A fragment's centre lies anywhere inside the whole object.
+            return max(one.reach_um, other.reach_um) + self._match_um / 2
+        return max(self._match_um, worse.radius_um, better.radius_um)
+
+
+def _cell(sighting: Sighting) -> tuple[str, int, int]:
+    return sighting.sheet, int(sighting.x_um // CELL_UM), int(sighting.y_um // CELL_UM)
