@@ -2,12 +2,15 @@
 
 from dataclasses import replace
 
+import cv2
 import numpy as np
 
-from smearscan.app.case.packing import crop_box
+from smearscan.app.case.light import MODEL, stored_light
+from smearscan.app.case.packing import Box, crop_box
 from smearscan.app.case.reader import Case
+from smearscan.app.case.records import FieldRecord
 from smearscan.configs.errors import UserError
-from smearscan.pipelines.field import Field, Finding
+from smearscan.pipelines.field import Field, Finding, Illumination
 
 SIZE_SUFFIXES = ("_um", "_um2")
 UNMEASURED_RADIUS_UM = 4.0
@@ -15,12 +18,14 @@ UNMEASURED_RADIUS_UM = 4.0
 
 def measure_at(case: Case, field_id: int, x_px: float, y_px: float, label: str) -> Finding:
     """The object at this pixel. From a reduced field it gets its sizes, and no other feature."""
-    record, protocol = case.field(field_id), case.protocol(case.attachment("model"))
+    record, protocol = case.field(field_id), case.protocol(case.attachment(MODEL))
     if not (-0.5 <= x_px <= record.width_px - 0.5 and -0.5 <= y_px <= record.height_px - 0.5):
         raise UserError("That place lies outside the field. Click on the cell itself.")
     unmeasured = _circle(x_px, y_px, UNMEASURED_RADIUS_UM / record.pixel_um, label)
-    crop = case.cut_out(field_id, crop_box(record, unmeasured, protocol.settings.thumbnail_um / 2))
-    field = Field(crop.pixels, crop.pixel_um, crop.white_level, single_cell=True)
+    box = crop_box(record, unmeasured, protocol.settings.thumbnail_um / 2)
+    crop = case.cut_out(field_id, box)
+    light = _light_within(stored_light(case), record, box) if crop.lossless else None
+    field = Field(crop.pixels, crop.pixel_um, crop.white_level, light, single_cell=True)
     for found in protocol.analyse(field).findings:
         found = _moved(found, crop.x0_px, crop.y0_px)
         corners = found.outline_px.reshape(-1, 2)
@@ -29,6 +34,17 @@ def measure_at(case: Case, field_id: int, x_px: float, y_px: float, label: str) 
         ):
             return found if crop.lossless else _sizes_only(found)
     return unmeasured
+
+
+def _light_within(light: Illumination | None, record: FieldRecord, box: Box) -> Illumination | None:
+    if light is None:
+        return None
+    (x0, y0, x1, y1), size = box, (record.width_px, record.height_px)
+    dark, blank = (
+        np.array(cv2.resize(frame, size)[y0:y1, x0:x1], np.float32)
+        for frame in (light.dark, light.blank)
+    )
+    return Illumination(dark, blank, light.glare)
 
 
 def _sizes_only(found: Finding) -> Finding:

@@ -1,0 +1,121 @@
+#let report = json("report.json")
+#let accent = rgb("#1f4e79")
+#let alert = rgb("#b3261e")
+#let quiet = luma(95)
+#let rule = 0.4pt + luma(190)
+
+// A paragraph runs in the direction of its first letter.
+#let typed(value) = {
+  let first = value.find(regex("\p{L}"))
+  let backwards = first != none and regex("[\p{Arabic}\p{Hebrew}\p{Syriac}\p{Thaana}\p{Nko}]") in first
+  // A run that is wider than its column would print over the next one.
+  show regex("[!-~]{26,}"): run => run.text.clusters().chunks(13).map(array.join).join(sym.zws)
+  block(text(dir: if backwards { rtl } else { ltr }, value))
+}
+#let stamps = report.stamps.map(stamp => box(
+  stroke: 0.9pt + alert, inset: 3.5pt, radius: 2pt, text(fill: alert, weight: "bold", stamp),
+)).join(h(4pt))
+#let pairs(rows) = grid(
+  columns: (auto, 1fr), column-gutter: 8pt, row-gutter: 5.5pt,
+  ..rows.map(((title, value)) => (text(fill: quiet, title), typed(value))).flatten(),
+)
+#let figures(rows) = table(
+  columns: (1fr, auto, auto, auto), align: (left, right, right, right),
+  stroke: (_, y) => (bottom: rule), inset: (x: 3pt, y: 3.2pt),
+  table.header(..("", "Value", "95 % interval", "Count").map(it => text(fill: quiet, it))),
+  ..rows.flatten(),
+)
+
+#set document(title: report.title)
+#set text(size: 8pt, font: (
+  (name: "Noto Sans Arabic", covers: regex("[\p{Arabic}\u{0600}-\u{06ff}]")),
+  "DejaVu Sans", "Noto Sans Devanagari", "Noto Sans CJK JP",
+))
+#set page(
+  paper: "a4", margin: (x: 16mm, top: 25mm, bottom: 20mm),
+  header: grid(
+    columns: (1fr, auto), align: bottom,
+    text(size: 15pt, weight: "bold", fill: accent, report.title), stamps,
+  ),
+  footer: context text(size: 6.5pt, fill: quiet, grid(
+    columns: (1fr, auto), column-gutter: 8pt, row-gutter: 4pt,
+    typed(report.identifiers.slice(0, 3).map(((title, id)) => title + " \u{2068}" + id + "\u{2069}").join(" · ")),
+    [Page #counter(page).display("1 of 1", both: true)],
+    report.disclaimer,
+  )),
+)
+#show heading: it => block(
+  width: 100%, above: 12pt, below: 6pt, sticky: true, inset: (bottom: 3pt), stroke: (bottom: 0.6pt + accent),
+  text(size: 9pt, fill: accent, it.body),
+)
+
+#block(stroke: (y: rule), inset: (y: 7pt), grid(
+  columns: (1fr, 1fr), column-gutter: 14pt,
+  ..report.identifiers.chunks(2).map(rows => text(size: 9pt, pairs(rows))),
+))
+
+#let colour = if report.flagged { alert } else { accent }
+#block(width: 100%, inset: 8pt, fill: colour.lighten(93%), stroke: (left: 2.5pt + colour))[
+  #text(fill: quiet)[Automated result] #h(6pt) #text(size: 12pt, weight: "bold", fill: colour, report.verdict)
+  #set par(spacing: 6pt)
+  #for reason in report.reasons { par(reason) }
+]
+
+#if report.signature.conclusion != "" [
+  = Conclusion
+  #text(size: 10pt, weight: "bold", typed(report.signature.conclusion))
+  #if report.signature.comment != "" { typed(report.signature.comment) }
+]
+
+= Measurements
+#grid(
+  columns: (1fr, 1.15fr), column-gutter: 10pt,
+  image("chart.svg", width: 100%),
+  text(size: 7.5pt, figures(if report.differential == () { report.figures } else { report.differential })),
+)
+#if report.differential != () { text(size: 7.5pt, figures(report.figures)) }
+
+#let gallery = report.gallery
+#let across = 8
+#if gallery.cells != () [
+  = #gallery.title
+  #block(breakable: false, grid(
+    columns: (1fr,) * across, column-gutter: 3pt, row-gutter: 5pt,
+    ..gallery.cells.map(cell => stack(
+      spacing: 3pt,
+      box(stroke: rule, image(cell.file, width: 100%)),
+      align(center, text(size: 6.3pt)[#cell.caption #text(fill: quiet, "#" + str(cell.id))]),
+    )),
+    grid.cell(x: 0, y: calc.ceil(gallery.cells.len() / across), text(size: 6.3pt)[
+      #box(width: gallery.bar.share * 100%, height: 2pt, fill: black) #gallery.bar.text
+    ]),
+  ))
+]
+
+= Quality checks
+#grid(
+  columns: (auto, auto, 1fr), column-gutter: 8pt, row-gutter: 5.5pt,
+  ..report.checks.map(check => (
+    if check.passed [passed] else { text(fill: alert, weight: "bold")[FAILED] },
+    text(fill: quiet, check.title), check.detail,
+  )).flatten(),
+)
+
+#if report.grades != () [
+  = Graded by the reviewer
+  #grid(
+    columns: (1fr,) * 3, column-gutter: 14pt,
+    ..report.grades.chunks(calc.ceil(report.grades.len() / 3)).map(pairs),
+  )
+]
+
+= Review
+#report.changes.join(" ")
+
+#block(breakable: false, above: 12pt, grid(
+  columns: (1fr, 1fr), column-gutter: 14pt,
+  [= Method
+    #pairs(report.method)],
+  [= Signature
+    #pairs(report.signature.rows)],
+))
