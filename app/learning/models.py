@@ -20,6 +20,10 @@ def active_model(protocol: str) -> Path | None:
     return _path(protocol, choices[-1]) if choices else None
 
 
+def has_history(protocol: str) -> bool:
+    return bool(_choices(protocol))
+
+
 def kept_models(protocol: str) -> list[Path]:
     """Every model that has been in use."""
     return sorted(_folder(protocol).glob(f"*{SUFFIX}"))

@@ -1,0 +1,65 @@
+"""`smearscan models`: see, choose and go back."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+commands = typer.Typer()
+models = typer.Typer()
+commands.add_typer(models, name="models", help="List models, choose one, or go back.")
+
+Protocol = Annotated[str | None, typer.Option(metavar="blood|dna")]
+Name = Annotated[str, typer.Argument(help="A model file, a name in the list, or `shipped`.")]
+
+
+@models.callback(invoke_without_command=True)
+def list_by_default(context: typer.Context) -> None:
+    if context.invoked_subcommand is None:
+        list_models()
+
+
+@models.command("list")
+def list_models() -> None:
+    """List the models. A star marks those that new cases use."""
+    from smearscan.app.learning.catalogue import listing
+
+    typer.echo(listing())
+
+
+@models.command()
+def show(model: Annotated[str, typer.Argument(help="A model file, or a listed name.")]) -> None:
+    """Print where a model came from, and how it compared."""
+    from smearscan.app.learning.catalogue import find_model, origin_text
+
+    typer.echo(origin_text(find_model(model)))
+
+
+@models.command()
+def use(model: Name, protocol: Protocol = None) -> None:
+    """Use a model for new cases. Stored cases keep theirs."""
+    from smearscan.app.learning.catalogue import adapted_protocol, find_model
+    from smearscan.app.learning.models import SHIPPED, use_model
+    from smearscan.pipelines.model_file import read_model
+
+    if model == SHIPPED:
+        protocol = protocol or adapted_protocol()
+        _announce(protocol, use_model(protocol, None))
+    else:
+        path = find_model(model)
+        protocol = read_model(path, protocol and protocol.lower()).protocol
+        _announce(protocol, use_model(protocol, path))
+
+
+@models.command()
+def back(protocol: Protocol = None) -> None:
+    """Return to the model that was in use before."""
+    from smearscan.app.learning.catalogue import adapted_protocol
+    from smearscan.app.learning.models import go_back
+
+    protocol = protocol or adapted_protocol()
+    _announce(protocol, go_back(protocol))
+
+
+def _announce(protocol: str, model: Path | None) -> None:
+    typer.echo(f"New {protocol} cases use {model.stem if model else 'the shipped model'}.")

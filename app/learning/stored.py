@@ -1,0 +1,35 @@
+"""Cases and their objects, as training and validation read them."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from smearscan.app.case.reader import Case
+from smearscan.app.case.worklist import list_cases
+from smearscan.pipelines.field import Field, Finding
+
+
+def cases_in(paths: Iterable[Path]) -> list[Case]:
+    """Each case once. A path is a case, or a folder with cases at any depth."""
+    found: dict[Path, Path] = {}
+    for path in paths:
+        for each in sorted(entry.path for entry in list_cases(path)) or [path]:
+            found.setdefault(each.resolve(), each)
+    return [Case.open(path) for path in found.values()]
+
+
+def stored_object(case: Case, object_id: int) -> tuple[Field, Finding] | None:
+    """The object's crop, and the machine's finding in its pixels. None if no exact crop is held."""
+    crop, finding = case.crop(object_id), case.finding(object_id)
+    if not crop.lossless:
+        return None
+    corner = np.array([crop.x0_px, crop.y0_px], np.float32)
+    return Field(crop.pixels, crop.pixel_um, crop.white_level), replace(
+        finding,
+        x_px=finding.x_px - crop.x0_px,
+        y_px=finding.y_px - crop.y0_px,
+        outline_px=finding.outline_px - corner,
+        nucleus_outlines_px=tuple(piece - corner for piece in finding.nucleus_outlines_px),
+    )

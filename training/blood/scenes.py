@@ -1,0 +1,149 @@
+"""Training pictures in which nothing but the cell itself tells its label.
+
+Every blast is Munich's, so cells are moved onto other laboratories' red cells and into their stains.
+"""
+
+from itertools import permutations
+
+import cv2
+import numpy as np
+from numpy.random import Generator
+
+from smearscan.pipelines.blood.embedding import LABELS
+from smearscan.pipelines.blood.view import VIEW_PX, Floats, glass_colour, stain_density
+from training.blood import reshape
+from training.blood.camera import as_seen_elsewhere, log_uniform
+from training.blood.cells import CYTOPLASM, GLASS, NUCLEUS, TILE_PX, Cells
+
+SHARES = dict.fromkeys(LABELS, 0.7) | {
+    "lymphocyte": 1.8,
+    "monocyte": 1.6,
+    "blast": 1.7,
+    "immature_granulocyte": 1.0,
+    "neutrophil": 0.9,
+    "erythroblast": 0.55,
+    "reactive_lymphocyte": 0.15,
+    "smudge": 0.3,
+    "platelet": 0.2,
+}
+PLAIN_SHARE, MOVED_SHARE = 0.15, 0.55
+SIMULATED = "simulated"
+
+
+class Scenes:
+    def __init__(self, cells: Cells, rows: np.ndarray, random: Generator) -> None:
+        self.tiles, self.random = cells.tiles, random
+        table = cells.table.loc[rows]
+        self.laboratories = cells.table.laboratory.to_numpy()
+        # The square root gives a laboratory's scarce examples of a label more than their share.
+        weight = table.groupby(["laboratory", "label"]).label.transform("size") ** -0.5
+        weight *= np.where(table.laboratory == SIMULATED, 0.25, 1)
+        self._any = {label: weight[part.index] for label, part in table.groupby("label")}
+        real = table[table.masked & (table.laboratory != SIMULATED)]
+        weight = real.groupby(["laboratory", "label"]).label.transform("size") ** -0.7
+        self._masked = {label: weight[part.index] for label, part in real.groupby("label")}
+        self._shapes = {row: reshape.measure_shape(self.tiles[row]) for row in real.index}
+        self._backdrops = [part.index.to_numpy() for _, part in real.groupby("laboratory")]
+        self._restains = _restains(cells, real.index.to_numpy())
+        shares = np.array([SHARES[label] * (label in self._any) for label in LABELS])
+        self._shares = shares / shares.sum()
+
+    def batch(self, size: int) -> tuple[Floats, np.ndarray]:
+        labels = self.random.choice(len(LABELS), size, p=self._shares)
+        return np.stack([self.view(LABELS[label]) for label in labels]), labels
+
+    def view(self, label: str) -> Floats:
+        chance, zoom = self.random.random(), log_uniform(self.random, 0.79, 1.3)
+        if chance < PLAIN_SHARE:
+            picture = self._turned(self.tiles[self._pick(self._any, label)], zoom**0.5, 2)
+            return stain_density(picture / glass_colour(picture))
+        if chance < PLAIN_SHARE + MOVED_SHARE and label in self._masked:
+            return as_seen_elsewhere(self._composed(label, zoom), self.random)
+        row = self._pick(self._any, label)
+        picture = self._restained(self._turned(self.tiles[row], zoom, 3), row)
+        return as_seen_elsewhere(picture, self.random)
+
+    def _pick(self, weights: dict, label: str) -> int:
+        weight = weights[label].to_numpy()
+        return int(self.random.choice(weights[label].index.to_numpy(), p=weight / weight.sum()))
+
+    def _turned(self, tile: np.ndarray, zoom: float, jitter_px: float) -> Floats:
+        mirrored = np.ascontiguousarray(tile[:: self.random.choice([-1, 1]), :, :3])
+        shift = self.random.normal(0, jitter_px, 2)
+        return place(mirrored, self.random.uniform(0, 360), zoom, shift)
+
+    def _restained(self, picture: Floats, row: int) -> Floats:
+        others = self._restains.get(self.laboratories[row])
+        if not others or self.random.random() < 0.4:
+            return picture
+        change = others[self.random.integers(len(others))] - np.eye(3)
+        matrix = np.eye(3) + change * self.random.uniform(0.5, 1.2)
+        return np.maximum(cv2.exp(-cv2.transform(_density(picture), matrix)) - 0.05, 0) / 0.95
+
+    def _composed(self, label: str, zoom: float) -> Floats:
+        random = self.random
+        scene = self._red_cells(zoom)
+        if random.random() < 0.4:
+            scene = np.minimum(scene, self._red_cells(zoom))
+        scene = np.maximum(scene, 0.02) ** log_uniform(random, 0.7, 1.9)
+        cell, cover, radius_um = self._cell(label, zoom, random.normal(0, 0.4, 2))
+        for _ in range(random.integers(1, 4) if random.random() < 0.2 else 0):
+            other = label if random.random() < 0.4 else str(random.choice(list(self._masked)))
+            turn, distance = random.uniform(0, 2 * np.pi), radius_um + random.uniform(4, 7) * zoom
+            at_um = distance * np.array([np.cos(turn), np.sin(turn)])
+            neighbour, its_cover, _ = self._cell(other, zoom, at_um)
+            scene = cv2.blendLinear(neighbour, scene, its_cover, 1 - its_cover)
+        return cv2.blendLinear(cell, scene, cover, 1 - cover)
+
+    def _red_cells(self, zoom: float) -> Floats:
+        rows = self._backdrops[self.random.integers(len(self._backdrops))]
+        row = self.random.choice(rows)
+        tile = self.tiles[row].copy()
+        tile[cv2.dilate(tile[..., 3], np.ones((5, 5), np.uint8)) > 0] = GLASS
+        return self._restained(self._turned(tile, zoom, 14), row)
+
+    def _cell(self, label: str, zoom: float, at_um: np.ndarray) -> tuple[Floats, Floats, float]:
+        random = self.random
+        crushed = label == "smudge" and random.random() < 0.7
+        donor = str(random.choice(["lymphocyte", "monocyte"])) if crushed else label
+        row = self._pick(self._masked, donor)
+        old = self._shapes[row]
+        new = reshape.crush(old, random) if crushed else reshape.vary(old, label, random)
+        cell, cover = reshape.draw(self.tiles[row], old, new, zoom, at_um, random)
+        if crushed:
+            cell = cv2.GaussianBlur(cell, (0, 0), random.uniform(0.6, 2))
+            cell = (cell + 0.02) ** random.uniform(0.45, 0.8)
+        return self._restained(cell, row), cover, float(new.radii_um.mean()) * zoom
+
+
+def place(colours: np.ndarray, degrees: float = 0, zoom: float = 1, shift_px: object = 0) -> Floats:
+    """The transmittance of a tile at the network's scale."""
+    scale = zoom * reshape.TILE_STEP_UM / reshape.VIEW_STEP_UM
+    matrix = cv2.getRotationMatrix2D(((TILE_PX - 1) / 2,) * 2, degrees, scale)
+    matrix[:, 2] += np.asarray(shift_px) - (TILE_PX - VIEW_PX) / 2
+    view = cv2.warpAffine(colours, matrix, (VIEW_PX, VIEW_PX), borderValue=(GLASS,) * 3)
+    return view.astype(np.float32) / GLASS
+
+
+def _density(transmitted: Floats) -> Floats:
+    return -cv2.log(transmitted * 0.95 + 0.05)
+
+
+def _restains(cells: Cells, rows: np.ndarray) -> dict[str, list[np.ndarray]]:
+    """For each laboratory, the maps of its densities onto those of the others."""
+    palettes: dict[str, dict[str, np.ndarray]] = {}
+    for (laboratory, label), part in cells.table.loc[rows].groupby(["laboratory", "label"]):
+        tiles = cells.tiles[part.index, ::4, ::4]
+        density = _density(tiles[..., :3].reshape(-1, 1, 3).astype(np.float32) / GLASS)[:, 0]
+        parts = tiles[..., 3].ravel()
+        regions = parts == NUCLEUS, parts == CYTOPLASM, (parts == 0) & (density[:, 1] > 0.12)
+        colours = np.array([np.median(density[region], axis=0) for region in regions])
+        palettes.setdefault(laboratory, {})[label] = colours
+    maps: dict[str, list[np.ndarray]] = {}
+    for ours, theirs in permutations(palettes, 2):
+        shared = sorted(palettes[ours].keys() & palettes[theirs].keys())
+        source, target = (np.vstack([palettes[one][k] for k in shared]) for one in (ours, theirs))
+        ridge = 0.05 * np.eye(3)
+        matrix = np.linalg.solve(source.T @ source + ridge, source.T @ target + ridge).T
+        maps.setdefault(ours, []).append(matrix)
+    return maps
