@@ -1,58 +1,146 @@
-"""Keep a scan in focus."""
+"""Keep a scan in focus with about one frame a field.
 
+The surface predicts each field's height, so the focus moves with the stage. The frame that is
+taken anyway confirms it. Only where that leaves doubt are more frames taken.
+"""
+
+import math
+from collections import deque
 from dataclasses import replace
 
 import numpy as np
 
+from smearscan.drivers.focusing.content import Content, ContentFinder
+from smearscan.drivers.focusing.cues import Cues
+from smearscan.drivers.focusing.search import Outcome, search
+from smearscan.drivers.focusing.spectra import Floats
+from smearscan.drivers.focusing.stack import Stack
+from smearscan.drivers.focusing.surface import Height, Surface
+from smearscan.drivers.focusing.sweep import Sweeper
 from smearscan.drivers.frame import Frame
 from smearscan.drivers.microscope import Microscope
-from smearscan.drivers.sharpness import sharpness
+
+ACCEPTED_RISK = 0.01
+"""Of calling a blurred field sharp from a single frame."""
+AUDIT_FIELDS = 40
+"""However sure single frames seem, a stack checks them at least this often."""
+USUAL_LIFT_UM = 5.0
 
 
 class FocusTracker:
     def __init__(self, microscope: Microscope) -> None:
         self._microscope = microscope
-        self._z_um = microscope.position()[2]
-        self._found = False
-
-    def remember(self, x_um: float, y_um: float, z_um: float) -> None:
-        self._z_um = z_um
+        self._start_z_um = microscope.position()[2]
+        self._finder = ContentFinder(microscope.shape, microscope.pixel_um)
+        self._sweeper = Sweeper(microscope, self._finder)
+        self._surface, self._cues = Surface(), Cues()
+        self._strays: deque[tuple[float, float, Height]] = deque(maxlen=3)
+        self._unaudited = 0
 
     def capture(self, x_um: float, y_um: float) -> Frame:
-        self._microscope.move_to(x_um, y_um)
-        if not self._found:
-            self._z_um = self._peak(self._z_um, 5.0, None) or self._z_um
-        peak = self._peak(self._z_um, 1.2, None)
-        self._found, self._z_um = peak is not None, peak or self._z_um
-        self._microscope.move_to(z_um=self._z_um)
-        return replace(self._microscope.snap(), focus="sharp" if peak else "empty")
+        """The field at a place, labelled `sharp`, `blurred` or `empty`."""
+        expected = self._surface.predict(x_um, y_um, self._microscope.frames)
+        first = self._take(x_um, y_um, self._start_z_um if expected is None else expected.z_um)
+        overview = self._finder.overview(first.pixels)
+        frame = self._focus(first, self._finder.find(overview), expected)
+        if frame is not first and frame.pixels is not first.pixels:
+            overview = self._finder.overview(frame.pixels)
+        if (found := self._sweeper.better_plane(frame, overview, expected)) is not None:
+            kept, self._surface = self._surface, Surface()
+            if (there := self._focus(*found, None)).focus == "sharp":
+                frame = there
+            else:
+                self._surface = kept
+        self._finder.note(frame, overview)
+        return frame
 
     def refocus(
         self, x_um: float, y_um: float, radius_um: float, defocus_um: float | None = None
     ) -> Frame:
-        self._microscope.move_to(x_um, y_um)
-        peak = self._peak(self._z_um, 2.0, radius_um)
-        self._microscope.move_to(z_um=peak or self._z_um)
-        return replace(self._microscope.snap(), focus="sharp" if peak else "blurred")
+        """Centre on a point and focus on the object there alone.
 
-    def _peak(self, z_um: float, step_um: float, radius_um: float | None) -> float | None:
-        scope, scores = self._microscope, {}
-        wanted = [-1, 0, 1]
-        while wanted and len(scores) < 14:
-            index = wanted.pop(0)
-            scope.move_to(z_um=scope.limits.nearest_z(z_um + index * step_um))
-            pixels = scope.snap().pixels
-            if radius_um:
-                half, (row, column) = (
-                    int(radius_um / scope.pixel_um) + 8,
-                    np.array(scope.shape) // 2,
-                )
-                pixels = pixels[row - half : row + half, column - half : column + half]
-            scores[index] = sharpness(pixels, scope.pixel_um)
-            best = max(scores, key=scores.__getitem__)
-            wanted = wanted or [i for i in (best - 1, best + 1) if i not in scores]
-        if wanted or scores[best] < 1.02 * min(scores.values()):
-            return None
-        low, top, high = (np.log(scores[best + i]) for i in (-1, 0, 1))
-        offset = (high - low) / (2 * (2 * top - low - high))
-        return scope.limits.nearest_z(float(z_um + (best + offset) * step_um))
+        `defocus_um` is how far off it seemed. Its sign is tried first, and may be wrong.
+        """
+        microscope = self._microscope
+        expected = self._surface.predict(x_um, y_um, microscope.frames)
+        surface_um = self._start_z_um if expected is None else expected.z_um
+        lift_um = -defocus_um if defocus_um and math.isfinite(defocus_um) else USUAL_LIFT_UM
+        lift_um = math.copysign(min(max(abs(lift_um), 1.5), 12), lift_um)
+        first = self._take(*microscope.limits.nearest_xy(x_um, y_um), surface_um + lift_um)
+        off_centre_px = np.linalg.solve(
+            microscope.pixel_to_um, (x_um - first.x_um, y_um - first.y_um)
+        )
+        spot_px = np.array(microscope.shape[::-1]) / 2 + off_centre_px
+        stack = Stack(spot_px[None], np.zeros(1), microscope.pixel_um, radius_um + 3)
+        stack.add(first)
+        outcome = search(microscope, stack, self._cues, surface_um - lift_um, None)
+        frame = stack.nearest(first.z_um if outcome.peak is None else outcome.peak.z_um)
+        return replace(frame, focus="sharp" if outcome.sharp else "blurred")
+
+    def _take(self, x_um: float, y_um: float, z_um: float) -> Frame:
+        self._microscope.move_to(x_um, y_um, self._microscope.limits.nearest_z(z_um))
+        return self._microscope.snap()
+
+    def _focus(self, first: Frame, content: Content, expected: Height | None) -> Frame:
+        if not len(content.spots_px):
+            return replace(first, focus="empty")
+        microscope, cues = self._microscope, self._cues
+        stack = Stack(content.spots_px, self._rises_um(content, expected), microscope.pixel_um)
+        stack.add(first)
+        probe_um = 4.0 * microscope.stage.towards_slide
+        if expected is not None:
+            reading = cues.read(stack, expected)
+            self._unaudited += 1
+            trusted = AUDIT_FIELDS if cues.colour_error_um < 0.15 else AUDIT_FIELDS // 3
+            if reading.blurred_chance < ACCEPTED_RISK and self._unaudited < trusted:
+                if (height := reading.by_colour) is not None:
+                    # Neighbouring fields look alike, and so share their errors.
+                    self._record(first, height.z_um, 1.5 * height.error_um)
+                return replace(first, focus="sharp")
+            probe_um = self._probe_um(reading.likeliest_z_um - first.z_um, expected)
+        outcome = search(microscope, stack, cues, first.z_um + probe_um, expected)
+        if outcome.stray_chance > 0.6 and self._confirms_a_step(first, outcome):
+            assert outcome.peak is not None
+            outcome = search(microscope, stack, cues, outcome.peak.z_um, None)
+        return self._conclude(first, stack, outcome, expected)
+
+    def _probe_um(self, hunch_um: float, expected: Height) -> float:
+        """The second frame goes where the focus probably is, and far enough to tell."""
+        way = hunch_um if abs(hunch_um) > 0.2 else self._microscope.stage.towards_slide
+        least_um = max(1.1 * self._cues.tolerance_um, min(expected.error_um, 4))
+        return math.copysign(max(abs(hunch_um), least_um), way)
+
+    def _conclude(
+        self, first: Frame, stack: Stack, outcome: Outcome, expected: Height | None
+    ) -> Frame:
+        if (peak := outcome.peak) is None:
+            return replace(first, focus="empty")
+        if outcome.stray_chance > 0.6:
+            self._strays.append((first.x_um, first.y_um, Height(peak.z_um, peak.error_um)))
+            return replace(first, focus="blurred")
+        doubt_um = 0.0 if expected is None else abs(peak.z_um - expected.z_um)
+        error_um = math.hypot(peak.error_um, outcome.stray_chance**0.5 * doubt_um)
+        frame = stack.nearest(peak.z_um)
+        if abs(frame.z_um - peak.z_um) + peak.error_um < 3 * self._cues.tolerance_um:
+            self._record(first, peak.z_um, error_um)
+        if outcome.sharp:
+            self._cues.learn(stack, outcome.fit, peak)
+            self._unaudited = 0
+        return replace(frame, focus="sharp" if outcome.sharp else "blurred")
+
+    def _confirms_a_step(self, first: Frame, outcome: Outcome) -> bool:
+        """Two strays at one height, in fields close by, are the surface itself."""
+        peak, reach_um = outcome.peak, 5 * max(self._microscope.field_um)
+        return peak is not None and any(
+            math.hypot(x_um - first.x_um, y_um - first.y_um) < reach_um
+            and abs(stray.z_um - peak.z_um) < 1 + math.hypot(stray.error_um, peak.error_um)
+            for x_um, y_um, stray in self._strays
+        )
+
+    def _record(self, frame: Frame, z_um: float, error_um: float) -> None:
+        self._surface.add(frame.x_um, frame.y_um, self._microscope.frames, z_um, error_um)
+
+    def _rises_um(self, content: Content, expected: Height | None) -> Floats:
+        from_centre_px = content.spots_px - np.array(self._microscope.shape[::-1]) / 2
+        slope = (0.0, 0.0) if expected is None else np.clip(expected.slope, -0.005, 0.005)
+        return np.asarray(from_centre_px @ np.transpose(self._microscope.pixel_to_um) @ slope)

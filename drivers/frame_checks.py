@@ -3,6 +3,7 @@
 import math
 from collections import OrderedDict
 
+import cv2
 import numpy as np
 
 from smearscan.drivers.faults import Glitch
@@ -38,9 +39,8 @@ class FrameChecks:
         self._level, self._clipped, self._doubted = max(level, 1e-3), clipped, False
 
     def _check_light(self, sample: Pixels, level: float, clipped: float, white_level: int) -> None:
-        was_lit = self._level is not None and level < self._level / 5
-        flat = float(np.ptp(np.quantile(sample, (0.01, 0.99)))) < BLACK_SHARE * white_level
-        if level < BLACK_SHARE or (was_lit and flat):
+        dim = level < BLACK_SHARE or (self._level is not None and level < self._level / 5)
+        if level < BLACK_SHARE / 8 or (dim and not _has_picture(sample)):
             raise Glitch(
                 "gives black frames", "Check the lamp, the shutter, the light path and the exposure"
             )
@@ -56,6 +56,11 @@ class FrameChecks:
         if math.dist(here[:2], there[:2]) > 2.0 and _has_grain(frame.pixels):
             raise Glitch("repeats an old frame", "Switch it off and on")
         return math.dist(here, there) > 0.2
+
+
+def _has_picture(sample: Pixels) -> bool:
+    blocks = cv2.resize(sample.astype(np.float32), (12, 12), interpolation=cv2.INTER_AREA)
+    return bool(np.ptp(blocks, axis=(0, 1)).max() > 0.6 * blocks.mean())
 
 
 def _has_grain(pixels: Pixels) -> bool:

@@ -1,0 +1,1 @@
+"""The parts of the autofocus. `drivers.focus` puts them together."""

@@ -1,0 +1,82 @@
+"""Add frames to a stack until one of them is in focus."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from smearscan.drivers.focusing.cues import Cues
+from smearscan.drivers.focusing.stack import Fit, Peak, Stack, bell, consensus, plausibility
+from smearscan.drivers.focusing.surface import Height
+from smearscan.drivers.microscope import Microscope
+
+MOST_FRAMES = 10
+LONGEST_STEP_UM = 15.0
+
+
+@dataclass(frozen=True)
+class Outcome:
+    fit: Fit
+    peak: Peak | None
+    """None where nothing in the picture answers to the focus."""
+    stray_chance: float = 0.0
+    """That the peak is an object off the surface, and the surface is where it was expected."""
+    sharp: bool = False
+
+
+def search(
+    microscope: Microscope, stack: Stack, cues: Cues, second_z_um: float, expected: Height | None
+) -> Outcome:
+    """`stack` holds one frame. The search ends early at what is plainly a stray object."""
+    z_um: float | None = second_z_um
+    if microscope.limits.nearest_z(second_z_um) != second_z_um:
+        z_um = 2 * stack.heights_um[0] - second_z_um
+    while z_um is not None:
+        microscope.move_to(z_um=microscope.limits.nearest_z(z_um))
+        stack.add(microscope.snap())
+        outcome = _weigh(stack, cues, expected)
+        z_um = _next_height(microscope, stack, cues, outcome)
+    return outcome
+
+
+def _weigh(stack: Stack, cues: Cues, expected: Height | None) -> Outcome:
+    fit = stack.fit(cues.spread)
+    if (peak := consensus(fit, expected)) is None:
+        return Outcome(fit, None)
+    stray_chance = 0.0
+    if expected is not None:
+        wider = Height(expected.z_um, float(np.hypot(expected.error_um, peak.error_um)))
+        odds = (
+            plausibility(peak.z_um, wider) / bell(0, peak.error_um) * np.exp(min(peak.log_odds, 50))
+        )
+        stray_chance = float(1 / (1 + odds))
+    gap_um = abs(stack.nearest(peak.z_um).z_um - peak.z_um)
+    sharp = gap_um + 2 * peak.error_um < 0.95 * cues.tolerance_um
+    return Outcome(fit, peak, stray_chance, sharp)
+
+
+def _next_height(
+    microscope: Microscope, stack: Stack, cues: Cues, outcome: Outcome
+) -> float | None:
+    heights_um, peak = np.array(stack.heights_um), outcome.peak
+    if len(heights_um) >= MOST_FRAMES or peak is None:
+        return None
+    if outcome.stray_chance > 0.6 and peak.error_um < 3:
+        return None
+    unit_um, gaps_um = cues.tolerance_um, heights_um - peak.z_um
+    closest_um = float(heights_um[np.abs(gaps_um).argmin()])
+    side = 1.0 if peak.z_um >= closest_um else -1.0
+    wanted = []
+    if not outcome.sharp:
+        wanted.append((closest_um + side * min(abs(peak.z_um - closest_um), LONGEST_STEP_UM), 0.3))
+    if not (outcome.sharp and cues.knows_spread):  # Frames on both sides show the curvature.
+        step_um = min(max(2 * unit_um, 2 * peak.error_um), LONGEST_STEP_UM)
+        wanted += [(peak.z_um + way * step_um, 0.55 * step_um / unit_um) for way in (side, -side)]
+    for place, (z_um, clearance) in enumerate(wanted):
+        z_um = microscope.limits.nearest_z(z_um)
+        held = place == 0 and not outcome.sharp
+        nearest_um = (
+            stack.nearest(z_um).z_um if held else heights_um[abs(heights_um - z_um).argmin()]
+        )
+        if abs(nearest_um - z_um) > max(clearance * unit_um, 0.3 * peak.error_um):
+            return z_um
+    return None
