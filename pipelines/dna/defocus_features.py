@@ -28,6 +28,12 @@ class Nucleus:
         self.grey = grey * np.float32(255 / field.white_level)
         self._depth = cv2.distanceTransform(self.mask, cv2.DIST_L2, cv2.DIST_MASK_5)
         self._depths = np.sort(self._depth[self.mask.view(bool)])
+        contours, _ = cv2.findContours(self.mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)
+        contour = max(contours, key=len)[:, 0]
+        across, down = (contour - contour[np.arange(-1, len(contour) - 1)]).T
+        # Places and normals are indices and strides in the flattened image.
+        self._places = contour[:, 1] * self.grey.shape[1] + contour[:, 0]
+        self._normals = across * self.grey.shape[1] - down
 
     def steps(self, length_um: float) -> int:
         return max(1, round(length_um / self.pixel_um))
@@ -39,6 +45,10 @@ class Nucleus:
             return self.mask
         cut, deepest = self._depths[removed - 1], self._depths[-1]
         return np.asarray(self._depth > cut if cut < deepest else self._depth == cut).view(np.uint8)
+
+    def profiles(self, reach: int) -> NDArray[np.float32]:
+        """One column for each pixel of the contour: the grey along its normal, `reach` each way."""
+        return self.grey.take(self._places + np.arange(-reach, reach + 1)[:, None] * self._normals)
 
     def mean(self, mask: NDArray[np.uint8]) -> float:
         """At least a thousandth of a grey level, so that a black nucleus has finite features."""
@@ -65,16 +75,11 @@ def laplacian(nucleus: Nucleus, share: float) -> float:
 
 def contour_difference(nucleus: Nucleus, length_um: float, step_um: float, share: float) -> float:
     """AD contour: a quantile of the largest grey difference along each normal of the contour."""
-    contours, _ = cv2.findContours(nucleus.mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)
-    x, y = max(contours, key=len)[:, 0].T
-    before = np.arange(-1, len(x) - 1)
-    width, reach = nucleus.grey.shape[1], nucleus.steps(length_um)
-    normal = (x - x[before]) * width - (y - y[before])  # as a stride through the flattened image
-    profiles = nucleus.grey.take(y * width + x + np.arange(-reach, reach + 1)[:, None] * normal)
-    apart = min(nucleus.steps(step_um), 2 * reach)
+    reach = nucleus.steps(length_um)
+    profiles, apart = nucleus.profiles(reach), min(nucleus.steps(step_um), 2 * reach)
     largest = np.abs(profiles[apart:] - profiles[:-apart]).max(axis=0)
     largest.sort()
-    return float(np.interp(share * (len(x) - 1), before + 1, largest))
+    return float(np.interp(share * (len(largest) - 1), np.arange(len(largest)), largest))
 
 
 @dataclass(frozen=True)
@@ -118,3 +123,10 @@ def measure(field: Field, patch: Patch, settings: tuple[Setting, ...]) -> list[f
         feature.measure(nucleus, *setting)
         for feature, setting in zip(FEATURES, settings, strict=True)
     ]
+
+
+def measure_grids(field: Field, patch: Patch) -> NDArray[np.float32]:
+    """Every feature at every setting of its grid, one grid after another."""
+    nucleus = Nucleus(field, patch)
+    values = [each.measure(nucleus, *setting) for each in FEATURES for setting in each.grid]
+    return np.array(values, np.float32)

@@ -1,0 +1,1 @@
+"""The gold standard of the defocus classifiers: collecting it, and scoring on it."""

@@ -1,0 +1,61 @@
+"""What the defocus network sees of a nucleus: windows at one scale, free of stain and exposure."""
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from smearscan.pipelines.dna.patch import Patch, green
+from smearscan.pipelines.field import Field
+
+SIDE_PX = 48
+PIXEL_UM = 0.3
+LIMIT = 4.0
+"""Standard deviations at which a view is clipped."""
+_EDGE_REACH_UM = 5.0
+_MARGIN_UM = 5.0
+_SURROUND = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (9, 9))
+
+Floats = NDArray[np.float32]
+
+
+def views(field: Field, patch: Patch) -> list[Floats]:
+    """(3, 48, 48) arrays of green light, its logarithm, and the zone of the nucleus and its edge.
+
+    A nucleus too large for one window gets one at each end. The mask only says where to look, so a
+    rough one will do.
+    """
+    pixels, mask = patch.cut(field.pixels, round(_MARGIN_UM / field.pixel_um))
+    scale = field.pixel_um / PIXEL_UM
+    method = cv2.INTER_AREA if scale < 1 else cv2.INTER_CUBIC
+    light = np.asarray(cv2.resize(green(pixels), None, fx=scale, fy=scale, interpolation=method))
+    cover = cv2.resize(mask * 255, light.shape[::-1], interpolation=cv2.INTER_AREA)
+    inside = np.asarray(cover > cover.max() // 2).view(np.uint8)
+    zone = cv2.dilate(inside, _SURROUND)
+    return [_view(light, zone, centre) for centre in _centres(inside)]
+
+
+def _centres(inside: NDArray[np.uint8]) -> list[NDArray[np.float64]]:
+    contours, _ = cv2.findContours(inside, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)
+    edge = max(contours, key=len)[:, 0]
+    middle = edge.mean(axis=0)
+    spokes = edge - middle
+    lengths = np.hypot(*spokes.T)
+    reach, far = _EDGE_REACH_UM / PIXEL_UM, lengths.argmax()
+    if lengths[far] <= reach * 1.1:
+        return [middle]
+    ends = (far, (spokes @ spokes[far]).argmin())
+    return [middle + spokes[end] * (1 - reach / max(lengths[end], reach)) for end in ends]
+
+
+def _view(light: Floats, zone: cv2.typing.MatLike, centre: NDArray[np.float64]) -> Floats:
+    # Half-way between pixels, so that an even window copies them and blurs nothing.
+    at = (int(centre[0]) + 0.5, int(centre[1]) + 0.5)
+    window = cv2.getRectSubPix(light, (SIDE_PX, SIDE_PX), at)
+    near = cv2.getRectSubPix(zone, (SIDE_PX, SIDE_PX), at)
+    floor = 0.05 * max(cv2.mean(window, near)[0], 1.0)
+    view = np.empty((3, SIDE_PX, SIDE_PX), np.float32)
+    for channel, values in enumerate((window, np.log(np.maximum(window, 0) + floor))):
+        mean, deviation = (float(value[0, 0]) for value in cv2.meanStdDev(values, mask=near))
+        view[channel] = (values - mean) / (deviation + 1e-4)
+    view[2] = near
+    return view.clip(-LIMIT, LIMIT, out=view)
