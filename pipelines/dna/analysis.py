@@ -27,14 +27,17 @@ _SURE = 0.8
 
 
 class DnaAnalyser:
-    def __init__(self, imaging: DnaImaging, model: Path | None = None) -> None:
+    def __init__(
+        self, imaging: DnaImaging, model: Path | None = None, weights: Path = network.WEIGHTS
+    ) -> None:
         self.imaging = imaging
+        self._weights = weights
         self._judge = DefocusJudge(imaging.defocus, model)
         self._sorter = Sorter(model)
 
     def identity(self) -> dict[str, str]:
         judge = self._judge.identity()
-        digest = hashlib.sha256(network.WEIGHTS.read_bytes() + judge["sha256"].encode())
+        digest = hashlib.sha256(self._weights.read_bytes() + judge["sha256"].encode())
         name = f"{self.imaging.segmentation} segmentation, {judge['name']}"
         return {"name": name, "sha256": digest.hexdigest()}
 
@@ -48,7 +51,7 @@ class DnaAnalyser:
 
     def analyse(self, field: Field) -> FieldAnalysis:
         light = Light(field)
-        maps = network.mark(light.reduced)
+        maps = network.mark(light.reduced, self._weights)
         candidates = self._candidates(light, maps)
         patches = [Patch(c.box[1].start, c.box[0].start, c.mask) for c in candidates]
         focuses = self._judge.judge(field, patches)

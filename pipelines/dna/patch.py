@@ -26,13 +26,22 @@ class Patch:
         return cls(x0, y0, mask.astype(bool))
 
     def cut(self, pixels: Image, margin_px: int) -> tuple[Image, NDArray[np.uint8]]:
-        """The pixels and the mask, with a margin. Past the field's edge its last pixel repeats."""
-        height, width = self.mask.shape
-        left, top = self.x0 - margin_px, self.y0 - margin_px
-        right, bottom = self.x0 + width + margin_px, self.y0 + height + margin_px
+        """The pixels and the mask, with that margin around the nucleus.
+
+        Past the field's edge its last pixel repeats.
+        """
+        whole = self.mask.astype(np.uint8)
+        x, y, width, height = cv2.boundingRect(whole)
+        left, top = self.x0 + x - margin_px, self.y0 + y - margin_px
+        right, bottom = left + width + 2 * margin_px, top + height + 2 * margin_px
         inside = pixels[max(top, 0) : bottom, max(left, 0) : right]
         beyond = (-top, bottom - pixels.shape[0], -left, right - pixels.shape[1])
         above, below, before, after = (max(count, 0) for count in beyond)
         mask = np.zeros((bottom - top, right - left), np.uint8)
-        mask[margin_px : margin_px + height, margin_px : margin_px + width] = self.mask
+        mask[margin_px:, margin_px:][:height, :width] = whole[y:, x:][:height, :width]
         return cv2.copyMakeBorder(inside, above, below, before, after, cv2.BORDER_REPLICATE), mask
+
+
+def green(pixels: Image) -> NDArray[np.float32]:
+    """The channel in which DNA is measured, and so the one whose focus counts."""
+    return (pixels[..., 1] if pixels.ndim == 3 else pixels).astype(np.float32)

@@ -1,0 +1,176 @@
+"""Finding, sorting and measuring on simulated Feulgen slides, against their truth."""
+
+import argparse
+from pathlib import Path
+from typing import Any
+
+import cv2
+import numpy as np
+import pandas as pd
+
+from smearscan.configs.dna import DnaImaging
+from smearscan.pipelines.dna import network
+from smearscan.pipelines.dna.analysis import DnaAnalyser
+from smearscan.pipelines.dna.densitometry import slide_iod
+from smearscan.pipelines.field import Field, Finding, Illumination
+from smearscan.simulators.imaging import Seen, Shot, photograph
+from smearscan.simulators.settings import Optics
+from smearscan.simulators.slides import make_slide
+
+SHARP_UM = 0.65
+FOCUS_ERROR_UM = 0.3
+CONDITIONS: dict[str, tuple[bool, dict[str, Any]]] = {
+    "calibrated": (True, {}),
+    "plain images": (False, {}),
+    "plain, no glare or offset": (False, {"glare": 0, "dark_offset": 0}),
+    "plain, 5 % glare, 30 % vignetting": (False, {"glare": 0.05, "vignetting": 0.3}),
+    "plain, grey 12-bit, 0.45 µm, disc blur": (
+        False,
+        {"colour": False, "bit_depth": 12, "pixel_um": 0.45, "blur": "disc"}
+        | {"width": 544, "height": 410},
+    ),
+}
+
+
+def calibration(optics: Optics) -> Illumination:
+    def mean_frame(chosen: Optics) -> np.ndarray:
+        frames = [photograph(make_slide("blank"), 0, 0, chosen, seed=n).pixels for n in range(4)]
+        mean = np.mean(frames, axis=0, dtype=np.float32)
+        return cv2.resize(mean, None, fx=0.25, fy=0.25, interpolation=cv2.INTER_AREA)
+
+    dark = mean_frame(optics.model_copy(update={"lamp": 0}))
+    return Illumination(dark, mean_frame(optics), optics.glare)
+
+
+def _belongs(finding: Finding, seen: Seen, pixel_um: float) -> bool:
+    reach_um = seen.item.reach_um if seen.item.label in ("doublet", "debris") else 4.0
+    return bool(np.hypot(finding.x_px - seen.x_px, finding.y_px - seen.y_px) * pixel_um < reach_um)
+
+
+def _rows(shot: Shot, findings: list[Finding], pixel_um: float) -> list[dict[str, Any]]:
+    """One row for each finding, with the nearest true object, and one for each object missed."""
+
+    def truth(seen: Seen) -> dict[str, Any]:
+        item = seen.item
+        known = {"truth": item.label, "true_id": item.id, "true_iod": item.iod, "c": item.dna_c}
+        return known | {
+            "off_um": abs(seen.defocus_um),
+            "whole": seen.whole,
+            "variety": item.variety,
+        }
+
+    rows, missed = [], {seen.item.id: seen for seen in shot.seen}
+    for finding in findings:
+        row = finding.features | {"label": finding.label, "accepted": finding.accepted}
+        row |= dict.fromkeys(("reject_reason", "machine_reject_reason"), finding.reject_reason)
+        row |= {"x_px": finding.x_px, "y_px": finding.y_px, "truth": "nothing", "whole": True}
+        if near := [seen for seen in shot.seen if _belongs(finding, seen, pixel_um)]:
+            seen = min(near, key=lambda s: np.hypot(s.x_px - finding.x_px, s.y_px - finding.y_px))
+            row |= truth(seen)
+            missed.pop(seen.item.id, None)
+        rows.append(row)
+    lost = {"accepted": False, "reject_reason": "missed"}
+    return rows + [truth(s) | lost | {"x_px": s.x_px, "y_px": s.y_px} for s in missed.values()]
+
+
+def survey(
+    analyser: DnaAnalyser, slide: Any, optics: Optics, light: Illumination | None, fields: int
+) -> pd.DataFrame:
+    """The objects of one slide beside their truth. `ratio` is measured over true IOD."""
+    rng, rows = np.random.default_rng(slide.specimen.seed), []
+    for index in range(fields):
+        place = 18_000 + 300 * (index % 12), 9_000 + 250 * (index // 12)
+        off_um = rng.normal(0, FOCUS_ERROR_UM)
+        shot = photograph(slide, *place, optics, off_um, index)
+        found = analyser.analyse(Field(shot.pixels, optics.pixel_um, optics.white_level, light))
+        rows += [row | {"field": index} for row in _rows(shot, found.findings, optics.pixel_um)]
+    table = pd.DataFrame(rows)
+    table["ratio"] = slide_iod(table) / table["true_iod"]
+    normal = table["accepted"] & (table["variety"] == "normal")
+    table["relative"] = table["ratio"] / table["ratio"][normal].median()
+    return table.assign(slide=slide.specimen.seed)[table["whole"]]
+
+
+def measuring_row(name: str, table: pd.DataFrame) -> str:
+    single = table[table["truth"].isin(["epithelial", "leukocyte"])]
+    sharp = single[single["off_um"] <= SHARP_UM]
+    measured = single[single["accepted"]]
+    epithelial = measured[measured["truth"] == "epithelial"]
+    rung = 2 * np.round(epithelial["c"] / 2)
+    bias = 100 * (epithelial.groupby(rung)["relative"].mean() - 1)
+    normal = measured[measured["variety"] == "normal"]["relative"]
+    leukocytes = 100 * (measured[measured["truth"] == "leukocyte"]["relative"].mean() - 1)
+    biases = " ".join(f"{bias.get(c, np.nan):+.1f}" for c in (4, 6, 8, 10, 12))
+    return (
+        f"| {name} | {len(sharp)} | {100 * sharp['accepted'].mean():.1f} | {biases} "
+        f"| {leukocytes:+.1f} | {100 * normal.std() / normal.mean():.2f} |"
+    )
+
+
+def sorting_rows(table: pd.DataFrame) -> list[str]:
+    single = table["truth"].isin(["epithelial", "leukocyte"])
+    sharp, abnormal = table["off_um"] <= SHARP_UM, single & (table["c"] >= 5)
+    groups = {
+        "sharp, under 5c": single & sharp & ~abnormal,
+        "sharp, 5c or more": abnormal & sharp,
+        "3 to 15 µm off, under 5c": single & (table["off_um"] >= 3) & ~abnormal,
+        "3 to 15 µm off, 5c or more": abnormal & (table["off_um"] >= 3),
+        "doublets": table["truth"] == "doublet",
+        "debris": table["truth"] == "debris",
+    }
+    reasons = ["", "cut", "defocused", "overlapping", "artefact", "missed"]
+    rank = table["reject_reason"].map(reasons.index)
+    rows = []
+    for name, chosen in groups.items():
+        # An object found in several pieces counts by the piece that came nearest to acceptance.
+        best = rank[chosen].groupby([table["condition"], table["slide"], table["true_id"]]).min()
+        counts = np.bincount(best, minlength=len(reasons))
+        shares = " | ".join(f"{100 * count / max(len(best), 1):.1f}" for count in counts)
+        rows.append(f"| {name} | {len(best)} | {shares} |")
+    return rows
+
+
+def run(options: argparse.Namespace) -> pd.DataFrame:
+    analyser, tables = DnaAnalyser(DnaImaging(), weights=options.weights), []
+    for number, (name, (calibrated, changes)) in enumerate(CONDITIONS.items()):
+        for seed in options.seed + number * options.slides + np.arange(options.slides):
+            optics = Optics(optics_seed=int(seed), **changes)
+            slide = make_slide("ladder", int(seed), density=2, doublets=0.1)
+            light = calibration(optics) if calibrated else None
+            table = survey(analyser, slide, optics, light, options.fields)
+            tables.append(table.assign(condition=name))
+    return pd.concat(tables, ignore_index=True)
+
+
+def report(table: pd.DataFrame) -> None:
+    print(
+        "| images | sharp nuclei | measured % | bias % at 4, 6, 8, 10, 12c | lymphocytes | 2c CV % |"
+    )
+    print("|---|---|---|---|---|---|")
+    for name, part in table.groupby("condition", sort=False):
+        print(measuring_row(str(name), part))
+    print("\n| truth | n | accepted % | cut | defocused | overlapping | artefact | missed |")
+    print("|---|---|---|---|---|---|---|---|", *sorting_rows(table), sep="\n")
+    sharp = table[table["accepted"] & table["truth"].isin(["epithelial", "leukocyte"])]
+    print(
+        f"\nRight label, of accepted nuclei: {100 * (sharp['label'] == sharp['truth']).mean():.1f} %"
+    )
+    blurred = table[(table["reject_reason"] == "defocused") & (table["truth"] == "epithelial")]
+    low, middle, high = blurred["relative"].quantile([0.05, 0.5, 0.95])
+    print(
+        f"Rough IOD of blurred nuclei over the truth: {middle:.2f} (90 % in {low:.2f} to {high:.2f})"
+    )
+
+
+def main(argv: list[str] | None = None) -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--slides", type=int, default=3, help="for each condition")
+    parser.add_argument("--fields", type=int, default=70, help="for each slide")
+    parser.add_argument("--seed", type=int, default=100)
+    parser.add_argument("--weights", type=Path, default=network.WEIGHTS)
+    cv2.setNumThreads(1)
+    report(run(parser.parse_args(argv)))
+
+
+if __name__ == "__main__":
+    main()

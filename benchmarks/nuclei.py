@@ -1,0 +1,94 @@
+"""Nucleus F1 and Dice on the real sets, and the CPU time of a field."""
+
+import argparse
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from benchmarks.datasets import NUCLEI_PIXEL_UM, MarkedField, marked_nuclei, match
+from smearscan.configs.dna import DnaImaging
+from smearscan.pipelines.dna import network
+from smearscan.pipelines.dna.analysis import DnaAnalyser
+from smearscan.pipelines.field import Finding
+
+MATCH_UM = 4.0
+
+
+@dataclass(frozen=True)
+class Score:
+    outcomes: np.ndarray
+    """One for each match (0), false object (1) and missed nucleus (2)."""
+    dice: list[float]
+    cpu_s: float = 0.0
+
+
+def score(marked: MarkedField, findings: list[Finding], cpu_s: float = 0.0) -> Score:
+    found = [f for f in findings if f.label != "leukocyte" and f.reject_reason != "artefact"]
+    centres = np.array([(f.x_px, f.y_px) for f in found])
+    pairs = match(centres, marked.points_px, MATCH_UM / marked.field.pixel_um)
+    counts = len(pairs), len(found) - len(pairs), len(marked.points_px) - len(pairs)
+    dice = []
+    if marked.mask is not None:
+        dice = [_dice(found[i], marked.mask, marked.points_px[j]) for i, j in pairs]
+    return Score(np.repeat([0, 1, 2], counts), dice, cpu_s)
+
+
+def _dice(finding: Finding, mask: np.ndarray, point_px: np.ndarray) -> float:
+    x, y = np.rint(point_px).astype(int)
+    true = (mask == mask[y, x]) & (mask > 0)
+    _, pieces = cv2.connectedComponents(true.view(np.uint8))
+    true &= pieces == pieces[y, x]
+    drawn = cv2.fillPoly(
+        np.zeros(mask.shape, np.uint8), [np.rint(finding.outline_px).astype(int)], 1
+    )
+    return 2 * np.count_nonzero(true & (drawn > 0)) / (true.sum() + drawn.sum())
+
+
+def f1(counts: np.ndarray) -> np.ndarray:
+    return 2 * counts[..., 0] / (counts.sum(-1) + counts[..., 0])
+
+
+def row(name: str, scores: list[Score]) -> str:
+    """The interval resamples images, or objects where there are too few images."""
+    counts = np.array([np.bincount(s.outcomes, minlength=3) for s in scores])
+    if len(scores) < 4:
+        counts = np.eye(3, dtype=int)[np.concatenate([s.outcomes for s in scores])]
+    draws = np.random.default_rng(0).integers(len(counts), size=(2000, len(counts)))
+    low, high = np.percentile(f1(counts[draws].sum(1)), [2.5, 97.5])
+    matched, false, missed = total = counts.sum(0)
+    dice = [value for s in scores for value in s.dice]
+    return (
+        f"| {name} | {matched + missed} | {matched / max(matched + false, 1):.3f} "
+        f"| {matched / (matched + missed):.3f} | {f1(total):.3f} ({low:.2f} to {high:.2f}) "
+        f"| {f'{np.mean(dice):.3f}' if dice else ''} "
+        f"| {1000 * np.median([s.cpu_s for s in scores]):.0f} |"
+    )
+
+
+def main(argv: list[str] | None = None) -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--data", type=Path, required=True)
+    parser.add_argument("--sets", nargs="+", default=list(NUCLEI_PIXEL_UM))
+    parser.add_argument("--segmentation", choices=("network", "hsv"), default="network")
+    parser.add_argument("--weights", type=Path, default=network.WEIGHTS)
+    options = parser.parse_args(argv)
+    cv2.setNumThreads(1)
+    analyser = DnaAnalyser(DnaImaging(segmentation=options.segmentation), weights=options.weights)
+    print("| set | nuclei | precision | recall | F1 (95 % interval) | Dice | CPU ms a field |")
+    print("|---|---|---|---|---|---|---|")
+    for name in options.sets:
+        scores = []
+        for marked in marked_nuclei(options.data, name):
+            start = time.process_time()
+            findings = analyser.analyse(marked.field).findings
+            scores.append(score(marked, findings, time.process_time() - start))
+        print(row(name, scores))
+        print(row(f"{name}, odd images", scores[::2]))
+        print(row(f"{name}, even images", scores[1::2]))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,1 @@
+"""Training of the network that finds nuclei, and of the sorter that follows it."""
