@@ -27,7 +27,7 @@ class BloodSettings(ProtocolSettings):
     coarsest_pixel_um: float = Field(0.35, gt=0)
     blur_limit_um: float = Field(0.8, gt=0)
     """A cell whose edges are spread wider than a Gaussian of this sigma is `defocused`."""
-    cut_limit: float = Field(0.5, ge=0, le=1)
+    cut_limit: float = Field(0.7, ge=0, le=1)
     """A cell is `cut` when the field's edge runs along more than this share of its diameter."""
     monolayer_cover: tuple[float, float] = (0.35, 0.6)
     """The share of the glass that red cells cover where they just touch."""

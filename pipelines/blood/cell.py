@@ -9,7 +9,8 @@ from smearscan.pipelines.blood.overview import OVERVIEW_UM, Overview, balance, r
 from smearscan.pipelines.field import Field, Image
 
 CELL_UM = 0.1
-MARGIN_UM = 1.6
+MARGIN_UM = 1.5
+COLOUR_VOTE = 0.5
 
 
 @dataclass(frozen=True)
@@ -80,9 +81,23 @@ def cut_out(field: Field, overview: Overview, sighting: Sighting) -> Cell:
     pixels = balance(resample(crop, field.pixel_um / CELL_UM), overview.glass)
     size = pixels.shape[1::-1]
     body = largest_piece((cv2.resize(sighting.body, size) >= 0.5).view(np.uint8))
-    hint = None if sighting.nucleus is None else cv2.resize(sighting.nucleus, size)
-    nucleus = published_nucleus(pixels, body) if hint is None else (hint >= 0.5) & body
+    if sighting.nucleus is None:
+        nucleus = published_nucleus(pixels, body)
+    else:
+        nucleus = refined_nucleus(pixels, body, cv2.resize(sighting.nucleus, size))
     return Cell(pixels, body, nucleus, start, np.divide(crop.shape[1::-1], size))
+
+
+def refined_nucleus(pixels: Image, body: Image, likeness: Image) -> Image:
+    """Where the finder's coarse map is undecided, this cell's own colours place the outline."""
+    nucleus = (likeness >= 0.5) & body
+    if not 0 < cv2.countNonZero(nucleus) < cv2.countNonZero(body):
+        return np.asarray(nucleus)
+    inside, outside = (np.array(cv2.mean(pixels, part)[:3]) for part in (nucleus, body - nucleus))
+    towards = (inside - outside) / max(float((inside - outside) @ (inside - outside)), 400)
+    along = np.append(towards, -towards @ (inside + outside) / 2)[None]
+    vote = cv2.blur(cv2.transform(pixels.astype(np.float32), along), (3, 3))
+    return np.asarray((likeness + COLOUR_VOTE * vote.clip(-0.5, 0.5) >= 0.5) & body)
 
 
 def published_nucleus(pixels: Image, body: Image) -> Image:

@@ -3,18 +3,21 @@
 import cv2
 import numpy as np
 
-from smearscan.pipelines.blood.cell import otsu
+from smearscan.pipelines.blood.cell import Sighting, otsu
 from smearscan.pipelines.blood.overview import OVERVIEW_UM, Overview, resample
-from smearscan.pipelines.field import Image
 
-_PIXEL_UM = 0.8
+_PIXEL_UM = 1.0
 _GLASS_REACH_UM = 30.0
 _FAINTEST_CELL = 0.08
 """The least share of green light that a red cell takes."""
 
 
-def red_cell_cover(overview: Overview, leukocytes: Image) -> float:
-    """The share of the glass that red cells cover, leaving out the mask `leukocytes`."""
+def red_cell_cover(overview: Overview, sightings: list[Sighting]) -> float:
+    """The share of the glass between the leukocytes that red cells cover."""
+    leukocytes = np.zeros(overview.pixels.shape[:2], np.uint8)
+    for sighting in sightings:
+        (x, y), (height, width) = sighting.corner, sighting.body.shape
+        leukocytes[y : y + height, x : x + width] |= sighting.body >= 0.5
     green = resample(cv2.extractChannel(overview.pixels, 1), OVERVIEW_UM / _PIXEL_UM)
     free = cv2.resize(leukocytes, green.shape[::-1], interpolation=cv2.INTER_NEAREST) == 0
     if not free.any():

@@ -7,7 +7,8 @@ import numpy as np
 
 from smearscan.pipelines.field import Field, Image
 
-OVERVIEW_UM = 0.4
+OVERVIEW_UM = 0.5
+_BLOCK_SAMPLES = 18
 GLASS = 220
 """The level of bare glass in every channel of a balanced image. The rest is room for glare."""
 
@@ -27,7 +28,7 @@ class Overview:
 
 def overview_of(field: Field) -> Overview:
     small = resample(field.pixels, field.pixel_um / OVERVIEW_UM)
-    glass = glass_colour(small)
+    glass = glass_colour(small, OVERVIEW_UM)
     step_px = np.divide(field.pixels.shape[1::-1], small.shape[1::-1])
     return Overview(balance(small, glass), glass, step_px)
 
@@ -41,16 +42,23 @@ def resample(pixels: Image, scale: float) -> Image:
     return cv2.resize(double, (width, height), interpolation=cv2.INTER_AREA)
 
 
-def glass_colour(pixels: Image) -> Image:
-    """The median colour of the brightest pixels, less the very brightest, which may be glare."""
-    stride = max(1, round((pixels.size / 3 / 8000) ** 0.5))
-    sample = pixels[::stride, ::stride].reshape(-1, 3).astype(np.float32)
-    brightness = sample.sum(axis=1)
-    # The black corners of an eyepiece camera's image say nothing about the glass.
-    lit = brightness >= 0.15 * np.quantile(brightness, 0.95)
-    low, high = np.quantile(brightness[lit], (0.85, 0.95), method="nearest")
-    bright = sample[(brightness >= low) & (brightness <= high)]
-    return np.asarray(np.median(bright, axis=0).clip(1), np.float32)
+def glass_colour(pixels: Image, pixel_um: float) -> Image:
+    """The usual colour of the bright pixels in each block of the image.
+
+    Blocks under a spot of glare, a clump of cells or an eyepiece's black corners are outvoted.
+    """
+    stride = max(1, round(1.0 / pixel_um), round((pixels.size / 3 / 20_000) ** 0.5))
+    sample = pixels[::stride, ::stride]
+    rows, columns = (max(1, side // _BLOCK_SAMPLES) for side in sample.shape[:2])
+    high, wide = sample.shape[0] // rows, sample.shape[1] // columns
+    grid = sample[: rows * high, : columns * wide].reshape(rows, high, columns, wide, 3)
+    blocks = grid.swapaxes(1, 2).reshape(rows * columns, -1, 3).astype(np.float32)
+    rank = int(0.93 * (high * wide - 1))
+    bright = np.argpartition(blocks @ np.ones(3, np.float32), rank)[:, rank]
+    colours = blocks[np.arange(len(blocks)), bright]
+    brightness = colours.sum(axis=1)
+    lit = colours[brightness >= 0.6 * np.quantile(brightness, 0.8)]
+    return np.asarray(np.median(lit, axis=0).clip(1), np.float32)
 
 
 def balance(pixels: Image, glass: Image) -> Image:

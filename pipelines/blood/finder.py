@@ -1,0 +1,75 @@
+"""The default finder: a small U-Net marks cell bodies, their cores and their nuclei."""
+
+from functools import cache
+from pathlib import Path
+
+import cv2
+import numpy as np
+import onnxruntime
+from skimage.segmentation import watershed
+
+from smearscan.pipelines.blood.cell import Sighting, box_around
+from smearscan.pipelines.blood.overview import GLASS, OVERVIEW_UM, Overview
+from smearscan.pipelines.field import Image
+
+WEIGHTS = Path(__file__).with_name("finder.onnx")
+DENSITY = -np.log((np.arange(256, dtype=np.float32) + 12) / (GLASS + 12))
+"""The network's input for each level of a balanced image."""
+_STRIDE_PX = 16
+_SMALLEST_UM2 = 22.0
+_SMALLEST_CORE_UM2 = 4.0
+_SURE_CORE = 1.5
+"""The logit that a core has to reach somewhere."""
+
+
+def find_cells(overview: Overview) -> list[Sighting]:
+    body, core, nucleus = _logits(overview.pixels)
+    count, clumps, boxes, _ = cv2.connectedComponentsWithStats((body > 0).view(np.uint8))
+    cells = []
+    for number in range(1, count):
+        x, y, width, height, area = boxes[number]
+        if area * OVERVIEW_UM**2 < _SMALLEST_UM2:
+            continue
+        box = box_around(np.s_[y : y + height, x : x + width])
+        pieces = _split(clumps[box] == number, core[box])
+        corner = box[1].start, box[0].start
+        for piece in range(1, pieces.max() + 1):
+            if np.count_nonzero(own := pieces == piece) * OVERVIEW_UM**2 >= _SMALLEST_UM2:
+                cells.append(_sighting(corner, own, body[box], nucleus[box]))
+    return cells
+
+
+def _logits(pixels: Image) -> Image:
+    height, width = pixels.shape[:2]
+    below, right = -height % _STRIDE_PX, -width % _STRIDE_PX
+    padded = cv2.copyMakeBorder(pixels, 0, below, 0, right, cv2.BORDER_REPLICATE)
+    density = np.stack([cv2.LUT(plane, DENSITY) for plane in cv2.split(padded)])
+    return np.asarray(_session().run(None, {"density": density[None]})[0][0, :, :height, :width])
+
+
+@cache
+def _session() -> onnxruntime.InferenceSession:
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = 1
+    return onnxruntime.InferenceSession(WEIGHTS, options, providers=["CPUExecutionProvider"])
+
+
+def _split(clump: Image, core: Image) -> Image:
+    """Number the cells of a clump from 1, by growing each core. With no core there is no cell."""
+    count, cores = cv2.connectedComponents((clump & (core > 0)).view(np.uint8), connectivity=4)
+    large = np.bincount(cores.ravel(), minlength=count) * OVERVIEW_UM**2 >= _SMALLEST_CORE_UM2
+    kept = large & (np.bincount(cores[core > _SURE_CORE], minlength=count) > 0)
+    kept[0] = False
+    if kept.sum() < 2:
+        return np.asarray(clump * kept.sum())
+    return np.asarray(watershed(-core, (np.cumsum(kept) * kept)[cores], mask=clump))
+
+
+def _sighting(corner: tuple[int, int], own: Image, body: Image, nucleus: Image) -> Sighting:
+    x, y, width, height = cv2.boundingRect(own.view(np.uint8))
+    box = box_around(np.s_[y : y + height, x : x + width])
+    # Logits make a ramp across the outline, which keeps its place between the pixels.
+    inside, within = ((0.5 + logits[box] / 10).clip(0, 1) for logits in (body, nucleus))
+    neighbours = (inside >= 0.5) & ~own[box]
+    start = int(corner[0] + box[1].start), int(corner[1] + box[0].start)
+    return Sighting(start, np.where(neighbours, 0, inside), within)

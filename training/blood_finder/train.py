@@ -1,0 +1,90 @@
+"""Train the finder and write it as ONNX.
+
+python -m training.blood_finder.train DATA MASKS pipelines/blood/finder.onnx
+"""
+
+import argparse
+import copy
+import time
+from collections import deque
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+import torch
+from torch.nn import functional
+
+from smearscan.pipelines.blood.finder import DENSITY
+from training.blood_finder.examples import example, recolour
+from training.blood_finder.pictures import Picture, read_bcisc, read_cells
+from training.blood_finder.scenes import Composer
+from training.blood_finder.unet import UNet
+
+BATCH, NEW_A_STEP, POOL = 20, 4, 4000
+RATE = 0.02
+
+
+def batches(pictures: list[Picture], seed: int) -> Iterator[list[torch.Tensor]]:
+    """Composing costs more than learning, so each scene is used a few times, recoloured."""
+    rng = np.random.default_rng(seed)
+    composer = Composer(pictures, rng)
+    pool = deque((example(rng, composer.scene()) for _ in range(400)), POOL)
+    while True:
+        pool.extend(example(rng, composer.scene()) for _ in range(NEW_A_STEP))
+        chosen = [pool[index] for index in rng.integers(len(pool), size=BATCH)]
+        pixels, targets, weights = zip(*chosen, strict=True)
+        density = DENSITY[np.stack([recolour(rng, each) for each in pixels])]
+        planes = density, np.stack(targets) / np.float32(255), np.stack(weights, dtype=np.float32)
+        turns, step = rng.integers(4), rng.choice([1, -1])
+        yield [
+            torch.from_numpy(np.rot90(each[:, ::step], turns, (1, 2)).copy()).permute(0, 3, 1, 2)
+            for each in planes
+        ]
+
+
+@torch.no_grad()
+def muon_step(kernels: list[torch.Tensor], momenta: list[torch.Tensor], rate: float) -> None:
+    """Muon (Jordan et al. 2024) on convolution kernels, which torch's own does not take."""
+    for kernel, momentum in zip(kernels, momenta, strict=True):
+        momentum.lerp_(kernel.grad, 0.1)
+        step = kernel.grad.lerp(momentum, 0.9).flatten(1)
+        step /= step.norm() + 1e-7
+        for _ in range(4):
+            gram = step @ step.T
+            step = 3.4445 * step + (-4.775 * gram + 2.0315 * gram @ gram) @ step
+        kernel.mul_(1 - 0.03 * rate).sub_(step.view_as(kernel), alpha=rate)
+
+
+def fit(net: UNet, source: Iterator[list[torch.Tensor]], rates: np.ndarray) -> None:
+    kernels = [each for each in net.parameters() if each.ndim == 4 and each is not net.head.weight]
+    rest = [each for each in net.parameters() if all(each is not kernel for kernel in kernels)]
+    momenta, adam = [torch.zeros_like(each) for each in kernels], torch.optim.Adam(rest, fused=True)
+    losses = []
+    for step, (rate, (density, targets, weights)) in enumerate(zip(rates, source, strict=False), 1):
+        with torch.autocast("cpu", torch.bfloat16):
+            logits = net(density)
+        loss = functional.binary_cross_entropy_with_logits(logits.float(), targets, weights)
+        net.zero_grad()
+        loss.backward()
+        adam.param_groups[0]["lr"] = float(rate) / 4
+        adam.step()
+        muon_step(kernels, momenta, float(rate))
+        losses.append(loss.item())
+        if step % 200 == 0:
+            print(f"{step} {np.mean(losses[-200:]):.4f} {time.process_time():.0f} s", flush=True)
+
+
+def export(net: UNet, path: Path) -> None:
+    torch.onnx.export(
+        copy.deepcopy(net).eval(),
+        (torch.zeros(1, 3, 64, 64),),
+        path,
+        input_names=["density"],
+        dynamic_axes={"density": {2: "height", 3: "width"}},
+        dynamo=False,
+    )
+
+
+def real_pictures(data: Path, masks: Path) -> list[Picture]:
+    cells = (read_cells(data, masks, name) for name in ("cells-barcelona", "cells-munich"))
+    return [picture for group in (*cells, read_bcisc(data)) for picture in group]
