@@ -12,8 +12,6 @@ from smearscan.pipelines.field import Field
 from smearscan.pipelines.model_file import Arrays, file_sha256
 
 NETWORK = Path(__file__).with_name("defocus.onnx")
-SHARP_LIMIT_UM = 0.58
-"""The widest blur, as a standard deviation, at which the network is taught to accept a nucleus."""
 LOGIT, LOG_BLUR, COLUMNS = 32, 33, 34
 """A nucleus's row: its description, the logit of being blurred, and the logarithm of its blur."""
 _FOCUSED_BLUR_UM = 0.25

@@ -78,7 +78,7 @@ def photograph(rng: Generator, light: Floats, contrast: float) -> tuple[NDArray[
     level = rng.uniform(max(90, min(12 / contrast, 230)), 262)
     pixels = np.clip(image * level + rng.uniform(0, 8), 0, 255).astype(np.uint8)
     if rng.random() < 0.35:
-        quality = int(rng.uniform(45 if contrast > 0.15 else 75, 96))
+        quality = int(rng.uniform(40 if contrast > 0.09 else 70, 96))
         _, encoded = cv2.imencode(".jpg", pixels, [cv2.IMWRITE_JPEG_QUALITY, quality])
         pixels = cv2.imdecode(encoded, cv2.IMREAD_GRAYSCALE)
     return pixels, float(SIDE_PX * PIXEL_UM / np.sqrt(width * height))

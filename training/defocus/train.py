@@ -1,4 +1,4 @@
-"""Train the default defocus network: `python -m training.defocus --data DATA`."""
+"""Train the default defocus network: `python -m training.defocus.train --data DATA`."""
 
 import argparse
 from pathlib import Path
@@ -6,49 +6,17 @@ from pathlib import Path
 import cv2
 import numpy as np
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 from torch.nn import functional
 
-from smearscan.pipelines.dna.defocus_network import NETWORK, SHARP_LIMIT_UM
-from smearscan.pipelines.dna.defocus_views import PIXEL_UM, SIDE_PX
-from training.defocus_examples import COUNTS_A_UNIT, examples
+from smearscan.pipelines.dna.defocus_network import NETWORK
+from smearscan.pipelines.dna.defocus_views import SIDE_PX
+from training.defocus.examples import COUNTS_A_UNIT, examples
+from training.defocus.network import Network
 
 BATCH = 64
-
-
-def _layer(inputs: int, outputs: int, size: int = 3, stride: int = 1) -> nn.Module:
-    convolution = nn.Conv2d(inputs, outputs, size, stride, (size - 1) // 2, bias=False)
-    return nn.Sequential(convolution, nn.BatchNorm2d(outputs), nn.ReLU(inplace=True))
-
-
-class Network(nn.Module):
-    """Local evidence of blur, averaged over the nucleus and its edge, so size plays no part."""
-
-    def __init__(self) -> None:
-        super().__init__()
-        self.local = nn.Sequential(
-            _layer(2, 16, 6, 2),
-            _layer(16, 16),
-            _layer(16, 32, 4, 2),
-            _layer(32, 32),
-            _layer(32, 32),
-        )
-        self.attention = nn.Conv2d(32, 1, 1)
-        self.describe = nn.Sequential(nn.Linear(65, 64), nn.ReLU(), nn.Linear(64, 32), nn.Tanh())
-        self.head = nn.Linear(32, 2)
-        self.register_buffer("gain", torch.tensor([4.0, 1.0]))
-
-    def forward(self, views: Tensor, pixel_um: Tensor) -> tuple[Tensor, Tensor]:
-        """A description, and from it the logit of being blurred and the logarithm of the blur."""
-        with torch.autocast("cpu", enabled=self.training):
-            local = self.local(views[:, :2].contiguous(memory_format=torch.channels_last))
-        local, zone = local.float(), functional.avg_pool2d(views[:, 2:], 4)
-        pooled = [
-            (local * weights).sum((2, 3)) / (weights.sum((2, 3)) + 1e-3)
-            for weights in (zone, zone * torch.sigmoid(self.attention(local)))
-        ]
-        description = self.describe(torch.cat([*pooled, (pixel_um / PIXEL_UM).log()[:, None]], 1))
-        return description, self.head(description) * self.gain
+SHARP_LIMIT_UM = 0.62
+"""The widest blur, as a standard deviation, at which the network is taught to accept a nucleus."""
 
 
 def _loss(outputs: Tensor, blur_um: Tensor) -> Tensor:
@@ -95,7 +63,7 @@ def main(argv: list[str] | None = None) -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, required=True)
     parser.add_argument("--examples", type=int, default=120_000)
-    parser.add_argument("--epochs", type=int, default=10)
+    parser.add_argument("--epochs", type=int, default=9)
     parser.add_argument("--out", type=Path, default=NETWORK)
     options = parser.parse_args(argv)
     cv2.setNumThreads(1)

@@ -13,8 +13,9 @@ from scipy import fft
 from smearscan.pipelines.dna.defocus_views import LIMIT, SIDE_PX, views
 from smearscan.pipelines.dna.patch import Patch
 from smearscan.pipelines.field import Field
-from training.defocus_optics import FREQUENCY, PIXEL_UM, Floats, Lens, log_uniform, photograph
-from training.defocus_scenes import Painter, Scene, blood_nuclei, oral_nuclei, turned
+from training.defocus.optics import FREQUENCY, PIXEL_UM, Floats, Lens, log_uniform, photograph
+from training.defocus.real import blood_nuclei, oral_slide, turned
+from training.defocus.scenes import Painter, Scene
 
 COUNTS_A_UNIT = 127 / LIMIT
 Example = tuple[Floats, float, float]
@@ -23,18 +24,25 @@ Example = tuple[Floats, float, float]
 def _drawn(painter: Painter) -> tuple[Scene, Floats | None]:
     """A nucleus, bare as after Feulgen's stain or in its cytoplasm, and what lies beside it."""
     rng = painter.rng
-    radius_um, darkness = log_uniform(rng, 1.9, 10), log_uniform(rng, 0.05, 1.1)
+    radius_um, darkness = log_uniform(rng, 2, 11), log_uniform(rng, 0.05, 1.1)
     density, mask = painter.nucleus(radius_um)
-    if rng.random() < 0.5:
-        density += painter.cytoplasm() * min(log_uniform(rng, 0.08, 1.5), 0.45 / darkness)
-    beside = None
+    setting, beside = rng.random(), None
+    if setting < 0.5:
+        cytoplasm = painter.cytoplasm() * min(log_uniform(rng, 0.1, 3), 0.6 / darkness)
+        if setting < 0.3:
+            density += cytoplasm
+        else:  # a thick cell, or another one above it, has a focus of its own
+            beside = np.exp(cytoplasm * (-2.303 * darkness))
     if rng.random() < 0.35:
-        beside = np.exp(painter.clutter(radius_um) * -darkness * log_uniform(rng, 1, 5))
+        clutter = np.exp(painter.clutter(radius_um) * -darkness * log_uniform(rng, 1, 5))
+        beside = clutter if beside is None else beside * clutter
     return Scene(np.exp(density * (-2.303 * darkness)), mask), beside
 
 
 def _defocus_um(rng: Generator) -> float:
-    low, high = ((0, 0.35), (0.25, 1.0), (0.8, 2), (2, 6))[rng.choice(4, p=[0.34, 0.4, 0.17, 0.09])]
+    low, high = ((0, 0.35), (0.25, 1.0), (0.8, 2), (2, 6))[
+        rng.choice(4, p=[0.37, 0.38, 0.17, 0.08])
+    ]
     return rng.uniform(low, high)
 
 
@@ -42,6 +50,10 @@ def _rough_patch(rng: Generator, mask: Floats, blur_um: float, shape: tuple[int,
     """Finders draw a blurred nucleus too large or too small, and off its centre."""
     side = 2 * round(rng.uniform(0.4, 1.5 + min(blur_um, 3)) / PIXEL_UM) + 1
     soft = cv2.resize(cv2.blur(mask, (side, side)), shape[::-1])
+    if rng.random() < 0.2:  # in a thick or pale cell they may take a part of it, or too much
+        middle, scale = np.array(shape[::-1]) / 2, rng.uniform(0.55, 1.4)
+        matrix = cv2.getRotationMatrix2D(middle * rng.uniform(0.88, 1.12, 2), 0, scale)
+        soft = cv2.warpAffine(soft, matrix, shape[::-1])
     rough = np.roll(soft > soft.max() * rng.uniform(0.2, 0.8), rng.integers(-1, 2, 2), (0, 1))
     x, y, width, height = cv2.boundingRect(rough.view(np.uint8))
     return Patch(x, y, rough[y : y + height, x : x + width])
@@ -56,13 +68,13 @@ def _exposures(painter: Painter, scene: Scene, beside: Floats | None) -> Iterato
     contrast = max(float(scene.light[around].mean() - scene.light[inside].mean()), 0.04)
     # Cells refract as well as absorb, which draws bright and dark fringes either side of focus.
     fringe = rng.normal(0, 4) * (rng.random() < 0.25)
-    for _ in range(3):
+    for _ in range(4):
         defocus_um = _defocus_um(rng)
         transfer = lens.transfer(defocus_um)
         transfer *= 1 + np.tanh(fringe * defocus_um * FREQUENCY**2) * 0.6
         light = fft.irfft2(spectrum * transfer)
         if beside is not None:
-            own_um = defocus_um if rng.random() < 0.5 else _defocus_um(rng)
+            own_um = defocus_um if rng.random() < 0.35 else _defocus_um(rng)
             light *= fft.irfft2(fft.rfft2(beside) * lens.transfer(own_um))
         pixels, pixel_um = photograph(rng, light, contrast)
         blur_um = float(np.linalg.norm([defocus_um, sharpest_um, scene.own_blur_um]))
@@ -73,16 +85,20 @@ def _exposures(painter: Painter, scene: Scene, beside: Floats | None) -> Iterato
 
 
 def _stream(data: Path, rng: Generator) -> Iterator[Example]:
-    painter, blood, oral = Painter(rng), blood_nuclei(data), oral_nuclei(data)
+    painter, blood, (oral, cytoplasm) = Painter(rng), blood_nuclei(data), oral_slide(data, rng)
     while True:
         draw = rng.random()
-        if draw < 0.72:
-            yield from _exposures(painter, *_drawn(painter))
+        behind = None
+        if rng.random() < 0.15:
+            behind = np.rot90(cytoplasm[rng.integers(len(cytoplasm))], rng.integers(4))
+        if draw < 0.75:
+            scene, beside = _drawn(painter)
+            yield from _exposures(painter, scene, beside if behind is None else behind)
             continue
         pool, scales = (blood, (0.55, 1.3)) if draw < 0.93 else (oral, (0.8, 1.25))
         scene = turned(rng, pool[rng.integers(len(pool))], log_uniform(rng, *scales))
         light = np.maximum(scene.light, 0.01) ** log_uniform(rng, 0.3, 1.8)
-        yield from _exposures(painter, Scene(light, scene.mask, scene.own_blur_um), None)
+        yield from _exposures(painter, Scene(light, scene.mask, scene.own_blur_um), behind)
 
 
 def examples(data: Path, count: int, seed: int) -> tuple[NDArray[np.int8], Floats, Floats]:

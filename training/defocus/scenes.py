@@ -1,19 +1,13 @@
-"""Sharp nuclei to blur for training: drawn ones of many kinds, and real ones."""
+"""Sharp nuclei to blur for training: drawn ones of many kinds."""
 
 from dataclasses import dataclass
-from pathlib import Path
 
-import cv2
 import numpy as np
-import pandas as pd
 from numpy.random import Generator
 from scipy import fft
 
-from smearscan.pipelines.dna.faint import outline_at
-from smearscan.pipelines.field import Field
-from training.defocus_optics import FREQUENCY, PIXEL_UM, SIDE_PX, Floats, gaussian, log_uniform
+from training.defocus.optics import FREQUENCY, PIXEL_UM, SIDE_PX, Floats, gaussian, log_uniform
 
-ORAL_TRAINING_SLIDE = "000057.jpg"
 _Y, _X = (np.mgrid[:SIDE_PX, :SIDE_PX].astype(np.float32) - SIDE_PX / 2) * PIXEL_UM
 
 
@@ -68,6 +62,8 @@ class Painter:
             chromatin = chromatin + self.noise(0.4, 1.6) * rng.uniform(0, 0.25)
         if rng.random() < 0.3:  # clumps, or nucleoli that take no stain
             chromatin = chromatin + (self.noise(0.25, 1) > 1.6) * np.float32(rng.uniform(-0.7, 0.8))
+        if rng.random() < 0.06:  # grains of silver
+            chromatin = chromatin + (self.noise(0.2, 0.7) > 1.9) * np.float32(rng.uniform(0.8, 1.8))
         return density * np.exp(chromatin), (radius < 1).astype(np.float32)
 
     def cytoplasm(self) -> Floats:
@@ -93,61 +89,3 @@ class Painter:
         if rng.random() < 0.3:
             density += (self.noise(0.2, 0.6) > 3) * np.float32(0.7)
         return density
-
-
-def turned(rng: Generator, scene: Scene, scale: float) -> Scene:
-    """A real nucleus at a new angle and size, in the middle of a training frame."""
-    middle = np.array(scene.light.shape[::-1]) / 2
-    matrix = cv2.getRotationMatrix2D(tuple(middle), rng.uniform(0, 360), scale)
-    matrix[:, 2] += SIDE_PX / 2 - middle
-    light, mask = (
-        cv2.warpAffine(image, matrix, (SIDE_PX, SIDE_PX), flags=cv2.INTER_CUBIC, borderMode=border)
-        for image, border in ((scene.light, cv2.BORDER_REFLECT), (scene.mask, cv2.BORDER_CONSTANT))
-    )
-    return Scene(light, mask, scene.own_blur_um * scale)
-
-
-def _real(green: Floats, x: float, y: float, pixel_um: float, own_blur_um: float) -> Scene | None:
-    side = round(SIDE_PX * PIXEL_UM / pixel_um)
-    method = cv2.INTER_AREA if pixel_um < PIXEL_UM else cv2.INTER_CUBIC
-    cut = cv2.getRectSubPix(green, (side, side), (round(x) + 0.5, round(y) + 0.5))
-    light = cv2.resize(cut.astype(np.float32), (SIDE_PX, SIDE_PX), interpolation=method)
-    patch = outline_at(Field(light, PIXEL_UM), SIDE_PX / 2, SIDE_PX / 2, reach_um=9)
-    if patch is None or patch.mask.sum() * PIXEL_UM**2 < 10:
-        return None
-    mask = np.zeros_like(light)
-    height, width = patch.mask.shape
-    mask[patch.y0 : patch.y0 + height, patch.x0 : patch.x0 + width] = patch.mask
-    return Scene(light / float(np.percentile(light, 98)), mask, own_blur_um)
-
-
-def blood_nuclei(data: Path) -> list[Scene]:
-    """Taken under oil, so sharper than any dry objective shows them."""
-    scenes = []
-    for folder, pixel_um in (("cells-barcelona", 0.1), ("cells-munich", 0.071)):
-        labels = pd.read_csv(data / folder / "labels.csv")
-        for name in labels.image[~labels.label.isin(["platelet", "smudge"])][::2]:
-            green = cv2.imread(str(data / folder / "images" / name))[..., 1].copy()
-            top, left = (np.array(green.shape) // 2 - 30).tolist()
-            _, _, (x, y), _ = cv2.minMaxLoc(cv2.blur(green, (31, 31))[top:, left:][:60, :60])
-            scenes.append(_real(green, left + x, top + y, pixel_um, own_blur_um=0.2))
-    return [scene for scene in scenes if scene]
-
-
-def oral_nuclei(data: Path) -> list[Scene]:
-    """The sharper half of one slide's Pap-stained nuclei: the rest may lie out of focus."""
-    points = pd.read_csv(data / "nuclei-oral" / "nuclei.csv")
-    points = points[points.image == ORAL_TRAINING_SLIDE]
-    green = cv2.imread(str(data / "nuclei-oral" / "images" / ORAL_TRAINING_SLIDE))[..., 1].copy()
-    found = [_real(green, x, y, 0.25, 0.36) for x, y in zip(points.x, points.y, strict=True)]
-    ranked = sorted((scene for scene in found if scene), key=_steepness, reverse=True)
-    return ranked[: len(ranked) // 2]
-
-
-def _steepness(scene: Scene) -> float:
-    near = cv2.dilate(scene.mask, np.ones((7, 7), np.uint8)) > 0
-    fine, coarse = (
-        np.hypot(*np.gradient(cv2.GaussianBlur(scene.light, (0, 0), sigma)))[near].mean()
-        for sigma in (1.5, 6)
-    )
-    return float(fine / coarse)

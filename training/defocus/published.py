@@ -1,4 +1,4 @@
-"""Fit the published classifier that ships: `python -m training.defocus_published`."""
+"""Fit the published classifier that ships: `python -m training.defocus.published`."""
 
 import numpy as np
 

@@ -1,0 +1,1 @@
+"""Training of the defocus classifiers that ship."""
