@@ -27,7 +27,7 @@ def measure_at(case: Case, field_id: int, x_px: float, y_px: float, label: str) 
     light = _light_within(stored_light(case), record, box) if crop.lossless else None
     field = Field(crop.pixels, crop.pixel_um, crop.white_level, light, single_cell=True)
     for found in protocol.analyse(field).findings:
-        found = _moved(found, crop.x0_px, crop.y0_px)
+        found = found.shifted(crop.x0_px, crop.y0_px)
         corners = found.outline_px.reshape(-1, 2)
         if len(corners) and np.all(
             (corners.min(0) <= (x_px, y_px)) & (corners.max(0) >= (x_px, y_px))
@@ -50,17 +50,6 @@ def _light_within(light: Illumination | None, record: FieldRecord, box: Box) -> 
 def _sizes_only(found: Finding) -> Finding:
     sizes = {name: value for name, value in found.features.items() if name.endswith(SIZE_SUFFIXES)}
     return replace(found, features=sizes)
-
-
-def _moved(found: Finding, right_px: int, down_px: int) -> Finding:
-    step = np.array([right_px, down_px], np.float32)
-    return replace(
-        found,
-        x_px=found.x_px + right_px,
-        y_px=found.y_px + down_px,
-        outline_px=found.outline_px + step,
-        nucleus_outlines_px=tuple(ring + step for ring in found.nucleus_outlines_px),
-    )
 
 
 def _circle(x_px: float, y_px: float, radius_px: float, label: str) -> Finding:

@@ -2,10 +2,10 @@
 
 import hashlib
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from smearscan.app.case import database, files, seals, summary, trail
+from smearscan.app.case import database, files, seals, trail
 from smearscan.app.case.database import Database
 from smearscan.app.case.index import CaseIndex
 from smearscan.configs.errors import UserError
@@ -14,19 +14,26 @@ FIELDS_AT_ONCE = 50
 """A scan or a review cannot write while the index is being read, so it is read in short spells."""
 
 
-def find_damage(case: CaseIndex) -> list[str]:
-    """One sentence for each thing that is missing, damaged or changed."""
-    damage = find_index_damage(case)
+def find_damage(case: CaseIndex, images_of: Iterable[int] | None = None) -> list[str]:
+    """One sentence for each thing that is missing, damaged or changed.
+
+    With `images_of`, only the files of those fields are read.
+    """
+    damage = _index_damage(case)
     try:
-        damage.extend(_file_damage(case))
-        if not damage:
-            damage.extend(_summary_damage(case))
+        damage.extend(_file_damage(case, images_of))
     except UserError as error:
         damage.append(str(error))
     return list(dict.fromkeys(damage))
 
 
-def find_index_damage(case: CaseIndex) -> list[str]:
+def refuse_broken_seals(db: Database, folder: Path) -> None:
+    """A resume or a signature seals the case anew, and must not cover up a change."""
+    for damage in (*_trail_damage(db), *_seal_damage(db)):
+        raise UserError(f"{folder} was changed or damaged. {damage} Restore it from a copy.")
+
+
+def _index_damage(case: CaseIndex) -> list[str]:
     damage: list[str] = []
     try:
         with case.reading() as db:
@@ -97,12 +104,13 @@ def _field_damage(db: Database, first: int, last: int) -> Iterator[str]:
             yield f"Field {field_id} or its objects were changed in the index."
 
 
-def _file_damage(case: CaseIndex) -> Iterator[str]:
+def _file_damage(case: CaseIndex, field_ids: Iterable[int] | None) -> Iterator[str]:
     # Listed first, so that a running scan can be ahead of the index by one file at most.
     present = [path.stem for path in files.inside(case.path, files.FIELDS).glob("*.zip")]
     with case.reading() as db:
-        stored = db.execute("SELECT id, file_sha256 FROM fields").fetchall()
-        expected = {files.field_file(field_id): sha256 for field_id, sha256 in stored}
+        stored = dict(db.execute("SELECT id, file_sha256 FROM fields"))
+        wanted = stored if field_ids is None else field_ids
+        expected = {files.field_file(field_id): stored[field_id] for field_id in wanted}
         for name, sha256 in database.get_meta(db, "attachments").items():
             expected[files.attachment_file(name, sha256)] = sha256
     for name, sha256 in expected.items():
@@ -120,14 +128,3 @@ def _file_damage(case: CaseIndex) -> Iterator[str]:
 def _checksum(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
-
-
-def _summary_damage(case: CaseIndex) -> Iterator[str]:
-    from smearscan.app.case.reader import Case
-
-    if cached := summary.cached_counts(case):
-        fresh = Case.open(case.path).counts()
-        for counts in (cached, fresh):  # Decimals may differ from one processor to another.
-            counts["details"] = counts.get("details", {}).get("verdict")
-        if cached != fresh and cached["revision"] == fresh["revision"]:
-            yield f"{files.SUMMARY} disagrees with the index. Delete it: it is only a cache."

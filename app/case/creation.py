@@ -27,7 +27,7 @@ def refuse_existing(path: Path) -> None:
             raise lock.refusal()
         raise UserError(
             f"{path} already holds a case. Choose another folder, or go on with that one "
-            f'with `smearscan scan --resume "{path}"`.'
+            f'by giving `--resume "{path}"`.'
         )
     with files.writing(path):
         if path.exists() and not (path.is_dir() and _is_unused(path)):
@@ -50,7 +50,7 @@ def create_case(path: Path, info: CaseInfo, attachments: Mapping[str, bytes]) ->
     with files.writing(path):
         if path.exists():  # It may be a share's root or someone's working folder: leave it there.
             lock = CaseLock(path, "scan")
-            lock.acquire(MACHINE)
+            lock.acquire()
             try:
                 if (path / files.INDEX).exists():
                     refuse_existing(path)
@@ -58,17 +58,13 @@ def create_case(path: Path, info: CaseInfo, attachments: Mapping[str, bytes]) ->
             finally:
                 lock.release()
             return
-        staging = path.with_name(f".{uuid.uuid4().hex[:12]}{files.PARTIAL}")
-        staging.mkdir(parents=True)
-        try:
+        with files.staging(path) as staging:
             _fill(staging, info, attachments)
-            staging.rename(path)
-        except OSError:
-            refuse_existing(path)
-            raise
-        finally:
-            shutil.rmtree(staging, ignore_errors=True)
-        files.sync_folder(path.parent)
+            try:
+                staging.rename(path)
+            except OSError:
+                refuse_existing(path)
+                raise
 
 
 def store_attachment(folder: Path, name: str, content: bytes) -> str:
@@ -77,9 +73,8 @@ def store_attachment(folder: Path, name: str, content: bytes) -> str:
         raise ValueError(f"{name!r} is not a plain file name")
     sha256 = hashlib.sha256(content).hexdigest()
     path = files.inside(folder, files.attachment_file(name, sha256))
-    path.parent.mkdir(exist_ok=True)
+    files.make_folder(path.parent)
     files.write_durably(path, content)
-    files.sync_folder(folder)
     return sha256
 
 

@@ -39,7 +39,11 @@ def transaction(index: Path, write: bool = False) -> Iterator[Database]:
         closing(sqlite3.connect(index, timeout=BUSY_TIMEOUT_S, isolation_level=None)) as db,
     ):
         db.execute("PRAGMA trusted_schema = OFF")
-        db.execute("PRAGMA synchronous = EXTRA" if write else "PRAGMA query_only = ON")
+        if write:
+            db.execute("PRAGMA synchronous = EXTRA")
+            db.execute("PRAGMA fullfsync = ON")  # On macOS, only this empties the disk's own cache.
+        else:
+            db.execute("PRAGMA query_only = ON")
         db.execute("BEGIN IMMEDIATE" if write else "BEGIN")
         yield db
         db.execute("COMMIT")

@@ -1,6 +1,9 @@
 """The files of a case folder, and writes that survive a power cut."""
 
+import errno
 import os
+import secrets
+import shutil
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -52,8 +55,32 @@ def sync_folder(folder: Path) -> None:
         descriptor = os.open(folder, os.O_RDONLY)
         try:
             os.fsync(descriptor)
+        except OSError as error:
+            if error.errno not in (errno.EINVAL, errno.ENOTSUP):  # Some shares cannot, nor need to.
+                raise
         finally:
             os.close(descriptor)
+
+
+def make_folder(folder: Path) -> None:
+    if not folder.is_dir():
+        make_folder(folder.parent)
+        folder.mkdir(exist_ok=True)
+        sync_folder(folder.parent)
+
+
+@contextmanager
+def staging(target: Path) -> Iterator[Path]:
+    """A folder beside `target` for what will be moved there. What is left in it is deleted."""
+    # Not `tempfile`'s: on Windows, what leaves one of those stays closed to other accounts.
+    folder = target.with_name(f".{secrets.token_hex(4)}{PARTIAL}")
+    make_folder(folder.parent)
+    folder.mkdir()
+    try:
+        yield folder
+    finally:
+        shutil.rmtree(folder, ignore_errors=True)
+    sync_folder(folder.parent)
 
 
 @contextmanager

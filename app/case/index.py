@@ -1,6 +1,7 @@
 """All that a case says about itself but its objects and images. It imports nothing heavy."""
 
 import json
+import os
 import shutil
 import threading
 from collections.abc import Iterator
@@ -26,7 +27,7 @@ class CaseIndex:
 
     def __init__(self, path: Path) -> None:
         self.path = path
-        self.index_file = files.inside(path, files.INDEX)
+        self._index_file = files.inside(path, files.INDEX)
         self._guard = threading.RLock()
         self._decisions = Decisions()
         self._fields: dict[int, FieldRecord] = {}
@@ -47,6 +48,10 @@ class CaseIndex:
             case._check_format()
         return case
 
+    @property
+    def writable(self) -> bool:
+        return all(os.access(part, os.W_OK) for part in (self.path, self.path / files.INDEX))
+
     def _check_format(self) -> None:
         with self.reading() as db:
             database.check_format(db, self.path)
@@ -54,21 +59,26 @@ class CaseIndex:
     def _recover_in_copy(self) -> bool:
         """A write that was cut short cannot be undone on read-only media, but it can in a copy."""
         journal = files.inside(self.path, f"{files.INDEX}-journal")
-        if not journal.is_file():
+        if self.writable or not journal.is_file():
             return False
         self._copy = TemporaryDirectory(prefix="smearscan-")
         copy = Path(self._copy.name)
         with files.writing(copy):
             shutil.copyfile(journal, copy / journal.name)
-            self.index_file = shutil.copyfile(self.index_file, copy / files.INDEX)
+            self._index_file = shutil.copyfile(self._index_file, copy / files.INDEX)
         return True
 
     @contextmanager
+    def writing(self) -> Iterator[database.Database]:
+        with database.transaction(files.inside(self.path, files.INDEX), write=True) as db:
+            yield db
+
+    @contextmanager
     def reading(self) -> Iterator[database.Database]:
-        with self._guard, database.transaction(self.index_file) as db:
+        with self._guard, database.transaction(self._index_file) as db:
             try:
                 yield db
-            except (ValueError, TypeError, KeyError) as error:
+            except (ValueError, TypeError, LookupError, AttributeError) as error:
                 raise UserError(
                     f"The index of {self.path} is damaged. `smearscan check` says where."
                 ) from error

@@ -1,5 +1,6 @@
 """One scan and one reviewer at a time. The system frees a lock when its process dies."""
 
+import getpass
 import os
 import platform
 from contextlib import suppress
@@ -27,13 +28,14 @@ class CaseLock:
         self._lock = FileLock(inside(folder, f"{role}.lock"), thread_local=False)
         self._holder = inside(folder, f"{role}.holder")
 
-    def acquire(self, who: str) -> None:
+    def acquire(self, who: str = "") -> None:
+        """Whoever is refused is told `who` holds it, or else the name of this account."""
         try:
             self._lock.acquire(timeout=PATIENCE_S)
         except Timeout:
             raise self.refusal() from None
-        with suppress(OSError):  # A full disk must not keep a case from opening.
-            holder = f"{who} on {platform.node()} (process {os.getpid()})"
+        with suppress(OSError, KeyError):  # Neither a full disk nor a nameless account is a bar.
+            holder = f"{who or getpass.getuser()} on {platform.node()} (process {os.getpid()})"
             self._holder.write_text(holder, encoding="utf-8")
 
     def release(self) -> None:

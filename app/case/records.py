@@ -1,18 +1,20 @@
 """What a case records about itself and about each field."""
 
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import Field
+from pydantic import Field, StringConstraints
 
 from smearscan.configs.geometry import Matrix
 from smearscan.configs.protocol import Recipe
 from smearscan.configs.settings import Settings
 
+Identifier = Annotated[str, StringConstraints(strip_whitespace=True, max_length=200)]
+
 
 class Identifiers(Settings):
-    slide_id: str = ""
-    patient_id: str = ""
-    accession: str = ""
+    slide_id: Identifier = ""
+    patient_id: Identifier = ""
+    accession: Identifier = ""
 
 
 class CaseInfo(Settings):

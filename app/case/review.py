@@ -1,6 +1,5 @@
 """One person's review of a case. Each change is on the disk, in the trail, when its call returns."""
 
-import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -9,8 +8,9 @@ from typing import Any, Self, get_args
 import numpy as np
 import pandas as pd
 
-from smearscan.app.case import database, files, rows, seals, summary, trail
+from smearscan.app.case import database, rows, seals, summary, trail
 from smearscan.app.case.adding import measure_at
+from smearscan.app.case.checking import refuse_broken_seals
 from smearscan.app.case.locks import CaseLock
 from smearscan.app.case.packing import crop_box
 from smearscan.app.case.reader import Case
@@ -20,18 +20,20 @@ from smearscan.pipelines.protocol import Assessment, Ids
 from smearscan.pipelines.registry import with_profile
 
 REJECT_REASONS = tuple(filter(None, get_args(RejectReason)))
+LONGEST = {"name": 200, "conclusion": 1000, "comment": 5000, "reason": 1000}
+"""The most characters of each typed text."""
 
 
 class Review:
     """On read-only media it opens too, with `read_only` set, and refuses every change."""
 
     def __init__(self, case: Case, reviewer: str) -> None:
-        self.case, self.reviewer = case, _required(reviewer, "the reviewer's name")
+        self.case, self.reviewer = case, _typed(reviewer, "name")
         self.settings = case.protocol().settings
         self._snapshot = case.snapshot()
         self._cached = ""
         self._lock = CaseLock(case.path, "review")
-        self.read_only = not os.access(case.path / files.INDEX, os.W_OK)
+        self.read_only = not case.writable
         try:
             if not self.read_only:
                 self._lock.acquire(self.reviewer)
@@ -49,6 +51,7 @@ class Review:
         self.close()
 
     def close(self) -> None:
+        self.read_only = True
         self._lock.release()
 
     @property
@@ -90,10 +93,19 @@ class Review:
             self._edit("shown", sorted(new))
 
     def add_object(self, field_id: int, x_px: float, y_px: float, label: str) -> int:
-        """Add a missed cell at a pixel of the full-size field, and give its id."""
+        """Add a missed cell at a pixel of the full-size field, and give its id.
+
+        One that the machine found and rejected is restored instead, so that it is counted once.
+        """
         field_id, record = int(field_id), self.case.field(field_id)
         finding = measure_at(self.case, field_id, x_px, y_px, self._known(label))
-        self._refuse_counted(record.sheet, *record.to_um(finding.x_px, finding.y_px))
+        near = self._near(record.sheet, *record.to_um(finding.x_px, finding.y_px))
+        if near["accepted"].any():
+            raise UserError("That cell is already counted. Select it to change its label.")
+        for found in near.index[near["reject_reason"] != "overlapping"][:1].tolist():
+            self.relabel([found], label)
+            self.mark_shown([found])
+            return int(found)
         box = crop_box(record, finding, self.settings.crop_margin_um)
         with self._changing() as db:
             new = rows.insert_object(db, field_id, record, finding, box, crop="")
@@ -138,18 +150,22 @@ class Review:
         return np.asarray(needed[~objects["shown"].loc[needed].to_numpy()], np.int64)
 
     def sign(self, name: str, conclusion: str, comment: str = "") -> None:
-        name, conclusion = _required(name, "your name"), _required(conclusion, "a conclusion")
+        signed = {
+            "name": _typed(name, "name"),
+            "conclusion": _typed(conclusion, "conclusion"),
+            "comment": comment.strip() and _typed(comment, "comment"),
+        }
         if self.case.status == "scanning":
             raise UserError("The slide is still being scanned. Sign once the scan has ended.")
         self.refresh()
         if unseen := len(self.unseen()):
             raise UserError(f"Deciding or unsure cells not yet shown: {unseen}. View them first.")
-        signed = {"name": name, "conclusion": conclusion, "comment": comment.strip()}
         result = self.assessment.result.model_dump(mode="json")
         version = len(self.case.decisions().signatures) + 1
         with self._changing() as db:
             if summary.revision(db) != self._snapshot.revision:
                 raise UserError("The case changed a moment ago. Look at it, then sign again.")
+            refuse_broken_seals(db, self.case.path)
             count = database.last_field(db)
             seal = {"fields": count, "fields_digest": seals.fields_digest(db, count)}
             seal["meta"] = seals.meta_digest(db)
@@ -161,17 +177,16 @@ class Review:
     def amend(self, reason: str) -> None:
         """Unlock a signed case as its next version. The signed one stays in the trail."""
         with self._changing(signed=True) as db:
-            trail.append(db, self.reviewer, "amend", reason=_required(reason, "a reason"))
+            trail.append(db, self.reviewer, "amend", reason=_typed(reason, "reason"))
 
     def _known(self, label: str) -> str:
         return _one_of(label, [known.name for known in self.settings.labels], "label")
 
-    def _refuse_counted(self, sheet: str, x_um: float, y_um: float) -> None:
+    def _near(self, sheet: str, x_um: float, y_um: float) -> pd.DataFrame:
         objects = self.objects
         apart_um = np.hypot(objects["x_um"] - x_um, objects["y_um"] - y_um)
-        near = objects["field"][objects["accepted"] & (apart_um <= self.settings.match_um)]
-        if any(self.case.field(field_id).sheet == sheet for field_id in near):
-            raise UserError("That cell is already counted. Select it to change its label.")
+        near = objects[apart_um <= self.settings.match_um]
+        return near.loc[[self.case.field(key).sheet == sheet for key in near["field"]]]
 
     def _edit(self, action: str, ids: Iterable[int], **values: Any) -> None:
         chosen = list(map(int, ids))
@@ -190,7 +205,7 @@ class Review:
     def _changing(self, signed: bool = False) -> Iterator[database.Database]:
         if self.read_only:
             raise UserError(f"{self.case.path} is read-only. Copy it elsewhere to change it.")
-        with database.transaction(self.case.path / files.INDEX, write=True) as db:
+        with self.case.writing() as db:
             if trail.is_signed(db) and not signed:
                 raise UserError("This case is signed and locked. Amend it to change it.")
             if signed and not trail.is_signed(db):
@@ -199,10 +214,14 @@ class Review:
         self.refresh()
 
 
-def _required(text: str, what: str) -> str:
-    if not text.strip():
-        raise UserError(f"Please give {what}.")
-    return text.strip()
+def _typed(text: str, what: str) -> str:
+    if not (text := text.strip()):
+        raise UserError(f"Please give a {what}.")
+    if len(text) > LONGEST[what]:
+        raise UserError(
+            f"The {what} has {len(text):,} characters. Shorten it to {LONGEST[what]:,}."
+        )
+    return text
 
 
 def _one_of(value: str, choices: Iterable[str], what: str) -> str:

@@ -51,6 +51,13 @@ def read_findings(db: Database, column: str, value: int) -> dict[int, Finding]:
     return {object_id: _finding(*row) for object_id, *row in rows}
 
 
+def read_corners(db: Database, first_id: int, last_id: int) -> dict[int, tuple[list[int], bytes]]:
+    """For a range of objects, the lengths of each one's rings and all their corners, undecoded."""
+    query = "SELECT object, ring_lengths, corners FROM shapes WHERE object BETWEEN ? AND ?"
+    rows = db.execute(query, (first_id, last_id))
+    return {object_id: (json.loads(lengths), corners) for object_id, lengths, corners in rows}
+
+
 def _finding(*row: Any) -> Finding:
     x_px, y_px, label, confidence, unsure, reason, names, features, lengths, corners = row
     points = np.frombuffer(corners, CORNER_TYPE).reshape(-1, 2).astype(np.float32)

@@ -23,12 +23,13 @@ def revision(db: database.Database) -> str:
 
 
 def summarize(case: CaseIndex) -> dict[str, Any]:
-    from_objects = cached_counts(case)
+    from_objects = _cached_counts(case)
     if from_objects is None:
         # Only now are pandas and the protocol worth their import time.
         from smearscan.app.case.reader import Case
 
         from_objects = (case if isinstance(case, Case) else Case.open(case.path)).counts()
+        cache_counts(case, from_objects)
     with case.reading() as db:
         fields, frames, seconds = db.execute(_TOTALS).fetchone()
     info, signature = case.info, case.signature
@@ -65,12 +66,13 @@ def summarize(case: CaseIndex) -> dict[str, Any]:
     }
 
 
-def cached_counts(case: CaseIndex) -> dict[str, Any] | None:
+def _cached_counts(case: CaseIndex) -> dict[str, Any] | None:
     with case.reading() as db:
         present = revision(db)
     with suppress(OSError, ValueError, TypeError, KeyError):
-        counts: dict[str, Any] = json.loads(files.inside(case.path, files.SUMMARY).read_bytes())
-        if counts["revision"] == present:
+        cached = json.loads(files.inside(case.path, files.SUMMARY).read_bytes())
+        counts: dict[str, Any] = cached["counts"]
+        if counts["revision"] == present and cached["digest"] == trail.digest(counts):
             return counts
     return None
 
@@ -81,7 +83,7 @@ def cache_counts(case: CaseIndex, counts: dict[str, Any]) -> None:
     with suppress(OSError):
         try:
             with partial.open("x", encoding="utf-8") as file:
-                json.dump(counts, file)
+                json.dump({"counts": counts, "digest": trail.digest(counts)}, file)
             partial.replace(case.path / files.SUMMARY)
         finally:
             partial.unlink(missing_ok=True)

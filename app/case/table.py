@@ -1,7 +1,7 @@
 """The table of objects: the machine's calls, with people's decisions laid over them."""
 
 import json
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from typing import Any
 
 import numpy as np
@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from smearscan.app.case.database import Database
 from smearscan.app.case.decisions import CORRECTABLE, Decisions
+from smearscan.app.case.records import FieldRecord
 from smearscan.app.case.rows import FEATURE_TYPE
 
 _STORED = np.dtype(
@@ -67,6 +68,14 @@ class ObjectTable:
         )
         table = table[[*COLUMNS, *(name for name in stored if name not in COLUMNS)]]
         return table[~gone] if gone.any() else table
+
+
+def in_source_pixels(table: pd.DataFrame, fields: Mapping[int, FieldRecord]) -> pd.DataFrame:
+    """`table` with `x_px` and `y_px` counted from the corner of the file, not of its tile."""
+    origins = np.zeros((max(fields, default=0) + 1, 2))
+    origins[list(fields)] = np.reshape([record.origin_px for record in fields.values()], (-1, 2))
+    left, top = origins[table["field"].to_numpy()].T
+    return table.assign(x_px=table["x_px"] + left, y_px=table["y_px"] + top)
 
 
 def _among(index: "pd.Index[int]", ids: Collection[int]) -> NDArray[np.bool_]:

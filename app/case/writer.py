@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Self
 
 from smearscan.app.case import database, files, rows, seals, summary, trail
+from smearscan.app.case.checking import refuse_broken_seals
 from smearscan.app.case.creation import (
     check_disk_space,
     create_case,
@@ -36,10 +37,12 @@ class CaseWriter:
         """A reader, whose `objects()` loads only what is new and includes people's corrections."""
         self.path = self.case.path
         self.info = self.case.info
+        with self.case.reading() as db:
+            refuse_broken_seals(db, self.path)
         self._guard = threading.Lock()
         self._lock = CaseLock(self.path, "scan")
         with files.writing(self.path):
-            self._lock.acquire("smearscan")
+            self._lock.acquire()
 
     @classmethod
     def create(
@@ -99,7 +102,7 @@ class CaseWriter:
         content = _archive(packed.images | {name: packed.crops[at] for at, name in crops.items()})
         sha256 = hashlib.sha256(content).hexdigest()
         with self._guard, files.writing(self.path):
-            with database.transaction(self.case.index_file) as db:
+            with self.case.reading() as db:
                 field_id = database.last_field(db) + 1
                 if database.scalar(db, "SELECT id FROM fields WHERE key = ?", record.key):
                     raise ValueError(f"the case already holds the field {record.key!r}")
@@ -163,7 +166,7 @@ class CaseWriter:
 
     @contextmanager
     def _unsigned(self) -> Iterator[Database]:
-        with database.transaction(self.case.index_file, write=True) as db:
+        with self.case.writing() as db:
             if trail.is_signed(db):
                 raise UserError(f"{self.path} is signed and locked. Amend it in review first.")
             yield db

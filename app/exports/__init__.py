@@ -16,7 +16,7 @@ class Format:
     """Its `write(source, path)` does the work."""
     suffix: str
     members: tuple[str, ...] = ()
-    """For a format that is a folder, patterns for all that the folder holds."""
+    """For a format that is a folder, patterns for all that it holds. The first is always there."""
 
 
 FORMATS = {

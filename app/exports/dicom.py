@@ -72,11 +72,10 @@ def _describe_level(image: Dataset, level: int, spacing_mm: float) -> None:
 
 def _place_frames(image: Dataset, addresses: list[Address], spacing_mm: float) -> None:
     image.DimensionOrganizationType = "TILED_SPARSE"
+    (organization,) = image.DimensionOrganizationSequence
     image.DimensionIndexSequence = [
         item(
-            DimensionOrganizationUID=image.DimensionOrganizationSequence[
-                0
-            ].DimensionOrganizationUID,
+            DimensionOrganizationUID=organization.DimensionOrganizationUID,
             DimensionIndexPointer=f"{axis}PositionInTotalImagePixelMatrix",
             FunctionalGroupPointer="PlanePositionSlideSequence",
         )[0]

@@ -1,7 +1,7 @@
 """The accepted objects as DICOM Microscopy Bulk Simple Annotations."""
 
 from collections import defaultdict
-from typing import Any
+from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
@@ -15,7 +15,7 @@ from pydicom import Dataset
 from pydicom.uid import generate_uid
 
 from smearscan.app.exports.layout import Layout
-from smearscan.app.exports.outlines import cell_outlines, label_colours
+from smearscan.app.exports.outlines import Shapes, label_colours, outlines
 from smearscan.app.exports.source import Source
 from smearscan.app.version import VERSION
 
@@ -27,12 +27,12 @@ Ring = NDArray[np.float32]
 
 def annotations(source: Source, layout: Layout, image: Dataset) -> Dataset:
     """A group for each label, and another for its nuclei where they are not the whole object."""
-    labels = source.accepted["label"].to_dict()
     members: dict[tuple[str, bool], list[tuple[int, Ring]]] = defaultdict(list)
-    for object_id, cell, nucleus in cell_outlines(source, layout):
-        members[labels[object_id], False].append((object_id, _ring(cell)))
-        for piece in () if nucleus is cell else shapely.get_parts(nucleus):
-            members[labels[object_id], True].append((object_id, _ring(piece)))
+    for batch in outlines(source, layout):
+        ids, labels = batch.objects.index.tolist(), batch.objects["label"].tolist()
+        for nuclei, shapes in ((False, batch.cells), (True, batch.nuclei)):
+            for row, ring in _rings(shapes):
+                members[labels[row], nuclei].append((ids[row], ring))
     return MicroscopyBulkSimpleAnnotations(
         source_images=[image],
         annotation_coordinate_type="2D",
@@ -52,10 +52,14 @@ def annotations(source: Source, layout: Layout, image: Dataset) -> Dataset:
     )
 
 
-def _ring(polygon: Any) -> Ring:
-    """Open, and clockwise on the screen."""
-    corners = shapely.get_coordinates(shapely.orient_polygons(polygon).exterior)
-    return np.asarray(corners[:-1], np.float32)
+def _rings(shapes: Shapes) -> Iterator[tuple[int, Ring]]:
+    """The outer ring of each piece, left open, with the index of its shape."""
+    pieces, rows = shapely.get_parts(shapes, return_index=True)
+    rings = shapely.get_exterior_ring(pieces)
+    corners = shapely.get_coordinates(rings).astype(np.float32)
+    counts = shapely.get_num_coordinates(rings)
+    for row, count, end in zip(rows, counts, counts.cumsum(), strict=True):
+        yield row, corners[end - count : end - 1]
 
 
 def _group(
@@ -76,7 +80,7 @@ def _group(
             "smearscan", CodedConcept("123110", "DCM", "Artificial Intelligence"), VERSION
         ),
         measurements=_measurements(numbers.assign(id=ids).dropna(axis=1, how="all")),
-        display_color=CIELabColor.from_rgb(*label_colours(source).get(label, (0, 0, 0))),
+        display_color=CIELabColor.from_rgb(*label_colours(source)[label]),
     )
 
 

@@ -1,5 +1,6 @@
 """The DICOM attributes that every level of a slide shares."""
 
+import re
 import uuid
 from datetime import datetime
 from typing import Any
@@ -17,6 +18,7 @@ from smearscan.configs.errors import UserError
 
 DEPTH_UM = 1.0
 """DICOM requires a depth of field. A case records none, so this is nominal."""
+LONGEST_TEXT = 64
 NO_DATE = datetime(1900, 1, 1)
 
 
@@ -43,12 +45,15 @@ def slide_attributes(source: Source, layout: Layout) -> Dataset:
 
 def _patient_and_study(source: Source) -> dict[str, Any]:
     identifiers, created = source.identifiers, source.created
-    slide_id = _fitting(identifiers.slide_id, "slide id", 64) or "UNKNOWN"
+    slide_id = _fitting(identifiers.slide_id, "slide id") or "UNKNOWN"
+    accession = _fitting(identifiers.accession, "accession")
     case_uuid = uuid.UUID(source.uuid) if source.uuid else uuid.uuid4()
     return {
         **dict.fromkeys(("PatientName", "PatientBirthDate", "PatientSex", "StudyID"), ""),
-        "PatientID": _fitting(identifiers.patient_id, "patient id", 64),
-        "AccessionNumber": _fitting(identifiers.accession, "accession", 16),
+        "PatientID": _fitting(identifiers.patient_id, "patient id"),
+        # Many laboratories' numbers are longer than the 16 characters of DICOM's own attribute.
+        "AccessionNumber": accession if len(accession) <= 16 else "",
+        "StudyDescription": accession if len(accession) > 16 else "",
         "ReferringPhysicianName": "",
         "StudyInstanceUID": f"2.25.{case_uuid.int}",
         "StudyDate": f"{created:%Y%m%d}" if created else "",
@@ -65,12 +70,12 @@ def _patient_and_study(source: Source) -> dict[str, Any]:
     }
 
 
-def _fitting(text: str, what: str, limit: int) -> str:
+def _fitting(text: str, what: str) -> str:
     """An identifier is never shortened or altered: it might then be another patient's."""
-    if len(text) > limit or "\\" in text or not text.isprintable():
+    if len(text) > LONGEST_TEXT or re.search(r"[\\\x00-\x1f\x7f-\x9f]", text):
         raise UserError(
-            f"DICOM cannot hold this case's {what}: it allows {limit} printable characters and no "
-            "backslash. Export with --anonymize, or in another format."
+            f"DICOM cannot hold this case's {what}: it allows {LONGEST_TEXT} printable characters "
+            "and no backslash. Export with --anonymize, or in another format."
         )
     return text
 
@@ -81,7 +86,9 @@ def _series(source: Source) -> dict[str, Any]:
         "Modality": "SM",
         "SeriesInstanceUID": generate_uid(None),
         "SeriesNumber": 1,
-        "SeriesDescription": ("SIMULATED " * source.simulated + source.settings.title)[:64],
+        "SeriesDescription": ("SIMULATED " * source.simulated + source.settings.title)[
+            :LONGEST_TEXT
+        ],
         "PyramidUID": generate_uid(None),
         "Manufacturer": "smearscan",
         "ManufacturerModelName": "smearscan",

@@ -12,7 +12,7 @@ _MONTHS = ("JAN", "FEB", "MAR", "APR", "MAY", "JUN", "JUL", "AUG", "SEP", "OCT",
 
 
 def write(source: Source, path: Path) -> None:
-    codes = {label.name: code for code, label in enumerate(source.settings.labels, 1)}
+    codes = {label: code for code, label in enumerate(source.labels, 1)}
     objects = source.accepted
     events = source.measurements.assign(
         label=objects["label"].map(codes),

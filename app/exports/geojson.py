@@ -8,7 +8,7 @@ from pathlib import Path
 import shapely
 
 from smearscan.app.exports.layout import lay_out
-from smearscan.app.exports.outlines import cell_outlines, label_colours
+from smearscan.app.exports.outlines import label_colours, outlines
 from smearscan.app.exports.source import Source
 
 
@@ -21,22 +21,25 @@ def write(source: Source, path: Path) -> None:
 
 
 def _features(source: Source) -> Iterator[str]:
-    colours, measurements = label_colours(source), source.measurements
-    names, values = list(measurements.columns), measurements.to_numpy()
-    rows = {object_id: row for row, object_id in enumerate(measurements.index.tolist())}
-    labels, images = source.accepted["label"].tolist(), source.accepted["image"].tolist()
-    for object_id, cell, nucleus in cell_outlines(source, lay_out(source)):
-        row = rows[object_id]
-        measured = zip(names, values[row].tolist(), strict=True)
-        properties = {
-            "objectType": "cell",
-            "classification": {"name": labels[row], "color": colours.get(labels[row])},
-            "measurements": {"id": object_id}
-            | {name: value for name, value in measured if math.isfinite(value)},
-            "metadata": {"image": images[row], "simulated": json.dumps(source.simulated)},
-        }
-        outline, inner = shapely.to_geojson(shapely.orient_polygons([cell, nucleus]))
-        yield (
-            f'{{"type":"Feature","geometry":{outline},"nucleusGeometry":{inner},'
-            f'"properties":{json.dumps(properties, separators=(",", ":"))}}}'
-        )
+    colours, names = label_colours(source), list(source.measurements.columns)
+    simulated = json.dumps(source.simulated)
+    for batch in outlines(source, lay_out(source)):
+        for (object_id, label, image), values, cell, nucleus in zip(
+            batch.objects[["label", "image"]].itertuples(),
+            source.measurements.loc[batch.objects.index].to_numpy().tolist(),
+            shapely.to_geojson(batch.cells),
+            shapely.to_geojson(batch.nuclei),
+            strict=True,
+        ):
+            measured = zip(names, values, strict=True)
+            properties = {
+                "objectType": "cell",
+                "classification": {"name": label, "color": colours[label]},
+                "measurements": {"id": object_id}
+                | {name: value for name, value in measured if math.isfinite(value)},
+                "metadata": {"image": image, "simulated": simulated},
+            }
+            yield (
+                f'{{"type":"Feature","geometry":{cell},"nucleusGeometry":{nucleus or cell},'
+                f'"properties":{json.dumps(properties, separators=(",", ":"))}}}'
+            )

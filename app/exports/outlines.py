@@ -1,13 +1,21 @@
 """The accepted objects' outlines as valid polygons on the stitched slide."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import cycle
 from typing import Any
 
+import numpy as np
+import pandas as pd
 import shapely
+from numpy.typing import NDArray
 
+from smearscan.app.case import rows
 from smearscan.app.exports.layout import Layout, Points
 from smearscan.app.exports.source import Source
 
+Shapes = NDArray[np.object_]
+AT_ONCE = 2000
 DECIMALS = 2
 _COLOURS = (
     *((0, 114, 178), (230, 159, 0), (0, 158, 115), (204, 121, 167), (86, 180, 233), (153, 153, 51)),
@@ -16,27 +24,53 @@ _COLOURS = (
 
 
 def label_colours(source: Source) -> dict[str, tuple[int, int, int]]:
-    labels = source.settings.labels
-    return {label.name: _COLOURS[at % len(_COLOURS)] for at, label in enumerate(labels)}
+    return dict(zip(source.labels, cycle(_COLOURS)))
 
 
-def cell_outlines(source: Source, layout: Layout) -> Iterator[tuple[int, Any, Any]]:
-    """Each object's id, its outline and its nucleus, which may be the whole object."""
-    for field_id, findings in source.findings(source.accepted):
-        to_slide = layout.placements[field_id].to_slide
-        for object_id, finding in findings.items():
-            cell = _polygon(to_slide(finding.outline_px))
-            pieces = [_polygon(to_slide(ring)) for ring in finding.nucleus_outlines_px if len(ring)]
-            nucleus = shapely.union_all(pieces) if len(pieces) > 1 else next(iter(pieces), cell)
-            yield object_id, cell, nucleus
+@dataclass(frozen=True)
+class Outlines:
+    objects: pd.DataFrame
+    cells: Shapes
+    nuclei: Shapes
+    """None where the nucleus is the whole object. Outer rings run clockwise on the screen."""
 
 
-def _polygon(points: Points) -> Any:
-    points = points.round(DECIMALS)
-    if len(points) >= 3:
-        polygon = shapely.polygons(points)
-        if not polygon.is_valid:  # An outline traced along pixels may touch itself.
-            polygon = shapely.make_valid(polygon, method="structure", keep_collapsed=False)
-        if not polygon.is_empty:
-            return max(shapely.get_parts(polygon), key=shapely.area)
-    return shapely.box(*points.min(axis=0) - 0.5, *points.max(axis=0) + 0.5)
+def outlines(source: Source, layout: Layout) -> Iterator[Outlines]:
+    """A few thousand objects at a time, in the order of their ids."""
+    for start in range(0, len(source.accepted), AT_ONCE):
+        objects = source.accepted.iloc[start : start + AT_ONCE]
+        ids = objects.index.tolist()
+        with source.case.reading() as db:
+            stored = rows.read_corners(db, ids[0], ids[-1])
+        points, lengths, owners = [], [], []
+        for row, (key, field_id) in enumerate(zip(ids, objects["field"].tolist(), strict=True)):
+            ring_lengths, corners = stored[key]
+            corners_px = np.frombuffer(corners, rows.CORNER_TYPE).reshape(-1, 2)
+            points.append(layout.placements[field_id].to_slide(corners_px))
+            lengths += filter(None, ring_lengths)
+            owners += [row] * (len(lengths) - len(owners))
+        polygons = _polygons(np.vstack(points).round(DECIMALS), np.array(lengths))
+        _, first, counts = np.unique(owners, return_index=True, return_counts=True)
+        nuclei = np.full(len(ids), None)
+        nuclei[counts == 2] = polygons[first[counts == 2] + 1]
+        for lobed in np.flatnonzero(counts > 2):
+            nuclei[lobed] = shapely.union_all(polygons[first[lobed] :][1 : counts[lobed]])
+        yield Outlines(objects, *shapely.orient_polygons([polygons[first], nuclei]))
+
+
+def _polygons(points: Points, lengths: NDArray[np.int64]) -> Shapes:
+    ring_of = np.repeat(np.arange(len(lengths)), lengths)
+    copies = np.where(lengths[ring_of] < 3, 3, 1)  # A ring needs three corners, even equal ones.
+    rings = shapely.linearrings(points.repeat(copies, axis=0), indices=ring_of.repeat(copies))
+    polygons: Shapes = shapely.polygons(rings)
+    for at in np.flatnonzero(~shapely.is_valid(polygons)):
+        polygons[at] = _mended(polygons[at])
+    return polygons
+
+
+def _mended(polygon: Any) -> Any:
+    """An outline traced along pixels may touch itself, or enclose nothing."""
+    valid = shapely.make_valid(polygon, method="structure", keep_collapsed=False)
+    if valid.is_empty:
+        return shapely.box(*np.add(polygon.bounds, (-0.5, -0.5, 0.5, 0.5)))
+    return max(shapely.get_parts(valid), key=shapely.area)

@@ -1,19 +1,19 @@
 """A case as the exports see it: at one moment, and with nothing identifying if that was asked."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable
 from dataclasses import replace
 from functools import cached_property
 
+import numpy as np
 import pandas as pd
 
-from smearscan.app.case import rows
-from smearscan.app.case.checking import find_index_damage
+from smearscan.app.case.checking import find_damage
 from smearscan.app.case.reader import Case
 from smearscan.app.case.records import Identifiers
 from smearscan.app.case.table import COLUMNS
 from smearscan.app.version import VERSION
 from smearscan.configs.errors import UserError
-from smearscan.pipelines.field import Finding
+from smearscan.configs.settings import SHIPPED
 
 SOFTWARE = f"smearscan {VERSION}"
 DISCLAIMER = "Research software, not a certified medical device."
@@ -35,11 +35,8 @@ class Source:
         self.protocol, self.profile = info.recipe.protocol, info.recipe.profile_name
         self.simulated, self.whole_fields = info.simulated, info.keep_whole_fields
         self.grades = {name: case.grades.get(name, "not assessed") for name in self.settings.grades}
-        self.identifiers, self.instrument, self.model = (
-            info.identifiers,
-            info.instrument,
-            info.model,
-        )
+        self.identifiers = info.identifiers
+        self.instrument, self.model = info.instrument, info.model
         self.created = None if anonymize else case.created
         self.uuid: str | None = None if anonymize else case.meta("uuid")
         self.signature, self.amendments = decisions.signature, list(decisions.amendments)
@@ -48,7 +45,10 @@ class Source:
             self._anonymize()
 
     def _anonymize(self) -> None:
-        # An instrument, a model or an image file may be named after a person or a place.
+        # An instrument, a model, a profile or an image may be named after a person or a place.
+        shipped = SHIPPED / "profiles" / self.protocol / f"{self.profile}.toml"
+        if self.profile and not shipped.is_file():
+            self.profile = "custom"
         self.identifiers, self.instrument, self.reviewers = Identifiers(), "", []
         self.model = {key: value for key, value in self.model.items() if key.endswith("sha256")}
         self.amendments = [""] * len(self.amendments)
@@ -66,6 +66,12 @@ class Source:
         return " ".join(filter(None, ("SIMULATED" * self.simulated, self.identifiers.slide_id)))
 
     @cached_property
+    def labels(self) -> list[str]:
+        """The protocol's labels in their order, then any others that a model gave."""
+        known = [label.name for label in self.settings.labels]
+        return known + sorted(set(self.accepted["label"].unique()) - set(known))
+
+    @cached_property
     def accepted(self) -> pd.DataFrame:
         return self.table[self.table["accepted"]]
 
@@ -75,19 +81,10 @@ class Source:
         derived = list(self.assessment.derived.columns)
         features = [name for name in self.table if name not in (*COLUMNS, *derived)]
         numbers = self.accepted[[*derived, "confidence", *features]].astype(float)
-        return numbers.replace([float("inf"), float("-inf")], float("nan")).dropna(
-            axis=1, how="all"
-        )
+        return numbers.where(np.isfinite(numbers)).dropna(axis=1, how="all")
 
-    def findings(self, table: pd.DataFrame) -> Iterator[tuple[int, dict[int, Finding]]]:
-        """The outlines of these objects, one field at a time."""
-        for field_id, ids in table.groupby("field").groups.items():
-            with self.case.reading() as db:
-                found = rows.read_findings(db, "field", int(str(field_id)))
-            yield int(str(field_id)), {key: found[key] for key in ids.tolist()}
-
-    def refuse_changed_signature(self) -> None:
-        if self.signature and (damage := find_index_damage(self.case)):
+    def refuse_changed_signature(self, images_of: Iterable[int] = ()) -> None:
+        if self.signature and (damage := find_damage(self.case, images_of)):
             raise UserError(
                 f"{self.case.path} is not as it was signed. {damage[0]} Restore it from a copy."
             )

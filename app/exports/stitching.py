@@ -1,4 +1,4 @@
-"""The stitched slide as a pyramid of tiles, made a few tiles at a time. What was not scanned is black."""
+"""The stitched slide as a pyramid of tiles, made a few at a time. Unscanned parts are black."""
 
 import math
 from collections import defaultdict
@@ -9,9 +9,12 @@ from itertools import product
 
 import cv2
 import numpy as np
+import shapely
+from numpy.typing import NDArray
 
 from smearscan.app.case import pictures
 from smearscan.app.exports.layout import Points, lay_out
+from smearscan.app.exports.outlines import outlines
 from smearscan.app.exports.source import Source
 from smearscan.configs.errors import UserError
 from smearscan.pipelines.field import Image
@@ -64,17 +67,16 @@ class Mosaic:
         self._image = lru_cache(kept)(self._read_image)
 
     def shape(self, level: int) -> tuple[int, int]:
-        return math.ceil(self.layout.height_px / 2**level), math.ceil(
-            self.layout.width_px / 2**level
-        )
+        height, width = self.layout.height_px, self.layout.width_px
+        return math.ceil(height / 2**level), math.ceil(width / 2**level)
 
     def grid(self, level: int) -> Iterator[Address]:
         """Every tile of a level, row by row, empty ones too."""
         rows, columns = (range(math.ceil(side / TILE_PX)) for side in self.shape(level))
         return product([level], rows, columns)
 
-    def blank(self, side_px: int = TILE_PX) -> Image:
-        return np.zeros((side_px, side_px, 3), self.dtype)
+    def blank(self) -> Image:
+        return np.zeros((TILE_PX, TILE_PX, 3), self.dtype)
 
     def tiles(self) -> Iterator[tuple[Address, Image]]:
         """Each tile that is not empty, in an order that reads most fields only once."""
@@ -99,17 +101,18 @@ class Mosaic:
     def _all_strokes(self) -> Iterator[Stroke]:
         """Sharp fields cover the others. Then each object comes from the field that measured it."""
         fields, placements = self._source.fields, self.layout.placements
+        covered = {key: _whole_pixels(each.bounds.ravel()) for key, each in placements.items()}
         for key in sorted(
             fields, key=lambda at: (fields[at].kind == "field", fields[at].focus != "blurred")
         ):
-            yield _stroke(key, placements[key].bounds)
-        margin_px = OBJECT_MARGIN_UM / self.layout.pixel_um
-        for key, findings in self._source.findings(self._source.accepted):
-            placement, bounds = placements[key], placements[key].bounds
-            for finding in findings.values():
-                outline = placement.to_slide(finding.outline_px)
-                around = [outline.min(axis=0) - margin_px, outline.max(axis=0) + margin_px]
-                yield _stroke(key, np.clip(around, bounds[0], bounds[1]))
+            yield Stroke(key, *covered[key].tolist())
+        margin_px = np.array([-1, -1, 1, 1]) * OBJECT_MARGIN_UM / self.layout.pixel_um
+        for batch in outlines(self._source, self.layout):
+            keys = batch.objects["field"].tolist()
+            limits = np.array([covered[key] for key in keys])
+            boxes = _whole_pixels(shapely.bounds(batch.cells) + margin_px)
+            boxes = boxes.clip(limits[:, [0, 1, 0, 1]], limits[:, [2, 3, 2, 3]])
+            yield from map(Stroke, keys, *boxes.T.tolist())
 
     def _paint(self, row: int, column: int) -> Image:
         tile, x0, y0 = self.blank(), column * TILE_PX, row * TILE_PX
@@ -137,7 +140,7 @@ class Mosaic:
         np.copyto(target, pixels, where=within[..., None] > 0)
 
     def _read_image(self, field_id: int) -> tuple[Image, Points | None]:
-        """A field's best image, and the matrix from the slide's pixels to its own if they differ."""
+        """A field's best image and, if they differ, the matrix from the slide's pixels to its."""
         case, placement = self._source.case, self.layout.placements[field_id]
         image = (
             case.field_image(field_id) if self.dtype == np.uint8 else case.field_pixels(field_id)
@@ -150,6 +153,6 @@ class Mosaic:
         return image, None if np.abs((linear - np.eye(2)) * size).max() < 0.01 else linear
 
 
-def _stroke(field_id: int, bounds: Points) -> Stroke:
-    (left, top), (right, bottom) = np.floor(bounds[0]), np.ceil(bounds[1])
-    return Stroke(field_id, int(left), int(top), int(right), int(bottom))
+def _whole_pixels(boxes: Points) -> NDArray[np.int64]:
+    """Boxes of left, top, right and bottom, grown to the edges of pixels."""
+    return np.hstack([np.floor(boxes[..., :2]), np.ceil(boxes[..., 2:])]).astype(np.int64)

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from fnmatch import fnmatch
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from smearscan.app.case import files
 from smearscan.configs.errors import UserError
@@ -17,21 +16,19 @@ _CASE_PARTS = (f"{files.INDEX}*", files.SUMMARY, files.FIELDS, files.ATTACHMENTS
 def publishing(out: Path, members: tuple[str, ...], overwrite: bool) -> Iterator[Path]:
     """Give a draft's path, with room for scratch files beside it, and then move it to `out`.
 
-    With `members`, the export is a folder that holds names like those.
+    With `members`, the export is a folder that holds names like those, and always the first.
     """
     with files.writing(out):
         out = out.resolve()
         _refuse(out, members, overwrite)
-        out.parent.mkdir(parents=True, exist_ok=True)
-        with TemporaryDirectory(files.PARTIAL, ".", out.parent) as scratch:
-            draft = Path(scratch, "draft")
+        with files.staging(out) as scratch:
+            draft = scratch / "draft"
             if members:
                 draft.mkdir()
             yield draft
             _sync(draft)
             _refuse(out, members, overwrite)
             _replace(out, draft)
-        files.sync_folder(out.parent)
 
 
 def _refuse(out: Path, members: tuple[str, ...], overwrite: bool) -> None:
@@ -44,10 +41,15 @@ def _refuse(out: Path, members: tuple[str, ...], overwrite: bool) -> None:
         kind = "folder" if members else "file"
         raise UserError(f"This export is a {kind}, and {out} is not. Choose another --out.")
     held = list(out.iterdir()) if members else [out]
-    if members and not all(_is_like(entry, members) for entry in held):
+    if members and held and not _is_export(held, members):
         raise UserError(f"{out} holds files that are no such export. Choose a new folder.")
     if held and not overwrite:
         raise UserError(f"{out} already exists. Choose another --out, or add --overwrite.")
+
+
+def _is_export(held: list[Path], members: tuple[str, ...]) -> bool:
+    marked = any(_is_like(entry, members[:1]) for entry in held)
+    return marked and all(_is_like(entry, members) for entry in held)
 
 
 def _is_like(path: Path, patterns: tuple[str, ...]) -> bool:

@@ -1,14 +1,14 @@
 """Pictures of the cells that decide a case, all at one scale."""
 
 import math
-from itertools import zip_longest
+from itertools import chain, zip_longest
 from typing import Any
 
 import cv2
 import imagecodecs
 import numpy as np
 
-from smearscan.app.case.pictures import to_rgb8
+from smearscan.app.case.pictures import Crop, to_rgb8
 from smearscan.app.exports.source import Source
 from smearscan.pipelines.field import Finding, Image
 
@@ -17,35 +17,35 @@ SIDE_PX = 256
 SCALE_BAR_UM = 10
 
 
-def gallery(source: Source) -> tuple[dict[str, Any], dict[str, bytes]]:
+def cells_to_show(source: Source) -> list[int]:
+    """The most important cells, then the first of each gallery, so that every kind is there."""
+    assessment = source.assessment
+    pool = assessment.deciding if len(assessment.deciding) else source.accepted.index
+    lists = [each.ids[np.isin(each.ids, pool)][:CELLS].tolist() for each in assessment.galleries]
+    in_turn = filter(None, chain.from_iterable(zip_longest(*lists)))
+    chosen = list(dict.fromkeys([*assessment.deciding[: CELLS // 2].tolist(), *in_turn]))[:CELLS]
+    return [int(key) for key in pool[np.isin(pool, chosen)]]
+
+
+def gallery(source: Source, ids: list[int]) -> tuple[dict[str, Any], dict[str, bytes]]:
     """The gallery's values for the template, and its picture files by name."""
-    deciding = source.assessment.deciding.tolist()
-    ids = (deciding or _examples(source))[:CELLS]
+    deciding = len(source.assessment.deciding)
+    crops = {object_id: source.case.crop(object_id) for object_id in ids}
     findings = {object_id: source.case.finding(object_id) for object_id in ids}
     extents_um = [
-        float(np.ptp(finding.outline_px, axis=0).max()) * source.case.crop(key).pixel_um
+        float(np.ptp(finding.outline_px, axis=0).max()) * crops[key].pixel_um
         for key, finding in findings.items()
     ]
     usual_um = source.settings.thumbnail_um
     side_um = min(max([usual_um, *extents_um]), 2 * usual_um)
     pictures = {
-        f"{key}.png": bytes(imagecodecs.png_encode(_thumbnail(source, key, finding, side_um)))
+        f"{key}.png": bytes(imagecodecs.png_encode(_thumbnail(crops[key], finding, side_um)))
         for key, finding in findings.items()
     }
-    title = f"Deciding cells ({len(ids)} of {len(deciding):,})" if deciding else "Typical cells"
+    title = f"Deciding cells ({len(ids)} of {deciding:,})" if deciding else "Typical cells"
     cells = [{"file": f"{key}.png", "caption": _caption(source, key), "id": key} for key in ids]
     bar = {"share": SCALE_BAR_UM / side_um, "text": f"{SCALE_BAR_UM} µm"}
     return {"title": title, "cells": cells, "bar": bar}, pictures
-
-
-def _examples(source: Source) -> list[int]:
-    """Accepted objects from each gallery in turn."""
-    accepted = source.accepted.index
-    lists = [
-        each.ids[np.isin(each.ids, accepted)][:CELLS].tolist()
-        for each in source.assessment.galleries
-    ]
-    return list(dict.fromkeys(key for turn in zip_longest(*lists) for key in turn if key))
 
 
 def _caption(source: Source, object_id: int) -> str:
@@ -59,8 +59,7 @@ def _caption(source: Source, object_id: int) -> str:
     return f"{row['label'].replace('_', ' ')}{doubt}"
 
 
-def _thumbnail(source: Source, object_id: int, finding: Finding, side_um: float) -> Image:
-    crop = source.case.crop(object_id)
+def _thumbnail(crop: Crop, finding: Finding, side_um: float) -> Image:
     zoom = SIDE_PX * crop.pixel_um / side_um
     middle = (finding.outline_px.min(axis=0) + finding.outline_px.max(axis=0)) / 2
     shift = (SIDE_PX - 1) / 2 - zoom * (middle - (crop.x0_px, crop.y0_px))

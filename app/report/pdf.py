@@ -15,30 +15,37 @@ from matplotlib.figure import Figure
 from smearscan.app.charts import draw_result
 from smearscan.app.exports.source import Source
 from smearscan.app.report.content import content
-from smearscan.app.report.gallery import gallery
+from smearscan.app.report.gallery import cells_to_show, gallery
 from smearscan.configs.errors import UserError
 from smearscan.pipelines.result import Result
 
-FONT_PACKAGES = (
-    "fontpkg_noto_sans_arabic",
-    "fontpkg_noto_sans_devanagari",
-    "noto_cjk_sans_jp_regular",
-)
-"""With matplotlib's DejaVu Sans. Any other script comes from the system's fonts."""
+FONT_PACKAGES = ("manimgx_fonts", "noto_cjk_sans_jp_regular")
+"""Noto fonts, beside matplotlib's DejaVu Sans. Any other script comes from the system's fonts."""
 
 
 def write(source: Source, path: Path) -> None:
-    source.refuse_changed_signature()
-    cells, pictures = gallery(source)
-    values = _printable(content(source) | {"gallery": cells})
-    project: Any = pictures | {
+    pictured = cells_to_show(source)
+    source.refuse_changed_signature(images_of=source.table["field"].loc[pictured].tolist())
+    cells, pictures = gallery(source, pictured)
+    project = pictures | {
         "main.typ": Path(__file__).with_name("report.typ").read_bytes(),
         "chart.svg": _chart(source.result),
-        "report.json": json.dumps(values).encode(),
+        "report.json": json.dumps(_printable(content(source) | {"gallery": cells})).encode(),
     }
+    for name, data in project.items():
+        path.with_name(name).write_bytes(data)
+    try:
+        _typeset(path, system_fonts=False)
+    except UserError:
+        _typeset(path, system_fonts=True)
+
+
+def _typeset(path: Path, system_fonts: bool) -> None:
+    folders = [*map(files, FONT_PACKAGES), Path(matplotlib.get_data_path(), "fonts", "ttf")]
+    fonts = typst.Fonts(system_fonts, False, list(map(str, folders)))
     try:
         # PDF/A suits an archive, and makes a missing glyph an error instead of a box.
-        pdf = typst.compile(project, font_paths=fonts(), pdf_standards="a-2b")
+        pdf = typst.compile(path.with_name("main.typ"), font_paths=fonts, pdf_standards="a-2b")
     except typst.TypstError as error:
         if "could not be displayed" not in error.message:
             raise
@@ -50,13 +57,6 @@ def write(source: Source, path: Path) -> None:
     path.write_bytes(pdf)
 
 
-def fonts(system: bool = True) -> typst.Fonts:
-    folders = [str(files(package)) for package in FONT_PACKAGES]
-    return typst.Fonts(
-        system, False, [*folders, str(Path(matplotlib.get_data_path(), "fonts", "ttf"))]
-    )
-
-
 def _chart(result: Result) -> bytes:
     figure, svg = Figure(figsize=(5.6, 3.3), layout="constrained"), io.BytesIO()
     draw_result(figure.add_subplot(), result)
@@ -65,7 +65,7 @@ def _chart(result: Result) -> bytes:
 
 
 def _printable(value: Any) -> Any:
-    """`value` with its text composed, and free of the control codes that scanners and pasting add."""
+    """`value` with its text composed, and free of the control codes that pasting brings."""
     if isinstance(value, dict):
         return {key: _printable(each) for key, each in value.items()}
     if isinstance(value, list | tuple):

@@ -27,9 +27,10 @@
 )
 
 #set document(title: report.title)
-#set text(size: 8pt, font: (
+#set text(size: 8.5pt, font: (
   (name: "Noto Sans Arabic", covers: regex("[\p{Arabic}\u{0600}-\u{06ff}]")),
-  "DejaVu Sans", "Noto Sans Devanagari", "Noto Sans CJK JP",
+  "Noto Sans", "Noto Sans Hebrew", "Noto Sans Thai", "Noto Sans Lao", "Noto Sans Devanagari",
+  "DejaVu Sans", "Noto Sans CJK JP",
 ))
 #set page(
   paper: "a4", margin: (x: 16mm, top: 25mm, bottom: 20mm),
