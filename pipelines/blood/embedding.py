@@ -7,12 +7,12 @@ from pathlib import Path
 import numpy as np
 import onnxruntime
 from numpy.typing import NDArray
+from scipy.special import softmax
 
 from smearscan.pipelines.blood.view import Floats
 from smearscan.pipelines.model_file import file_sha256
 
 NETWORK = Path(__file__).with_name("cells.onnx")
-MEMORY = Path(__file__).with_name("cells.npz")
 LABELS = (
     "neutrophil",
     "lymphocyte",
@@ -42,16 +42,19 @@ class Memory:
     """A cell that is less like every remembered one than this is unfamiliar."""
     fingerprints: frozenset[str]
 
+    def probabilities(self, vectors: Floats) -> Floats:
+        return np.asarray(softmax(vectors @ self.weights + self.bias, axis=-1))
+
 
 class Network:
-    def __init__(self, path: Path = NETWORK, memory: Path = MEMORY) -> None:
+    def __init__(self, path: Path = NETWORK) -> None:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1  # fields are analysed side by side
         self._session = onnxruntime.InferenceSession(
             path.read_bytes(), options, ["CPUExecutionProvider"]
         )
         self.sha256 = file_sha256(path)
-        with np.load(memory, allow_pickle=False) as stored:
+        with np.load(path.with_suffix(".npz"), allow_pickle=False) as stored:
             self.memory = Memory(
                 stored["weights"],
                 stored["bias"],

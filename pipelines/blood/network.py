@@ -33,19 +33,23 @@ class Head:
     """From vectors to calls: the shipped weights, or a laboratory's."""
 
     def __init__(self, memory: Memory, arrays: Arrays | None = None) -> None:
-        self._weights = arrays["weights"] if arrays else memory.weights
-        self._bias = arrays["bias"] if arrays else memory.bias
-        self._memory = memory
+        self._memory, self._arrays = memory, arrays
         self._known = unit(np.vstack([memory.vectors, *([arrays["known"]] if arrays else [])]))
 
     def probabilities(self, vectors: Floats) -> Floats:
-        return np.asarray(softmax(vectors @ self._weights + self._bias, axis=-1))
+        shipped = self._memory.probabilities(vectors)
+        if not self._arrays:
+            return shipped
+        adapted = softmax(vectors @ self._arrays["weights"] + self._arrays["bias"], axis=-1)
+        # A laboratory cannot take away a label of which it gave no examples.
+        kept = self._arrays["kept"][shipped.argmax(axis=-1, keepdims=True)]
+        return np.where(kept, shipped, adapted)
 
     def call(self, vector: Floats) -> Call:
         chances = self.probabilities(vector)
         best, likeness = int(chances.argmax()), float((self._known @ unit(vector)).max())
         # What the shipped weights suspect is shown, whatever a laboratory has taught since.
-        shipped = softmax(vector @ self._memory.weights + self._memory.bias)
+        shipped = self._memory.probabilities(vector)
         return Call(
             label=LABELS[best],
             confidence=float(chances[best]),
@@ -82,7 +86,7 @@ class CellClassifier:
 def vector_of(network: Network, view: Floats) -> Floats:
     """The mean over four sides of the cell, unless the first leaves no doubt."""
     first = network.embed(view, range(1))
-    if softmax(first[0] @ network.memory.weights + network.memory.bias).max() >= SETTLED:
+    if network.memory.probabilities(first[0]).max() >= SETTLED:
         return np.asarray(first[0])
     return np.asarray(np.vstack([first, network.embed(view, range(1, 4))]).mean(axis=0))
 
@@ -101,6 +105,7 @@ def _read_adaptation(path: Path, network: Network) -> tuple[Arrays, dict[str, st
     shapes = {name: array.shape for name, array in model.arrays.items()}
     weights = network.memory.weights.shape
     known = (*shapes.get("known", ())[:1], weights[0])
-    if shapes != {"weights": weights, "bias": weights[1:], "known": known} or len(known) != 2:
+    wanted = {"weights": weights, "bias": weights[1:], "kept": weights[1:], "known": known}
+    if shapes != wanted or len(known) != 2:
         raise damaged(path)
     return model.arrays, model.identity

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import cv2
 import numpy as np
@@ -12,10 +13,12 @@ from benchmarks.blood_sets import PIXEL_UM, read_mask, read_rgb
 from smearscan.pipelines.blood.cell import otsu
 from smearscan.pipelines.blood.view import Floats, transmittance
 from smearscan.pipelines.field import Field
+from training.blood.simulated import TRAINING_SEEDS, simulated_cells
 
 TILE_UM, TILE_PX = 32.0, 192
 GLASS = 220
 CYTOPLASM, NUCLEUS = 1, 2
+TRAINABLE, SIMULATED = ("barcelona", "munich", "bcisc"), "simulated"
 SETS = {
     "barcelona": "cells-barcelona",
     "munich": "cells-munich",
@@ -50,15 +53,21 @@ def read_field(data: Path, laboratory: str, image: str) -> Field:
     return Field(pixels, PIXEL_UM[name], single_cell=laboratory != "bcisc")
 
 
-def public_cells(data: Path, masks: Path, cache: Path) -> Cells:
-    """Barcelona, Munich and BCISC. `masks` is what `training.blood_finder.label` wrote."""
-    tables = {name: labelled(data, name) for name in ("barcelona", "munich", "bcisc")}
-    if not cache.exists():
-        each = (tile for name, rows in tables.items() for tile in _tiles(data, masks, name, rows))
-        np.save(cache, np.stack(list(each)))
-    tiles = np.load(cache)
-    table = pd.concat(tables, names=["laboratory", "row"]).reset_index()
-    return Cells(table.assign(masked=tiles[..., 3].any(axis=(1, 2))), tiles)
+def training_cells(data: Path, masks: Path, cache: Path) -> Cells:
+    """`masks` is what `training.blood_finder.label` wrote. Tiles are kept in `cache`."""
+    cache.mkdir(parents=True, exist_ok=True)
+    tables, tiles = {}, []
+    for name in (*TRAINABLE, SIMULATED):
+        if not (path := cache / f"{name}.npz").exists():
+            each = _simulated_tiles() if name == SIMULATED else _tiles(data, masks, name)
+            labels, made = zip(*each, strict=True)
+            np.savez(path, labels=labels, tiles=made)
+        with np.load(path) as stored:
+            drawn = pd.DataFrame({"label": stored["labels"], "held_out": False})
+            tables[name] = drawn if name == SIMULATED else labelled(data, name)
+            tiles.append(stored["tiles"])
+    table, joined = pd.concat(tables, names=["laboratory", "row"]).reset_index(), np.vstack(tiles)
+    return Cells(table.assign(masked=joined[..., 3].any(axis=(1, 2))), joined)
 
 
 def make_tile(field: Field, centre_px: Floats, body: np.ndarray | None) -> np.ndarray:
@@ -77,17 +86,28 @@ def make_tile(field: Field, centre_px: Floats, body: np.ndarray | None) -> np.nd
     return np.dstack([colours, parts])
 
 
-def _tiles(data: Path, masks: Path, laboratory: str, rows: pd.DataFrame) -> Iterator[np.ndarray]:
+def centre_of(field: Field, row: Any = None) -> Floats:
+    """The middle of a crop, or the place that a row of `labelled` gives in a field."""
+    if not field.single_cell:
+        return np.array([row.x_px, row.y_px], np.float32)
+    return (np.array(field.pixels.shape[1::-1], np.float32) - 1) / 2
+
+
+def _simulated_tiles() -> Iterator[tuple[str, np.ndarray]]:
+    for label, field in simulated_cells(TRAINING_SEEDS):
+        yield label, make_tile(field, centre_of(field), None)
+
+
+def _tiles(data: Path, masks: Path, laboratory: str) -> Iterator[tuple[str, np.ndarray]]:
     name = SETS[laboratory]
     folder = data / name / "cell_masks" if laboratory == "bcisc" else masks / name
     outlined = {path.stem for path in folder.iterdir()}
-    for row in rows.itertuples():
+    for row in labelled(data, laboratory).itertuples():
         field = read_field(data, laboratory, row.image)
-        middle = (np.array(field.pixels.shape[1::-1]) - 1) / 2
-        centre = middle if field.single_cell else np.array([row.x_px, row.y_px])
+        centre = centre_of(field, row)
         body = None
         if Path(row.image).stem in outlined:
             pieces = cv2.connectedComponents((read_mask(folder, row.image) > 0).view(np.uint8))[1]
             if piece := pieces[round(centre[1]), round(centre[0])]:
                 body = pieces == piece
-        yield make_tile(field, centre, body)
+        yield row.label, make_tile(field, centre, body)

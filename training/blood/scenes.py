@@ -13,7 +13,7 @@ from smearscan.pipelines.blood.embedding import LABELS
 from smearscan.pipelines.blood.view import VIEW_PX, Floats, glass_colour, stain_density
 from training.blood import reshape
 from training.blood.camera import as_seen_elsewhere, log_uniform
-from training.blood.cells import CYTOPLASM, GLASS, NUCLEUS, TILE_PX, Cells
+from training.blood.cells import CYTOPLASM, GLASS, NUCLEUS, SIMULATED, TILE_PX, Cells
 
 SHARES = dict.fromkeys(LABELS, 0.7) | {
     "lymphocyte": 1.8,
@@ -27,7 +27,6 @@ SHARES = dict.fromkeys(LABELS, 0.7) | {
     "platelet": 0.2,
 }
 PLAIN_SHARE, MOVED_SHARE = 0.15, 0.55
-SIMULATED = "simulated"
 
 
 class Scenes:

@@ -1,0 +1,48 @@
+#let report = json("report.json")
+#let quiet = luma(95)
+#set document(title: "Validation report")
+#set text(size: 8pt, font: ("DejaVu Sans", "Noto Sans Arabic", "Noto Sans Devanagari", "Noto Sans CJK JP"))
+#show heading: set text(size: 9.5pt, fill: rgb("#1f4e79"))
+#set page(
+  paper: "a4", margin: (x: 16mm, top: 25mm, bottom: 20mm),
+  header: {
+    text(size: 15pt, weight: "bold", fill: rgb("#1f4e79"), "Validation report")
+    h(1fr)
+    if report.simulated { text(weight: "bold", fill: rgb("#b3261e"), "SIMULATED") }
+  },
+  footer: context text(size: 6.5pt, fill: quiet)[
+    #report.made. Research software, not a certified medical device.
+    #h(1fr) #counter(page).display("1 / 1", both: true)
+  ],
+)
+
+#grid(
+  columns: (auto, 1fr), column-gutter: 8pt, row-gutter: 5.5pt,
+  ..report.facts.map(((title, value)) => (text(fill: quiet, title), value)).flatten(),
+)
+#list(..report.notes)
+
+#for each in report.tables {
+  heading(each.title)
+  table(
+    columns: (1fr,) + (auto,) * (each.header.len() - 1),
+    align: (column, _) => if column == 0 { left } else { right },
+    stroke: (_, _) => (bottom: 0.4pt + luma(190)), inset: (x: 6pt, y: 3.2pt),
+    table.header(..each.header.map(title => text(fill: quiet, title))),
+    ..each.rows.flatten().map(value => if value == "0" { text(fill: luma(170), value) } else { value }),
+  )
+}
+
+#if report.chart [
+  = Bland-Altman plots: one point a case, with the bias and the 95 % limits
+  #image("chart.svg", width: 100%)
+]
+
+= Disagreements: #report.gallery.len() of #report.disagreements shown
+#if report.gallery.len() > 0 {
+  block(sticky: true, text(fill: quiet)[Under each cell: the reference in bold, then the machine's call.])
+  set text(size: 6pt)
+  grid(columns: (1fr,) * 6, gutter: 5pt, ..report.gallery.map(cell => block(breakable: false, stack(
+    spacing: 2.5pt, image(cell.file, width: 100%), strong(cell.truth), cell.call, text(fill: quiet, cell.place),
+  ))))
+}

@@ -1,0 +1,78 @@
+"""The validation report as a PDF."""
+
+import io
+import math
+from collections.abc import Iterator
+from datetime import date
+from pathlib import Path
+from typing import Any
+
+import imagecodecs
+import pandas as pd
+from matplotlib.figure import Figure
+
+from smearscan.app.charts import BARS, LINES
+from smearscan.app.learning.agreement import limits_of_agreement
+from smearscan.app.learning.label_table import NO_OBJECT
+from smearscan.app.learning.validation import Validation
+from smearscan.app.report.gallery import thumbnail
+from smearscan.app.report.pdf import typeset
+from smearscan.app.version import VERSION
+
+MOST_PICTURES = 240
+CHARTS_A_ROW = 3
+
+
+def validation_pdf(validation: Validation) -> bytes:
+    files: dict[str, bytes] = {}
+    values = {
+        "made": f"smearscan {VERSION}, {date.today().isoformat()}",
+        "simulated": validation.simulated,
+        "facts": list(validation.facts.items()),
+        "notes": list(validation.notes),
+        "tables": [
+            {"title": title, "header": list(rows), "rows": rows.astype(str).to_numpy().tolist()}
+            for title, rows in validation.tables.items()
+        ],
+        "chart": not validation.differentials.empty,
+        "gallery": list(_gallery(validation, files)),
+        "disagreements": len(validation.disagreements),
+    }
+    if values["chart"]:
+        files["chart.svg"] = _bland_altman(validation.differentials)
+    return typeset(Path(__file__).with_name("validation.typ"), values, files)
+
+
+def _gallery(validation: Validation, files: dict[str, bytes]) -> Iterator[dict[str, Any]]:
+    """Past the limit, each kind of disagreement is shown in turn, so that rare ones stay in."""
+    wrong = validation.disagreements.reset_index(drop=True)
+    wrong = wrong[wrong["object"] != NO_OBJECT]
+    turns = wrong.groupby(["truth", "call"]).cumcount()
+    shown = wrong.loc[turns.nsmallest(MOST_PICTURES).index].sort_values(["truth", "call", "case"])
+    for number, object_id, truth, call in shown[["case", "object", "truth", "call"]].to_numpy():
+        case, file = validation.scored[number].case, f"{number}-{object_id}.jpg"
+        side_um = case.protocol().settings.thumbnail_um
+        picture = thumbnail(case.crop(object_id), case.finding(object_id), side_um)
+        files[file] = bytes(imagecodecs.jpeg8_encode(picture, level=92))
+        place = f"{validation.case_name(number)}, object {object_id}"
+        yield {"file": file, "truth": truth, "call": call, "place": place}
+
+
+def _bland_altman(differentials: pd.DataFrame) -> bytes:
+    seen = differentials.groupby("label", sort=False)
+    labels = [
+        (label, rows) for label, rows in seen if rows[["reference", "machine"]].any(axis=None)
+    ]
+    rows_of_charts = max(1, math.ceil(len(labels) / CHARTS_A_ROW))
+    figure = Figure(figsize=(9, 0.5 + 2.1 * rows_of_charts), layout="constrained")
+    for place, (label, cases) in enumerate(labels, 1):
+        axes = figure.add_subplot(rows_of_charts, CHARTS_A_ROW, place, title=str(label))
+        differences = cases["machine"] - cases["reference"]
+        axes.scatter(cases["reference"] + differences / 2, differences, 14, BARS, zorder=2)
+        for level, style in zip(limits_of_agreement(differences), ("-", "--", "--"), strict=True):
+            axes.axhline(level, color=LINES, linestyle=style, linewidth=0.8)
+    figure.supxlabel("Mean of machine and reference, per 100 leukocytes")
+    figure.supylabel("Machine minus reference")
+    svg = io.BytesIO()
+    figure.savefig(svg, format="svg")
+    return svg.getvalue()

@@ -1,0 +1,94 @@
+"""Adapting the default classifier: a new last layer over the shipped network's vectors."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from scipy.optimize import minimize
+from scipy.special import log_softmax
+
+from smearscan.pipelines.blood.embedding import BLAST, LABELS, Memory, Network, shipped_network
+from smearscan.pipelines.blood.network import Head, vector_of
+from smearscan.pipelines.blood.view import Floats, cell_view
+from smearscan.pipelines.field import Field, Finding
+from smearscan.pipelines.learner import Example, Learner
+from smearscan.pipelines.model_file import Arrays
+
+TASK = "cell type"
+LEAST_TO_TEACH = 5
+"""With fewer examples of a label than this, the laboratory has not shown what it looks like."""
+REHEARSAL = 3.0
+"""What the remembered cells of each label weigh together, in cells of the laboratory."""
+STIFFNESS = 0.02
+MOST_WEIGHT = 50
+"""A label weighs at most as much as this many cells, so that neutrophils do not drown the rest."""
+MOST_KNOWN = 200
+
+
+class BloodLearner(Learner):
+    def __init__(self, network: Network | None = None) -> None:
+        self._network = network or shipped_network()
+
+    @property
+    def base(self) -> str:
+        return self._network.sha256
+
+    def describe(self, crop: Field, finding: Finding) -> list[Example]:
+        if not finding.accepted or finding.label not in LABELS:
+            return []
+        view = cell_view(crop, np.array([finding.x_px, finding.y_px]), finding.outline_px)
+        return [Example(TASK, finding.label, vector_of(self._network, view))]
+
+    def fit(self, examples: Sequence[Example]) -> Arrays:
+        memory = self._network.memory
+        labels = np.array([LABELS.index(example.label) for example in examples], np.intp)
+        vectors = np.reshape([each.vector for each in examples], (-1, len(memory.weights)))
+        counts = np.bincount(labels, minlength=len(LABELS))
+        remembered = np.bincount(memory.labels)[memory.labels]
+        weights, bias = _nearest_head(
+            memory,
+            np.vstack([vectors, memory.vectors]).astype(np.float32),
+            np.concatenate([labels, memory.labels]),
+            np.concatenate([np.minimum(1, MOST_WEIGHT / counts[labels]), REHEARSAL / remembered]),
+        )
+        untaught = counts < LEAST_TO_TEACH
+        known = np.concatenate(
+            [np.flatnonzero(labels == n)[:MOST_KNOWN] for n in range(len(LABELS))]
+        )
+        return {
+            "weights": weights,
+            "bias": bias,
+            "known": vectors[known].astype(np.float32),
+            "kept": untaught,
+        }
+
+    def predict(self, arrays: Arrays | None, examples: Sequence[Example]) -> list[str]:
+        vectors = np.stack([example.vector for example in examples])
+        chances = Head(self._network.memory, arrays).probabilities(vectors)
+        return [LABELS[best] for best in chances.argmax(axis=1)]
+
+    def shipped_fingerprints(self) -> frozenset[str]:
+        return self._network.memory.fingerprints
+
+
+def _nearest_head(
+    memory: Memory, vectors: Floats, labels: np.ndarray, shares: np.ndarray
+) -> tuple[Floats, Floats]:
+    """Logistic regression whose penalty is the distance from the shipped weights, not from 0."""
+    middle = memory.vectors.mean(axis=0)
+    spread = np.sqrt(memory.vectors.var(axis=0).sum())
+    inputs = np.column_stack([(vectors - middle) / spread, np.full(len(vectors), 0.5, np.float32)])
+    shipped, wanted = vectors @ memory.weights + memory.bias, np.eye(len(LABELS))[labels]
+
+    def cost(flat: np.ndarray) -> tuple[float, np.ndarray]:
+        change = flat.reshape(-1, len(LABELS)).astype(np.float32)
+        logs = log_softmax(shipped + inputs @ change, axis=1)
+        misses = (shares[:, None] * (np.exp(logs) - wanted)).astype(np.float32)
+        value = STIFFNESS * (flat @ flat) / 2 - shares @ (logs * wanted).sum(axis=1)
+        return value, (inputs.T @ misses).ravel() + STIFFNESS * flat
+
+    start = np.zeros(inputs.shape[1] * len(LABELS))
+    found = minimize(cost, start, jac=True, method="L-BFGS-B", options={"maxiter": 60})
+    change = found.x.reshape(-1, len(LABELS))
+    weights = change[:-1] / spread
+    bias = 0.5 * change[-1] - middle @ weights
+    return (memory.weights + weights).astype(np.float32), (memory.bias + bias).astype(np.float32)

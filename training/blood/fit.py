@@ -1,0 +1,58 @@
+"""The training loop: one stage of fine-tuning, which resumes from its own checkpoint."""
+
+import math
+import sys
+import time
+from pathlib import Path
+
+import torch
+from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn
+
+from training.blood.resnet import ResNet
+from training.blood.scenes import Scenes
+
+BATCH = 48
+WARM_STEPS = 30
+CHECKPOINT_STEPS = 100
+SMOOTHING = 0.05
+
+
+def fit(network: ResNet, scenes: Scenes, steps: int, rate: float, checkpoint: Path) -> ResNet:
+    """The running mean of the weights, which holds up elsewhere better than the last ones."""
+    # ImageNet's edges and textures stay as they are: they belong to no laboratory.
+    network.train()
+    for early in (network.conv1, network.bn1, network.layer1):
+        early.requires_grad_(False).eval()
+    speeds = {network.layer2: 0.5, network.layer3: 1, network.layer4: 1, network.head: 5}
+    groups = [{"params": part.parameters(), "lr": rate * speed} for part, speed in speeds.items()]
+    optimiser = torch.optim.AdamW(groups, weight_decay=0.05, fused=True)
+    mean = AveragedModel(network, multi_avg_fn=get_ema_multi_avg_fn(0.9), use_buffers=True)
+    parts = {"network": network, "optimiser": optimiser, "mean": mean}
+    done, losses = 0, []
+    if checkpoint.exists():
+        stored = torch.load(checkpoint)
+        done = stored["step"]
+        for name, part in parts.items():
+            part.load_state_dict(stored[name])
+    for step in range(done + 1, steps + 1):
+        share = min(step / WARM_STEPS, 0.525 + 0.475 * math.cos(math.pi * step / steps))
+        for group, speed in zip(optimiser.param_groups, speeds.values(), strict=True):
+            group["lr"] = rate * speed * share
+        views, labels = map(torch.from_numpy, scenes.batch(BATCH))
+        with torch.autocast("cpu", torch.bfloat16):
+            logits = network.head(network(views.float()))
+        loss = torch.nn.functional.cross_entropy(logits.float(), labels, label_smoothing=SMOOTHING)
+        optimiser.zero_grad()
+        loss.backward()
+        optimiser.step()
+        losses.append(loss.item())
+        if step % 10 == 0:
+            mean.update_parameters(network)
+        if step % CHECKPOINT_STEPS == 0 or step == steps:
+            state = {name: part.state_dict() for name, part in parts.items()}
+            torch.save(state | {"step": step}, checkpoint.with_suffix(".partial"))
+            checkpoint.with_suffix(".partial").replace(checkpoint)
+            report = f"loss {sum(losses) / len(losses):.3f}, {time.process_time():.0f} s of CPU"
+            print(f"step {step} of {steps}: {report}", file=sys.stderr, flush=True)
+            losses.clear()
+    return mean.module.eval()

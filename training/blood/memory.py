@@ -1,0 +1,59 @@
+"""What ships beside the network: its calibrated last layer, and a memory of its training."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import torch
+from scipy.optimize import minimize_scalar
+from scipy.special import log_softmax
+
+from smearscan.pipelines.blood.embedding import LABELS
+from smearscan.pipelines.blood.network import unit
+from smearscan.pipelines.field import Finding
+from smearscan.pipelines.learner import fingerprint
+from training.blood.cells import SIMULATED, centre_of, read_field
+from training.blood.resnet import ResNet
+from training.blood.scenes import Scenes
+
+BATCHES, BATCH = 40, 50
+UNFAMILIAR_SHARE = 0.005
+"""Of training cells under random stains, this share counts as unfamiliar."""
+FINGERPRINT_RADII_UM = (3, 4.5, 6, 7.5, 9)
+
+
+def write_memory(network: ResNet, scenes: Scenes, fingerprints: set[str], path: Path) -> None:
+    """Calibrated on fresh views of training cells as seen elsewhere, so on no scored cell."""
+    parts = []
+    with torch.inference_mode(), torch.autocast("cpu", torch.bfloat16):
+        for views, labels in (scenes.batch(BATCH) for _ in range(BATCHES)):
+            parts.append((network(torch.from_numpy(views).float()).float().numpy(), labels))
+    vectors, labels = (np.concatenate(each) for each in zip(*parts, strict=True))
+    weights, bias = network.head.weight.detach().numpy().T, network.head.bias.detach().numpy()
+    logits, wanted = vectors @ weights + bias, np.eye(len(LABELS))[labels]
+    sharpness = minimize_scalar(
+        lambda factor: -(log_softmax(factor * logits, axis=1) * wanted).sum(), bounds=(0.2, 5)
+    ).x.item()
+    likeness = unit(vectors) @ unit(vectors).T - np.eye(len(vectors))
+    np.savez_compressed(
+        path,
+        weights=weights * sharpness,
+        bias=bias * sharpness,
+        vectors=vectors.astype(np.float16),
+        labels=labels.astype(np.uint8),
+        least_likeness=np.quantile(likeness.max(axis=1), UNFAMILIAR_SHARE),
+        fingerprints=np.array(sorted(fingerprints), "S16"),
+    )
+
+
+def fingerprints_of(data: Path, table: pd.DataFrame) -> Iterator[str]:
+    """Several for each cell, because they depend a little on where a finder draws its outline."""
+    turn = np.linspace(0, 2 * np.pi, 32, endpoint=False)
+    ring = np.column_stack([np.cos(turn), np.sin(turn)])
+    for row in table[table.laboratory != SIMULATED].itertuples():
+        field = read_field(data, row.laboratory, row.image)
+        centre = centre_of(field, row)
+        for radius_um in FINGERPRINT_RADII_UM:
+            outline = centre + ring * radius_um / field.pixel_um
+            yield fingerprint(field, Finding(*centre, outline, row.label, 1))

@@ -1,0 +1,28 @@
+"""The simulator's cells. A few go into training so that the demo's differential is right."""
+
+from collections.abc import Iterator
+from itertools import groupby
+
+from smearscan.configs.geometry import Region
+from smearscan.pipelines.blood.embedding import LABELS
+from smearscan.pipelines.field import Field
+from smearscan.simulators.imaging import portrait
+from smearscan.simulators.settings import BLOOD_OPTICS, START_UM
+from smearscan.simulators.slides import make_slide
+
+TRAINING_SEEDS = range(9000, 9030)
+PORTRAIT_UM = 32
+
+
+def simulated_cells(seeds: range, each: int = 2) -> Iterator[tuple[str, Field]]:
+    """From each slide, `each` cells of every label, and more of those that are hard to tell."""
+    x, y = START_UM
+    region = Region(x0_um=x - 350, y0_um=y - 350, x1_um=x + 350, y1_um=y + 350)
+    for seed in seeds:
+        slide = make_slide("mixed", seed)
+        objects = sorted(slide.objects(region), key=lambda item: item.label)
+        for label, alike in groupby(objects, lambda item: item.label):
+            most = each * (1 + (label in ("blast", "lymphocyte"))) * (label in LABELS)
+            for item in list(alike)[:most]:
+                shot = portrait(slide, item, BLOOD_OPTICS, size_um=PORTRAIT_UM, seed=seed)
+                yield label, Field(shot.pixels, BLOOD_OPTICS.pixel_um, single_cell=True)

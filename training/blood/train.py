@@ -1,0 +1,54 @@
+"""Train the default classifier of blood cells.
+
+    python -m training.blood.train DATA MASKS WORK
+
+MASKS is what `training.blood_finder.label` wrote. WORK gets two networks: `without-bcisc`, and
+`cells`, which goes on from it with BCISC added and is the one to copy to pipelines/blood.
+Neither sees Zheng's cells or the held-out fifth of Barcelona and Munich. A stopped run resumes.
+"""
+
+import argparse
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import torch
+
+from training.blood.cells import training_cells
+from training.blood.export import export
+from training.blood.fit import fit
+from training.blood.memory import fingerprints_of, write_memory
+from training.blood.resnet import pretrained
+from training.blood.scenes import Scenes
+
+
+@dataclass(frozen=True)
+class Stage:
+    name: str
+    steps: int
+    rate: float
+    without: str = ""
+
+
+STAGES = (Stage("without-bcisc", 1500, 6e-4, "bcisc"), Stage("cells", 1500, 4e-4))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    for name in ("data", "masks", "work"):
+        parser.add_argument(name, type=Path)
+    given = parser.parse_args()
+    torch.manual_seed(0)
+    cells, network = training_cells(given.data, given.masks, given.work), pretrained()
+    for seed, stage in enumerate(STAGES):
+        table = cells.table[~cells.table.held_out & (cells.table.laboratory != stage.without)]
+        scenes = Scenes(cells, table.index.to_numpy(), np.random.default_rng(seed))
+        path = given.work / stage.name
+        network = fit(network, scenes, stage.steps, stage.rate, path.with_suffix(".pt"))
+        export(network, path.with_suffix(".onnx"))
+        marks = set(fingerprints_of(given.data, table))
+        write_memory(network, scenes, marks, path.with_suffix(".npz"))
+
+
+if __name__ == "__main__":
+    main()
