@@ -76,6 +76,14 @@ def process_source(worker: Worker, source: Source) -> PackedField:
     return worker.process(record, picture.pixels)
 
 
+def check_pixel_size(pixel_um: float) -> None:
+    if not PLAUSIBLE_PIXEL_UM[0] <= pixel_um <= PLAUSIBLE_PIXEL_UM[1]:
+        raise UserError(
+            f"A pixel size of {pixel_um:g} µm is not a microscope's. Give it in µm on the "
+            "slide, from {:g} to {:g}.".format(*PLAUSIBLE_PIXEL_UM)
+        )
+
+
 def _sources_in(
     name: str, path: Path, given_um: float | None, protocol: Protocol[Any]
 ) -> Iterable[Source]:
@@ -87,11 +95,7 @@ def _sources_in(
                 "pixel pitch divided by the magnification of objective and adapter (3.45 µm "
                 "behind 40× and 0.5× is 0.1725), or measure it on a stage micrometer."
             )
-        if not PLAUSIBLE_PIXEL_UM[0] <= pixel_um <= PLAUSIBLE_PIXEL_UM[1]:
-            raise UserError(
-                f"A pixel size of {pixel_um:g} µm is not a microscope's. Give it in µm on the "
-                "slide, from {:g} to {:g}.".format(*PLAUSIBLE_PIXEL_UM)
-            )
+        check_pixel_size(pixel_um)
         with naming(path):
             protocol.check_images(pixel_um, part.colour)
         for tile in split_into_tiles(part, pixel_um):

@@ -1,0 +1,133 @@
+"""The Python interface. What `__all__` names is kept from release to release; see docs/python.md.
+
+Bad input raises `UserError`, whose text names the cause and the remedy.
+"""
+
+import math
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from smearscan.app.case.reader import Case
+from smearscan.app.case.records import Identifiers
+from smearscan.app.case.table import in_source_pixels
+from smearscan.app.images.picture import as_picture
+from smearscan.app.scan import analyzing, resuming
+from smearscan.app.scan.request import AnalyzeRequest, ScanRequest
+from smearscan.app.scan.sources import check_pixel_size
+from smearscan.app.scan.starting import chosen_model
+from smearscan.app.scan.worker import Worker
+from smearscan.configs.errors import UserError
+from smearscan.configs.geometry import Region
+from smearscan.configs.settings import validate
+from smearscan.pipelines.field import Field, FieldAnalysis, Finding, Image
+from smearscan.pipelines.protocol import Assessment, Gallery, Protocol, Retake
+from smearscan.pipelines.registry import choose_recipe
+from smearscan.pipelines.result import Figure, Result
+
+__all__ = [
+    "Assessment",
+    "Field",
+    "FieldAnalysis",
+    "Figure",
+    "Finding",
+    "Gallery",
+    "Protocol",
+    "Result",
+    "Retake",
+    "UserError",
+    "analyze",
+    "analyze_array",
+    "read_crop",
+    "read_summary",
+    "read_table",
+    "resume",
+    "scan",
+]
+
+PathLike = str | Path
+
+
+def analyze_array(
+    pixels: Image,
+    protocol: str,
+    pixel_um: float,
+    *,
+    single_cell: bool = False,
+    model: PathLike | None = None,
+    settings_file: PathLike | None = None,
+) -> list[Finding]:
+    """The objects in one (H, W, 3) RGB or (H, W) grey image of 8 or 16 bits, rejected ones too."""
+    check_pixel_size(pixel_um)
+    try:
+        picture = as_picture(np.asarray(pixels))
+    except UserError as error:
+        raise UserError(f"The array cannot be analysed: {error}.") from error
+    recipe = choose_recipe(protocol, settings_file=Path(settings_file) if settings_file else None)
+    chosen = chosen_model(recipe.protocol, Path(model) if model else None)
+    worker = Worker(recipe, chosen.read_bytes() if chosen else None, single_cell=single_cell)
+    worker.protocol.check_images(pixel_um, colour=picture.pixels.ndim == 3)
+    field = worker.field(picture.pixels, pixel_um, picture.white_level)
+    return worker.protocol.analyse(field).findings
+
+
+def analyze(
+    paths: PathLike | Iterable[PathLike], protocol: str, out: PathLike, **options: Any
+) -> Path:
+    """Analyse image files or folders into a new case, as `smearscan analyze` does."""
+    paths = [paths] if isinstance(paths, str | Path) else list(paths)
+    values = _with_identifiers(options) | {"paths": paths, "protocol": protocol, "out": out}
+    return analyzing.analyze(validate(AnalyzeRequest, values, "analyze()"))
+
+
+def scan(
+    instrument: PathLike,
+    protocol: str,
+    out: PathLike,
+    *,
+    region: Sequence[float] | None = None,
+    **options: Any,
+) -> Path:
+    """Scan a slide into a new case, as `smearscan scan --headless` does."""
+    # Only here, since reading cases and files must not load Micro-Manager.
+    from smearscan.app.scan import scanning
+
+    if region is not None and (len(region) != 4 or not all(map(math.isfinite, region))):
+        raise UserError(f"The region {region} is not four numbers. Give (x0, y0, x1, y1) in µm.")
+    values = _with_identifiers(options) | {
+        "instrument": str(instrument),
+        "protocol": protocol,
+        "out": out,
+        "region": None if region is None else Region.between(*region),
+    }
+    return scanning.scan(validate(ScanRequest, values, "scan()"))
+
+
+def resume(case: PathLike) -> Path:
+    """Finish a scan or an analysis that was interrupted."""
+    return resuming.resume(Path(case))
+
+
+def read_table(case: PathLike) -> pd.DataFrame:
+    """One row an object, indexed by id, with the reviewer's corrections."""
+    opened = Case.open(Path(case))
+    return in_source_pixels(opened.table(), opened.fields())
+
+
+def read_summary(case: PathLike) -> dict[str, Any]:
+    """What `smearscan summary --json` prints."""
+    return Case.open(Path(case)).summary()
+
+
+def read_crop(case: PathLike, object_id: int) -> Image:
+    """The camera's own pixels around one object."""
+    return Case.open(Path(case)).crop(object_id).pixels
+
+
+def _with_identifiers(options: dict[str, Any]) -> dict[str, Any]:
+    names = Identifiers.model_fields
+    others = {key: value for key, value in options.items() if key not in names}
+    return others | {"identifiers": {key: options[key] for key in names if key in options}}
