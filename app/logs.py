@@ -31,7 +31,7 @@ def start_logging() -> None:
 
 
 def sentence_for(error: BaseException) -> str:
-    """What to tell the user. A fault of ours is logged by its place: its text may name a patient."""
+    """What to tell the user. A fault of ours is logged by place: its text may name a patient."""
     if isinstance(error, UserError):
         return str(error)
     if isinstance(error, OSError) and error.strerror:

@@ -98,6 +98,9 @@ class MotorizedScan:
         if settings.survey and not self._job.request.whole and self._is_large(region):
             self._ledger.listener(Notice("Looking for the best part of the smear."))
             region, start_x_um = survey(region, self._probe)
+            if start_x_um is None:
+                text = "No smear was found along the middle, so the whole region is scanned."
+                self._ledger.listener(Notice(f"{text} Check that the slide lies face up."))
         for place in _spread(region, self._microscope.field_um):
             if self._job.pixel_to_um is None and self._orientation_tries < ORIENTATION_TRIES // 2:
                 self._orient(self._at(*place))

@@ -15,6 +15,7 @@ from smearscan.pipelines.field import Finding
 # Of two sightings of one object, the higher is kept; of two equal ones, the first.
 QUALITY = {"cut": 0, "defocused": 1, "artefact": 2, "overlapping": 3, "": 4}
 CUT, BLURRED, SINGLE = QUALITY["cut"], QUALITY["defocused"], QUALITY[""]
+EDGE_UM = 0.5
 CELL_UM = 64.0
 LARGEST_REACH_UM = CELL_UM / 2
 
@@ -29,6 +30,8 @@ class Sighting:
     reach_um: float
     """From the centre to the farthest point of the outline."""
     quality: int
+    at_edge: bool = False
+    """A protocol may accept an object that the field's edge only grazes."""
 
     @classmethod
     def of(cls, record: FieldRecord, finding: Finding) -> "Sighting":
@@ -36,6 +39,7 @@ class Sighting:
         radius_px = (cv2.contourArea(outline) / np.pi) ** 0.5
         reach_px = float(np.hypot(*(outline - (finding.x_px, finding.y_px)).T).max())
         x_um, y_um = record.to_um(finding.x_px, finding.y_px)
+        last_px = record.width_px - 1, record.height_px - 1
         return cls(
             record.sheet,
             float(x_um),
@@ -43,6 +47,7 @@ class Sighting:
             radius_px * record.pixel_um,
             min(reach_px * record.pixel_um, LARGEST_REACH_UM),
             QUALITY[finding.reject_reason],
+            bool(np.minimum(outline, last_px - outline).min() * record.pixel_um < EDGE_UM),
         )
 
     def distance_um(self, other: "Sighting") -> float:
@@ -51,7 +56,7 @@ class Sighting:
     def improves_on(self, other: "Sighting") -> bool:
         if self.quality == other.quality == CUT:
             return self.radius_um > other.radius_um
-        return self.quality > other.quality
+        return (self.quality, not self.at_edge) > (other.quality, not other.at_edge)
 
 
 @dataclass(frozen=True)

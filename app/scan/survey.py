@@ -14,8 +14,8 @@ PROBES_ALONG = 15
 EDGE_RESOLUTION_UM = 600.0
 
 
-def survey(region: Region, probe: Probe) -> tuple[Region, float]:
-    """The region cut down to the smear's width, and the x of its best column.
+def survey(region: Region, probe: Probe) -> tuple[Region, float | None]:
+    """The region cut down to the smear's width, and the x of its best column, if any is fit.
 
     A smear is drawn along x, the slide's long side. Each probe costs a focus search, so the
     survey goes outward from the centre and takes the first good place.
@@ -29,7 +29,7 @@ def survey(region: Region, probe: Probe) -> tuple[Region, float]:
             break
     best_x = max(scores, key=scores.__getitem__)
     if not scores[best_x]:
-        return region, best_x
+        return region, None
 
     def on_smear(y_um: float) -> bool:
         return probe(best_x, y_um) > scores[best_x] / 4

@@ -1,0 +1,11 @@
+"""Tables as the docs hold them."""
+
+from collections.abc import Iterable, Sequence
+
+
+def print_table(header: Sequence[object], rows: Iterable[Sequence[object]]) -> None:
+    print()
+    for row in (header, ["---"] * len(header)):
+        print("|", " | ".join(map(str, row)), "|")
+    for row in rows:
+        print("|", " | ".join(map(str, row)), "|", flush=True)

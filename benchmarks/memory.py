@@ -1,0 +1,29 @@
+"""The most memory that a process and its children hold."""
+
+import threading
+from contextlib import suppress
+from typing import Self
+
+import psutil
+
+
+class PeakMemory:
+    def __init__(self, pid: int | None = None) -> None:
+        self.megabytes = 0.0
+        self._process, self._done = psutil.Process(pid), threading.Event()
+        self._watcher = threading.Thread(target=self._watch)
+
+    def __enter__(self) -> Self:
+        self._watcher.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._done.set()
+        self._watcher.join()
+
+    def _watch(self) -> None:
+        while not self._done.wait(0.1):
+            with suppress(psutil.Error):
+                family = [self._process, *self._process.children(recursive=True)]
+                held = sum(process.memory_info().rss for process in family)
+                self.megabytes = max(self.megabytes, held / 1e6)

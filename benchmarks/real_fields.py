@@ -1,0 +1,38 @@
+"""Fields of the two cameras' sizes, cut and pieced together from public images."""
+
+from collections.abc import Iterator
+from itertools import product
+from pathlib import Path
+
+import cv2
+import numpy as np
+import pandas as pd
+
+
+def leukaemic_sized(data: Path) -> Iterator[np.ndarray]:
+    """4080×3072 BGR at 0.068 µm, each from fifteen pieces of BCISC around a leukocyte."""
+    cells = pd.read_csv(data / "fields-bcisc/cells.csv").drop_duplicates("image")
+    cells = cells.sample(frac=1, random_state=0)
+    for start in range(0, len(cells) - 14, 15):
+        pieces = []
+        for cell in cells[start : start + 15].itertuples():
+            image = cv2.imread(str(data / "fields-bcisc/images" / cell.image))
+            left = np.clip((cell.x0 + cell.x1 - 816) // 2, 0, image.shape[1] - 816)
+            top = np.clip((cell.y0 + cell.y1 - 1024) // 2, 0, image.shape[0] - 1024)
+            pieces.append(image[top : top + 1024, left : left + 816])
+        yield np.vstack([np.hstack(pieces[row : row + 5]) for row in (0, 5, 10)])
+
+
+def oral(data: Path) -> Iterator[np.ndarray]:
+    """1360×1024 BGR at 0.25 µm, with about five nuclei."""
+    for path in sorted((data / "nuclei-oral/images").iterdir()):
+        image = cv2.imread(str(path))
+        for top, left in product((0, 1024, 2048), range(0, 4 * 1360, 1360)):
+            yield image[top : top + 1024, left : left + 1360]
+
+
+def cervical(data: Path) -> Iterator[np.ndarray]:
+    """1360×1024 grey at 0.254 µm, with about thirty nuclei."""
+    for path in sorted((data / "nuclei-cervix93/images").iterdir()):
+        image = cv2.imread(str(path), cv2.IMREAD_GRAYSCALE)
+        yield cv2.resize(image, (1360, 1024), interpolation=cv2.INTER_CUBIC)
