@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
+from smearscan.app.case.light import ESTIMATED_LIGHT
 from smearscan.app.case.writer import CaseWriter
 from smearscan.app.images.finding import find_images
 from smearscan.app.images.reading import UnreadableImage, read_part
@@ -13,7 +14,7 @@ from smearscan.app.scan.ledger import Ledger
 from smearscan.app.scan.pools import Pool, open_pool
 from smearscan.app.scan.request import AnalyzeRequest
 from smearscan.app.scan.sources import Source, list_sources, process_source
-from smearscan.app.scan.starting import ESTIMATED_LIGHT, Draft, light_file, worker_for
+from smearscan.app.scan.starting import Draft, light_file, worker_for
 from smearscan.app.scan.stream import STOPPED, Stream, noting_interruption
 from smearscan.configs.errors import UserError
 from smearscan.configs.settings import Settings, validate

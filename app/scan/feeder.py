@@ -5,9 +5,10 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from typing import Self
 
+from smearscan.app.case.light import ESTIMATED_LIGHT
 from smearscan.app.case.records import FieldRecord
 from smearscan.app.scan.ledger import Ledger
-from smearscan.app.scan.starting import ESTIMATED_LIGHT, light_file
+from smearscan.app.scan.starting import light_file
 from smearscan.app.scan.stream import Stream
 from smearscan.app.scan.worker import Worker
 from smearscan.drivers.frame import Frame

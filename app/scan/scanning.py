@@ -4,6 +4,7 @@ from contextlib import AbstractContextManager, nullcontext
 from math import prod
 from pathlib import Path
 
+from smearscan.app.case.light import CALIBRATION
 from smearscan.app.case.writer import CaseWriter
 from smearscan.app.scan.events import Listener, ScanControl, ignore
 from smearscan.app.scan.feeder import Feeder
@@ -12,7 +13,7 @@ from smearscan.app.scan.ledger import Ledger
 from smearscan.app.scan.motorized import MotorizedScan
 from smearscan.app.scan.request import ScanRequest
 from smearscan.app.scan.route import Plan, Route
-from smearscan.app.scan.starting import CALIBRATION, Draft, worker_for
+from smearscan.app.scan.starting import Draft, worker_for
 from smearscan.app.scan.stream import STOPPED, noting_interruption
 from smearscan.configs.calibration import read_calibration
 from smearscan.configs.errors import UserError

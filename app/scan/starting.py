@@ -6,6 +6,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
+from smearscan.app.case.light import MODEL, stored_light
 from smearscan.app.case.reader import Case
 from smearscan.app.case.records import CaseInfo
 from smearscan.app.case.worklist import cases_folder
@@ -13,14 +14,13 @@ from smearscan.app.case.writer import CaseWriter, check_disk_space, refuse_exist
 from smearscan.app.learning.models import SHIPPED, active_model
 from smearscan.app.scan.request import CaseRequest
 from smearscan.app.scan.worker import Worker
-from smearscan.configs.calibration import Calibration, read_calibration
+from smearscan.configs.calibration import Calibration
 from smearscan.configs.errors import UserError
 from smearscan.configs.protocol import Recipe
 from smearscan.pipelines.field import Illumination
 from smearscan.pipelines.protocol import Protocol
 from smearscan.pipelines.registry import build_protocol, choose_recipe
 
-MODEL, CALIBRATION, ESTIMATED_LIGHT = "model", "calibration.npz", "estimated-light.npz"
 FIELD_BYTES, BYTES_A_PIXEL, WHOLE_BYTES_A_PIXEL = 100_000, 0.05, 2.0
 
 
@@ -70,7 +70,7 @@ def chosen_model(protocol: str, model: Path | None) -> Path | None:
 def worker_for(case: Case, single_cell: bool = False) -> Worker:
     """Everything comes from the case, so its first field and its last are treated alike."""
     info, model = case.info, case.attachment(MODEL)
-    light = _stored_light(case, CALIBRATION) or _stored_light(case, ESTIMATED_LIGHT)
+    light = stored_light(case)
     content = model.read_bytes() if model else None
     worker = Worker(info.recipe, content, info.keep_whole_fields, single_cell, light)
     if worker.protocol.model_identity().get("sha256") != info.model.get("sha256"):
@@ -83,11 +83,3 @@ def worker_for(case: Case, single_cell: bool = False) -> Worker:
 
 def light_file(illumination: Illumination) -> bytes:
     return Calibration(dark=illumination.dark, blank=illumination.blank).to_bytes()
-
-
-def _stored_light(case: Case, name: str) -> Illumination | None:
-    path = case.attachment(name)
-    stored = read_calibration(path) if path else None
-    if stored is None or stored.dark is None or stored.blank is None:
-        return None
-    return Illumination(stored.dark, stored.blank, stored.glare)
