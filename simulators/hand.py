@@ -9,11 +9,14 @@ from smearscan.simulators.surface import Surface
 from smearscan.simulators.texture import Array
 
 TREMOR_UM = 0.05
+CREEP_UM = 0.3
+JERK_S = 0.15
 
 
 class Hand:
     """Pushes the slide part of a field at a time along wavering rows, sometimes back the way it
-    came, then hunts for focus and pauses. One pause in ten is left out of focus."""
+    came, then hunts for focus and pauses while the slide creeps. One pause in ten is left out of
+    focus, and one push in ten is a jerk of up to three fields that no camera can follow."""
 
     def __init__(self, surface: Surface, field_um: float, seed: int) -> None:
         self._surface, self._field_um = surface, field_um
@@ -44,8 +47,10 @@ class Hand:
         else:
             heading = -self._heading if rng.random() < 0.2 else self._heading
             step = np.array([heading * rng.uniform(0.4, 1.4), rng.normal(0, 0.12)])
-        place = self._end[:2] + step * self._field_um
         seconds = 0.3 + float(np.linalg.norm(step)) * rng.uniform(0.5, 1.1)
+        if rng.random() < 0.1:
+            step, seconds = np.array([rng.uniform(-3, 3), rng.uniform(-1.5, 0.5)]), JERK_S
+        place = self._end[:2] + step * self._field_um
         return [(np.array([*place, self._end[2]]), seconds), *self._focus_and_pause(place)]
 
     def _focus_and_pause(self, place_um: Array) -> list[tuple[Array, float]]:
@@ -53,4 +58,5 @@ class Hand:
         miss_um = rng.uniform(1.5, 4) if rng.random() < 0.1 else rng.normal(0, 0.2)
         past = np.array([*place_um, height_um + rng.normal(0, 1.2)])
         rest = np.array([*place_um, height_um + miss_um])
-        return [(past, rng.uniform(0.2, 0.4)), (rest, 0.3), (rest, rng.uniform(0.5, 1.2))]
+        crept = rest + np.append(rng.normal(0, CREEP_UM, 2), 0)
+        return [(past, rng.uniform(0.2, 0.4)), (rest, 0.3), (crept, rng.uniform(0.5, 1.2))]

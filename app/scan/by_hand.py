@@ -15,6 +15,7 @@ def scan_by_hand(
     ledger, tracker = feeder.stream.ledger, HandTracker(microscope)
     ledger.fields_planned = limit
     ledger.listener(Started(ledger.writer.path, None))
+    feeder.estimate_light_first()
     fields, ending = 0, "The user ended the count."
     try:
         while control.proceed():
@@ -23,7 +24,7 @@ def scan_by_hand(
             ledger.listener(LiveView(preview, view.sharpness, view.advice))
             if view.capture:
                 fields += 1
-                feeder.put(f"field-{fields:05d}", view.frame)
+                feeder.put(f"field-{fields:05d}", view.frame, sheet=view.sheet)
             # The person is waiting to be told, and the next field may be long in coming.
             feeder.stream.catch_up()
             if feeder.stream.enough or fields == limit:

@@ -45,8 +45,8 @@ class Feeder:
         if ledger.protocol.settings.estimate_illumination and not ledger.keys:
             self._held = [] if self._worker.illumination is None else None
 
-    def put(self, key: str, frame: Frame, retaken: int | None = None) -> None:
-        record = self._record(key, frame, retaken is not None)
+    def put(self, key: str, frame: Frame, retaken: int | None = None, sheet: str = "") -> None:
+        record = self._record(key, frame, retaken is not None, sheet)
         if self._held is None:
             self._submit(record, frame, retaken)
             return
@@ -70,13 +70,14 @@ class Feeder:
         work = self._pool.submit(self._worker.process, record, frame.pixels)
         self.stream.put(record.key, work, retaken)
 
-    def _record(self, key: str, frame: Frame, retake: bool) -> FieldRecord:
+    def _record(self, key: str, frame: Frame, retake: bool, sheet: str) -> FieldRecord:
         microscope = self._microscope
         spent, self._frames_counted = microscope.frames - self._frames_counted, microscope.frames
         return FieldRecord(
             key=key,
             image=key,
             kind="retake" if retake else "field",
+            sheet=sheet,
             width_px=frame.pixels.shape[1],
             height_px=frame.pixels.shape[0],
             x_um=frame.x_um - self.offset_um[0],

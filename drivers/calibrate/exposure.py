@@ -9,8 +9,9 @@ import numpy as np
 
 from smearscan.configs.calibration import Calibration
 from smearscan.configs.errors import UserError
-from smearscan.drivers.calibrate.measured import Measured, fresh_frame, glass_level, green
+from smearscan.drivers.calibrate.measured import Measured, fresh_frame, glass_level
 from smearscan.drivers.microscope import Microscope
+from smearscan.drivers.watching import green
 
 TARGET_SHARE = 0.82
 """Of the range, for the brightest glass. The rest is for noise, halos and a drifting lamp."""

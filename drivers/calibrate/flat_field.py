@@ -14,10 +14,10 @@ from smearscan.drivers.calibrate.measured import (
     focus_here,
     fresh_frame,
     glass_level,
-    green,
     reduced,
 )
 from smearscan.drivers.microscope import Microscope
+from smearscan.drivers.watching import green
 
 FLAT_SIDE = 6
 GLASS_WITHIN = 0.05

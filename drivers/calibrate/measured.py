@@ -11,6 +11,7 @@ from smearscan.configs.errors import UserError
 from smearscan.drivers.focus import FocusTracker
 from smearscan.drivers.frame import Frame, Pixels
 from smearscan.drivers.microscope import Microscope
+from smearscan.drivers.watching import frame_after
 
 Counts = NDArray[np.float32]
 REDUCED_PX = 680
@@ -29,10 +30,6 @@ def reduced(pixels: Pixels) -> Counts:
     return cv2.resize(pixels, size, interpolation=cv2.INTER_AREA).astype(np.float32)
 
 
-def green(image: Pixels) -> Pixels:
-    return image[..., 1] if image.ndim == 3 else image
-
-
 def glass_level(pixels: Pixels, share: float = 0.9) -> Counts:
     """The brightness of bare glass in each channel, in counts."""
     sample = reduced(pixels)[::3, ::3]
@@ -40,9 +37,11 @@ def glass_level(pixels: Pixels, share: float = 0.9) -> Counts:
 
 
 def fresh_frame(microscope: Microscope) -> Pixels:
-    """A free-running camera may still hold a frame from before a change of settings."""
-    microscope.snap(checked=False)
-    return microscope.snap(checked=False).pixels
+    """A free-running camera may hold one frame, and be exposing another, from before a change."""
+    pixels = microscope.snap(checked=False).pixels
+    for _ in range(2):
+        pixels = frame_after(microscope, pixels).pixels
+    return pixels
 
 
 def focus_here(microscope: Microscope, tracker: FocusTracker | None = None) -> Frame:

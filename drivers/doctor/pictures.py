@@ -6,9 +6,10 @@ import numpy as np
 
 from smearscan.configs.calibration import load_calibration
 from smearscan.drivers.calibrate.exposure import LINEAR_WITHIN
-from smearscan.drivers.calibrate.measured import glass_level, green, reduced
+from smearscan.drivers.calibrate.measured import glass_level, reduced
 from smearscan.drivers.doctor.diagnosis import Diagnosis
 from smearscan.drivers.microscope import Microscope
+from smearscan.drivers.watching import green
 
 STALE_DAYS = 30
 CALIBRATE = "Run `smearscan calibrate`."

@@ -1,0 +1,122 @@
+"""Follow the slide from frame to frame, and say when to capture."""
+
+import math
+import statistics
+from collections import deque
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from smearscan.drivers.frame import Frame
+from smearscan.drivers.manual.atlas import Atlas, Place
+from smearscan.drivers.manual.glimpse import Glimpse, halved
+from smearscan.drivers.manual.landmarks import Point
+from smearscan.drivers.microscope import Microscope
+from smearscan.drivers.registration import shift_between
+from smearscan.drivers.watching import frame_after
+
+SHARP = 0.78
+"""The least reading of the focus meter at which a field is captured."""
+SOFTEST_UM = 0.45
+"""With the sampling, the widest edge that can pass for sharp, whatever was seen before."""
+STILL_UM = 0.6
+STEADY_BLUR = 0.08
+NEW_SPOT_UM = 10.0
+LEAST_CONFIDENCE = 0.7
+
+DARK = "The picture is too dark. Turn the lamp up."
+SATURATED = "The picture is saturated. Turn the lamp down."
+EMPTY = "Nothing is in view. Focus, or move to cells."
+MOVING = "Stop on a new field."
+LOST = "The track is lost. Move more slowly, and stop on cells."
+BLURRED = "Focus."
+CAPTURED = "Captured. Move on by about one field."
+COUNTED = "This part is counted already. Move on."
+
+
+@dataclass(frozen=True)
+class HandView:
+    frame: Frame
+    """Its place is valid, on `sheet`, only if it is to be captured."""
+    sharpness: float
+    """From 0 to 1, against the best that this slide usually gives."""
+    advice: str
+    capture: bool = False
+    sheet: str = ""
+
+
+class HandTracker:
+    def __init__(self, microscope: Microscope) -> None:
+        self._microscope, self._atlas = microscope, Atlas()
+        self._frame: Frame | None = None
+        self._glimpse: Glimpse | None = None
+        self._place: Place | None = None
+        self._blur_um = math.inf
+        self._best_blurs_um: deque[float] = deque(maxlen=30)
+        """The least blur at each of the last spots where the slide stood still."""
+        self._since_spot_um = math.inf
+        self._verdict = ""
+
+    def step(self) -> HandView:
+        """Take one frame."""
+        microscope, calibration = self._microscope, self._microscope.calibration
+        frame = self._frame = frame_after(microscope, self._frame and self._frame.pixels)
+        glimpse = Glimpse.of(frame.pixels, microscope.pixel_um, calibration and calibration.blank)
+        if trouble := self._trouble(glimpse):
+            self._glimpse = self._place = None
+            return HandView(frame, 0.0, trouble)
+        moved_um = self._follow(glimpse)
+        before_um, self._blur_um = self._blur_um, glimpse.blur_um()
+        sharpness = self._meter(glimpse, still=moved_um < STILL_UM)
+        if moved_um >= STILL_UM:
+            return HandView(frame, sharpness, MOVING if math.isfinite(moved_um) else LOST)
+        if self._verdict:
+            return HandView(frame, sharpness, self._verdict)
+        if sharpness < SHARP or not math.isclose(before_um, self._blur_um, rel_tol=STEADY_BLUR):
+            return HandView(frame, sharpness, BLURRED)
+        self._place, taken = self._atlas.offer(glimpse, self._place)
+        self._verdict = CAPTURED if taken else COUNTED
+        if self._place is None or not taken:
+            return HandView(frame, sharpness, COUNTED)
+        corner_px = self._place.corner_px * glimpse.pitch_um / microscope.pixel_um
+        x_um, y_um = (np.array(microscope.pixel_to_um) @ corner_px).tolist()
+        placed = replace(frame, x_um=x_um, y_um=y_um, focus="sharp")
+        return HandView(placed, sharpness, CAPTURED, True, str(self._place.sheet))
+
+    def _trouble(self, glimpse: Glimpse) -> str:
+        white = self._microscope.white_level
+        if np.mean(glimpse.fine[::8, ::8] >= white) > 0.05:
+            return SATURATED
+        if glimpse.glass < 0.15 * white:
+            return DARK
+        return EMPTY if glimpse.empty else ""
+
+    def _follow(self, glimpse: Glimpse) -> float:
+        """Carry the place on to this frame. Returns the distance in µm, infinite if unknown."""
+        last, self._glimpse = self._glimpse, glimpse
+        step_px = None if last is None else _step_px(last, glimpse)
+        if step_px is None:
+            self._place, self._since_spot_um = None, math.inf
+            return math.inf
+        if self._place:
+            self._place = Place(self._place.sheet, self._place.corner_px + step_px)
+        moved_um = math.hypot(*step_px) * glimpse.pitch_um
+        self._since_spot_um += moved_um
+        return moved_um
+
+    def _meter(self, glimpse: Glimpse, still: bool) -> float:
+        blurs_um = self._best_blurs_um
+        if still:
+            if self._since_spot_um > NEW_SPOT_UM:
+                self._since_spot_um, self._verdict = 0.0, ""
+                blurs_um.append(math.inf)
+            blurs_um[-1] = min(blurs_um[-1], self._blur_um)
+        softest_um = SHARP * math.hypot(SOFTEST_UM, glimpse.pitch_um / 2)
+        usual_um = min(statistics.median_low(blurs_um or [math.inf]), softest_um)
+        return min(usual_um / self._blur_um, 1.0)
+
+
+def _step_px(last: Glimpse, new: Glimpse) -> Point | None:
+    before, after = (255 * (1 - halved(each.absorbed)) for each in (last, new))
+    dx, dy, confidence = shift_between(before, after)
+    return -2 * np.array([dx, dy]) if confidence >= LEAST_CONFIDENCE else None
