@@ -47,13 +47,14 @@ def _patient_and_study(source: Source) -> dict[str, Any]:
     identifiers, created = source.identifiers, source.created
     slide_id = _fitting(identifiers.slide_id, "slide id") or "UNKNOWN"
     accession = _fitting(identifiers.accession, "accession")
+    short = len(accession.encode()) <= 16
     case_uuid = uuid.UUID(source.uuid) if source.uuid else uuid.uuid4()
     return {
         **dict.fromkeys(("PatientName", "PatientBirthDate", "PatientSex", "StudyID"), ""),
         "PatientID": _fitting(identifiers.patient_id, "patient id"),
         # Many laboratories' numbers are longer than the 16 characters of DICOM's own attribute.
-        "AccessionNumber": accession if len(accession) <= 16 else "",
-        "StudyDescription": accession if len(accession) > 16 else "",
+        "AccessionNumber": accession if short else "",
+        "StudyDescription": "" if short else accession,
         "ReferringPhysicianName": "",
         "StudyInstanceUID": f"2.25.{case_uuid.int}",
         "StudyDate": f"{created:%Y%m%d}" if created else "",

@@ -39,7 +39,7 @@ def gallery(source: Source, ids: list[int]) -> tuple[dict[str, Any], dict[str, b
     usual_um = source.settings.thumbnail_um
     side_um = min(max([usual_um, *extents_um]), 2 * usual_um)
     pictures = {
-        f"{key}.png": bytes(imagecodecs.png_encode(_thumbnail(crops[key], finding, side_um)))
+        f"{key}.png": bytes(imagecodecs.png_encode(thumbnail(crops[key], finding, side_um)))
         for key, finding in findings.items()
     }
     title = f"Deciding cells ({len(ids)} of {deciding:,})" if deciding else "Typical cells"
@@ -59,14 +59,17 @@ def _caption(source: Source, object_id: int) -> str:
     return f"{row['label'].replace('_', ' ')}{doubt}"
 
 
-def _thumbnail(crop: Crop, finding: Finding, side_um: float) -> Image:
+def thumbnail(crop: Crop, finding: Finding, side_um: float) -> Image:
+    """A square of the slide around the object. Beyond the crop, it is one flat colour."""
+    rgb = to_rgb8(crop.pixels, crop.white_level)
+    rim = np.vstack([rgb[0], rgb[-1], rgb[:, 0], rgb[:, -1]])
     zoom = SIDE_PX * crop.pixel_um / side_um
     middle = (finding.outline_px.min(axis=0) + finding.outline_px.max(axis=0)) / 2
     shift = (SIDE_PX - 1) / 2 - zoom * (middle - (crop.x0_px, crop.y0_px))
     return cv2.warpAffine(
-        to_rgb8(crop.pixels, crop.white_level),
+        rgb,
         np.column_stack([zoom * np.eye(2), shift]),
         (SIDE_PX, SIDE_PX),
         flags=cv2.INTER_CUBIC,
-        borderValue=(255, 255, 255),
+        borderValue=np.median(rim, axis=0).tolist(),
     )

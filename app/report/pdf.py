@@ -4,8 +4,10 @@ import io
 import json
 import re
 import unicodedata
-from importlib.resources import files
+from contextlib import suppress
+from importlib import resources
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import matplotlib
@@ -27,25 +29,30 @@ def write(source: Source, path: Path) -> None:
     pictured = cells_to_show(source)
     source.refuse_changed_signature(images_of=source.table["field"].loc[pictured].tolist())
     cells, pictures = gallery(source, pictured)
-    project = pictures | {
-        "main.typ": Path(__file__).with_name("report.typ").read_bytes(),
-        "chart.svg": _chart(source.result),
-        "report.json": json.dumps(_printable(content(source) | {"gallery": cells})).encode(),
-    }
-    for name, data in project.items():
-        path.with_name(name).write_bytes(data)
-    try:
-        _typeset(path, system_fonts=False)
-    except UserError:
-        _typeset(path, system_fonts=True)
+    values = content(source) | {"gallery": cells}
+    template = Path(__file__).with_name("report.typ")
+    path.write_bytes(typeset(template, values, pictures | {"chart.svg": _chart(source.result)}))
 
 
-def _typeset(path: Path, system_fonts: bool) -> None:
-    folders = [*map(files, FONT_PACKAGES), Path(matplotlib.get_data_path(), "fonts", "ttf")]
-    fonts = typst.Fonts(system_fonts, False, list(map(str, folders)))
+def typeset(template: Path, values: dict[str, Any], files: dict[str, bytes]) -> bytes:
+    """A PDF from a Typst template, which finds `values` in `report.json` and `files` by name."""
+    texts = {"main.typ": template.read_bytes(), "report.json": json.dumps(_clean(values)).encode()}
+    with TemporaryDirectory(prefix="smearscan-") as folder:
+        for name, data in (files | texts).items():
+            Path(folder, name).write_bytes(data)
+        # With our own fonts alone, the report is the same on every computer.
+        with suppress(UserError):
+            return _compile(Path(folder, "main.typ"), system_fonts=False)
+        return _compile(Path(folder, "main.typ"), system_fonts=True)
+
+
+def _compile(main: Path, system_fonts: bool) -> bytes:
+    dejavu = Path(matplotlib.get_data_path(), "fonts", "ttf")
+    folders = [str(folder) for folder in (*map(resources.files, FONT_PACKAGES), dejavu)]
+    fonts = typst.Fonts(system_fonts, False, folders)
     try:
         # PDF/A suits an archive, and makes a missing glyph an error instead of a box.
-        pdf = typst.compile(path.with_name("main.typ"), font_paths=fonts, pdf_standards="a-2b")
+        pdf = typst.compile(main, font_paths=fonts, pdf_standards="a-2b")
     except typst.TypstError as error:
         if "could not be displayed" not in error.message:
             raise
@@ -54,22 +61,22 @@ def _typeset(path: Path, system_fonts: bool) -> None:
             "script, such as the Noto fonts, and export again."
         ) from error
     assert isinstance(pdf, bytes)
-    path.write_bytes(pdf)
+    return pdf
 
 
 def _chart(result: Result) -> bytes:
-    figure, svg = Figure(figsize=(5.6, 3.3), layout="constrained"), io.BytesIO()
+    figure, svg = Figure(figsize=(4.8, 3.4), layout="constrained"), io.BytesIO()
     draw_result(figure.add_subplot(), result)
     figure.savefig(svg, format="svg")
     return svg.getvalue()
 
 
-def _printable(value: Any) -> Any:
+def _clean(value: Any) -> Any:
     """`value` with its text composed, and free of the control codes that pasting brings."""
     if isinstance(value, dict):
-        return {key: _printable(each) for key, each in value.items()}
+        return {key: _clean(each) for key, each in value.items()}
     if isinstance(value, list | tuple):
-        return [_printable(each) for each in value]
+        return [_clean(each) for each in value]
     if isinstance(value, str):
         lines = "\n".join(unicodedata.normalize("NFC", value).splitlines())
         return re.sub(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]", " ", lines)

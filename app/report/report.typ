@@ -4,13 +4,13 @@
 #let quiet = luma(95)
 #let rule = 0.4pt + luma(190)
 
-// A paragraph runs in the direction of its first letter.
-#let typed(value) = {
-  let first = value.find(regex("\p{L}"))
+// Each line runs in the direction of its first letter.
+#let typed(value) = for line in value.split("\n") {
+  let first = line.find(regex("\p{L}"))
   let backwards = first != none and regex("[\p{Arabic}\p{Hebrew}\p{Syriac}\p{Thaana}\p{Nko}]") in first
   // A run that is wider than its column would print over the next one.
-  show regex("[!-~]{26,}"): run => run.text.clusters().chunks(13).map(array.join).join(sym.zws)
-  block(text(dir: if backwards { rtl } else { ltr }, value))
+  show regex("[\p{Latin}\p{Cyrillic}\p{Greek}!-~]{32,}"): run => run.text.clusters().chunks(16).map(array.join).join(sym.zws)
+  block(spacing: 0.75em, text(dir: if backwards { rtl } else { ltr }, line))
 }
 #let stamps = report.stamps.map(stamp => box(
   stroke: 0.9pt + alert, inset: 3.5pt, radius: 2pt, text(fill: alert, weight: "bold", stamp),
@@ -19,12 +19,16 @@
   columns: (auto, 1fr), column-gutter: 8pt, row-gutter: 5.5pt,
   ..rows.map(((title, value)) => (text(fill: quiet, title), typed(value))).flatten(),
 )
-#let figures(rows) = table(
-  columns: (1fr, auto, auto, auto), align: (left, right, right, right),
-  stroke: (_, y) => (bottom: rule), inset: (x: 3pt, y: 3.2pt),
-  table.header(..("", "Value", "95 % interval", "Count").map(it => text(fill: quiet, it))),
-  ..rows.flatten(),
-)
+#let figures(rows) = {
+  let used = (0, 1) + (2, 3).filter(at => rows.any(row => row.at(at) != ""))
+  let cells(row) = used.map(at => row.at(at))
+  table(
+    columns: (1fr,) + (auto,) * (used.len() - 1), align: (left, right, right, right),
+    stroke: (_, y) => (bottom: rule), inset: (x: 3.5pt, y: 3.2pt),
+    table.header(..cells(("", "Value", "95 % interval", "Count")).map(it => text(fill: quiet, it))),
+    ..rows.map(cells).flatten(),
+  )
+}
 
 #set document(title: report.title)
 #set text(size: 8.5pt, font: (
@@ -70,11 +74,10 @@
 
 = Measurements
 #grid(
-  columns: (1fr, 1.15fr), column-gutter: 10pt,
+  columns: (1fr, 1.3fr), column-gutter: 10pt,
   image("chart.svg", width: 100%),
-  text(size: 7.5pt, figures(if report.differential == () { report.figures } else { report.differential })),
+  text(size: 7.5pt, figures(report.differential + report.figures)),
 )
-#if report.differential != () { text(size: 7.5pt, figures(report.figures)) }
 
 #let gallery = report.gallery
 #let across = 8
@@ -84,7 +87,7 @@
     columns: (1fr,) * across, column-gutter: 3pt, row-gutter: 5pt,
     ..gallery.cells.map(cell => stack(
       spacing: 3pt,
-      box(stroke: rule, image(cell.file, width: 100%)),
+      image(cell.file, width: 100%),
       align(center, text(size: 6.3pt)[#cell.caption #text(fill: quiet, "#" + str(cell.id))]),
     )),
     grid.cell(x: 0, y: calc.ceil(gallery.cells.len() / across), text(size: 6.3pt)[
@@ -104,10 +107,10 @@
 
 #if report.grades != () [
   = Graded by the reviewer
-  #grid(
+  #block(breakable: false, grid(
     columns: (1fr,) * 3, column-gutter: 14pt,
     ..report.grades.chunks(calc.ceil(report.grades.len() / 3)).map(pairs),
-  )
+  ))
 ]
 
 = Review
