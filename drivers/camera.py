@@ -44,9 +44,8 @@ class Camera:
     def take(self, abort: Event) -> Pixels:
         timeout_s = self._timeout_s + self._exposure_s
         if self._unanswered is not None and self.hung:
-            finish(
-                self._unanswered, timeout_s, abort
-            )  # Too late to trust, but it frees the camera.
+            # Its frame is too late to trust, but the camera is not free until it comes.
+            finish(self._unanswered, timeout_s, abort)
         self.frames += 1
         call = start(self._snap)
         try:
@@ -90,7 +89,9 @@ class Camera:
         return str(self._core.getProperty(self.label, name)) if has else ""
 
     def _fit_white_level(self, pixels: Pixels) -> None:
+        """A saturated frame does not count: a glitch may fill every bit of the array."""
+        sample = pixels[::16, ::16]
         if pixels.dtype == np.uint8:
             self.white_level = 255
-        elif (brightest := int(pixels[::16, ::16].max())) > self.white_level:
+        elif (brightest := int(sample.max())) > max(self.white_level, float(np.median(sample))):
             self.white_level = next(2**bits - 1 for bits in DEPTHS if brightest < 2**bits)

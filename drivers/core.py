@@ -126,11 +126,16 @@ def configured_pixel_um(core: Core, cfg: Path) -> float:
 
 def _matching_preset_um(core: Core) -> float:
     """The core cannot match a preset that names a Python device."""
+    camera = core.getCameraDevice()
     for preset in core.getAvailablePixelSizeConfigs():
         with suppress(Exception):
-            settings = core.getPixelSizeConfigData(preset)
-            if all(_same(core.getProperty(d, name), value) for d, name, value in settings):
-                binning = float(core.getProperty(core.getCameraDevice(), "Binning"))
+            # A preset must name some property. One that names the shutter's mode means nothing.
+            if all(
+                name == "AutoShutter" or _same(core.getProperty(device, name), value)
+                for device, name, value in core.getPixelSizeConfigData(preset)
+            ):
+                binned = core.hasProperty(camera, "Binning")
+                binning = float(core.getProperty(camera, "Binning")) if binned else 1.0
                 return core.getPixelSizeUmByID(preset) * binning
     return 0.0
 

@@ -7,12 +7,14 @@ taken anyway confirms it. Only where that leaves doubt are more frames taken.
 import math
 from collections import deque
 from dataclasses import replace
+from statistics import median
 
 import numpy as np
 
 from smearscan.drivers.focusing.content import Content, ContentFinder
 from smearscan.drivers.focusing.cues import Cues
 from smearscan.drivers.focusing.search import Outcome, search
+from smearscan.drivers.focusing.settling import Settling
 from smearscan.drivers.focusing.spectra import Floats
 from smearscan.drivers.focusing.stack import Stack
 from smearscan.drivers.focusing.surface import Height, Surface
@@ -33,7 +35,9 @@ class FocusTracker:
         self._start_z_um = microscope.position()[2]
         self._finder = ContentFinder(microscope.shape, microscope.pixel_um)
         self._sweeper = Sweeper(microscope, self._finder)
-        self._surface, self._cues = Surface(), Cues()
+        self._surface, self._cues = Surface(), Cues(microscope.pixel_um)
+        self._settling = Settling(microscope)
+        self._contrasts: deque[float] = deque(maxlen=9)
         self._strays: deque[tuple[float, float, Height]] = deque(maxlen=3)
         self._unaudited = 0
 
@@ -42,8 +46,13 @@ class FocusTracker:
         expected = self._surface.predict(x_um, y_um, self._microscope.frames)
         first = self._take(x_um, y_um, self._start_z_um if expected is None else expected.z_um)
         overview = self._finder.overview(first.pixels)
-        frame = self._focus(first, self._finder.find(overview), expected)
-        if frame is not first and frame.pixels is not first.pixels:
+        content = self._finder.find(overview, None, self._least_contrast(expected))
+        if expected is not None:
+            first = self._settling.steady(first, content)
+        frame = self._focus(first, content, expected)
+        if frame.focus == "sharp":
+            self._contrasts.append(content.contrast)
+        if frame.pixels is not first.pixels:
             overview = self._finder.overview(frame.pixels)
         if (found := self._sweeper.better_plane(frame, overview, expected)) is not None:
             kept, self._surface = self._surface, Surface()
@@ -81,6 +90,11 @@ class FocusTracker:
         self._microscope.move_to(x_um, y_um, self._microscope.limits.nearest_z(z_um))
         return self._microscope.snap()
 
+    def _least_contrast(self, expected: Height | None) -> float:
+        """Near the surface, what is far fainter than this slide's cells is mucus or a shadow."""
+        near = expected is not None and expected.error_um < 3 and self._contrasts
+        return 0.08 * median(self._contrasts) if near else 0.0
+
     def _focus(self, first: Frame, content: Content, expected: Height | None) -> Frame:
         if not len(content.spots_px):
             return replace(first, focus="empty")
@@ -95,7 +109,7 @@ class FocusTracker:
             if reading.blurred_chance < ACCEPTED_RISK and self._unaudited < trusted:
                 if (height := reading.by_colour) is not None:
                     # Neighbouring fields look alike, and so share their errors.
-                    self._record(first, height.z_um, 1.5 * height.error_um)
+                    self._record(first, Height(height.z_um, 1.5 * height.error_um))
                 return replace(first, focus="sharp")
             probe_um = self._probe_um(reading.likeliest_z_um - first.z_um, expected)
         outcome = search(microscope, stack, cues, first.z_um + probe_um, expected)
@@ -107,7 +121,7 @@ class FocusTracker:
     def _probe_um(self, hunch_um: float, expected: Height) -> float:
         """The second frame goes where the focus probably is, and far enough to tell."""
         way = hunch_um if abs(hunch_um) > 0.2 else self._microscope.stage.towards_slide
-        least_um = max(1.1 * self._cues.tolerance_um, min(expected.error_um, 4))
+        least_um = max(self._cues.telling_step_um, min(expected.error_um, 4))
         return math.copysign(max(abs(hunch_um), least_um), way)
 
     def _conclude(
@@ -122,7 +136,7 @@ class FocusTracker:
         error_um = math.hypot(peak.error_um, outcome.stray_chance**0.5 * doubt_um)
         frame = stack.nearest(peak.z_um)
         if abs(frame.z_um - peak.z_um) + peak.error_um < 3 * self._cues.tolerance_um:
-            self._record(first, peak.z_um, error_um)
+            self._record(first, Height(peak.z_um, error_um), peak.doubt)
         if outcome.sharp:
             self._cues.learn(stack, outcome.fit, peak)
             self._unaudited = 0
@@ -137,8 +151,8 @@ class FocusTracker:
             for x_um, y_um, stray in self._strays
         )
 
-    def _record(self, frame: Frame, z_um: float, error_um: float) -> None:
-        self._surface.add(frame.x_um, frame.y_um, self._microscope.frames, z_um, error_um)
+    def _record(self, frame: Frame, height: Height, doubt: float = 0) -> None:
+        self._surface.add(frame.x_um, frame.y_um, self._microscope.frames, height, doubt)
 
     def _rises_um(self, content: Content, expected: Height | None) -> Floats:
         from_centre_px = content.spots_px - np.array(self._microscope.shape[::-1]) / 2

@@ -7,55 +7,69 @@ import cv2
 import numpy as np
 
 from smearscan.drivers.faults import Glitch
-from smearscan.drivers.frame import Frame, Pixels
+from smearscan.drivers.frame import Frame, Pixels, Position
 
 BLACK_SHARE = 0.04
 """Of the white level. Dark offsets lie below it."""
-REMEMBERED_FRAMES = 32
+REMEMBERED_FRAMES = 4
+"""A stale frame is one of the last few. A test pattern comes round again after more."""
+NOWHERE = (math.inf, math.inf, math.inf)
 
 
 class FrameChecks:
     """A suspect frame is taken again. What could be the slide's own look is then believed."""
 
     def __init__(self) -> None:
-        self._seen: OrderedDict[int, tuple[float, float, float]] = OrderedDict()
+        self._seen: OrderedDict[int, Position] = OrderedDict()
         self._level: float | None = None
-        self._clipped = 0.0
+        self._clipped, self._least_clipped = 0.0, 1.0
         self._doubted = False
 
     def check(self, frame: Frame, white_level: int) -> None:
-        step = max(1, min(frame.pixels.shape[:2]) // 48)
-        sample = np.ascontiguousarray(frame.pixels[::step, ::step])
+        sample = _sample(frame.pixels)
         level = float(np.quantile(sample, 0.9)) / white_level
         clipped = float(np.mean(sample >= white_level))
-        self._check_light(sample, level, clipped, white_level)
-        repeated = self._check_fresh(frame, hash(sample.tobytes()))
-        jumped = self._level is not None and (
-            not 0.7 < level / self._level < 1.4 or clipped > self._clipped + 0.5
-        )
+        self._check_light(sample, level, clipped)
+        repeated = self._is_repeated(frame)
+        jumped = clipped > self._clipped + 0.5 or not 0.7 < level / (self._level or level) < 1.4
         if (repeated or jumped) and not self._doubted:
             self._doubted = True
             raise Glitch("gave a frame unlike the last" if jumped else "repeated a frame")
-        self._level, self._clipped, self._doubted = max(level, 1e-3), clipped, False
+        self._level, self._clipped, self._doubted = level, clipped, False
+        self._least_clipped = min(self._least_clipped, clipped)
 
-    def _check_light(self, sample: Pixels, level: float, clipped: float, white_level: int) -> None:
+    def remember(self, frame: Frame) -> Position:
+        """Where these very pixels were first seen."""
+        fingerprint = hash(_sample(frame.pixels).tobytes())
+        there = self._seen.setdefault(fingerprint, (frame.x_um, frame.y_um, frame.z_um))
+        if len(self._seen) > REMEMBERED_FRAMES:
+            self._seen.popitem(last=False)
+        return there
+
+    def distrust(self, frame: Frame) -> None:
+        """The frame belongs to no place, should the camera give it again."""
+        self.remember(Frame(frame.pixels, *NOWHERE))
+
+    def _check_light(self, sample: Pixels, level: float, clipped: float) -> None:
         dim = level < BLACK_SHARE or (self._level is not None and level < self._level / 5)
         if level < BLACK_SHARE / 8 or (dim and not _has_picture(sample)):
             raise Glitch(
                 "gives black frames", "Check the lamp, the shutter, the light path and the exposure"
             )
-        if clipped > 0.99 or (clipped > 0.8 and self._level is not None and self._clipped < 0.1):
+        if clipped > 0.99 or (clipped > 0.8 and self._least_clipped < 0.1):
             raise Glitch("gives saturated frames", "Dim the lamp or shorten the exposure")
 
-    def _check_fresh(self, frame: Frame, fingerprint: int) -> bool:
+    def _is_repeated(self, frame: Frame) -> bool:
         """Whether the very same pixels came from elsewhere. Noise makes that impossible."""
-        here = (frame.x_um, frame.y_um, frame.z_um)
-        there = self._seen.setdefault(fingerprint, here)
-        if len(self._seen) > REMEMBERED_FRAMES:
-            self._seen.popitem(last=False)
+        here, there = (frame.x_um, frame.y_um, frame.z_um), self.remember(frame)
         if math.dist(here[:2], there[:2]) > 2.0 and _has_grain(frame.pixels):
             raise Glitch("repeats an old frame", "Switch it off and on")
         return math.dist(here, there) > 0.2
+
+
+def _sample(pixels: Pixels) -> Pixels:
+    step = max(1, min(pixels.shape[:2]) // 48)
+    return np.ascontiguousarray(pixels[::step, ::step])
 
 
 def _has_picture(sample: Pixels) -> bool:

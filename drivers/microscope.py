@@ -134,12 +134,15 @@ class Microscope:
         """A frame during which no axis moved. Unless `checked`, it may be black or saturated."""
 
         def attempt() -> Frame:
-            before = self.position()
+            before = (self._stage and self._stage.just_read()) or self.position()
             frame = Frame(self._camera.take(self.abort), *before)
             if has_moved(before, self.position()):
+                self._checks.distrust(frame)
                 raise Glitch("finds the stage moving", "Check that the stage holds its position")
             if checked:
                 self._checks.check(frame, self.white_level)
+            else:
+                self._checks.remember(frame)
             return frame
 
         return persist(f"The camera {self._camera.label}", attempt, self.abort)

@@ -9,6 +9,7 @@ os.environ["PYMM_SIGNALS_BACKEND"] = "psygnal"
 os.environ.setdefault("PYMM_LOG_FILE", os.devnull)
 _root_level = logging.getLogger().level
 
+from pymmcore import CMMCore  # noqa: E402
 from pymmcore_plus import DeviceInitializationState, DeviceType, FocusDirection  # noqa: E402
 from pymmcore_plus.experimental.unicore import UniMMCore  # noqa: E402
 from pymmcore_plus.experimental.unicore.core._config import load_from_string  # noqa: E402
@@ -29,6 +30,12 @@ def _quieten() -> None:
 
 class Core(UniMMCore):
     """The core that loads C++ and Python devices alike."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        # The core's own thread delivers its events, and aborts the process if one reaches Python
+        # during exit. Nothing here listens to them.
+        CMMCore.registerCallback(self, None)
 
     def load_text(self, text: str, source: str) -> None:
         load_from_string(self, text, source)

@@ -5,15 +5,15 @@ green, their blur against green's tells which way. Each cue is trusted as far as
 """
 
 from collections import deque
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from smearscan.drivers.focusing.spectra import Floats, Spectra, added_blur, joined
 from smearscan.drivers.focusing.stack import (
     Fit,
+    Lens,
     Peak,
-    Spread,
     Stack,
     bell,
     green_of,
@@ -21,9 +21,10 @@ from smearscan.drivers.focusing.stack import (
 )
 from smearscan.drivers.focusing.surface import Height
 
+SHARP_UM = 0.65
 REMEMBERED_STACKS = 32
 LEAST_STACKS = 5
-USUAL_SPREAD = Spread(0.15, 0.15)
+USUAL_LENS = Lens(spread=0.15, spread_error=0.15, softness_um2=0.1)
 """A first guess, for an objective of NA 0.6 to 0.9."""
 PLAIN_BLUR_UM2 = 0.6
 """Beyond this a patch is plainly blurred, and neither cue says by how much."""
@@ -60,8 +61,9 @@ class Reading:
 
 
 class Cues:
-    def __init__(self) -> None:
-        self.spread = USUAL_SPREAD
+    def __init__(self, pixel_um: float) -> None:
+        self.lens, self._pixel_um = USUAL_LENS, pixel_um
+        self._softnesses: deque[float] = deque(maxlen=9)
         self._spreads: deque[float] = deque(maxlen=9)
         self._lessons: deque[Lesson] = deque(maxlen=REMEMBERED_STACKS)
         self._usual: tuple[Spectra, Scatter] | None = None
@@ -78,7 +80,12 @@ class Cues:
     @property
     def tolerance_um(self) -> float:
         """How far off a sharp frame may be. It widens for objectives of low aperture."""
-        return max(0.65, 0.12 / self.spread.value**0.5)
+        return max(SHARP_UM, min(0.12 / self.lens.spread**0.5, 1.8 * self._pixel_um))
+
+    @property
+    def telling_step_um(self) -> float:
+        """The shortest step in focus that changes the blur enough to measure."""
+        return max(1.1 * self.tolerance_um, float(0.25 / self.lens.spread**0.5))
 
     def learn(self, stack: Stack, fit: Fit, peak: Peak) -> None:
         on = peak.agreeing > 0.5
@@ -89,13 +96,16 @@ class Cues:
             return
         if len(near) > 2 and np.ptp(near) > 1.8:
             self._spreads.append(max(float(np.median(fit.spread[on])), 0.005))
-            value = float(np.median(self._spreads))
-            self.spread = Spread(value, value * (0.1 if self.knows_spread else 0.25))
+            spread = float(np.median(self._spreads))
+            error = spread * (0.1 if self.knows_spread else 0.25)
+            self.lens = replace(self.lens, spread=spread, spread_error=error)
         best = order[0]
         other = next((i for i in order if abs(defocus_um[i] - defocus_um[best]) > 0.45), order[1])
         here, there = (_colour_blur(stack.looks[i])[on] for i in (best, other))
         gain = np.median(there - here, axis=0) / (defocus_um[other] - defocus_um[best] + 1e-9)
         green = green_of(stack.looks[best])[on]
+        self._softnesses.append(float(np.median(green.softness_um2)))
+        self.lens = replace(self.lens, softness_um2=float(np.median(self._softnesses)))
         self._lessons.append(Lesson(green, here, defocus_um[best] - stack.rises_um[on], gain))
         if len(self._lessons) >= LEAST_STACKS:
             self._usual = self._fit_usual_look()
@@ -117,7 +127,7 @@ class Cues:
         chances = plausibility(z_um - defocus_um, expected)
         seen = min(float(np.quantile(blur, 0.5, method="lower")), PLAIN_BLUR_UM2)
         tilt = float(np.median(stack.rises_um**2))
-        due = np.minimum(self.spread.value * (defocus_um**2 + tilt), PLAIN_BLUR_UM2)
+        due = np.minimum(self.lens.spread * (defocus_um**2 + tilt), PLAIN_BLUR_UM2)
         error = np.hypot(self._usual[1].error(len(blur)), 0.25 * due)
         chances *= 0.97 * bell(seen - due, error) + 0.03 * bell(seen - due, 4 * error) + 0.003
         by_colour = self._by_colour(stack, blur < PLAIN_BLUR_UM2)
@@ -146,10 +156,10 @@ class Cues:
         ends = np.cumsum([len(lesson.defocus_um) for lesson in self._lessons])[:-1]
         blur = np.split(added_blur(usual, every, False)[0], ends)
         at_focus = [
-            seen - self.spread.value * lesson.defocus_um**2
+            seen - self.lens.spread * lesson.defocus_um**2
             for seen, lesson in zip(blur, self._lessons, strict=True)
         ]
-        return usual, _scatter(at_focus, floor=0.05 * self.spread.value)
+        return usual, _scatter(at_focus, floor=0.05 * self.lens.spread)
 
     def _fit_colour(self) -> tuple[Floats, Scatter] | None:
         """The mix of the two colour differences that follows defocus best and content least."""

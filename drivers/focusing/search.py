@@ -39,7 +39,7 @@ def search(
 
 
 def _weigh(stack: Stack, cues: Cues, expected: Height | None) -> Outcome:
-    fit = stack.fit(cues.spread)
+    fit = stack.fit(cues.lens)
     if (peak := consensus(fit, expected)) is None:
         return Outcome(fit, None)
     stray_chance = 0.0
@@ -58,8 +58,11 @@ def _next_height(
     microscope: Microscope, stack: Stack, cues: Cues, outcome: Outcome
 ) -> float | None:
     heights_um, peak = np.array(stack.heights_um), outcome.peak
-    if len(heights_um) >= MOST_FRAMES or peak is None:
+    if len(heights_um) >= MOST_FRAMES or (peak is None and len(heights_um) > 2):
         return None
+    if peak is None:  # Two frames that look alike may lie on both sides of the focus.
+        step_um = np.copysign(np.ptp(heights_um) + 3, heights_um[0] - heights_um[1])
+        return microscope.limits.nearest_z(float(heights_um[0] + step_um))
     if outcome.stray_chance > 0.6 and peak.error_um < 3:
         return None
     unit_um, gaps_um = cues.tolerance_um, heights_um - peak.z_um

@@ -43,6 +43,13 @@ class Spectra:
         clear = np.where(self.power > self.noise, self.power, 0)
         return np.asarray(clear @ (frequency2 * modes) + 1e-12)
 
+    @property
+    def softness_um2(self) -> Floats:
+        """σ² of the blur that would give a clean edge this spectrum. It needs nothing learned."""
+        _, frequency2, _, modes = _rings()
+        energy = np.where(self.power > self.noise, self.power, 0) * frequency2 * modes + 1e-15
+        return np.asarray(0.5 * energy.sum(-1) / (energy * self.rate).sum(-1))
+
 
 def joined(parts: list[Spectra], join: Callable[[list[Floats]], Floats] = np.stack) -> Spectra:
     return Spectra(

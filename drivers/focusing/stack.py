@@ -9,23 +9,25 @@ from dataclasses import dataclass
 import numpy as np
 
 from smearscan.drivers.focusing.spectra import Floats, Spectra, added_blur, joined, spectra_at
-from smearscan.drivers.focusing.surface import Height
+from smearscan.drivers.focusing.surface import OFF_SURFACE_SPAN_UM, Height
 from smearscan.drivers.frame import Frame
 
 FLATTEST = 0.004
 """In µm² of blur for each µm² of defocus. What blurs less than this is not on the slide."""
 OBJECT_SCATTER_UM = 0.15
-OFF_SURFACE_DENSITY = 0.15 / 30
-"""Some objects lie anywhere within about 15 µm of the surface."""
+OFF_SURFACE_SHARE = 0.15
 KEPT_FRAMES = 3
 
 
 @dataclass(frozen=True)
-class Spread:
-    """The curvature of the objective's blur against defocus, and its standard error."""
+class Lens:
+    """What is known of the objective."""
 
-    value: float
-    error: float
+    spread: float
+    """The curvature of its blur against defocus."""
+    spread_error: float
+    softness_um2: float
+    """Of this slide's objects in focus."""
 
 
 @dataclass(frozen=True)
@@ -47,6 +49,11 @@ class Peak:
     """Each patch's chance of lying at this height."""
     log_odds: float
     """Against all the patches lying off the surface."""
+
+    @property
+    def doubt(self) -> float:
+        """The chance, from the number of objects alone, that this is not the surface."""
+        return float(OFF_SURFACE_SHARE ** max(self.agreeing.sum(), 1))
 
 
 class Stack:
@@ -71,33 +78,41 @@ class Stack:
         """Of the first frame and the latest. The others are let go, for they can be large."""
         return min(self._frames, key=lambda frame: abs(frame.z_um - z_um))
 
-    def fit(self, spread: Spread) -> Fit:
+    def fit(self, lens: Lens) -> Fit:
         """Weighted least squares of blur = a·dz² + b·dz from each patch's sharpest frame."""
         green = joined([green_of(look) for look in self.looks])
         heights_um, patches = np.array(self.heights_um), np.arange(len(self._spots_px))
         best = green.detail.argmax(axis=0)
-        blur, noise = added_blur(green[best, patches], green, same_contrast=True)
+        sharpest = green[best, patches]
+        blur, noise = added_blur(sharpest, green, same_contrast=True)
         dz = heights_um[:, None] - heights_um[best]
-        weights = 1 / (noise**2 + (0.08 * blur) ** 2 + (0.01 * spread.value * dz**2) ** 2 + 1e-6)
-        aa = (weights * dz**4).sum(axis=0) + spread.error**-2
-        ab, bb = (weights * dz**3).sum(axis=0), (weights * dz**2).sum(axis=0) + 1e-9
-        ay = (weights * dz**2 * blur).sum(axis=0) + spread.value / spread.error**2
-        by = (weights * dz * blur).sum(axis=0)
-        determinant = aa * bb - ab**2
-        found = (bb * ay - ab * by) / determinant
-        a = np.maximum(found, max(FLATTEST, spread.value - 3 * spread.error))
-        offset_um = (a * ab - by) / bb / (2 * a)
-        variance = (aa - 4 * offset_um * ab + 4 * offset_um**2 * bb) / determinant / (2 * a) ** 2
-        error_um = np.sqrt(variance + (0.1 * offset_um) ** 2 + OBJECT_SCATTER_UM**2)
-        inert = (np.abs(blur) + 2 * noise).max(axis=0) < FLATTEST * np.ptp(heights_um) ** 2 / 4
-        if len(heights_um) > 2:
-            inert |= (
-                (found < FLATTEST)
-                & (bb / determinant < (spread.value / 4) ** 2)
-                & (np.abs(blur) < 3 * noise + 0.01).all(axis=0)
-            )
+        offset_um, error_um, spread = _vertex(dz, blur, noise, lens)
+        changed = np.abs(blur) > 3 * noise + 0.01
+        # Haze, and an object too far off, look alike in every frame, as if focus lay between them.
+        softness = sharpest.softness_um2
+        inert = ~changed.any(axis=0) & (softness > 2 * lens.softness_um2 + 0.1)
+        inert |= (np.abs(blur) + 2 * noise).max(axis=0) < FLATTEST * np.ptp(heights_um) ** 2 / 4
+        rises = changed & (blur > 0.25 * lens.spread * dz * (dz - 2 * offset_um))
+        bracketed = (rises & (dz > 0)).any(axis=0) & (rises & (dz < 0)).any(axis=0)
+        seems_um = np.sqrt(np.maximum(softness - 3 * lens.softness_um2 - 0.3, 0) / lens.spread)
+        unexplained_um = np.where(bracketed, 0, np.maximum(seems_um - np.abs(offset_um), 0))
         z_um = heights_um[best] + np.clip(offset_um, -30, 30) - self.rises_um
-        return Fit(z_um, np.where(inert, np.inf, error_um), found)
+        return Fit(z_um, np.where(inert, np.inf, np.hypot(error_um, unexplained_um)), spread)
+
+
+def _vertex(dz: Floats, blur: Floats, noise: Floats, lens: Lens) -> tuple[Floats, Floats, Floats]:
+    """For (frame, patch) arrays: each patch's offset to focus, its error, and its curvature."""
+    weights = 1 / (noise**2 + (0.08 * blur) ** 2 + (0.01 * lens.spread * dz**2) ** 2 + 1e-6)
+    aa = (weights * dz**4).sum(axis=0) + lens.spread_error**-2
+    ab, bb = (weights * dz**3).sum(axis=0), (weights * dz**2).sum(axis=0) + 1e-9
+    ay = (weights * dz**2 * blur).sum(axis=0) + lens.spread / lens.spread_error**2
+    by = (weights * dz * blur).sum(axis=0)
+    determinant = aa * bb - ab**2
+    found = (bb * ay - ab * by) / determinant
+    a = np.maximum(found, max(FLATTEST, lens.spread - 3 * lens.spread_error))
+    offset_um = (a * ab - by) / bb / (2 * a)
+    variance = (aa - 4 * offset_um * ab + 4 * offset_um**2 * bb) / determinant / (2 * a) ** 2
+    return offset_um, np.sqrt(variance + (0.1 * offset_um) ** 2 + OBJECT_SCATTER_UM**2), found
 
 
 def green_of(look: Spectra) -> Spectra:
@@ -141,4 +156,5 @@ def bell(gap: Floats | float, width: Floats | float) -> Floats:
 
 
 def _odds(fit: Fit, z_um: Floats | float) -> Floats:
-    return 0.85 * bell(fit.z_um - z_um, fit.error_um) / OFF_SURFACE_DENSITY
+    prior = (1 - OFF_SURFACE_SHARE) / OFF_SURFACE_SHARE
+    return prior * bell(fit.z_um - z_um, fit.error_um) * OFF_SURFACE_SPAN_UM

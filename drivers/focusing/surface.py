@@ -18,6 +18,9 @@ LANDMARK_CELL_MM = 2.0
 TILT_UM_MM = 4.0
 DRIFT_UM_FRAME = 0.001
 """Frames serve as the clock: about 0.4 µm a minute."""
+OFF_SURFACE_SPAN_UM = 30.0
+"""Some objects lie anywhere within about 15 µm of the surface."""
+MOST_STRAYS = 3
 ROUGHNESS = np.array(
     [  # Size of the waves in µm, their reach in mm, scatter between fields in µm, prior weight.
         (1.5, 2.0, 0.03, 1.0),
@@ -31,8 +34,8 @@ ROUGHNESS = np.array(
     ]
 )
 
-Sample = tuple[float, float, float, float, float]
-"""x and y in mm, the time in frames, the height and its standard error in µm."""
+Sample = tuple[float, float, float, float, float, float]
+"""x and y in mm, the time in frames, the height and its standard error in µm, and its doubt."""
 
 
 @dataclass(frozen=True)
@@ -53,12 +56,13 @@ class Surface:
         self._landmarks: dict[tuple[int, int], Sample] = {}
         self._latest: deque[Sample] = deque(maxlen=3)
 
-    def add(self, x_um: float, y_um: float, time: int, z_um: float, error_um: float) -> None:
-        sample = (x_um / 1000, y_um / 1000, float(time), z_um, error_um)
+    def add(self, x_um: float, y_um: float, time: int, height: Height, doubt: float = 0) -> None:
+        """`doubt` is the chance that the height is that of a stray object."""
+        sample = (x_um / 1000, y_um / 1000, float(time), height.z_um, height.error_um, doubt)
         self._cells[_cell(sample, CELL_MM)].append(sample)
         self._latest.append(sample)
         landmark = self._landmarks.get(_cell(sample, LANDMARK_CELL_MM))
-        if landmark is None or error_um <= max(landmark[4], 0.25):
+        if landmark is None or height.error_um <= max(landmark[4], 0.25):
             self._landmarks[_cell(sample, LANDMARK_CELL_MM)] = sample
 
     def predict(self, x_um: float, y_um: float, time: int) -> Height | None:
@@ -71,13 +75,11 @@ class Surface:
         level, count = float(samples[0, 3]), len(samples)
         covariance = _covariance(points)
         known = covariance[:, :count, :count] + np.diag(samples[:, 4] ** 2)
-        between, heights = covariance[:, :count, count], samples[:, 3] - level
-        solved = np.linalg.solve(known, np.stack(np.broadcast_arrays(heights, between), axis=-1))
-        evidence = -0.5 * (solved[..., 0] @ heights + np.linalg.slogdet(known)[1])
-        weights = ROUGHNESS[:, 3] * np.exp(evidence - evidence.max())
-        weights /= weights.sum()
-        means = np.einsum("kna,kn->ka", covariance[:, :count, count:], solved[..., 0])
-        variances = covariance[:, count, count] - (between * solved[..., 1]).sum(axis=1)
+        heights, between = samples[:, 3] - level, covariance[:, :count, count:]
+        inverse, weights = _without_strays(known, heights, samples[:, 5])
+        shares = inverse @ between
+        means = heights @ shares
+        variances = covariance[:, count, count] - (between * shares)[..., 0].sum(axis=1)
         here, east, north = (weights @ means).tolist()
         variance = float(weights @ (np.maximum(variances, 0) + (means[:, 0] - here) ** 2))
         slope = (east - here) / step_mm / 1000, (north - here) / step_mm / 1000
@@ -95,6 +97,28 @@ class Surface:
         return np.asarray(
             samples[order[(np.arange(len(order)) < NEIGHBOURS) | (order < len(self._latest))]]
         )
+
+
+def _without_strays(known: Floats, heights: Floats, doubts: Floats) -> tuple[Floats, Floats]:
+    """The inverse covariance and the weight of each roughness.
+
+    A doubtful height that its neighbours contradict is left out, by a rank-one update.
+    """
+    inverse, doubts = np.linalg.inv(known), doubts.copy()
+    fit = heights @ inverse @ heights + np.linalg.slogdet(known)[1]
+    evidence = np.log(ROUGHNESS[:, 3]) - fit / 2
+    for _ in range(MOST_STRAYS):
+        precision = np.maximum(np.diagonal(inverse, axis1=1, axis2=2), 1e-12)
+        surprise = ((inverse @ heights) ** 2 / precision + np.log(2 * np.pi / precision)) / 2
+        without = np.logaddexp.reduce(evidence[:, None] + surprise) - np.logaddexp.reduce(evidence)
+        log_odds = np.where(doubts > 0, without + np.log(doubts / OFF_SURFACE_SPAN_UM + 1e-99), -9)
+        if log_odds[worst := log_odds.argmax()] < 0 or (precision > 1e-9).sum(axis=1).min() < 4:
+            break
+        column = inverse[:, :, worst]
+        inverse = inverse - column[:, :, None] * column[:, None] / precision[:, worst, None, None]
+        evidence, doubts[worst] = evidence + surprise[:, worst], 0
+    weights = np.exp(evidence - evidence.max())
+    return inverse, weights / weights.sum()
 
 
 def _cell(place_mm: tuple[float, ...], side_mm: float) -> tuple[int, int]:

@@ -1,0 +1,33 @@
+"""How long moves usually take, so that one which ends too soon is not believed."""
+
+import math
+import time
+from collections import defaultdict, deque
+
+LEAST_MOVES = 4
+EARLY_SHARE = 0.9
+"""Of the usual time."""
+
+
+class Pace:
+    """A controller that counts steps may report idle, and its target, while the axis still moves."""
+
+    def __init__(self) -> None:
+        self._taken_s: defaultdict[int, deque[float]] = defaultdict(lambda: deque(maxlen=12))
+        self._size, self._began_s = 0, 0.0
+
+    def begin(self, length_um: float) -> None:
+        self._size, self._began_s = round(3 * math.log2(1 + length_um)), time.perf_counter()
+
+    def owed_s(self) -> float:
+        """Called when the move claims to be over: how much longer one this long should take."""
+        taken_s = time.perf_counter() - self._began_s
+        known = [
+            size
+            for size, times in self._taken_s.items()
+            if size <= self._size and len(times) >= LEAST_MOVES
+        ]
+        times = sorted(self._taken_s[max(known)]) if known else [0.0]
+        self._taken_s[self._size].append(taken_s)
+        usual_s = times[len(times) // 3]
+        return 1.1 * usual_s - taken_s if taken_s < EARLY_SHARE * usual_s else 0.0
