@@ -1,0 +1,59 @@
+"""Work that must not hold up the window: done in order on one thread, answered on the window's."""
+
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
+from functools import partial
+from typing import Any, TypeVar
+
+from PyQt6.QtCore import QObject, pyqtSignal
+
+from smearscan.app.logs import sentence_for
+
+T = TypeVar("T")
+Then = Callable[[T], object] | None
+OnError = Callable[[BaseException], object] | None
+
+
+class Background(QObject):
+    failed = pyqtSignal(str)
+    """The sentence for a failure that the caller did not take on itself."""
+    _ended = pyqtSignal(object)
+
+    def __init__(self, name: str) -> None:
+        super().__init__()
+        self.pending = 0
+        self.closed = False
+        self._thread = ThreadPoolExecutor(1, thread_name_prefix=name)
+        self._ended.connect(self._answer)
+
+    def run(self, job: Callable[[], T], then: Then[T] = None, on_error: OnError = None) -> None:
+        def work() -> None:
+            outcome: Future[T] = Future()
+            try:
+                outcome.set_result(job())
+            except Exception as error:
+                outcome.set_exception(error)
+            self._ended.emit(partial(self._conclude, outcome, then, on_error))
+
+        if not self.closed:
+            self.pending += 1
+            self._thread.submit(work)
+
+    def close(self) -> None:
+        """Waits for all that was asked, so that no change is lost, and answers none of it."""
+        self.closed = True
+        self._thread.shutdown()
+
+    def _answer(self, conclude: Callable[[], None]) -> None:
+        self.pending -= 1
+        if not self.closed:
+            conclude()
+
+    def _conclude(self, outcome: Future[Any], then: Then[Any], on_error: OnError) -> None:
+        if (error := outcome.exception()) is None:
+            if then:
+                then(outcome.result())
+        elif on_error:
+            on_error(error)
+        else:
+            self.failed.emit(sentence_for(error))

@@ -1,0 +1,32 @@
+"""One sentence across the top of a page, with the thing to do about it."""
+
+from PyQt6.QtWidgets import QFrame
+
+from smearscan.app.window.widgets import Action, button, row, set_role, text
+
+
+class Banner(QFrame):
+    def __init__(self) -> None:
+        super().__init__()
+        self.sentence = text(wrap=True)
+        self.remedy = button("", self._act, "primary")
+        self._action: Action | None = None
+        self.setLayout(row((self.sentence, 1), self.remedy, button("Close", self.hide), margin=8))
+        self.hide()
+
+    def notice(self, sentence: str, remedy: str = "", action: Action | None = None) -> None:
+        self.sentence.setText(sentence)
+        self.remedy.setText(remedy)
+        self.remedy.setVisible(action is not None)
+        self._action = action
+        set_role(self, "notice")
+        self.show()
+
+    def fault(self, sentence: str, remedy: str = "", action: Action | None = None) -> None:
+        self.notice(sentence, remedy, action)
+        set_role(self, "fault")
+
+    def _act(self) -> None:
+        self.hide()
+        if self._action:
+            self._action()

@@ -1,0 +1,62 @@
+"""Worklist entries as a table."""
+
+from typing import Any
+
+from PyQt6.QtCore import QAbstractTableModel, QModelIndex, Qt
+from PyQt6.QtGui import QColor, QFont
+
+from smearscan.app.case.worklist import Entry
+from smearscan.app.window import theme
+from smearscan.app.window.wording import protocol_settings
+
+TITLES = ("Result", "Slide", "Patient", "Accession", "Protocol", "Cells", "Scanned", "Status")
+_ROOT = QModelIndex()
+Role = Qt.ItemDataRole
+
+
+class CaseTable(QAbstractTableModel):
+    def __init__(self) -> None:
+        super().__init__()
+        self.entries: list[Entry] = []
+        self._protocols = {name: each.title for name, each in protocol_settings().items()}
+
+    def set_entries(self, entries: list[Entry]) -> None:
+        self.beginResetModel()
+        self.entries = entries
+        self.endResetModel()
+
+    def rowCount(self, parent: QModelIndex = _ROOT) -> int:
+        return len(self.entries)
+
+    def columnCount(self, parent: QModelIndex = _ROOT) -> int:
+        return len(TITLES)
+
+    def headerData(self, section: int, way: Qt.Orientation, role: int = Role.DisplayRole) -> Any:
+        wanted = role == Role.DisplayRole and way == Qt.Orientation.Horizontal
+        return TITLES[section] if wanted else None
+
+    def data(self, index: QModelIndex, role: int = Role.DisplayRole) -> Any:
+        entry = self.entries[index.row()]
+        flag = index.column() == 0 and entry.flagged
+        if role == Role.DisplayRole:
+            return self._cells(entry)[index.column()]
+        if role == Role.ForegroundRole and (flag or entry.status == "signed"):
+            return QColor(theme.VERDICTS[entry.verdict or ""] if flag else theme.QUIET)
+        if role == Role.FontRole and flag:
+            bold = QFont()
+            bold.setBold(True)
+            return bold
+        return None
+
+    def _cells(self, entry: Entry) -> tuple[str, ...]:
+        ids = entry.identifiers
+        return (
+            (entry.verdict or "no verdict").capitalize(),
+            ids.slide_id or entry.path.name,
+            ids.patient_id,
+            ids.accession,
+            self._protocols.get(entry.protocol, entry.protocol),
+            f"{entry.accepted:,}",
+            "" if entry.problem else f"{entry.created.astimezone():%Y-%m-%d %H:%M}",
+            entry.status + (", simulated" if entry.simulated else ""),
+        )

@@ -1,0 +1,136 @@
+"""Teaching a protocol this laboratory's cells. Only a person's click changes the model in use."""
+
+from collections.abc import Callable
+from datetime import datetime
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from PyQt6.QtCore import pyqtSignal
+from PyQt6.QtGui import QShowEvent
+from PyQt6.QtWidgets import QDoubleSpinBox, QFileDialog, QProgressBar, QWidget
+
+from smearscan.app.learning import models
+from smearscan.app.logs import sentence_for
+from smearscan.app.window.background import Background
+from smearscan.app.window.banner import Banner
+from smearscan.app.window.widgets import Choice, button, card, column, printout, row, text
+from smearscan.app.window.wording import protocol_settings
+from smearscan.configs.errors import UserError
+
+ABOUT = (
+    "smearscan learns from the cells that a reviewer was shown in signed cases, or from a folder "
+    "of cell images with one subfolder for each class. The new model is scored beside the present "
+    "one on cells that neither has learnt from. Nothing changes until you choose the new one."
+)
+
+
+class LearningPage(QWidget):
+    _progressed = pyqtSignal(int, int)
+
+    def __init__(self, cases: Callable[[], Path]) -> None:
+        super().__init__()
+        self.banner, self._work = Banner(), Background("training")
+        self._drafts = TemporaryDirectory(prefix="smearscan-")
+        self._new: Path | None = None
+        titles = {name: each.title for name, each in protocol_settings().items()}
+        self.protocol, self.in_use = Choice(titles, len(titles)), text(role="heading")
+        self.back = button("Go back to the model before", lambda: self._switch(models.go_back))
+        self.train = button("Train from signed cases", lambda: self._train(cases()), "primary")
+        self.use = button("Use the new model", self._use_new, "primary")
+        self.pixel, self._bar, self.comparison = QDoubleSpinBox(), QProgressBar(), printout()
+        self._from_images = button("Train from a folder of images…", self._train_from_images)
+        self._arrange()
+        self.protocol.chosen.connect(self._forget_new)
+        self._progressed.connect(self._show_progress)
+
+    @property
+    def busy(self) -> bool:
+        return self._work.pending > 0
+
+    def shut(self) -> None:
+        self._work.close()
+        self._drafts.cleanup()
+
+    def showEvent(self, event: QShowEvent | None) -> None:
+        self._show_state()
+
+    def _arrange(self) -> None:
+        self.pixel.setDecimals(3)
+        self.pixel.setRange(0, 2)
+        self.pixel.setSingleStep(0.005)
+        self.pixel.setSuffix(" µm")
+        self.pixel.setSpecialValueText("as the files say")
+        self._bar.setTextVisible(False)
+        self.comparison.setPlaceholderText("The scores of both models will stand here.")
+        present = card(row(self.protocol, None, self.in_use, self.back, gap=14))
+        sources = row(self.train, None, self._from_images, text("with a pixel size of"), self.pixel)
+        about = text("Teach it your laboratory's cells", "title"), text(ABOUT, "quiet", wrap=True)
+        teaching = card(*about, sources, self._bar, (self.comparison, 1), row(None, self.use))
+        self.setLayout(column(self.banner, present, (teaching, 1), margin=8))
+
+    def _train_from_images(self) -> None:
+        if name := QFileDialog.getExistingDirectory(self, "Cell images, a subfolder a class"):
+            self._train(Path(name))
+
+    def _train(self, source: Path) -> None:
+        protocol, pixel_um = self.protocol.value, self.pixel.value() or None
+        out = Path(self._drafts.name, f"{protocol}-{datetime.now():%Y-%m-%d}{models.SUFFIX}")
+
+        def progress(done: int, total: int) -> None:
+            if self._work.closed:
+                raise UserError("The window was closed.")
+            self._progressed.emit(done, total)
+
+        def job() -> str:
+            from smearscan.app.learning.train import train
+
+            return train([source], protocol, out, pixel_um, overwrite=True, progress=progress).text
+
+        def trained(scores: str) -> None:
+            self._new = out
+            self.comparison.setPlainText(scores)
+            self._show_state()
+
+        self._show_progress(0, 0)
+        self._work.run(job, trained, self._failed)
+        self._forget_new()
+
+    def _use_new(self) -> None:
+        new = self._new
+        self._switch(lambda protocol: models.use_model(protocol, new))
+
+    def _switch(self, change: Callable[[str], Path | None]) -> None:
+        def switched(model: Path | None) -> None:
+            self.banner.notice(f"New scans use {_name(model)}. Stored cases keep theirs.")
+            self._show_state()
+
+        protocol = self.protocol.value
+        self._work.run(lambda: change(protocol), switched, self._failed)
+        self._show_state()
+
+    def _failed(self, error: BaseException) -> None:
+        self.banner.fault(sentence_for(error))
+        self._show_state()
+
+    def _forget_new(self) -> None:
+        self._new = None
+        self.banner.hide()
+        self.comparison.clear()
+        self._show_state()
+
+    def _show_progress(self, done: int, total: int) -> None:
+        self._bar.setMaximum(0 if done == total else total)
+        self._bar.setValue(done)
+
+    def _show_state(self) -> None:
+        protocol, idle = self.protocol.value, not self.busy
+        self.in_use.setText(f"In use: {_name(models.active_model(protocol))}")
+        self.back.setEnabled(idle and models.has_history(protocol))
+        self.use.setEnabled(idle and self._new is not None)
+        self._bar.setVisible(not idle)
+        for part in (self.protocol, self.train, self._from_images, self.pixel):
+            part.setEnabled(idle)
+
+
+def _name(model: Path | None) -> str:
+    return f"the model {model.stem}" if model else "the shipped model"

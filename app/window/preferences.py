@@ -1,0 +1,17 @@
+"""What the window remembers from one day to the next."""
+
+from PyQt6.QtCore import QSettings
+
+from smearscan.configs.settings import user_folder
+
+
+def recall(name: str, default: str = "") -> str:
+    return str(_store().value(name, default))
+
+
+def remember(name: str, value: str) -> None:
+    _store().setValue(name, value)
+
+
+def _store() -> QSettings:
+    return QSettings(str(user_folder() / "window.ini"), QSettings.Format.IniFormat)

@@ -1,0 +1,1 @@
+"""The pathologist's page for one case."""

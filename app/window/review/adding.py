@@ -1,0 +1,137 @@
+"""The fields of a case one by one, for adding a cell that the machine missed."""
+
+from dataclasses import replace
+from functools import partial
+
+from PyQt6.QtCore import QLineF, QPointF, QRectF, QSizeF, Qt, pyqtSignal
+from PyQt6.QtGui import QImage, QKeyEvent, QMouseEvent, QPainter
+from PyQt6.QtWidgets import QWidget
+
+from smearscan.app.case.review import Review
+from smearscan.app.window.painting import field_picture, fitted, pen
+from smearscan.app.window.picture import Picture
+from smearscan.app.window.review.dialog import Dialog
+from smearscan.app.window.review.session import Session
+from smearscan.app.window.widgets import button, column, combo, row, shortcut, sure, tell, text
+from smearscan.configs.errors import UserError
+
+HINT = (
+    "Choose the class, then click the cell that has no outline. "
+    "Without a mouse: aim with the arrow keys (Shift for small steps) and press Enter."
+)
+_ARROWS = {
+    int(Qt.Key.Key_Left): QPointF(-1, 0),
+    int(Qt.Key.Key_Right): QPointF(1, 0),
+    int(Qt.Key.Key_Up): QPointF(0, -1),
+    int(Qt.Key.Key_Down): QPointF(0, 1),
+}
+
+
+class FieldPicker(Picture):
+    picked = pyqtSignal(QPointF)
+    """As shares of the field's width and height."""
+
+    def __init__(self) -> None:
+        super().__init__(240)
+        self._aim: QPointF | None = None
+        self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+        self.setCursor(Qt.CursorShape.CrossCursor)
+
+    @property
+    def frame(self) -> QRectF:
+        return fitted(QSizeF(self.image.size()), QRectF(self.rect())) if self.image else QRectF()
+
+    def mousePressEvent(self, event: QMouseEvent | None) -> None:
+        self._pick(sure(event).position())
+
+    def keyPressEvent(self, event: QKeyEvent | None) -> None:
+        event = sure(event)
+        if event.key() in _ARROWS:
+            step = 3 if Qt.KeyboardModifier.ShiftModifier in event.modifiers() else 18
+            aim = (self._aim or self.frame.center()) + _ARROWS[event.key()] * step
+            self._aim = aim if self.frame.contains(aim) else self._aim
+            self.update()
+        elif event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter) and self._aim:
+            self._pick(self._aim)
+        else:
+            event.ignore()
+
+    def draw(self, painter: QPainter, box: QRectF) -> None:
+        super().draw(painter, box)
+        painter.setPen(pen("#000000", 2))
+        for way in _ARROWS.values() if self._aim else ():
+            painter.drawLine(QLineF(sure(self._aim) + way * 5, sure(self._aim) + way * 18))
+
+    def _pick(self, point: QPointF) -> None:
+        if (frame := self.frame).contains(point):
+            inside = point - frame.topLeft()
+            self.picked.emit(QPointF(inside.x() / frame.width(), inside.y() / frame.height()))
+
+
+class AddingDialog(Dialog):
+    def __init__(self, session: Session, field_id: int, parent: QWidget) -> None:
+        super().__init__("Add a missed cell", parent)
+        self._session, self._fields = session, 0
+        self.field_id = field_id
+        self.picker, self.label, self._place = FieldPicker(), combo(22), text(role="heading")
+        for label in session.state.settings.labels:
+            self.label.addItem(f"{label.title} ({label.key.upper()})", label.name)
+            shortcut(self, label.key, partial(self.label.setCurrentIndex, self.label.count() - 1))
+        turns = []
+        for title, key, way in (("Previous field", "PgUp", -1), ("Next field", "PgDown", 1)):
+            turns.append(button(title, partial(self._turn, way), tip=key))
+            shortcut(self, key, turns[-1].click)
+        self.outcome = text(HINT, "quiet", wrap=True)
+        top = row(text("Add as"), self.label, None, self._place, *turns)
+        bottom = row(
+            (column(self.outcome, self.problem), 1), button("Done", self.accept, "primary")
+        )
+        self.setLayout(column(top, (self.picker, 1), bottom, margin=12))
+        self.picker.picked.connect(self._add)
+        self.picker.setFocus()
+        self.fill_window()
+        self._load(field_id)
+
+    def _turn(self, way: int) -> None:
+        if 1 <= self.field_id + way <= self._fields:
+            self._load(self.field_id + way)
+
+    def _load(self, field_id: int) -> None:
+        self._session.edit(partial(_outlined, field_id=field_id), self._loaded, self.refuse)
+
+    def _loaded(self, loaded: tuple[int, int, QImage]) -> None:
+        if not self.over:
+            self.field_id, self._fields, picture = loaded
+            self.picker.set_image(picture)
+            self._place.setText(f"Field {self.field_id} of {self._fields}")
+
+    def _add(self, share: QPointF) -> None:
+        field_id, label = self.field_id, self.label.currentData()
+
+        def add(review: Review) -> int:
+            record = review.case.field(field_id)
+            x_px, y_px = share.x() * record.width_px - 0.5, share.y() * record.height_px - 0.5
+            return review.add_object(field_id, x_px, y_px, label)
+
+        tell(self.problem, "")
+        self._session.edit(add, self._added, self.refuse)
+
+    def _added(self, object_id: int) -> None:
+        if not self.over:
+            call = self._session.state.call(object_id)
+            self.outcome.setText(f"Cell {object_id} now counts as {call}. Undo works after Done.")
+            self._load(self.field_id)
+
+
+def _outlined(review: Review, field_id: int) -> tuple[int, int, QImage]:
+    case, reasons = review.case, review.objects["reject_reason"]
+    if not (fields := len(case.fields())):
+        raise UserError("This case has no field yet.")
+    findings = [
+        replace(finding, reject_reason=reasons[key])
+        for key, finding in case.findings_in(field_id).items()
+        if key in reasons.index
+    ]
+    record = case.field(field_id)
+    picture = field_picture(case.preview(field_id), record.width_px, record.pixel_um, findings)
+    return field_id, fields, picture

@@ -1,0 +1,125 @@
+"""Which objects the gallery shows, in which order, and the way to those not yet seen."""
+
+import numpy as np
+from PyQt6.QtCore import QRectF
+from PyQt6.QtGui import QPainter
+from PyQt6.QtWidgets import QWidget
+
+from smearscan.app.window.charts.plot import Ranges
+from smearscan.app.window.charts.result import ResultCharts
+from smearscan.app.window.painting import draw_scale_bar
+from smearscan.app.window.picture import Drawing
+from smearscan.app.window.review.gallery import GalleryView
+from smearscan.app.window.review.gallery_list import GalleryList, Line
+from smearscan.app.window.review.session import Session
+from smearscan.app.window.widgets import button, column, combo, row, sure, text
+from smearscan.app.window.wording import title_and_unit
+from smearscan.pipelines.protocol import Gallery
+
+BRUSHED = "brushed"
+
+
+class Browser(QWidget):
+    """It holds the gallery. The page places `names` and `charts`, which steer it."""
+
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self._session = session
+        self.view, self.names, self.charts = GalleryView(session), GalleryList(), ResultCharts()
+        self.galleries: dict[str, Gallery] = {}
+        self.key = next((each.key for each in session.state.galleries if len(each.ids)), "")
+        self._ranges: Ranges = {}
+        self._title, self.order = text(role="heading"), combo(18)
+        self._offer_orders()
+        smaller = button("−", lambda: self.view.zoom(-1), tip="Smaller thumbnails (−)")
+        larger = button("+", lambda: self.view.zoom(1), tip="Larger thumbnails (+)")
+        top = row(self._title, (_ScaleBar(self.view), 1), self.order, smaller, larger, gap=4)
+        self.setLayout(column(top, (self.view, 1), gap=6))
+        self.setProperty("role", "clear")
+        self.names.chosen.connect(self.open)
+        self.charts.brushed.connect(self.brush)
+        self.order.activated.connect(lambda: self.open(self.key))
+        session.changed.connect(self.refresh)
+        self.refresh()
+
+    def refresh(self) -> None:
+        state = self._session.state
+        self.charts.show_result(state.result, state.table)
+        self._gather()
+        self._show(same_gallery=self.key in self.galleries)
+
+    def open(self, key: str) -> None:
+        self.key = key
+        self._show(same_gallery=False)
+        self.view.setFocus()
+
+    def step(self, way: int) -> None:
+        keys = [key for key, each in self.galleries.items() if len(each.ids) or key == self.key]
+        self.open(keys[(keys.index(self.key) + way) % len(keys)])
+
+    def brush(self, ranges: Ranges) -> None:
+        if ranges or self._ranges:
+            self._ranges = ranges
+            self.charts.show_brush(ranges)
+            self._gather()
+            self.open(BRUSHED if ranges else self.key)
+
+    def to_unseen(self) -> None:
+        """The most urgent page that holds a cell not yet shown."""
+        unseen = self._session.unseen()
+        for key in (self.key, *self.galleries):
+            if np.isin(self.galleries[key].ids, unseen).any():
+                if key != self.key:
+                    self.open(key)
+                self.view.go(int(np.argmax(np.isin(self.view.tiles.ids, unseen))), to_top=True)
+                return
+
+    def _gather(self) -> None:
+        state = self._session.state
+        self.galleries = {each.key: each for each in state.galleries}
+        if self._ranges:
+            brushed = Gallery(BRUSHED, "Chosen on the chart", state.within(self._ranges))
+            self.galleries = {BRUSHED: brushed} | self.galleries
+
+    def _show(self, same_gallery: bool) -> None:
+        state = self._session.state
+        if self.key not in self.galleries:
+            self.key = next(iter(self.galleries))
+        gallery, order = self.galleries[self.key], self.order.currentData()
+        self.view.show_ids(
+            state.sorted(gallery.ids, *order) if order else gallery.ids, same_gallery
+        )
+        self._title.setText(f"{gallery.title} ({len(gallery.ids):,})")
+        shortcuts = {label.name: label.key for label in state.settings.labels}
+        unseen = state.unseen[: 0 if state.locked else None]
+        lines = [
+            Line(
+                key,
+                each.title,
+                len(each.ids),
+                bool(np.isin(each.ids, unseen).any()),
+                shortcuts.get(key, ""),
+            )
+            for key, each in self.galleries.items()
+        ]
+        self.names.show_lines(lines, self.key)
+
+    def _offer_orders(self) -> None:
+        self.order.addItem("Most urgent first", None)
+        for name in self._session.state.main_columns:
+            for falling, way in ((True, "highest"), (False, "lowest")):
+                self.order.addItem(f"{title_and_unit(name)[0]}, {way} first", (name, falling))
+        sure(self.order.view()).setMinimumWidth(260)
+
+
+class _ScaleBar(Drawing):
+    def __init__(self, view: GalleryView) -> None:
+        super().__init__(26)
+        self.setMaximumHeight(26)
+        self._view = view
+        view.rescaled.connect(self.update)
+
+    def draw(self, painter: QPainter, box: QRectF) -> None:
+        side_px = self._view.side_px
+        room = QRectF(10, 0, 1.5 * side_px, box.height())
+        draw_scale_bar(painter, room, side_px / self._view.thumbnails.side_um)

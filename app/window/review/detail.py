@@ -1,0 +1,151 @@
+"""The selected cell: large, with its outlines, its place in the field and its measurements."""
+
+import math
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+from PyQt6.QtCore import QPointF, QRectF, Qt
+from PyQt6.QtGui import QImage, QTransform
+from PyQt6.QtWidgets import QWidget
+
+from smearscan.app.case.pictures import to_rgb8
+from smearscan.app.case.reader import Case
+from smearscan.app.case.table import COLUMNS
+from smearscan.app.logs import sentence_for
+from smearscan.app.window import theme
+from smearscan.app.window.painting import (
+    draw_outline,
+    draw_scale_bar,
+    middle_px,
+    painting,
+    pen,
+    resized,
+    square_around,
+    to_qimage,
+)
+from smearscan.app.window.picture import Picture
+from smearscan.app.window.review.session import Session
+from smearscan.app.window.review.state import State
+from smearscan.app.window.widgets import button, column, panel, row, scrolling, text
+from smearscan.app.window.wording import REASONS, spoken, title_and_unit
+from smearscan.pipelines.field import RejectReason
+
+FIELD_PX = 400
+Asked = tuple[int, RejectReason, bool, int]
+"""An object, why it is rejected, whether it is outlined, and the size of its picture."""
+
+
+class Detail(QWidget):
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self._session, self._reading = session, False
+        self._wanted: Asked | None = None
+        self.object_id: int | None = None
+        self.cell, self.field = Picture(190, "No cell is selected."), Picture(100)
+        self.title, self._origin = text(role="heading"), text(role="quiet", wrap=True)
+        self.outlined = button("Outlines", lambda: self.show_object(self.object_id))
+        self.outlined.setCheckable(True)
+        self.outlined.setChecked(True)
+        self.names, self.values = text(role="quiet"), text(role="quiet")
+        self.values.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignTop)
+        self.names.setAlignment(Qt.AlignmentFlag.AlignTop)
+        self.names.setMinimumWidth(60)
+        self.beside_field = column(gap=4)
+        heading = row((column(self.title, self._origin, gap=0), 1), self.outlined)
+        measurements = scrolling(panel(row((self.names, 1), self.values, margin=2)))
+        place = row((self.field, 1), self.beside_field)
+        self.setLayout(column(heading, (self.cell, 9), (place, 4), (measurements, 5), gap=6))
+        self.setProperty("role", "clear")
+
+    def show_object(self, object_id: int | None) -> None:
+        state, self.object_id = self._session.state, object_id
+        if object_id is None:
+            self._wanted = None
+            for label in (self.title, self._origin, self.names, self.values):
+                label.clear()
+            self._show(None, (None, None))
+            return
+        self.title.setText(spoken(state.call(object_id)))
+        self._origin.setText(f"Cell {object_id}, {_origin(state, object_id)}")
+        measurements = _measurements(state, object_id)
+        self.names.setText("\n".join(measurements))
+        self.values.setText("\n".join(measurements.values()))
+        side_px = round(max(self.cell.width(), 280) * self.devicePixelRatioF())
+        wanted = (
+            object_id,
+            state.value(object_id, "reject_reason"),
+            self.outlined.isChecked(),
+            side_px,
+        )
+        if wanted != self._wanted:
+            self._wanted = wanted
+            self._read()
+
+    def _read(self) -> None:
+        """One at a time, so that a key held down leaves no queue behind."""
+        if (asked := self._wanted) and not self._reading:
+            self._reading, side_um = True, self._session.state.settings.thumbnail_um
+            job = partial(_pictures, asked, side_um)
+            self._session.read(job, partial(self._arrived, asked), partial(self._failed, asked))
+
+    def _arrived(self, asked: Asked, pictures: tuple[QImage | None, QImage | None]) -> None:
+        self._reading = False
+        if asked == self._wanted:
+            self._show(asked, pictures)
+        else:
+            self._read()
+
+    def _failed(self, asked: Asked, error: BaseException) -> None:
+        self._session.failed.emit(sentence_for(error))
+        self._arrived(asked, (None, None))
+
+    def _show(self, asked: Asked | None, pictures: tuple[QImage | None, QImage | None]) -> None:
+        self.cell.set_image(pictures[0])
+        self.field.set_image(pictures[1])
+
+
+def _origin(state: State, object_id: int) -> str:
+    value = partial(state.value, object_id)
+    if value("added"):
+        return "added in review"
+    call = REASONS.get(value("machine_reject_reason")) or spoken(value("machine_label")).lower()
+    if call != state.call(object_id).rstrip("?"):
+        return f"was {call}"
+    return "confirmed" if value("corrected") else "the machine's call"
+
+
+def _measurements(state: State, object_id: int) -> dict[str, str]:
+    found = {}
+    values = dict(state.table.loc[object_id].items())
+    for name in dict.fromkeys([*state.main_columns, *(n for n in values if n not in COLUMNS)]):
+        (title, unit), value = title_and_unit(str(name)), values[name]
+        if isinstance(value, bool | np.bool_):
+            found[title] = "yes" if value else "no"
+        elif math.isfinite(value):
+            found[title] = f"{value:.{2 if abs(value) < 10 else 1}f} {unit}".rstrip()
+    return found
+
+
+def _pictures(asked: Asked, least_um: float, case: Case) -> tuple[QImage, QImage]:
+    object_id, reason, outlined, side_px = asked
+    finding, crop = replace(case.finding(object_id), reject_reason=reason), case.crop(object_id)
+    middle, rgb = middle_px(finding), to_rgb8(crop.pixels, crop.white_level)
+    extent_px = 1.2 * float(np.ptp(finding.outline_px, axis=0).max())
+    span_px = round(max(min(least_um / crop.pixel_um, max(rgb.shape[:2])), extent_px))
+    cell = square_around(rgb, middle - (crop.x0_px, crop.y0_px), span_px, side_px)
+    zoom, (left, top) = side_px / span_px, np.round(middle - (span_px - 1) / 2)
+    with painting(cell, font_px=round(side_px / 26)) as painter:
+        if outlined:
+            place = QTransform.fromScale(zoom, zoom).translate(-left, -top)
+            draw_outline(painter, finding, place, nucleus=True)
+        draw_scale_bar(painter, QRectF(cell.rect()), zoom / crop.pixel_um)
+    field_id = case.crop_place(object_id)[0]
+    preview = case.preview(field_id)
+    field = to_qimage(resized(preview, FIELD_PX / max(preview.shape)))
+    shrink = field.width() / case.field(field_id).width_px
+    with painting(field) as painter:
+        painter.setPen(pen(theme.ACCEPTED_INK, 5))
+        radius = max(20.0, extent_px * shrink * 0.7)
+        painter.drawEllipse(QPointF(*(middle * shrink)), radius, radius)
+    return cell, field

@@ -1,0 +1,115 @@
+"""What can be done to the selection: by a key, a button, the menu or a drop."""
+
+from collections.abc import Callable
+from functools import partial
+
+from PyQt6.QtCore import QPoint, Qt
+from PyQt6.QtGui import QAction, QKeySequence
+from PyQt6.QtWidgets import QMenu, QPushButton, QWidget
+
+from smearscan.app.case.review import Review
+from smearscan.app.window.review.browser import Browser
+from smearscan.app.window.review.session import Session
+from smearscan.app.window.widgets import Action, button, row, sure
+from smearscan.app.window.wording import REASONS
+from smearscan.pipelines.protocol import Gallery
+
+Change = Callable[[Review, list[int]], None]
+REJECT_KEYS = {"artefact": ("X", "Del"), "overlapping": ("V",), "defocused": ("F",)}
+REFERENCE = "reference"
+
+
+class Editing(QWidget):
+    """The row of buttons under the gallery. Its keys work anywhere on `page`."""
+
+    def __init__(self, session: Session, browser: Browser, page: QWidget) -> None:
+        super().__init__()
+        self._session, self._browser, self._page = session, browser, page
+        self._taken: set[str] = set()
+        self.menu = QMenu(self)
+        self._fill_menu()
+        change = button("Change to", lambda: None, tip="Each choice has a key of its own.")
+        change.setMenu(self.menu)
+        self.buttons: dict[str, QPushButton] = {
+            "change": change,
+            "reject": button("Reject  X", partial(self._apply, Review.reject)),
+            "restore": button("Restore  U", partial(self._apply, Review.restore)),
+            "undo": button("Undo  Z", partial(session.edit, Review.undo)),
+            "redo": button("Redo  Y", partial(session.edit, Review.redo)),
+        }
+        self._action("Undo", partial(session.edit, Review.undo), "Z", "Ctrl+Z")
+        self._action("Redo", partial(session.edit, Review.redo), "Y", "Ctrl+Y", "Ctrl+Shift+Z")
+        *edits, undo, redo = self.buttons.values()
+        self.setLayout(row(*edits, None, undo, redo, gap=4))
+        self.setProperty("role", "clear")
+        view = browser.view
+        view.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
+        view.customContextMenuRequested.connect(lambda at: self.menu.popup(view.mapToGlobal(at)))
+        view.dragging.connect(self._aim)
+        view.dropped.connect(self._drop)
+        session.changed.connect(self._show_state)
+        self._show_state()
+
+    def _fill_menu(self) -> None:
+        def offer(title: str, change: Change, *keys: str) -> None:
+            self.menu.addAction(self._action(title, partial(self._apply, change), *keys))
+
+        for label in self._session.state.settings.labels:
+            offer(label.title, partial(Review.relabel, label=label.name), label.key.upper())
+        self.menu.addSeparator()
+        for reason, keys in REJECT_KEYS.items():
+            offer(f"Rejected: {REASONS[reason]}", partial(Review.reject, reason=reason), *keys)
+        offer("Restored", Review.restore, "U")
+        if REFERENCE in self._browser.galleries:
+            self.menu.addSeparator()
+            offer("Reference cell", partial(Review.set_reference, is_reference=True), "C")
+            offer(
+                "Not a reference cell", partial(Review.set_reference, is_reference=False), "Shift+C"
+            )
+
+    def _action(self, title: str, act: Action, *keys: str) -> QAction:
+        """A protocol's own keys come first, and keep their meaning."""
+        action = QAction(title, self)
+        action.setShortcuts([QKeySequence(key) for key in keys if key not in self._taken])
+        action.setShortcutContext(Qt.ShortcutContext.WidgetWithChildrenShortcut)
+        action.setShortcutVisibleInContextMenu(True)
+        action.setAutoRepeat(False)
+        action.triggered.connect(lambda: act())
+        self._page.addAction(action)
+        self._taken.update(keys)
+        return action
+
+    def _apply(self, change: Change) -> None:
+        view = self._browser.view
+        ids = view.selection.chosen if self._session.state.locked else view.take()
+        self._session.edit(lambda review: change(review, ids))
+
+    def _aim(self, on_screen: QPoint) -> Change | None:
+        names = self._browser.names
+        gallery = self._browser.galleries.get(names.key_at(on_screen))
+        change = _change_for(gallery) if gallery else None
+        names.aim(sure(gallery).key if change else "")
+        return change
+
+    def _drop(self, on_screen: QPoint) -> None:
+        if change := self._aim(on_screen):
+            self._apply(change)
+        self._browser.names.aim("")
+
+    def _show_state(self) -> None:
+        state = self._session.state
+        self.setEnabled(not state.locked)
+        self.buttons["undo"].setEnabled(state.can_undo)
+        self.buttons["redo"].setEnabled(state.can_redo)
+
+
+def _change_for(gallery: Gallery) -> Change | None:
+    if gallery.label:
+        return partial(Review.relabel, label=gallery.label)
+    if gallery.key in REASONS:
+        return partial(Review.reject, reason=gallery.key)
+    others: dict[str, Change] = {
+        "rejected": Review.reject,
+        REFERENCE: partial(Review.set_reference, is_reference=True),
+    }
+    return others.get(gallery.key)

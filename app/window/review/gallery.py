@@ -1,0 +1,188 @@
+"""The gallery: a page of thumbnails, worked by keys or by mouse."""
+
+from PyQt6.QtCore import QPoint, Qt, QTimer, pyqtSignal
+from PyQt6.QtGui import QCursor, QKeyEvent, QKeySequence, QMouseEvent, QPixmap, QResizeEvent
+from PyQt6.QtWidgets import QAbstractItemView, QApplication, QHeaderView, QTableView
+
+from smearscan.app.window.review.selection import Selection
+from smearscan.app.window.review.session import Session
+from smearscan.app.window.review.thumbnails import Thumbnails
+from smearscan.app.window.review.tiles import CAPTION_PX, PADDING_PX, TileDelegate, TileModel
+from smearscan.app.window.widgets import sure
+from smearscan.pipelines.protocol import Ids
+
+DWELL_MS = 200
+"""A cell counts as shown once its whole picture has stood on the screen for this long."""
+Modifier = Qt.KeyboardModifier
+
+
+class GalleryView(QTableView):
+    selected = pyqtSignal()
+    rescaled = pyqtSignal()
+    dragging = pyqtSignal(QPoint)
+    dropped = pyqtSignal(QPoint)
+    """Like `dragging`, it gives a place on the screen."""
+
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self.selection, self.thumbnails = Selection(), Thumbnails(session)
+        self.tiles, self._session = TileModel(session), session
+        self._delegate = TileDelegate(session, self.tiles, self.thumbnails, self.selection)
+        self._zoom, self._on_screen = 0, set[int]()
+        self._pressed: QPoint | None = None
+        self._dragged = False
+        self._canvas, self._bar = sure(self.viewport()), sure(self.verticalScrollBar())
+        self._headers = sure(self.horizontalHeader()), sure(self.verticalHeader())
+        self._set_up()
+        self._timer = QTimer(self)
+        self._timer.timeout.connect(self._note_shown)
+        self._timer.start(DWELL_MS)
+
+    @property
+    def side_px(self) -> int:
+        return self._headers[0].defaultSectionSize() - 2 * PADDING_PX
+
+    @property
+    def page_rows(self) -> int:
+        return max(1, self._canvas.height() // self._headers[1].defaultSectionSize())
+
+    def page(self, pages: int = 1) -> list[int]:
+        """The objects that are wholly in view, and those on the pages after."""
+        columns, top = self.tiles.columns, max(self.rowAt(0), 0)
+        return list(
+            self.tiles.ids[top * columns : (top + pages * self.page_rows) * columns].tolist()
+        )
+
+    def show_ids(self, ids: Ids, same_gallery: bool) -> None:
+        (self.selection.follow if same_gallery else self.selection.start)(ids)
+        self._arrange(self._bar.value() if same_gallery else 0)
+        self.selected.emit()
+
+    def go(self, place: int, extend: bool = False, to_top: bool = False) -> None:
+        self.selection.move(place, extend)
+        if to_top:
+            self._bar.setValue(place // self.tiles.columns)
+        self._selection_moved()
+
+    def take(self) -> list[int]:
+        """The selection, for a change. The cursor moves on."""
+        chosen = self.selection.chosen
+        self.selection.pass_on()
+        self._selection_moved()
+        return chosen
+
+    def zoom(self, steps: int) -> None:
+        self._zoom = max(-1, min(self._zoom + steps, 3))
+        self._fit()
+
+    def keyPressEvent(self, event: QKeyEvent | None) -> None:
+        event, columns, key = sure(event), self.tiles.columns, Qt.Key
+        page, everything = columns * self.page_rows, len(self.tiles.ids)
+        steps: dict[int, int] = {key.Key_Left: -1, key.Key_Right: 1}
+        steps |= {key.Key_Up: -columns, key.Key_Down: columns}
+        steps |= {key.Key_PageUp: -page, key.Key_PageDown: page}
+        steps |= {key.Key_Home: -everything, key.Key_End: everything}
+        if event.matches(QKeySequence.StandardKey.SelectAll):
+            self.selection.select_all()
+            self._selection_moved()
+        elif step := steps.get(event.key()):
+            extend = Modifier.ShiftModifier in event.modifiers()
+            self.go(self.selection.cursor + step, extend)
+        else:
+            event.ignore()
+
+    def mousePressEvent(self, event: QMouseEvent | None) -> None:
+        event = sure(event)
+        if (place := self._place_at(event)) is None:
+            return
+        if Modifier.ControlModifier in event.modifiers():
+            self.selection.toggle(place)
+        elif Modifier.ShiftModifier in event.modifiers():
+            self.selection.move(place, extend=True)
+        else:
+            if not self.selection.holds(place):
+                self.selection.move(place)
+            if event.button() == Qt.MouseButton.LeftButton:
+                self._pressed = event.position().toPoint()
+        self._canvas.update()
+        self.selected.emit()
+
+    def mouseDoubleClickEvent(self, event: QMouseEvent | None) -> None:
+        self.mousePressEvent(event)
+
+    def mouseMoveEvent(self, event: QMouseEvent | None) -> None:
+        if self._pressed is None:
+            return
+        distance = (sure(event).position().toPoint() - self._pressed).manhattanLength()
+        if not self._dragged and distance > QApplication.startDragDistance():
+            self._dragged = True
+            if picture := self.thumbnails.get(self.selection.current or 0):
+                self._canvas.setCursor(QCursor(QPixmap.fromImage(picture.scaled(40, 40)), 0, 0))
+        if self._dragged:
+            self.dragging.emit(sure(event).globalPosition().toPoint())
+
+    def mouseReleaseEvent(self, event: QMouseEvent | None) -> None:
+        pressed, dragged, self._pressed, self._dragged = self._pressed, self._dragged, None, False
+        if dragged:
+            self._canvas.unsetCursor()
+            self.dropped.emit(sure(event).globalPosition().toPoint())
+        elif pressed is not None and (place := self._place_at(sure(event))) is not None:
+            self.go(place)
+
+    def resizeEvent(self, event: QResizeEvent | None) -> None:
+        super().resizeEvent(event)
+        self._fit()
+
+    def _set_up(self) -> None:
+        for header in self._headers:
+            header.hide()
+            header.setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
+        self.setModel(self.tiles)
+        self.setItemDelegate(self._delegate)
+        self.setShowGrid(False)
+        self.setTabKeyNavigation(False)
+        self.setAutoScroll(False)
+        self.setSelectionMode(QAbstractItemView.SelectionMode.NoSelection)
+        self.setVerticalScrollMode(QAbstractItemView.ScrollMode.ScrollPerItem)
+        self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOn)
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.setMinimumSize(330, 260)
+        self._bar.valueChanged.connect(self._fetch)
+        self.thumbnails.arrived.connect(self._canvas.update)
+
+    def _place_at(self, event: QMouseEvent) -> int | None:
+        return self.tiles.place_of(self.indexAt(event.position().toPoint()))
+
+    def _selection_moved(self) -> None:
+        row, top = self.selection.cursor // self.tiles.columns, self._bar.value()
+        self._bar.setValue(max(row - self.page_rows + 1, min(top, row)))
+        self._canvas.update()
+        self.selected.emit()
+
+    def _fit(self) -> None:
+        """Whole rows fill the height, at about the size that suits the screen."""
+        width, height = self._canvas.width(), self._canvas.height()
+        rows = max(1, round(height / ((70 + height / 12) * 1.3**self._zoom)))
+        tile_px = max(48, min(height // rows - CAPTION_PX, width))
+        first = self._bar.value() * self.tiles.columns
+        self._headers[0].setDefaultSectionSize(tile_px)
+        self._headers[1].setDefaultSectionSize(tile_px + CAPTION_PX)
+        self._arrange(first // max(1, width // tile_px))
+        self.rescaled.emit()
+
+    def _arrange(self, top_row: int) -> None:
+        columns = max(1, self._canvas.width() // self._headers[0].defaultSectionSize())
+        self.tiles.arrange(self.selection.ids, columns)
+        self.updateGeometries()
+        self._bar.setValue(top_row)
+        self._fetch()
+
+    def _fetch(self) -> None:
+        self.thumbnails.want(self.page(2), round(self.side_px * self.devicePixelRatioF()))
+
+    def _note_shown(self) -> None:
+        covered = QApplication.activeModalWidget() or sure(self.window()).isMinimized()
+        page = self.page() if self.isVisible() and not covered else []
+        before = self._on_screen
+        self._on_screen = {key for key in page if self.thumbnails.get(key) is not None}
+        self._session.mark_shown(self._on_screen & before)

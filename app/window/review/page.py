@@ -1,0 +1,175 @@
+"""The pathologist's page: galleries, the selected cell, the result and the way to a signature."""
+
+from functools import partial
+
+from PyQt6.QtCore import pyqtSignal
+from PyQt6.QtWidgets import QWidget
+
+from smearscan.app.window.banner import Banner
+from smearscan.app.window.review.adding import AddingDialog
+from smearscan.app.window.review.browser import Browser
+from smearscan.app.window.review.detail import Detail
+from smearscan.app.window.review.editing import Editing
+from smearscan.app.window.review.grading import GradingDialog
+from smearscan.app.window.review.heading import Heading
+from smearscan.app.window.review.record import RecordDialog
+from smearscan.app.window.review.reporting import Reporting
+from smearscan.app.window.review.session import Session
+from smearscan.app.window.review.signing import AmendDialog, SignDialog
+from smearscan.app.window.widgets import (
+    button,
+    card,
+    column,
+    combo,
+    row,
+    set_role,
+    shortcut,
+    text,
+)
+from smearscan.app.window.wording import counted, spoken
+from smearscan.pipelines.registry import profile_names
+
+
+class ReviewPage(QWidget):
+    going_to_cell = pyqtSignal(object, int)
+    signed_by = pyqtSignal(str)
+
+    def __init__(self, session: Session, signer: str) -> None:
+        super().__init__()
+        self.session, self.signer = session, signer
+        self.banner, self.heading = Banner(), Heading(session)
+        self.browser, self.detail = Browser(session), Detail(session)
+        self.editing = Editing(session, self.browser, self)
+        self.reporting = Reporting(session, self.banner)
+        self.buttons = {
+            "Space": button("", self.browser.to_unseen, "primary"),
+            "Return": button("", self._sign_or_amend),
+            "Ctrl+P": button(
+                "Report…", self.reporting.ask, tip="Save the report as a PDF (Ctrl+P)"
+            ),
+            "Ctrl+I": button(
+                "Details…", self._show_record, tip="Figures, quality, history (Ctrl+I)"
+            ),
+            "Ctrl+R": button("Grade…", self._grade, tip="Grade from an overview (Ctrl+R)"),
+            "Ctrl+G": button("Go to cell", self._go_to_cell, tip="Drive the stage there (Ctrl+G)"),
+            "Ctrl+N": button("Add a cell…", self._add, tip="One that was missed (Ctrl+N)"),
+        }
+        self.profile = combo(10)
+        self._arrange()
+        self._take_keys()
+        self.setFocusProxy(self.browser.view)
+        self.profile.activated.connect(self._choose_profile)
+        self.browser.view.selected.connect(self._show_selected)
+        session.changed.connect(self._show_state)
+        session.failed.connect(self.banner.fault)
+        self._show_state()
+        self._show_selected()
+
+    def shut(self) -> None:
+        self.reporting.close()
+        self.session.close()
+
+    def _arrange(self) -> None:
+        buttons, state = self.buttons, self.session.state
+        self.profile.setPlaceholderText("Choose…")
+        for name in sorted(profile_names(state.info.recipe.protocol)):
+            self.profile.addItem(spoken(name), name)
+        profile = row(text(state.settings.profile_title), (self.profile, 1))
+        left = card((self.browser.names, 0), (self.browser.charts, 1), profile, gap=6)
+        left.setFixedWidth(310)
+        right = card(self.detail)
+        right.setMinimumWidth(290)
+        right.setMaximumWidth(440)
+        for keys in ("Ctrl+G", "Ctrl+N"):
+            self.detail.beside_field.addWidget(buttons[keys])
+        actions = (buttons[keys] for keys in ("Ctrl+I", "Ctrl+R", "Ctrl+P", "Return"))
+        top = card(row((self.heading, 1), *actions, gap=4))
+        middle = card((self.browser, 1), row((self.editing, 1), buttons["Space"]), gap=6)
+        body = row(left, (middle, 7), (right, 2))
+        self.setLayout(column(self.banner, top, (body, 1), margin=8))
+        buttons["Ctrl+R"].setVisible(bool(state.settings.grades))
+        buttons["Ctrl+G"].setVisible(state.info.source == "scan")
+
+    def _take_keys(self) -> None:
+        browser, view = self.browser, self.browser.view
+        for keys in self.buttons:
+            # On a button or a list that has the keyboard, Space and Enter keep their usual meaning.
+            shortcut(self if "+" in keys else view, keys, partial(self._press, keys))
+        shortcut(view, "Enter", partial(self._press, "Return"))
+        shortcut(self, "Esc", self._escape)
+        for keys, way in {"Ctrl+Down": 1, "Ctrl+Up": -1}.items():
+            shortcut(self, keys, partial(browser.step, way))
+        for keys, way in {"+": 1, "=": 1, "-": -1}.items():
+            shortcut(self, keys, partial(view.zoom, way))
+
+    def _press(self, keys: str) -> None:
+        if self.buttons[keys].isVisible():
+            self.buttons[keys].click()
+
+    def _escape(self) -> None:
+        self.banner.hide()
+        self.browser.brush({})
+        self.setFocus()
+
+    def _show_selected(self) -> None:
+        current = self.browser.view.selection.current
+        self.detail.show_object(current)
+        self.buttons["Ctrl+G"].setEnabled(current is not None)
+
+    def _show_state(self) -> None:
+        state, onward, sign = self.session.state, self.buttons["Space"], self.buttons["Return"]
+        unseen = 0 if state.locked else len(state.unseen)
+        onward.setText(f"{unseen:,} still to see  Space" if unseen else "All seen")
+        onward.setEnabled(unseen > 0)
+        onward.setVisible(not state.locked)
+        sign.setText("Amend…" if state.signature else "Sign…  Enter")
+        sign.setEnabled(not state.read_only)
+        set_role(sign, "" if unseen or state.locked else "primary")
+        set_role(self.buttons["Ctrl+P"], "primary" if state.signature else "")
+        self.buttons["Ctrl+N"].setEnabled(not state.locked)
+        self.profile.setEnabled(not state.locked)
+        name = state.info.recipe.profile_name
+        if name and self.profile.findData(name) < 0:
+            self.profile.addItem(spoken(name), name)
+        self.profile.setCurrentIndex(self.profile.findData(name) if name else -1)
+
+    def _choose_profile(self) -> None:
+        name = self.profile.currentData()
+        self.session.edit(lambda review: review.set_profile(name))
+        self.setFocus()
+
+    def _sign_or_amend(self) -> None:
+        # Changes still being saved may bring in cells to see, so the answer waits for them.
+        self.session.edit(lambda review: review.refresh(), lambda _: self._offer_signing())
+
+    def _offer_signing(self) -> None:
+        state = self.session.state
+        if self.findChild(SignDialog) or self.findChild(AmendDialog):
+            return
+        self.banner.hide()
+        if state.signature:
+            AmendDialog(self.session, self).open()
+        elif state.status == "scanning":
+            self.banner.notice("The slide is still being scanned. Sign once the scan has ended.")
+        elif unseen := len(state.unseen):
+            cells = counted(unseen, "deciding or unsure cell")
+            self.banner.notice(f"Before signing, look at {cells}. Space brings the next page.")
+            self.browser.to_unseen()
+        else:
+            dialog = SignDialog(self.session, self.signer, self)
+            dialog.signed_by.connect(self.signed_by)
+            dialog.open()
+
+    def _show_record(self) -> None:
+        RecordDialog(self.session, self).open()
+
+    def _grade(self) -> None:
+        GradingDialog(self.session, self).open()
+
+    def _add(self) -> None:
+        current = self.browser.view.selection.current
+        field_id = 1 if current is None else int(self.session.state.value(current, "field"))
+        AddingDialog(self.session, field_id, self).open()
+
+    def _go_to_cell(self) -> None:
+        self.going_to_cell.emit(self.session.path, self.browser.view.selection.current)

@@ -1,0 +1,52 @@
+"""Saving a case's report."""
+
+import re
+from functools import partial
+from pathlib import Path
+
+from platformdirs import user_documents_path
+from PyQt6.QtCore import QUrl
+from PyQt6.QtGui import QDesktopServices
+from PyQt6.QtWidgets import QFileDialog
+
+from smearscan.app.exports import export
+from smearscan.app.window import preferences
+from smearscan.app.window.background import Background
+from smearscan.app.window.banner import Banner
+from smearscan.app.window.review.session import Session
+
+
+class Reporting:
+    def __init__(self, session: Session, banner: Banner) -> None:
+        self._session, self._banner = session, banner
+        self._work = Background("report")
+        self._work.failed.connect(banner.fault)
+
+    def ask(self) -> None:
+        slide = self._session.state.info.identifiers.slide_id or self._session.path.name
+        folder = preferences.recall("reports", str(user_documents_path()))
+        dialog = QFileDialog(self._banner.window(), "Save the report", folder, "PDF (*.pdf)")
+        dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
+        dialog.setDefaultSuffix("pdf")
+        dialog.selectFile(re.sub(r"[^\w-]+", "_", slide)[:80] + ".pdf")
+        dialog.fileSelected.connect(self._save)
+        dialog.finished.connect(dialog.deleteLater)
+        dialog.open()
+
+    def close(self) -> None:
+        self._work.close()
+
+    def _save(self, name: str) -> None:
+        out = Path(name)
+        preferences.remember("reports", str(out.parent))
+        self._banner.notice("Writing the report…")
+        # The dialog has asked before replacing a file.
+        write = partial(export, self._session.path, "pdf", out, overwrite=True)
+        # Changes that are still being saved belong in the report.
+        self._session.edit(lambda review: None, lambda _: self._work.run(write, self._saved))
+
+    def _saved(self, out: Path) -> None:
+        url = QUrl.fromLocalFile(str(out))
+        self._banner.notice(
+            f"The report is saved as {out}.", "Open it", lambda: QDesktopServices.openUrl(url)
+        )

@@ -1,0 +1,97 @@
+"""One open review. Changes are saved in order on their own thread, and each brings a new state."""
+
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import TypeVar
+
+import numpy as np
+from PyQt6.QtCore import QObject, QTimer, pyqtSignal
+
+from smearscan.app.case.reader import Case
+from smearscan.app.case.review import Review
+from smearscan.app.window.background import Background, OnError, Then
+from smearscan.app.window.review.state import State
+from smearscan.pipelines.protocol import Ids
+
+T = TypeVar("T")
+FOLLOW_MS = 2000
+
+
+class Session(QObject):
+    changed = pyqtSignal()
+    failed = pyqtSignal(str)
+
+    state: State
+    """There from the moment that the session has opened."""
+
+    def __init__(self, path: Path) -> None:
+        super().__init__()
+        self.path = path
+        self._review: Review | None = None
+        self._reported: set[int] = set()
+        self._edits, self._reads = Background("review"), Background("reading")
+        self._edits.failed.connect(self.failed)
+        self._reads.failed.connect(self.failed)
+        self._timer = QTimer(self)
+        self._timer.timeout.connect(self._follow_scan)
+
+    def open(self, reviewer: str, then: Callable[[], object], on_error: OnError) -> None:
+        def job() -> State:
+            # Pictures have their own reader, so they never wait for a result to be worked out.
+            self.pictures = Case.open(self.path)
+            self._review = Review.open(self.path, reviewer)
+            return State.of(self._review)
+
+        def opened(state: State) -> None:
+            self.state = state
+            self._timer.start(FOLLOW_MS)
+            then()
+
+        self._edits.run(job, opened, on_error)
+
+    @property
+    def busy(self) -> bool:
+        return self._edits.pending > 0
+
+    def edit(
+        self, change: Callable[[Review], T], then: Then[T] = None, on_error: OnError = None
+    ) -> None:
+        review = self._review
+        assert review is not None
+
+        def job() -> tuple[T, State]:
+            return change(review), State.of(review)
+
+        def done(outcome: tuple[T, State]) -> None:
+            value, self.state = outcome
+            self.changed.emit()
+            if then:
+                then(value)
+
+        self._edits.run(job, done, on_error)
+
+    def read(self, job: Callable[[Case], T], then: Then[T], on_error: OnError = None) -> None:
+        self._reads.run(lambda: job(self.pictures), then, on_error)
+
+    def unseen(self) -> Ids:
+        """Without those that are just being saved as shown."""
+        unseen = self.state.unseen
+        return unseen[~np.isin(unseen, np.fromiter(self._reported, np.int64))]
+
+    def mark_shown(self, ids: Iterable[int]) -> None:
+        state = self.state
+        new = {key for key in ids if key not in self._reported and not state.value(key, "shown")}
+        if new and not state.locked:
+            self._reported |= new
+            self.edit(lambda review: review.mark_shown(new))
+
+    def close(self) -> None:
+        self._timer.stop()
+        self._reads.close()
+        self._edits.close()
+        if self._review:
+            self._review.close()
+
+    def _follow_scan(self) -> None:
+        if self.state.status in ("scanning", "interrupted") and not self.busy:
+            self.edit(Review.refresh)

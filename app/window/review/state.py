@@ -1,0 +1,111 @@
+"""A case under review at one moment. It never changes, so the window reads it without waiting."""
+
+import math
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from smearscan.app.case.decisions import Signature
+from smearscan.app.case.records import CaseInfo
+from smearscan.app.case.review import Review
+from smearscan.app.window.charts.plot import Ranges
+from smearscan.app.window.wording import REASONS, spoken, title_and_unit
+from smearscan.configs.protocol import ProtocolSettings
+from smearscan.pipelines.protocol import Assessment, Gallery, Ids
+from smearscan.pipelines.result import Result
+
+
+@dataclass(frozen=True)
+class State:
+    info: CaseInfo
+    settings: ProtocolSettings
+    status: str
+    table: pd.DataFrame
+    result: Result
+    galleries: tuple[Gallery, ...]
+    unseen: Ids
+    signature: Signature | None
+    grades: dict[str, str]
+    read_only: bool
+    can_undo: bool
+    can_redo: bool
+
+    @classmethod
+    def of(cls, review: Review) -> Self:
+        case, assessment = review.case, review.assessment
+        derived = assessment.derived
+        table = review.objects.assign(**{name: derived[name] for name in derived.columns})
+        return cls(
+            info=case.info,
+            settings=review.settings,
+            status=case.status,
+            table=table,
+            result=assessment.result,
+            galleries=_deciding_first(assessment, table),
+            unseen=review.unseen(),
+            signature=case.signature,
+            grades=case.grades,
+            read_only=review.read_only,
+            can_undo=review.can_undo,
+            can_redo=review.can_redo,
+        )
+
+    @property
+    def locked(self) -> bool:
+        return self.read_only or self.signature is not None
+
+    @property
+    def main_columns(self) -> list[str]:
+        """The measurements that a reviewer looks at first."""
+        histogram = self.result.histogram
+        plotted = [histogram.column, histogram.scatter_column or ""] if histogram else []
+        areas = [name for name in self.table if str(name).endswith("area_um2")]
+        names = dict.fromkeys([*plotted, "confidence", *map(str, areas)])
+        return [name for name in names if name in self.table]
+
+    def value(self, object_id: int, column: str) -> Any:
+        return self.table.at[object_id, column]
+
+    def call(self, object_id: int) -> str:
+        """What the object is taken for now."""
+        if reason := self.value(object_id, "reject_reason"):
+            return REASONS[reason]
+        doubted = self.value(object_id, "unsure") and not self.value(object_id, "corrected")
+        return spoken(self.value(object_id, "label")).lower() + ("?" if doubted else "")
+
+    def caption(self, object_id: int) -> str:
+        histogram, call = self.result.histogram, self.call(object_id)
+        if histogram is None or math.isnan(value := self.value(object_id, histogram.column)):
+            return call
+        usual = call == spoken(self.settings.labels[0].name).lower()
+        amount = f"{value:.2f}{title_and_unit(histogram.column)[1]}"
+        return amount if usual else f"{amount} {call}"
+
+    def within(self, ranges: Ranges) -> Ids:
+        """The accepted objects in these ranges, highest first."""
+        inside = self.table["accepted"].to_numpy(copy=True)
+        for name, (low, high) in ranges.items():
+            values = self.table[name].to_numpy()
+            inside &= (values >= low) & (values < high)
+        return self.sorted(self.table.index.to_numpy()[inside], next(iter(ranges)), falling=True)
+
+    def sorted(self, ids: Ids, column: str, falling: bool) -> Ids:
+        values = self.table[column].to_numpy(float)[self.table.index.get_indexer(pd.Index(ids))]
+        return ids[np.argsort(-values if falling else values, kind="stable")]
+
+
+def _deciding_first(assessment: Assessment, table: pd.DataFrame) -> tuple[Gallery, ...]:
+    """Where only some objects decide, they come together in front, and lead their own galleries."""
+    deciding, ids = assessment.deciding, table.index.to_numpy()
+    others = table["accepted"].to_numpy() & ~np.isin(ids, deciding)
+    if not others.any():
+        return assessment.galleries
+    unsure = ids[others & table["unsure"].to_numpy()]
+    front = Gallery("deciding", "Deciding", deciding), Gallery("unsure", "Unsure", unsure)
+    led = (
+        replace(each, ids=each.ids[np.argsort(~np.isin(each.ids, deciding), kind="stable")])
+        for each in assessment.galleries
+    )
+    return (*front, *led)

@@ -1,0 +1,77 @@
+"""Thumbnails at one scale, read in the background in the order in which they are needed."""
+
+from collections import OrderedDict
+from collections.abc import Iterable
+from functools import partial
+
+from PyQt6.QtCore import QObject, pyqtSignal
+from PyQt6.QtGui import QImage
+
+from smearscan.app.case.pictures import to_rgb8
+from smearscan.app.case.reader import Case
+from smearscan.app.logs import sentence_for
+from smearscan.app.window.painting import middle_px, square_around
+from smearscan.app.window.review.session import Session
+
+KEPT = 800
+BATCH = 8
+
+
+def thumbnail(case: Case, object_id: int, side_um: float, side_px: int) -> QImage:
+    crop = case.crop(object_id)
+    centre_px = middle_px(case.finding(object_id)) - (crop.x0_px, crop.y0_px)
+    rgb = to_rgb8(crop.pixels, crop.white_level)
+    return square_around(rgb, centre_px, side_um / crop.pixel_um, side_px)
+
+
+class Thumbnails(QObject):
+    arrived = pyqtSignal()
+
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self.side_um = session.state.settings.thumbnail_um
+        self.unreadable: set[int] = set()
+        self._session, self._side_px, self._reading = session, 0, False
+        self._kept: OrderedDict[int, QImage] = OrderedDict()
+        self._wanted: list[int] = []
+
+    def get(self, object_id: int) -> QImage | None:
+        return self._kept.get(object_id)
+
+    def want(self, ids: Iterable[int], side_px: int) -> None:
+        """These replace all that were wanted before."""
+        self._wanted, self._side_px = list(ids)[:KEPT], side_px
+        for key in self._kept.keys() & self._wanted:
+            self._kept.move_to_end(key)
+        self._read_next()
+
+    def _lacks(self, key: int) -> bool:
+        held = self._kept.get(key)
+        return key not in self.unreadable and (held is None or held.width() != self._side_px)
+
+    def _read_next(self) -> None:
+        if not self._reading and (batch := list(filter(self._lacks, self._wanted))[:BATCH]):
+            self._reading = True
+            self._session.read(partial(self._read, batch, self._side_px), self._take_in)
+
+    def _read(self, batch: list[int], side_px: int, case: Case) -> dict[int, QImage | str]:
+        found: dict[int, QImage | str] = {}
+        for key in batch:
+            try:
+                found[key] = thumbnail(case, key, self.side_um, side_px)
+            except Exception as error:
+                found[key] = sentence_for(error)
+        return found
+
+    def _take_in(self, found: dict[int, QImage | str]) -> None:
+        for key, picture in found.items():
+            if isinstance(picture, str):
+                self.unreadable.add(key)
+                self._session.failed.emit(picture)
+            else:
+                self._kept[key] = picture
+        while len(self._kept) > KEPT:
+            self._kept.popitem(last=False)
+        self._reading = False
+        self._read_next()
+        self.arrived.emit()

@@ -1,0 +1,102 @@
+"""A gallery's model, and how one of its tiles looks.
+
+The objects are laid out as a table, since Qt's list view asks after every item before it draws one.
+"""
+
+import math
+
+import numpy as np
+from PyQt6.QtCore import QAbstractTableModel, QModelIndex, QPointF, QRectF, Qt
+from PyQt6.QtGui import QColor, QPainter
+from PyQt6.QtWidgets import QStyledItemDelegate, QStyleOptionViewItem
+
+from smearscan.app.window import theme
+from smearscan.app.window.painting import pen, set_font, write
+from smearscan.app.window.review.selection import Selection
+from smearscan.app.window.review.session import Session
+from smearscan.app.window.review.thumbnails import Thumbnails
+from smearscan.app.window.widgets import sure
+from smearscan.pipelines.protocol import Ids
+
+PADDING_PX, CAPTION_PX = 3, 15
+_ROOT = QModelIndex()
+
+
+class TileModel(QAbstractTableModel):
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self.ids: Ids = np.empty(0, np.int64)
+        self.columns = 1
+        self._session = session
+
+    def arrange(self, ids: Ids, columns: int) -> None:
+        self.beginResetModel()
+        self.ids, self.columns = ids, columns
+        self.endResetModel()
+
+    def place_of(self, index: QModelIndex) -> int | None:
+        place = index.row() * self.columns + index.column()
+        return place if index.isValid() and place < len(self.ids) else None
+
+    def index_at(self, place: int) -> QModelIndex:
+        return self.index(*divmod(place, self.columns))
+
+    def rowCount(self, parent: QModelIndex = _ROOT) -> int:
+        return math.ceil(len(self.ids) / self.columns)
+
+    def columnCount(self, parent: QModelIndex = _ROOT) -> int:
+        return self.columns
+
+    def data(self, index: QModelIndex, role: int = Qt.ItemDataRole.DisplayRole) -> str | None:
+        if role != Qt.ItemDataRole.DisplayRole or (place := self.place_of(index)) is None:
+            return None
+        return self._session.state.caption(int(self.ids[place]))
+
+
+class TileDelegate(QStyledItemDelegate):
+    def __init__(
+        self, session: Session, model: TileModel, thumbnails: Thumbnails, selection: Selection
+    ) -> None:
+        super().__init__()
+        self._session, self._model = session, model
+        self._thumbnails, self._selection = thumbnails, selection
+
+    def paint(
+        self, painter: QPainter | None, option: QStyleOptionViewItem, index: QModelIndex
+    ) -> None:
+        if (place := self._model.place_of(index)) is None:
+            return
+        painter, state, key = sure(painter), self._session.state, int(self._model.ids[place])
+        tile = QRectF(option.rect).adjusted(0.5, 0.5, -0.5, -0.5)
+        side = option.rect.width() - 2 * PADDING_PX
+        square = QRectF(option.rect.x() + PADDING_PX, option.rect.y() + PADDING_PX, side, side)
+        selected = self._selection.holds(place)
+        painter.save()
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        set_font(painter, 11)
+        if selected or place == self._selection.cursor:
+            painter.setPen(pen(theme.TEXT if place == self._selection.cursor else theme.ACCENT))
+            painter.setBrush(QColor(theme.ACCENT if selected else theme.CARD))
+            painter.drawRoundedRect(tile, 4, 4)
+        if (picture := self._thumbnails.get(key)) is not None:
+            painter.drawImage(square, picture)
+        else:
+            painter.fillRect(square, QColor(theme.RAISED))
+            if key in self._thumbnails.unreadable:
+                write(painter, square, "unreadable", theme.REJECTED)
+        if state.value(key, "corrected"):
+            _draw_changed_mark(painter, square.topRight() + QPointF(-9, 9))
+        plain = theme.QUIET if state.value(key, "accepted") else theme.REJECTED
+        caption = QRectF(square.left(), square.bottom(), side, CAPTION_PX + PADDING_PX - 1)
+        write(painter, caption, index.data(), theme.TEXT if selected else plain)
+        painter.restore()
+
+
+def _draw_changed_mark(painter: QPainter, centre: QPointF) -> None:
+    painter.setPen(Qt.PenStyle.NoPen)
+    painter.setBrush(QColor(theme.ACCENT))
+    painter.drawEllipse(centre, 7, 7)
+    painter.setPen(pen(theme.TEXT, 1.6))
+    painter.drawPolyline(
+        centre + QPointF(-3.5, 0), centre + QPointF(-1, 3), centre + QPointF(4, -3)
+    )

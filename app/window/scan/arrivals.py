@@ -1,0 +1,45 @@
+"""A strip of the latest objects, newest first."""
+
+from PyQt6.QtCore import QRectF
+from PyQt6.QtGui import QColor, QPainter
+
+from smearscan.app.window.painting import LEFT, pen, set_font, write
+from smearscan.app.window.picture import Drawing
+from smearscan.app.window.scan.feed import Arrival
+from smearscan.app.window.wording import REASONS
+
+TITLE_PX, GAP_PX, CAPTION_PX = 84, 4, 14
+
+
+class Arrivals(Drawing):
+    def __init__(self, title: str, colour: str) -> None:
+        super().__init__(68)
+        self.setMaximumHeight(96)
+        self._title, self._colour = title, colour
+        self.arrivals: tuple[Arrival, ...] = ()
+        self.total = 0
+
+    def show_arrivals(self, arrivals: tuple[Arrival, ...], total: int) -> None:
+        if arrivals is not self.arrivals or total != self.total:
+            self.arrivals, self.total = arrivals, total
+            self.update()
+
+    def draw(self, painter: QPainter, box: QRectF) -> None:
+        side = box.height()
+        set_font(painter, 20, bold=True)
+        write(
+            painter, QRectF(0, side / 2 - 24, TITLE_PX, 28), f"{self.total:,}", self._colour, LEFT
+        )
+        set_font(painter, 12)
+        write(painter, QRectF(0, side / 2 + 2, TITLE_PX, 18), self._title, self._colour, LEFT)
+        set_font(painter, 10)
+        room = int((box.width() - TITLE_PX + GAP_PX) // (side + GAP_PX))
+        for place, arrival in enumerate(self.arrivals[:room]):
+            tile = QRectF(TITLE_PX + place * (side + GAP_PX), 0, side, side)
+            painter.drawImage(tile, arrival.picture)
+            if arrival.reject_reason:
+                caption = tile.adjusted(0, side - CAPTION_PX, 0, 0)
+                painter.fillRect(caption, QColor(self._colour))
+                write(painter, caption, REASONS[arrival.reject_reason], "#000000")
+            painter.setPen(pen(self._colour, 2))
+            painter.drawRect(tile.adjusted(1, 1, -1, -1))

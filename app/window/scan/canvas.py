@@ -1,0 +1,63 @@
+"""The present field as a napari layer, in the window's own bare viewer or in the user's."""
+
+from typing import Any
+
+import numpy as np
+from napari.components import ViewerModel
+from napari.qt import QtViewer
+from PyQt6.QtCore import Qt
+from PyQt6.QtWidgets import QWidget
+
+from smearscan.app.window import theme
+from smearscan.pipelines.field import Image
+
+
+class FieldCanvas:
+    def __init__(self, viewer: Any = None) -> None:
+        self.viewer = ViewerModel() if viewer is None else viewer
+        self.widget: QWidget | None = self._bare_viewer() if viewer is None else None
+        self.layer: Any = None
+        self._geometry: object = None
+        if self.widget is not None:
+            # The first layer takes long to make, so it is made before there is a scan to follow.
+            self.show(np.zeros((3, 4, 3), np.uint8), 4)
+            self.clear()
+
+    def show(self, rgb: Image, width_um: float) -> None:
+        if self.layer is None or self.layer not in self.viewer.layers:
+            self._geometry = None
+            self.layer = self.viewer.add_image(
+                rgb, name="smearscan field", rgb=True, interpolation2d="linear"
+            )
+        else:
+            self.layer.data = rgb
+        if not self.layer.visible and self._geometry is None:
+            self.layer.visible = True
+        if self._geometry != (geometry := (rgb.shape, round(width_um))):
+            self._geometry = geometry
+            self.layer.scale = (width_um / rgb.shape[1],) * 2
+            self._fit()
+
+    def clear(self) -> None:
+        if self.layer is not None:
+            self.layer.visible, self._geometry = False, None
+
+    def close(self) -> None:
+        if self.widget is not None:
+            self.viewer.layers.clear()
+            self.widget.close()
+
+    def _fit(self) -> None:
+        if self.layer is not None and self.layer in self.viewer.layers:
+            self.viewer.fit_to_view(layers=[self.layer], margin=0)
+
+    def _bare_viewer(self) -> QWidget:
+        """It pans and zooms. napari's keys and drops would only disturb a technician."""
+        widget = QtViewer(self.viewer)
+        self.viewer.canvas.background_color_override = theme.GROUND
+        self.viewer.canvas.events.size.connect(self._fit)
+        for part in (widget, *widget.findChildren(QWidget)):
+            part.setAcceptDrops(False)
+            part.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        widget.setMinimumSize(240, 180)
+        return widget

@@ -1,0 +1,73 @@
+"""Start, pause and stop, and how far the scan has come."""
+
+from PyQt6.QtCore import pyqtSignal
+from PyQt6.QtWidgets import QProgressBar, QWidget
+
+from smearscan.app.scan.events import Progress
+from smearscan.app.window.scan.run import Phase, Run
+from smearscan.app.window.widgets import button, column, row, tell, text
+from smearscan.app.window.wording import counted
+
+OIL = "This objective needs oil: put a drop on the slide before you load it."
+OFFERED: dict[Phase, tuple[str, ...]] = {
+    "ready": ("Start",),
+    "scanning": ("Pause", "Stop"),
+    "paused": ("Resume", "Stop"),
+    "stopping": (),
+    "stopped": ("Resume", "Next slide"),
+    "finished": ("Review", "Next slide"),
+}
+
+
+class Controls(QWidget):
+    starting = pyqtSignal()
+    reviewing = pyqtSignal()
+
+    def __init__(self, run: Run) -> None:
+        super().__init__()
+        self._run = run
+        self.buttons = {
+            "Start": button("Start", self.starting.emit, "primary", "Ctrl+Enter"),
+            "Resume": button("Resume", run.resume, "primary"),
+            "Review": button("Review", self.reviewing.emit, "primary"),
+            "Pause": button("Pause", run.pause),
+            "Stop": button("Stop", run.stop),
+            "Next slide": button("Next slide", run.put_away),
+        }
+        for each in self.buttons.values():
+            each.setMinimumHeight(40)
+        self.oil = text(OIL, "warning", wrap=True)
+        self._state, self.time_left = text(role="heading"), text()
+        self.fields, self.note = text(role="quiet"), text(role="quiet", wrap=True)
+        self._bar = QProgressBar()
+        self._bar.setTextVisible(False)
+        status = row(self._state, None, self.time_left), self._bar, self.fields, self.note
+        self.setLayout(column(self.oil, *status, row(*self.buttons.values(), gap=4), gap=6))
+        self.setProperty("role", "clear")
+        run.changed.connect(self._show_phase)
+        self._show_phase()
+
+    def show_progress(self, progress: Progress) -> None:
+        planned = progress.fields_planned
+        self._bar.setMaximum(planned or progress.fields + 1)
+        self._bar.setValue(progress.fields if planned else 0)
+        about = f" of about {planned:,}" if planned and self._run.active else ""
+        self.fields.setText(counted(progress.fields, "field") + about)
+        if progress.seconds_left and self._run.active:
+            minutes, seconds = divmod(round(progress.seconds_left), 60)
+            self.time_left.setText(f"{minutes}:{seconds:02d} left")
+        if self._run.phase == "finished":
+            self._bar.setValue(self._bar.maximum())
+
+    def _show_phase(self) -> None:
+        phase = self._run.phase
+        for name, each in self.buttons.items():
+            each.setVisible(name in OFFERED[phase])
+        for part in (self._state, self.time_left, self._bar, self.fields):
+            part.setVisible(phase != "ready")
+        self._state.setText(phase.capitalize())
+        self.time_left.clear()
+        tell(self.note, "" if phase == "ready" else self._run.ending)
+        if phase == "ready":
+            self._bar.reset()
+            self.fields.clear()

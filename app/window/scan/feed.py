@@ -1,0 +1,70 @@
+"""A scan's events, kept until the window next draws. However late it is, this stays small."""
+
+from collections import deque
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TypeVar, cast
+
+from PyQt6.QtGui import QImage
+
+from smearscan.app.case.records import FieldRecord
+from smearscan.app.scan.events import Event, FieldStored, Started
+from smearscan.app.window.painting import middle_px, resized, square_around, to_qimage
+from smearscan.pipelines.field import RejectReason
+
+EventT = TypeVar("EventT", bound=Event)
+TILE_PX, THUMBNAIL_PX = 96, 96
+ARRIVALS = 24
+"""Of each kind. No strip shows more."""
+
+
+@dataclass(frozen=True)
+class Arrival:
+    object_id: int
+    picture: QImage
+    reject_reason: RejectReason
+
+
+class Feed:
+    """The scan's listener."""
+
+    def __init__(self, thumbnail_um: float) -> None:
+        self.case: Path | None = None
+        self.tiles: deque[tuple[FieldRecord, QImage | None]] = deque()
+        """Fields for the mosaic. Those of an earlier run have no picture."""
+        self.accepted: tuple[Arrival, ...] = ()
+        self.rejected: tuple[Arrival, ...] = ()
+        """Newest first, like `accepted`."""
+        self._thumbnail_um = thumbnail_um
+        self._latest: dict[type, Event] = {}
+
+    def __call__(self, event: Event) -> None:
+        if isinstance(event, Started):
+            self.case = event.case
+        elif isinstance(event, FieldStored):
+            sparse = event.preview[::4, ::4]
+            self.tiles.append((event.record, to_qimage(resized(sparse, TILE_PX / sparse.shape[1]))))
+            self.accepted = self._with_new(self.accepted, event, accepted=True)
+            self.rejected = self._with_new(self.rejected, event, accepted=False)
+        self._latest[type(event)] = event
+
+    def take(self, kind: type[EventT]) -> EventT | None:
+        """The latest event of a kind, once."""
+        return cast("EventT | None", self._latest.pop(kind, None))
+
+    def _with_new(
+        self, old: tuple[Arrival, ...], event: FieldStored, accepted: bool
+    ) -> tuple[Arrival, ...]:
+        zoom = event.preview.shape[1] / event.record.width_px
+        span_px = self._thumbnail_um / event.record.pixel_um * zoom
+        found = [(key, each) for key, each in event.new.items() if each.accepted == accepted]
+        new = [
+            Arrival(
+                key,
+                square_around(event.preview, middle_px(finding) * zoom, span_px, THUMBNAIL_PX),
+                finding.reject_reason,
+            )
+            for key, finding in found[:ARRIVALS]
+        ]
+        kept = [arrival for arrival in old if arrival.object_id not in event.superseded]
+        return (*new, *kept)[:ARRIVALS]

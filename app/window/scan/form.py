@@ -1,0 +1,129 @@
+"""What the technician says about a slide."""
+
+from itertools import pairwise
+
+from PyQt6.QtCore import pyqtSignal
+from PyQt6.QtWidgets import QGridLayout, QLineEdit, QWidget
+
+from smearscan.app.case.records import Identifiers
+from smearscan.app.case.worklist import Entry
+from smearscan.app.scan.request import ScanRequest
+from smearscan.app.scan.starting import new_case_path
+from smearscan.app.window import preferences
+from smearscan.app.window.scan.region import RegionChoice
+from smearscan.app.window.widgets import Choice, column, tell, text
+from smearscan.app.window.wording import protocol_settings, spoken
+from smearscan.configs.errors import UserError
+from smearscan.configs.protocol import ProtocolSettings
+from smearscan.pipelines.registry import choose_recipe, profile_names
+
+IDENTIFIERS = {"slide_id": "Slide id", "patient_id": "Patient", "accession": "Accession"}
+LONGEST_ID = 200
+
+
+class SlideForm(QWidget):
+    protocol_chosen = pyqtSignal()
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.ids = {name: QLineEdit() for name in IDENTIFIERS}
+        self.used = text(role="warning", wrap=True)
+        self._known: dict[str, Entry] = {}
+        self._protocols = protocol_settings()
+        self.protocol = Choice({name: each.title for name, each in self._protocols.items()}, 1)
+        self.protocol.choose(preferences.recall("protocol"))
+        self.profile, self._profile_title = Choice({}, columns=2), text(role="heading")
+        self._rule, self.region = text(role="quiet", wrap=True), RegionChoice()
+        protocol = text("Protocol", "heading"), self.protocol
+        profile = self._profile_title, self.profile, self._rule
+        self.setLayout(column(self._id_grid(), self.used, *protocol, *profile, self.region, gap=6))
+        self.setProperty("role", "clear")
+        self.protocol.chosen.connect(self._protocol_chosen)
+        self.profile.chosen.connect(self._describe_profile)
+        self._offer_profiles()
+        self._check_used()
+
+    @property
+    def settings(self) -> ProtocolSettings:
+        return self._protocols[self.protocol.value]
+
+    def request(self, instrument: str) -> ScanRequest:
+        ids = Identifiers(**{name: box.text().strip() for name, box in self.ids.items()})
+        if not ids.slide_id:
+            self.ids["slide_id"].setFocus()
+            raise UserError("Type or scan the slide id first.")
+        return ScanRequest(
+            protocol=self.protocol.value,
+            profile=self.profile.value or None,
+            instrument=instrument,
+            region=self.region.required(),
+            identifiers=ids,
+            out=new_case_path(),
+        )
+
+    def fill(self, request: ScanRequest) -> None:
+        """Show a request that was made elsewhere."""
+        self.know([])
+        for name, value in request.identifiers.model_dump().items():
+            self.ids[name].setText(value)
+        self.choose_protocol(request.protocol.lower())
+        self.profile.choose(request.profile or "")
+        self._describe_profile()
+
+    def choose_protocol(self, name: str) -> None:
+        if name != self.protocol.value:
+            self.protocol.choose(name)
+            self._offer_profiles()
+
+    def clear(self) -> None:
+        for box in self.ids.values():
+            box.clear()
+
+    def know(self, cases: list[Entry]) -> None:
+        self._known = {each.identifiers.slide_id.casefold(): each for each in reversed(cases)}
+        self._known.pop("", None)
+        self._check_used()
+
+    def _id_grid(self) -> QGridLayout:
+        grid = QGridLayout()
+        grid.setSpacing(6)
+        for line, (name, title) in enumerate(IDENTIFIERS.items()):
+            self.ids[name].setMaxLength(LONGEST_ID)
+            self.ids[name].setPlaceholderText("optional" if line else "type or scan")
+            grid.addWidget(text(title, "" if line else "heading"), line, 0)
+            grid.addWidget(self.ids[name], line, 1)
+        # A barcode reader ends with Enter, which must lead on and never start a scan.
+        for box, following in pairwise(self.ids.values()):
+            box.returnPressed.connect(following.setFocus)
+        self.ids["slide_id"].textChanged.connect(self._check_used)
+        return grid
+
+    def _check_used(self) -> None:
+        entry, warning = self._known.get(self.ids["slide_id"].text().strip().casefold()), ""
+        if entry:
+            patient = entry.identifiers.patient_id
+            warning = f"This id was already used on {entry.created:%Y-%m-%d}"
+            warning += f"{f' for patient {patient}' if patient else ''} ({entry.status})."
+        tell(self.used, warning)
+
+    def _protocol_chosen(self, name: str) -> None:
+        preferences.remember("protocol", name)
+        self._offer_profiles()
+        self.protocol_chosen.emit()
+
+    def _offer_profiles(self) -> None:
+        settings = self.settings
+        options = {name: spoken(name) for name in sorted(profile_names(self.protocol.value))}
+        self.profile.offer(options if settings.default_profile else options | {"": "Decide later"})
+        self.profile.choose(settings.default_profile or "")
+        self._profile_title.setText(settings.profile_title)
+        self._describe_profile()
+
+    def _describe_profile(self) -> None:
+        name, rule = self.profile.value, "There is no verdict until the reviewer chooses one."
+        if name:
+            try:
+                rule = (choose_recipe(self.protocol.value, name).profile or {}).get("title", "")
+            except UserError as error:
+                rule = str(error)
+        tell(self._rule, "" if rule == spoken(name) else rule)

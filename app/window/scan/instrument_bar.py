@@ -1,0 +1,69 @@
+"""Which microscope is used, and what is done with it between scans."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from PyQt6.QtCore import pyqtSignal
+from PyQt6.QtWidgets import QFileDialog, QWidget
+
+from smearscan.app.window import preferences
+from smearscan.app.window.widgets import button, column, combo, row, sure, text
+from smearscan.configs.errors import UserError
+from smearscan.configs.instrument import load_instrument
+from smearscan.configs.settings import SHIPPED, named_files
+
+
+class InstrumentBar(QWidget):
+    chosen = pyqtSignal()
+    loading = pyqtSignal()
+    calibrating = pyqtSignal()
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.choice = combo()
+        for name, title in _instruments():
+            self.choice.addItem(title, name)
+        self.choice.addItem("From a file…", None)
+        sure(self.choice.view()).setMinimumWidth(420)
+        self.name = ""
+        self.choose(preferences.recall("instrument", _first_choice()))
+        self.choice.activated.connect(self._activated)
+        self.stamp = text("SIMULATED", "stamp")
+        self.load = button("Unload slide", self.loading.emit, tip="The stage is lowered first.")
+        self.calibrate = button("Calibrate…", self.calibrating.emit)
+        heading = row(text("Microscope", "heading"), None, self.stamp)
+        self.setLayout(column(heading, self.choice, row(self.load, self.calibrate, gap=4), gap=6))
+        self.setProperty("role", "clear")
+        self.stamp.hide()
+
+    def choose(self, name: str) -> None:
+        if self.choice.findData(name) < 0:
+            self.choice.insertItem(0, Path(name).name, name)
+        self.name = name
+        self.choice.setCurrentIndex(self.choice.findData(name))
+
+    def _activated(self) -> None:
+        name = self.choice.currentData()
+        if name is None:
+            kinds = "Instruments and Micro-Manager configurations (*.toml *.cfg)"
+            name = QFileDialog.getOpenFileName(self, "Choose a microscope", "", kinds)[0]
+        self.choose(name or self.name)
+        if name:
+            preferences.remember("instrument", name)
+            self.chosen.emit()
+
+
+def _instruments() -> Iterator[tuple[str, str]]:
+    for name, path in named_files("instruments").items():
+        title = ""
+        with suppress(UserError):  # It is said when the instrument is chosen.
+            title = load_instrument(name).title
+        # A copy keeps its original's title, and is known by the name that the user gave it.
+        yield name, title if title and path.is_relative_to(SHIPPED) else name
+
+
+def _first_choice() -> str:
+    """The laboratory's own, if it has one."""
+    own = (name for name, path in named_files("instruments").items() if SHIPPED not in path.parents)
+    return next(own, "demo")

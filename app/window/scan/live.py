@@ -1,0 +1,51 @@
+"""One look through the camera, for the live view."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from smearscan.app.case.pictures import reduce_field
+from smearscan.app.window.painting import field_picture, to_array
+from smearscan.drivers.microscope import Microscope
+from smearscan.drivers.sharpness import sharpness
+from smearscan.pipelines.field import Image
+
+FLAT, CRISP = 0.002, 0.1
+"""The ends of the focus meter's logarithmic scale."""
+MOST_SATURATED = 0.005
+DARKEST = 0.1
+
+
+@dataclass(frozen=True)
+class Look:
+    picture: Image
+    width_um: float
+    place_um: tuple[float, float, float]
+    sharpness: float
+    """From 0 to 1."""
+    warning: str
+
+
+def look(microscope: Microscope) -> Look:
+    frame, white = microscope.snap(checked=False), microscope.white_level
+    preview, width_px = reduce_field(frame.pixels, white), frame.pixels.shape[1]
+    width_um = width_px * microscope.pixel_um
+    detail = max(sharpness(preview, width_um / preview.shape[1]), FLAT)
+    return Look(
+        picture=to_array(field_picture(preview, width_px, microscope.pixel_um)),
+        width_um=width_um,
+        place_um=(frame.x_um, frame.y_um, frame.z_um),
+        sharpness=min(float(np.log(detail / FLAT) / np.log(CRISP / FLAT)), 1),
+        warning=light_warning(frame.pixels[::8, ::8], white),
+    )
+
+
+def light_warning(pixels: Image, white_level: int) -> str:
+    saturated = float((np.atleast_3d(pixels) >= white_level).any(axis=2).mean())
+    if saturated > MOST_SATURATED:
+        return (
+            f"Too bright: {saturated:.0%} of the picture is saturated. Dim the lamp or calibrate."
+        )
+    if pixels.mean() < DARKEST * white_level:
+        return "The picture is dark. Switch the lamp on, and send the light to the camera."
+    return ""

@@ -1,0 +1,150 @@
+"""All that the microscope shows: the live view before a scan, and the scan as it goes."""
+
+from typing import Any
+
+from PyQt6.QtCore import Qt, QTimer, pyqtSignal
+from PyQt6.QtWidgets import QWidget
+
+from smearscan.app.case.describing import verdict_text
+from smearscan.app.scan.events import Assessed, FieldStored, LiveView, Notice, Progress, Started
+from smearscan.app.window import theme
+from smearscan.app.window.charts.result import ResultCharts
+from smearscan.app.window.painting import field_picture, to_array
+from smearscan.app.window.picture import Picture
+from smearscan.app.window.scan.arrivals import Arrivals
+from smearscan.app.window.scan.canvas import FieldCanvas
+from smearscan.app.window.scan.live import Look, light_warning
+from smearscan.app.window.scan.meter import FocusMeter
+from smearscan.app.window.scan.mosaic import Mosaic, MosaicView
+from smearscan.app.window.scan.run import Run
+from smearscan.app.window.scan.slide_map import SlideMap
+from smearscan.app.window.scan.steering import Steering
+from smearscan.app.window.widgets import card, column, panel, row, tell, text
+from smearscan.pipelines.result import Result
+
+REDRAW_MS = 250
+TILES_A_REDRAW = 100
+
+
+class Monitor(QWidget):
+    progressed = pyqtSignal(object)
+    noticed = pyqtSignal(str)
+
+    def __init__(self, run: Run, steering: Steering, viewer: Any) -> None:
+        super().__init__()
+        self._run, self._manual, self._width_um = run, False, 1.0
+        self._progress = Progress(0, None, 0, 0, None)
+        self.canvas, self.map, self.meter = FieldCanvas(viewer), SlideMap(), FocusMeter()
+        self.mosaic, self.charts = MosaicView(), ResultCharts()
+        self.accepted = Arrivals("accepted", theme.ACCEPTED)
+        self.rejected = Arrivals("rejected", theme.REJECTED)
+        self.captured = Picture(110, "Each field that is taken is shown here.")
+        self.warning, self.advice = text(role="warning", wrap=True), text(role="title", wrap=True)
+        self.place, self.verdict = text(role="quiet"), text(role="heading", wrap=True)
+        self._map_hint = text("Click to go there. Drag to draw the region.", "quiet", wrap=True)
+        self._map_card = card(self.map, self._map_hint)
+        self._steering_card = card(steering, self.place)
+        self._focus_card = card(self.advice, self.meter, self.warning)
+        self._captured_card, self._mosaic_card = card(self.captured), card(self.mosaic)
+        self._result_card = card(self.verdict, (self.charts, 1))
+        self._strips = card(self.accepted, self.rejected, gap=6)
+        self._arrange()
+        self.charts.setEnabled(False)
+        self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
+        steering.take_keys(self)
+        self._timer = QTimer(self)
+        self._timer.timeout.connect(self.catch_up)
+        self._timer.start(REDRAW_MS)
+
+    def show_parts(self, manual: bool) -> None:
+        """Those that fit the stand and the scan's phase."""
+        self._manual, ready = manual, self._run.phase == "ready"
+        self.map.setEnabled(ready)
+        self.map.mosaic = None if ready else self.mosaic.mosaic
+        for part, wanted in {
+            self._map_card: not manual,
+            self._map_hint: ready,
+            self._steering_card: ready and not manual,
+            self._focus_card: ready or (manual and self._run.active),
+            self.advice: manual and self._run.active,
+            self._captured_card: manual and not ready,
+            self._mosaic_card: not ready,
+            self._result_card: not ready,
+            self._strips: not ready,
+        }.items():
+            part.setVisible(wanted)
+
+    def clear(self) -> None:
+        self.mosaic.mosaic, self._progress = Mosaic(), Progress(0, None, 0, 0, None)
+        self.captured.set_image(None)
+        self.charts.show_result(Result(verdict=None))
+        self.verdict.setText("No result yet")
+
+    def show_look(self, look: Look) -> None:
+        self._width_um = look.width_um
+        self.canvas.show(look.picture, look.width_um)
+        self.meter.set_value(look.sharpness)
+        tell(self.warning, look.warning)
+        x_um, y_um, z_um = look.place_um
+        self.map.set_place(x_um, y_um)
+        self.place.setText(f"x {x_um / 1000:.2f} mm    y {y_um / 1000:.2f} mm    z {z_um:.1f} µm")
+
+    def catch_up(self) -> None:
+        feed, run = self._run.feed, self._run
+        if run.phase == "ready":
+            return
+        for _ in range(min(len(feed.tiles), TILES_A_REDRAW)):
+            self.mosaic.mosaic.add(*feed.tiles.popleft())
+            self.mosaic.update()
+        if (started := feed.take(Started)) and started.region:
+            self.map.set_region(started.region)
+        if notice := feed.take(Notice):
+            self.noticed.emit(notice.text)
+        if progress := feed.take(Progress):
+            self._progress = progress
+            self.progressed.emit(progress)
+        self.accepted.show_arrivals(feed.accepted, self._progress.accepted)
+        self.rejected.show_arrivals(feed.rejected, self._progress.rejected)
+        if assessed := feed.take(Assessed):
+            self.charts.show_result(assessed.result)
+            when = "Result" if run.phase == "finished" else "So far"
+            self.verdict.setText(f"{when}: {verdict_text(assessed.result)}")
+        if self.isVisible():
+            self._show_pictures(feed.take(FieldStored), feed.take(LiveView))
+
+    def shut(self) -> None:
+        self._timer.stop()
+        self.canvas.close()
+
+    def _show_pictures(self, stored: FieldStored | None, view: LiveView | None) -> None:
+        if stored:
+            record = stored.record
+            self._width_um = record.width_px * record.pixel_um
+            picture = field_picture(
+                stored.preview, record.width_px, record.pixel_um, stored.findings
+            )
+            if self._manual:
+                self.captured.set_image(picture)
+            else:
+                self.canvas.show(to_array(picture), self._width_um)
+                self.map.set_place(record.x_um, record.y_um)
+        if view:
+            self.canvas.show(view.preview, self._width_um)
+            self.meter.set_value(view.sharpness)
+            self.advice.setText(view.advice)
+            tell(self.warning, light_warning(view.preview[::4, ::4], 255))
+
+    def _arrange(self) -> None:
+        cards = self._captured_card, self._mosaic_card, self._result_card
+        upper = self._focus_card, self._map_card, self._steering_card
+        side = column(*upper, *((each, 100) for each in cards), None)
+        self.setProperty("role", "clear")
+        if self.canvas.widget is None:
+            side.addWidget(self._strips)
+            self.setLayout(side)
+            self.setMinimumWidth(300)
+            return
+        beside = panel(side)
+        beside.setMinimumWidth(310)
+        beside.setMaximumWidth(440)
+        self.setLayout(row((column((self.canvas.widget, 6), (self._strips, 1)), 7), (beside, 3)))

@@ -1,0 +1,89 @@
+"""The fields so far, laid side by side on one picture of a fixed size."""
+
+from PyQt6.QtCore import QPointF, QRectF, Qt
+from PyQt6.QtGui import QColor, QImage, QPainter, QPolygonF, QTransform
+
+from smearscan.app.case.records import FieldRecord
+from smearscan.app.window import theme
+from smearscan.app.window.painting import draw_scale_bar, painting, pen, write
+from smearscan.app.window.picture import Drawing
+
+SIDE_PX = 1536
+MOST_FIELD_PX, LEAST_FIELD_PX = 96, 26
+
+
+class Mosaic:
+    def __init__(self) -> None:
+        self.image = QImage()
+        self.span_um = QRectF()
+        """The part of the slide that `image` spans."""
+        self.filled_um = QRectF()
+        self.latest_um = QRectF()
+        self._sheet = ""
+
+    def add(self, record: FieldRecord, tile: QImage | None) -> None:
+        if record.sheet != self._sheet:  # A hand lost its place, and coordinates begin anew.
+            self._sheet, self.image = record.sheet, QImage()
+            self.span_um, self.filled_um = QRectF(), QRectF()
+        (a, b), (c, d) = record.pixel_to_um
+        to_slide = QTransform(a, c, b, d, record.x_um, record.y_um)
+        field = QRectF(
+            -record.width_px / 2, -record.height_px / 2, record.width_px, record.height_px
+        )
+        self.latest_um = to_slide.map(QPolygonF(field)).boundingRect()
+        self.filled_um = self.filled_um.united(self.latest_um)
+        if not self.span_um.contains(self.filled_um):
+            self._widen()
+        with painting(self.image) as painter:
+            painter.setTransform(to_slide * self._to_image())
+            if tile is None:
+                painter.fillRect(field, QColor(theme.FAINT))
+            else:
+                painter.drawImage(field, tile)
+
+    def _to_image(self) -> QTransform:
+        zoom = SIDE_PX / self.span_um.width()
+        return QTransform.fromScale(zoom, zoom).translate(-self.span_um.left(), -self.span_um.top())
+
+    def _widen(self) -> None:
+        old, old_span, filled = self.image, self.span_um, self.filled_um
+        least_um = SIDE_PX * self.latest_um.width() / MOST_FIELD_PX
+        side_um = max(least_um, 2 * filled.width(), 2 * filled.height())
+        self.span_um = QRectF(0, 0, side_um, side_um)
+        self.span_um.moveCenter(filled.center())
+        self.image = QImage(SIDE_PX, SIDE_PX, QImage.Format.Format_ARGB32_Premultiplied)
+        self.image.fill(Qt.GlobalColor.transparent)
+        with painting(self.image) as painter:
+            painter.setTransform(self._to_image())
+            painter.drawImage(old_span, old)
+
+
+class MosaicView(Drawing):
+    """All of the mosaic while its fields can be made out, and then the part around the latest."""
+
+    def __init__(self) -> None:
+        super().__init__(80)
+        self.mosaic = Mosaic()
+
+    def draw(self, painter: QPainter, box: QRectF) -> None:
+        filled, latest = self.mosaic.filled_um, self.mosaic.latest_um
+        if filled.isEmpty():
+            write(painter, box, "The mosaic grows here.", theme.QUIET)
+            return
+        zoom = min(box.width() / filled.width(), box.height() / filled.height())
+        zoom = min(max(zoom * latest.width(), LEAST_FIELD_PX), MOST_FIELD_PX) / latest.width()
+        middle, wanted = filled.center(), latest.center()
+        slack_x = max(filled.width() - box.width() / zoom, 0) / 2
+        slack_y = max(filled.height() - box.height() / zoom, 0) / 2
+        centre = QPointF(
+            min(max(wanted.x(), middle.x() - slack_x), middle.x() + slack_x),
+            min(max(wanted.y(), middle.y() - slack_y), middle.y() + slack_y),
+        )
+        painter.translate(box.center())
+        painter.scale(zoom, zoom)
+        painter.translate(-centre)
+        painter.drawImage(self.mosaic.span_um, self.mosaic.image)
+        painter.setPen(pen(theme.ACCEPTED, 1.5))
+        painter.drawRect(latest)
+        painter.resetTransform()
+        draw_scale_bar(painter, box, zoom)

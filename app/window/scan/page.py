@@ -1,0 +1,237 @@
+"""The technician's page: the form, the microscope and the scan, joined."""
+
+from pathlib import Path
+from typing import Any
+
+from PyQt6.QtCore import pyqtSignal
+from PyQt6.QtGui import QHideEvent, QShowEvent
+from PyQt6.QtWidgets import QWidget
+
+from smearscan.app.case.index import CaseIndex
+from smearscan.app.case.worklist import cases_folder, list_cases
+from smearscan.app.logs import sentence_for
+from smearscan.app.scan.job import ScanJob
+from smearscan.app.scan.request import ScanRequest
+from smearscan.app.scan.scanning import instrument_for
+from smearscan.app.window.background import Background
+from smearscan.app.window.banner import Banner
+from smearscan.app.window.scan.controls import Controls
+from smearscan.app.window.scan.feed import Feed
+from smearscan.app.window.scan.form import SlideForm
+from smearscan.app.window.scan.instrument_bar import InstrumentBar
+from smearscan.app.window.scan.monitor import Monitor
+from smearscan.app.window.scan.moves import go_to_cell
+from smearscan.app.window.scan.run import Run
+from smearscan.app.window.scan.station import Setup, Station
+from smearscan.app.window.scan.steering import Steering
+from smearscan.app.window.widgets import Action, card, column, panel, row, scrolling, shortcut, tell
+from smearscan.configs.errors import UserError
+from smearscan.configs.instrument import load_instrument
+from smearscan.configs.settings import validate
+from smearscan.drivers.faults import Halted
+from smearscan.drivers.microscope import Microscope
+
+
+class ScanPage(QWidget):
+    reviewing = pyqtSignal(object)
+
+    def __init__(self, viewer: Any = None) -> None:
+        super().__init__()
+        self.banner, self.station = Banner(), Station()
+        self.run, self.steering = Run(self.station), Steering(self.station, self.banner)
+        self.instruments, self.form = InstrumentBar(), SlideForm()
+        self.controls, self.monitor = Controls(self.run), Monitor(self.run, self.steering, viewer)
+        self._listing, self._calibrating = Background("known ids"), False
+        form = card(scrolling(panel(column(self.form, None))))
+        left = panel(column(card(self.instruments), (form, 1), card(self.controls)))
+        left.setFixedWidth(300)
+        self.setLayout(column(self.banner, (row(left, (self.monitor, 1)), 1), margin=8))
+        self.setFocusProxy(self.form.ids["slide_id"])
+        self._connect()
+        self._phase_changed()
+
+    def start(self, request: ScanRequest) -> None:
+        """Scan what was asked for outside the window."""
+        self._adopt(request)
+        self._start(request)
+
+    def resume(self, path: Path) -> None:
+        self._refuse_while_scanning()
+        info = CaseIndex.open(path).info
+        if info.source != "scan":
+            raise UserError("Only a motorized scan can be resumed in the window.")
+        self._adopt(validate(ScanJob, info.job, path).request)
+        self.run.take_up(path, self._new_feed())
+
+    def go_to_cell(self, path: Path, object_id: int, back: Action) -> None:
+        self._refuse_while_scanning()
+        info = CaseIndex.open(path).info
+        if load_instrument(self.instruments.name).name != info.instrument:
+            raise UserError(f"This slide was scanned on {info.instrument}. Choose it under Scan.")
+        if self.station.unloaded:
+            raise UserError("The slide is unloaded. Load it under Scan first.")
+        if self.run.phase != "ready":
+            self.run.put_away()
+        self.form.choose_protocol(info.recipe.protocol)
+        self._choose_instrument()
+
+        def failed(error: BaseException) -> None:
+            sentence = (
+                "The stage was stopped." if isinstance(error, Halted) else sentence_for(error)
+            )
+            self.banner.fault(sentence, "Back to the review", back)
+
+        arrived = f"Cell {object_id} is in the middle of the picture.", "Back to the review", back
+        self.banner.notice("Checking that this is the case's slide, and driving to the cell…")
+        self.station.do(
+            lambda microscope: go_to_cell(microscope, path, object_id),
+            lambda _: self.banner.notice(*arrived),
+            failed,
+        )
+
+    def shut(self) -> None:
+        self.run.stop()
+        self.station.close()
+        self._listing.close()
+        self.monitor.shut()
+
+    def showEvent(self, event: QShowEvent | None) -> None:
+        if self.station.setup is None:
+            self._choose_instrument()
+        self._show_state()
+
+    def hideEvent(self, event: QHideEvent | None) -> None:
+        self.station.watching = False
+
+    def _connect(self) -> None:
+        self.station.changed.connect(self._show_state)
+        self.station.looked.connect(self.monitor.show_look)
+        self.station.failed.connect(self._station_failed)
+        self.run.changed.connect(self._phase_changed)
+        self.run.failed.connect(self._scan_failed)
+        self.instruments.chosen.connect(self._choose_instrument)
+        self.instruments.loading.connect(self._load_or_unload)
+        self.instruments.calibrating.connect(self._calibrate)
+        self.form.protocol_chosen.connect(self._choose_instrument)
+        self.form.region.changed.connect(self.monitor.map.set_region)
+        self.monitor.map.drawn.connect(self.form.region.set_drawn)
+        self.monitor.map.pointed.connect(self.steering.go_to)
+        self.monitor.progressed.connect(self.controls.show_progress)
+        self.monitor.noticed.connect(lambda words: tell(self.controls.note, words))
+        self.controls.starting.connect(self._start_from_form)
+        self.controls.reviewing.connect(lambda: self.reviewing.emit(self.run.case))
+        self.controls.buttons["Next slide"].clicked.connect(self.form.clear)
+        for keys in ("Ctrl+Return", "Ctrl+Enter"):
+            shortcut(self, keys, self._start_from_form)
+
+    def _choose_instrument(self) -> None:
+        self.banner.hide()
+        try:
+            instrument = load_instrument(self.instruments.name, self.form.protocol.value)
+        except UserError as error:
+            self.station.use(None)
+            self._station_failed(str(error))
+            return
+        present = self.station.setup
+        self._use(present if present and present.instrument == instrument else Setup(instrument))
+
+    def _use(self, setup: Setup) -> None:
+        if setup != self.station.setup:
+            self.monitor.canvas.clear()
+            self.monitor.map.set_travel(setup.instrument.travel)
+            self.form.region.offer(setup.instrument)
+        self.station.use(setup)
+
+    def _adopt(self, request: ScanRequest) -> None:
+        self.form.fill(request)
+        self.instruments.choose(request.instrument)
+        self._use(Setup(instrument_for(request), request.seed, request.properties))
+        if request.region:
+            self.form.region.set_drawn(request.region)
+
+    def _start_from_form(self) -> None:
+        if self.run.phase != "ready" or self.station.setup is None:
+            return
+        setup = self.station.setup
+        try:
+            request = self.form.request(self.instruments.name)
+        except UserError as error:
+            self.banner.fault(str(error))
+            return
+        opened_with = {"seed": setup.seed, "properties": dict(setup.properties)}
+        self._start(request.model_copy(update=opened_with))
+
+    def _start(self, request: ScanRequest) -> None:
+        self.run.start(request, self._new_feed())
+
+    def _new_feed(self) -> Feed:
+        self.monitor.clear()
+        return Feed(self.form.settings.thumbnail_um)
+
+    def _refuse_while_scanning(self) -> None:
+        if self.run.active:
+            raise UserError("The microscope is scanning a slide. Wait for its end, or stop it.")
+
+    def _load_or_unload(self) -> None:
+        if self.station.unloaded:
+            self.banner.hide()
+            self.station.load()
+            return
+        self.station.unload()
+        self.monitor.canvas.clear()
+        oil = " Put a drop of oil on it." if self._needs_oil else ""
+        sentence = f"When the stage is still, change the slide.{oil}"
+        self.banner.notice(sentence, "Load slide", self.station.load)
+
+    def _calibrate(self) -> None:
+        def guide(microscope: Microscope) -> None:
+            from smearscan.app.window.calibration import CalibrationDialog
+
+            self._calibrating = True
+            self._show_state()
+            try:
+                CalibrationDialog(microscope, self).exec()
+            finally:
+                self._calibrating = False
+                self._show_state()
+
+        self.station.do(lambda microscope: microscope, guide)
+
+    @property
+    def _needs_oil(self) -> bool:
+        return bool(self.station.setup and self.station.setup.instrument.oil)
+
+    def _station_failed(self, sentence: str) -> None:
+        self.monitor.canvas.clear()
+        self.banner.fault(sentence, "Try again", self._choose_instrument)
+
+    def _scan_failed(self, sentence: str) -> None:
+        self.banner.fault(
+            sentence, "Resume", self.run.resume if self.run.phase == "stopped" else None
+        )
+
+    def _phase_changed(self) -> None:
+        self.banner.hide()
+        self.monitor.catch_up()
+        self._show_state()
+        if self.run.phase == "ready":
+            self.monitor.map.set_region(self.form.region.region)
+            self._listing.run(lambda: list_cases(cases_folder()), self.form.know)
+            self.setFocus()
+
+    def _show_state(self) -> None:
+        station, ready, bar = self.station, self.run.phase == "ready", self.instruments
+        microscope = station.microscope if station.setup else None
+        manual = bool(station.setup and station.setup.instrument.manual)
+        usable = microscope is not None and not self.run.active
+        station.watching = ready and self.isVisible() and not self._calibrating
+        self.form.setEnabled(ready)
+        self.steering.setEnabled(ready and usable and not manual and not station.unloaded)
+        self.controls.buttons["Start"].setEnabled(station.setup is not None)
+        self.controls.oil.setVisible(ready and self._needs_oil)
+        self.monitor.show_parts(manual)
+        bar.choice.setEnabled(ready and not station.unloaded)
+        bar.stamp.setVisible(bool(microscope and microscope.simulated))
+        bar.load.setText("Load slide" if station.unloaded else "Unload slide")
+        bar.load.setEnabled(usable and not manual)
+        bar.calibrate.setEnabled(ready and usable and not station.unloaded)

@@ -1,0 +1,99 @@
+"""One slide's scan, through its pauses, stops and resumes."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Literal
+
+from PyQt6.QtCore import QObject, pyqtSignal
+
+from smearscan.app.case.index import CaseIndex
+from smearscan.app.logs import sentence_for
+from smearscan.app.scan.events import ScanControl
+from smearscan.app.scan.request import ScanRequest
+from smearscan.app.scan.resuming import resume
+from smearscan.app.scan.scanning import scan
+from smearscan.app.window.scan.feed import Feed
+from smearscan.app.window.scan.station import Station
+from smearscan.drivers.faults import Halted
+from smearscan.drivers.microscope import Microscope
+
+Phase = Literal["ready", "scanning", "paused", "stopping", "stopped", "finished"]
+
+
+class Run(QObject):
+    changed = pyqtSignal()
+    failed = pyqtSignal(str)
+
+    def __init__(self, station: Station) -> None:
+        super().__init__()
+        self.phase: Phase = "ready"
+        self.case = Path()
+        self.ending = ""
+        self.feed = Feed(1)
+        self._station, self._control = station, ScanControl()
+
+    @property
+    def active(self) -> bool:
+        return self.phase in ("scanning", "paused", "stopping")
+
+    def start(self, request: ScanRequest, feed: Feed) -> None:
+        self.case, self.feed = request.out, feed
+        self._begin(lambda microscope: scan(request, feed, self._control, microscope))
+
+    def take_up(self, case: Path, feed: Feed) -> None:
+        """Resume a case that this window has not shown."""
+
+        def job(microscope: Microscope) -> Path:
+            feed.tiles.extend((record, None) for record in CaseIndex.open(case).fields().values())
+            return self._resume(microscope)
+
+        self.case, self.feed = case, feed
+        self._begin(job)
+
+    def pause(self) -> None:
+        self._control.pause()
+        self._enter("paused")
+
+    def resume(self) -> None:
+        if self.phase == "paused":
+            self._control.resume()
+            self._enter("scanning")
+        elif self.phase == "stopped":
+            self._begin(self._resume)
+
+    def stop(self) -> None:
+        if self.active:
+            self._control.stop()
+            self._station.halt()
+            self._enter("stopping")
+
+    def put_away(self) -> None:
+        self._enter("ready")
+
+    def _resume(self, microscope: Microscope) -> Path:
+        return resume(self.case, self.feed, self._control, microscope)
+
+    def _begin(self, job: Callable[[Microscope], Path]) -> None:
+        def work(microscope: Microscope) -> tuple[bool, str]:
+            case = CaseIndex.open(job(self._station.loaded(microscope)))
+            return case.finished, case.end_reason
+
+        self._control, self.ending = ScanControl(), ""
+        self._enter("scanning")
+        self._station.do(work, self._ended, self._broke)
+
+    def _ended(self, outcome: tuple[bool, str]) -> None:
+        finished, self.ending = outcome
+        if not finished:
+            self.ending = "What was scanned is saved."
+        self._enter("finished" if finished else "stopped")
+
+    def _broke(self, error: BaseException) -> None:
+        begun = CaseIndex(self.case).index_file.is_file()
+        self._enter("stopped" if begun else "ready")
+        if not isinstance(error, Halted):
+            self.failed.emit(sentence_for(error))
+
+    def _enter(self, phase: Phase) -> None:
+        self.phase = phase
+        self.changed.emit()

@@ -1,0 +1,144 @@
+"""The window's microscope. One thread does all that is asked of it, and between times looks."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import TypeVar
+
+from PyQt6.QtCore import QObject, QTimer, pyqtSignal
+
+from smearscan.app.logs import sentence_for
+from smearscan.app.window.background import Background, OnError, Then
+from smearscan.app.window.scan.live import Look, look
+from smearscan.configs.errors import UserError
+from smearscan.configs.instrument import Instrument
+from smearscan.drivers.faults import Halted, HardwareFault
+from smearscan.drivers.microscope import Microscope, open_microscope
+
+T = TypeVar("T")
+LOOK_EVERY_MS = 120
+
+
+@dataclass(frozen=True)
+class Setup:
+    instrument: Instrument
+    seed: int | None = None
+    properties: Mapping[str, str] = field(default_factory=dict)
+
+
+class Station(QObject):
+    changed = pyqtSignal()
+    looked = pyqtSignal(object)
+    failed = pyqtSignal(str)
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.setup: Setup | None = None
+        self.microscope: Microscope | None = None
+        self.unloaded = False
+        self.commands = 0
+        """How many are under way or waiting."""
+        self.watching = False
+        self.faulty = False
+        self._opened: Setup | None = None
+        self._halts = 0
+        self._work = Background("microscope")
+        self._timer = QTimer(self)
+        self._timer.timeout.connect(self._look)
+        self._timer.start(LOOK_EVERY_MS)
+
+    def use(self, setup: Setup | None) -> None:
+        """While the slide is unloaded the change waits: only the open core knows the way back."""
+        self.setup = setup
+        if setup is None or self.unloaded:
+            self.changed.emit()
+        else:
+            self.do(lambda microscope: None)
+
+    def do(
+        self, job: Callable[[Microscope], T], then: Then[T] = None, on_error: OnError = None
+    ) -> None:
+        halts = self._halts
+
+        def work() -> T:
+            microscope = self._ready()
+            if halts != self._halts:
+                raise Halted
+            return job(microscope)
+
+        def done(value: T) -> None:
+            self._count(-1)
+            if then:
+                then(value)
+
+        def broke(error: BaseException) -> None:
+            self._count(-1)
+            self._broke(error, on_error)
+
+        self.faulty = False
+        self._count(+1)
+        self._work.run(work, done, broke)
+
+    def unload(self) -> None:
+        # From the first step down, the stage is no longer fit to be jogged or scanned.
+        self.unloaded = True
+        self.do(lambda microscope: microscope.unload())
+
+    def load(self) -> None:
+        self.do(self.loaded)
+
+    def loaded(self, microscope: Microscope) -> Microscope:
+        """For the start of a job: the chosen microscope, with the slide under the objective."""
+        if self.unloaded:
+            microscope.load()
+            self.unloaded = False
+        return self._ready()
+
+    def halt(self) -> None:
+        """Stop the move under way, and drop those that wait."""
+        self._halts += 1
+        if microscope := self.microscope:
+            microscope.halt()
+
+    def close(self) -> None:
+        self._timer.stop()
+        self.halt()
+        self._work.run(self._release)
+        self._work.close()
+
+    def _ready(self) -> Microscope:
+        setup = self.setup
+        if self.microscope is None or (self._opened != setup and not self.unloaded):
+            self._release()
+            if setup is None:
+                raise UserError("Choose a microscope first.")
+            self.microscope = open_microscope(setup.instrument, setup.seed, setup.properties)
+            self._opened = setup
+        self.microscope.abort.clear()
+        return self.microscope
+
+    def _release(self) -> None:
+        microscope, self.microscope = self.microscope, None
+        if microscope:
+            microscope.close()
+
+    def _count(self, change: int) -> None:
+        self.commands += change
+        self.changed.emit()
+
+    def _look(self) -> None:
+        idle = self.setup and not (self._work.pending or self.unloaded or self.faulty)
+        if self.watching and idle:
+            self._work.run(lambda: look(self._ready()), self._seen, self._broke)
+
+    def _seen(self, seen: Look) -> None:
+        if self.watching:
+            self.looked.emit(seen)
+
+    def _broke(self, error: BaseException, on_error: OnError = None) -> None:
+        if isinstance(error, HardwareFault) or isinstance(error.__cause__, HardwareFault):
+            self._opened = None  # A device that was unplugged has to be loaded afresh.
+        self.faulty = not isinstance(error, Halted) and (on_error is None or self._opened is None)
+        if on_error:
+            on_error(error)
+        elif self.faulty:
+            self.failed.emit(sentence_for(error))

@@ -1,0 +1,170 @@
+"""Short ways to make the widgets that every page has."""
+
+from collections.abc import Callable, Mapping
+from typing import TypeVar
+
+from PyQt6.QtCore import Qt, pyqtSignal
+from PyQt6.QtGui import QFontDatabase, QKeySequence, QShortcut
+from PyQt6.QtWidgets import (
+    QBoxLayout,
+    QButtonGroup,
+    QComboBox,
+    QFrame,
+    QGridLayout,
+    QLabel,
+    QLayout,
+    QPlainTextEdit,
+    QPushButton,
+    QScrollArea,
+    QWidget,
+)
+
+T = TypeVar("T")
+Action = Callable[[], object]
+Part = QWidget | QLayout
+Item = Part | tuple[Part, int] | None
+"""A part, a part with its share of the spare room, or a gap that takes the spare room."""
+
+
+def sure(value: T | None) -> T:
+    """Qt's stubs allow None wherever C++ returns a pointer."""
+    assert value is not None
+    return value
+
+
+def set_role(widget: QWidget, role: str) -> None:
+    if widget.property("role") != role:
+        widget.setProperty("role", role)
+        sure(widget.style()).polish(widget)
+
+
+def text(words: str = "", role: str = "", wrap: bool = False) -> QLabel:
+    """Never read as markup."""
+    label = QLabel()
+    label.setTextFormat(Qt.TextFormat.PlainText)
+    label.setProperty("role", role)
+    label.setWordWrap(wrap)
+    label.setText(words)
+    return label
+
+
+def tell(label: QLabel, words: str) -> None:
+    """Set a label that takes no room while it is empty."""
+    label.setText(words)
+    label.setVisible(bool(words))
+
+
+def button(words: str, action: Action, role: str = "", tip: str = "") -> QPushButton:
+    made = QPushButton(words.replace("&", "&&"))
+    made.setProperty("role", role)
+    made.setToolTip(tip)
+    made.setAutoDefault(False)
+    # A click leaves the keyboard where it was, in the gallery or the slide id.
+    made.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+    made.clicked.connect(lambda: action())
+    return made
+
+
+def combo(least_letters: int = 12) -> QComboBox:
+    """One that a long entry does not widen."""
+    box = QComboBox()
+    box.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+    box.setMinimumContentsLength(least_letters)
+    return box
+
+
+def printout() -> QPlainTextEdit:
+    """For text that is laid out in columns."""
+    box = QPlainTextEdit()
+    box.setReadOnly(True)
+    box.setTabChangesFocus(True)
+    box.setFont(QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont))
+    return box
+
+
+def shortcut(widget: QWidget, keys: str, action: Action) -> QShortcut:
+    """It works while the keyboard is anywhere within `widget`."""
+    made = QShortcut(QKeySequence(keys), widget)
+    made.setContext(Qt.ShortcutContext.WidgetWithChildrenShortcut)
+    made.activated.connect(action)
+    return made
+
+
+def row(*items: Item, margin: int = 0, gap: int = 8) -> QBoxLayout:
+    return _box(QBoxLayout.Direction.LeftToRight, items, margin, gap)
+
+
+def column(*items: Item, margin: int = 0, gap: int = 8) -> QBoxLayout:
+    return _box(QBoxLayout.Direction.TopToBottom, items, margin, gap)
+
+
+def panel(layout: QLayout, role: str = "clear") -> QFrame:
+    frame = QFrame()
+    frame.setProperty("role", role)
+    frame.setLayout(layout)
+    return frame
+
+
+def card(*items: Item, gap: int = 8) -> QFrame:
+    return panel(column(*items, margin=10, gap=gap), "card")
+
+
+def scrolling(content: QWidget) -> QScrollArea:
+    area = QScrollArea()
+    area.setWidgetResizable(True)
+    area.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+    area.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+    area.setWidget(content)
+    sure(area.viewport()).setProperty("role", "clear")
+    return area
+
+
+def _box(way: QBoxLayout.Direction, items: tuple[Item, ...], margin: int, gap: int) -> QBoxLayout:
+    box = QBoxLayout(way)
+    box.setContentsMargins(margin, margin, margin, margin)
+    box.setSpacing(gap)
+    for item in items:
+        part, share = item if isinstance(item, tuple) else (item, 0)
+        if part is None:
+            box.addStretch(1)
+        elif isinstance(part, QLayout):
+            box.addLayout(part, share)
+        else:
+            box.addWidget(part, share)
+    return box
+
+
+class Choice(QWidget):
+    """A few options, each one click away."""
+
+    chosen = pyqtSignal(str)
+
+    def __init__(self, options: Mapping[str, str], columns: int) -> None:
+        super().__init__()
+        self.buttons: dict[str, QPushButton] = {}
+        self._columns, self._group, self._grid = columns, QButtonGroup(self), QGridLayout(self)
+        self._grid.setContentsMargins(0, 0, 0, 0)
+        self._grid.setSpacing(4)
+        self._group.buttonClicked.connect(lambda: self.chosen.emit(self.value))
+        self.setProperty("role", "clear")
+        self.offer(options)
+
+    def offer(self, options: Mapping[str, str]) -> None:
+        """Titles by value. The first is chosen."""
+        for old in self.buttons.values():
+            self._group.removeButton(old)
+            old.setParent(None)
+        self.buttons = {value: button(title, lambda: None) for value, title in options.items()}
+        for place, option in enumerate(self.buttons.values()):
+            option.setCheckable(True)
+            option.setChecked(place == 0)
+            self._group.addButton(option)
+            self._grid.addWidget(option, *divmod(place, self._columns))
+
+    @property
+    def value(self) -> str:
+        return next((value for value, option in self.buttons.items() if option.isChecked()), "")
+
+    def choose(self, value: str) -> None:
+        if value in self.buttons:
+            self.buttons[value].setChecked(True)

@@ -1,0 +1,185 @@
+"""All the pages, and the tabs that lead to them."""
+
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from PyQt6.QtCore import QEvent, QObject, Qt
+from PyQt6.QtGui import QShowEvent
+from PyQt6.QtWidgets import QMessageBox, QStackedWidget, QWidget
+
+from smearscan.app.case.worklist import cases_folder
+from smearscan.app.logs import sentence_for
+from smearscan.app.window import theme
+from smearscan.app.window.learning import LearningPage
+from smearscan.app.window.review.page import ReviewPage
+from smearscan.app.window.review.session import Session
+from smearscan.app.window.widgets import (
+    Action,
+    button,
+    column,
+    panel,
+    row,
+    shortcut,
+    sure,
+    text,
+)
+from smearscan.app.window.worklist import WorklistPage
+from smearscan.configs.errors import UserError
+
+if TYPE_CHECKING:
+    from smearscan.app.window.scan.page import ScanPage
+
+CLOSING = (
+    "A slide is being scanned. Stop the scan and close?\n\n"
+    "What was scanned is saved. The case waits under Cases."
+)
+
+
+class Workspace(QWidget):
+    """With a napari `viewer`, fields are shown in it. Without, the scan page has its own."""
+
+    def __init__(self, viewer: Any = None, folder: Path | None = None) -> None:
+        super().__init__()
+        self._viewer, self._shut = viewer, False
+        self._scan: ScanPage | None = None
+        self._opening: Session | None = None
+        self.review: ReviewPage | None = None
+        self.worklist = WorklistPage(folder or cases_folder())
+        self.learning = LearningPage(lambda: self.worklist.folder)
+        self.pages = QStackedWidget()
+        ways: dict[str, Action] = {
+            "Scan": lambda: self.turn_to(self.scan),
+            "Cases": self.show_cases,
+            "Review": lambda: self.turn_to(self.review or self.worklist),
+            "Training": lambda: self.turn_to(self.learning),
+        }
+        self.tabs = {title: button(title, way, "tab") for title, way in ways.items()}
+        for number, (title, tab) in enumerate(self.tabs.items(), 1):
+            tab.setCheckable(True)
+            tab.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+            tab.setToolTip(f"Ctrl+{number}")
+            shortcut(self, f"Ctrl+{number}", ways[title])
+        caution = text("Research software, not a certified medical device", "quiet")
+        caution.setMinimumWidth(1)
+        header = row(text("smearscan", "brand"), *self.tabs.values(), None, caution, gap=0)
+        header.setContentsMargins(16, 0, 16, 0)
+        self.setLayout(column(panel(header, "header"), (self.pages, 1), gap=0))
+        self.setProperty("role", "ground")
+        self.setAttribute(Qt.WidgetAttribute.WA_StyledBackground)
+        self.setStyleSheet(theme.STYLE)
+        self.worklist.opening.connect(self.open_case)
+        self.worklist.resuming.connect(self.resume)
+
+    @property
+    def scan(self) -> "ScanPage":
+        """Made on first use: a pathologist waits neither for napari nor for a microscope."""
+        if self._scan is None:
+            from smearscan.app.window.scan.page import ScanPage
+
+            self._scan = ScanPage(self._viewer)
+            self._scan.reviewing.connect(self.open_case)
+            self._scan.run.changed.connect(self._show_tabs)
+        return self._scan
+
+    def turn_to(self, page: QWidget) -> None:
+        # Only the page in view is in the stack, so that it alone sets the least size.
+        if (present := self.pages.currentWidget()) is not page:
+            self.pages.addWidget(page)
+            self.pages.setCurrentWidget(page)
+            if present:
+                self.pages.removeWidget(present)
+        page.setFocus()
+        self._show_tabs()
+
+    def show_cases(self) -> None:
+        self._close_review()
+        self.turn_to(self.worklist)
+
+    def open_case(self, path: Path) -> None:
+        if self._opening:
+            return
+        if self.review or self.pages.currentWidget() is None:
+            self._close_review()
+        self._opening = Session(path)
+        self._opening.open(self.worklist.who, self._opened, self._not_opened)
+
+    def resume(self, path: Path) -> None:
+        self._on_scan_page(lambda: self.scan.resume(path))
+
+    def complain(self, error: BaseException) -> None:
+        page: Any = self.pages.currentWidget() or self.worklist
+        page.banner.fault(sentence_for(error))
+
+    def shut(self) -> None:
+        """Stops the scan, saves what is under way, and lets go of the microscope and the case."""
+        if not self._shut:
+            self._shut = True
+            for page in filter(None, (self._scan, self.review, self.worklist, self.learning)):
+                page.shut()
+            if self._opening:
+                self._opening.close()
+
+    def showEvent(self, event: QShowEvent | None) -> None:
+        sure(self.window()).installEventFilter(self)
+
+    def eventFilter(self, watched: QObject | None, event: QEvent | None) -> bool:
+        """The window may be napari's, so its closing is watched and not overridden."""
+        if sure(event).type() == QEvent.Type.Close and watched is self.window():
+            if not self._may_close():
+                sure(event).ignore()
+                return True
+            if watched is self:
+                self.shut()
+        return False
+
+    def _may_close(self) -> bool:
+        if self._shut or not (self._scan and self._scan.run.active):
+            return True
+        box = QMessageBox(QMessageBox.Icon.Question, "smearscan", CLOSING, parent=self)
+        stop = box.addButton("Stop and close", QMessageBox.ButtonRole.AcceptRole)
+        box.setDefaultButton(box.addButton("Keep scanning", QMessageBox.ButtonRole.RejectRole))
+        box.exec()
+        return box.clickedButton() is stop
+
+    def _opened(self) -> None:
+        session, self._opening = sure(self._opening), None
+        self.review = ReviewPage(session, self.worklist.reviewer.text().strip())
+        self.review.going_to_cell.connect(self._go_to_cell)
+        self.review.signed_by.connect(self.worklist.reviewer.setText)
+        self.worklist.banner.hide()
+        self.turn_to(self.review)
+
+    def _not_opened(self, error: BaseException) -> None:
+        sure(self._opening).close()
+        self._opening = None
+        self.complain(error)
+
+    def _close_review(self) -> None:
+        review, self.review = self.review, None
+        if review:
+            review.shut()
+            review.deleteLater()
+        if self.pages.currentWidget() in (review, None):
+            self.turn_to(self.worklist)
+
+    def _go_to_cell(self, path: Path, object_id: int) -> None:
+        self._on_scan_page(
+            partial(self.scan.go_to_cell, path, object_id, self.tabs["Review"].click)
+        )
+
+    def _on_scan_page(self, action: Action) -> None:
+        try:
+            action()
+        except UserError as error:
+            self.complain(error)
+        else:
+            self.turn_to(self.scan)
+
+    def _show_tabs(self) -> None:
+        pages = self._scan, self.worklist, self.review, self.learning
+        for tab, page in zip(self.tabs.values(), pages, strict=True):
+            tab.setChecked(page is not None and page is self.pages.currentWidget())
+        self.tabs["Review"].setVisible(self.review is not None)
+        phase = self._scan.run.phase if self._scan else "ready"
+        self.tabs["Scan"].setText("Scan" if phase == "ready" else f"Scan ({phase})")
