@@ -17,7 +17,7 @@ Leukocyte = Literal[
     "blast",
     "reactive_lymphocyte",
 ]
-Uncounted = Literal["erythroblast", "smudge", "platelet"]
+Uncounted = Literal["erythroblast", "smudge"]
 """What stays out of the differential's denominator, and is given per 100 leukocytes."""
 
 

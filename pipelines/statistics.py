@@ -9,3 +9,9 @@ def exact_interval(k: int, n: int, level: float = 0.95) -> tuple[float, float]:
     low = float(betaincinv(k, n - k + 1, tail)) if k > 0 else 0.0
     high = float(betaincinv(k + 1, n - k, 1 - tail)) if k < n else 1.0
     return low, high
+
+
+def share_text(k: int, n: int) -> str:
+    """Such as `9/10, 90.0 % (55.5 to 99.7)`, with the exact 95 % interval."""
+    low, high = exact_interval(k, n)
+    return f"{k}/{n}, {100 * k / n:.1f} % ({100 * low:.1f} to {100 * high:.1f})" if n else "none"

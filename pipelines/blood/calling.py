@@ -5,19 +5,22 @@ from pathlib import Path
 
 import numpy as np
 
+from smearscan.configs.blood import BloodSettings
 from smearscan.pipelines.blood.features import FEATURES
 from smearscan.pipelines.blood.network import SURE, Call, CellClassifier
-from smearscan.pipelines.blood.published_classifiers import PublishedClassifier
+from smearscan.pipelines.blood.published_classifiers import PublishedClassifier, weights_file
 from smearscan.pipelines.field import Field, Finding
+from smearscan.pipelines.model_file import file_sha256
 
 
 class Caller:
-    def __init__(self, classifier: str, model: Path | None) -> None:
+    def __init__(self, settings: BloodSettings, model: Path | None) -> None:
         self._network = CellClassifier(model)
-        self._published = None if classifier == "default" else PublishedClassifier(classifier)
-
-    def identity(self) -> dict[str, str]:
-        return self._network.identity() | (self._published.identity() if self._published else {})
+        self._published = None
+        self.identity = dict(self._network.identity())
+        if settings.classifier != "default":
+            self._published = PublishedClassifier.shipped(settings.classifier, settings.finder)
+            self.identity["classifier_sha256"] = file_sha256(weights_file(settings.finder))
 
     def label(self, field: Field, findings: list[Finding]) -> list[Finding]:
         centres = np.array([(each.x_px, each.y_px) for each in findings], np.float32)

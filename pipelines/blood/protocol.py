@@ -68,7 +68,7 @@ class BloodProtocol(Protocol[BloodSettings]):
             )
 
     def model_identity(self) -> dict[str, str]:
-        return self._caller.identity()
+        return self._caller.identity
 
     def learner(self) -> Learner:
         from smearscan.pipelines.blood.learner import BloodLearner
@@ -96,7 +96,7 @@ class BloodProtocol(Protocol[BloodSettings]):
 
     @cached_property
     def _caller(self) -> Caller:
-        return Caller(self.settings.classifier, self.model)
+        return Caller(self.settings, self.model)
 
     @cached_property
     def _titles(self) -> dict[str, str]:

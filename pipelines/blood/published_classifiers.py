@@ -1,6 +1,5 @@
 """The paper's polynomial SVM and 400-200 network: normal against blast, from sixteen features."""
 
-import hashlib
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -9,22 +8,23 @@ from scipy.special import expit
 
 from smearscan.pipelines.field import Image
 
-WEIGHTS = Path(__file__).with_name("published_classifiers.npz")
 SVM_DEGREE = 5
 
 
-class PublishedClassifier:
-    def __init__(self, name: str, arrays: Mapping[str, Image] | None = None) -> None:
-        """`name` is `published-svm` or `published-network`. The shipped `arrays` are the default."""
-        self._name = name
-        if arrays is None:
-            with np.load(WEIGHTS) as stored:
-                arrays = dict(stored)
-        self._arrays = arrays
+def weights_file(finder: str) -> Path:
+    """Features depend on the outlines, so each finder has classifiers fitted to its own."""
+    return Path(__file__).with_name(f"published_classifiers_{finder}.npz")
 
-    def identity(self) -> dict[str, str]:
-        digest = hashlib.sha256(WEIGHTS.read_bytes()).hexdigest()
-        return {"classifier": self._name, "classifier_sha256": digest}
+
+class PublishedClassifier:
+    def __init__(self, name: str, arrays: Mapping[str, Image]) -> None:
+        """`name` is `published-svm` or `published-network`."""
+        self._name, self._arrays = name, arrays
+
+    @classmethod
+    def shipped(cls, name: str, finder: str) -> "PublishedClassifier":
+        with np.load(weights_file(finder)) as stored:
+            return cls(name, dict(stored))
 
     def blast_probability(self, features: Image) -> Image:
         """From (N, 16) features to scores from 0 to 1. They rank cells but are not calibrated."""

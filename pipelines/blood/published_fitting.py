@@ -14,6 +14,7 @@ from smearscan.pipelines.blood.published_classifiers import SVM_DEGREE
 from smearscan.pipelines.field import Image
 
 PAPER_EPOCHS = 8333
+FOLDS = 10
 _RATES = np.linspace(0.002, 0.0001, 13)
 
 
@@ -24,7 +25,7 @@ def support_vector_machine(kernel: str = "poly") -> SVC:
 def cross_validated(kernel: str, features: Image, is_blast: Image) -> Image:
     """Each cell's call by an SVM fitted, scaling too, on the other nine tenths."""
     model = make_pipeline(MinMaxScaler(clip=True), support_vector_machine(kernel))
-    folds = StratifiedKFold(10, shuffle=True, random_state=0)
+    folds = StratifiedKFold(FOLDS, shuffle=True, random_state=0)
     return np.asarray(cross_val_predict(model, features, is_blast, cv=folds))
 
 

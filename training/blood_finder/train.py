@@ -88,3 +88,23 @@ def export(net: UNet, path: Path) -> None:
 def real_pictures(data: Path, masks: Path) -> list[Picture]:
     cells = (read_cells(data, masks, name) for name in ("cells-barcelona", "cells-munich"))
     return [picture for group in (*cells, read_bcisc(data)) for picture in group]
+
+
+def schedule(steps: int, peak: float = RATE) -> np.ndarray:
+    return np.interp(np.linspace(0, 1, steps), (0, 0.02, 0.35, 1), (0, peak, peak, 0))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    for name in ("data", "masks", "out"):
+        parser.add_argument(name, type=Path)
+    parser.add_argument("--steps", type=int, default=12_000)
+    given = parser.parse_args()
+    torch.manual_seed(0)
+    net = UNet().to(memory_format=torch.channels_last)
+    fit(net, batches(real_pictures(given.data, given.masks), seed=0), schedule(given.steps))
+    export(net, given.out)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,1 @@
+"""Evaluation of the published method for blood smears."""

@@ -1,0 +1,145 @@
+"""How well leukocytes are found and outlined, on real images that the finder was not trained on.
+
+python -m benchmarks.leukocytes --data DATA [--finder published] [--only TABLE...]
+"""
+
+import argparse
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from benchmarks.blood_fields import (
+    SPOILERS,
+    cutouts,
+    leukaemic_field,
+    marked_leukocytes,
+    painted,
+    without_leukocytes,
+)
+from benchmarks.blood_sets import PIXEL_UM, read_mask, read_rgb
+from benchmarks.datasets import MarkedField, match
+from benchmarks.markdown import print_table
+from smearscan.pipelines.blood.cell import Cell
+from smearscan.pipelines.blood.outlining import outline_cells
+from smearscan.pipelines.field import Field
+from smearscan.pipelines.statistics import share_text
+
+MATCH_UM = 6.0
+SETS = ("fields-bcisc", "fields-bccd")
+Table = Iterator[tuple[object, ...]]
+"""A header, then rows."""
+
+
+@dataclass
+class Score:
+    marked: int = 0
+    found: int = 0
+    matched: int = 0
+
+    def add(self, marked: MarkedField, cells: list[Cell]) -> list[tuple[int, int]]:
+        centres = np.array([cell.centre_px for cell in cells])
+        pairs = match(centres, marked.points_px, MATCH_UM / marked.field.pixel_um)
+        self.marked += len(marked.points_px)
+        self.found += len(cells)
+        self.matched += len(pairs)
+        return pairs
+
+    @property
+    def rates(self) -> tuple[str, str]:
+        return share_text(self.matched, self.marked), share_text(self.matched, self.found)
+
+
+def dice(one: np.ndarray, other: np.ndarray) -> float:
+    return 2 * np.count_nonzero(one & other) / (np.count_nonzero(one) + np.count_nonzero(other))
+
+
+def mean_text(values: list[float]) -> str:
+    return f"{np.mean(values):.3f} ± {1.96 * np.std(values, ddof=1) / np.sqrt(len(values)):.3f}"
+
+
+def finding(data: Path, finder: str, spoilers: bool = False) -> Table:
+    yield "set", "condition", "recall", "precision"
+    conditions = SPOILERS if spoilers else {"as it is": lambda field: field}
+    for name in SETS:
+        scores = {condition: Score() for condition in conditions}
+        for marked in marked_leukocytes(data, name):
+            for condition, spoil in conditions.items():
+                scores[condition].add(marked, outline_cells(spoil(marked.field), finder)[0])
+        yield from ((name, condition, *score.rates) for condition, score in scores.items())
+
+
+def spoilt(data: Path, finder: str) -> Table:
+    return finding(data, finder, spoilers=True)
+
+
+def outlines(data: Path, finder: str) -> Table:
+    """A marked cell that is not found has a Dice of 0."""
+    bcisc, zheng, nuclei = [], [], []
+    for marked in marked_leukocytes(data, "fields-bcisc"):
+        cells, _ = outline_cells(marked.field, finder)
+        _, pieces = cv2.connectedComponents(marked.mask)
+        pairs = Score().add(marked, cells)
+        bcisc += [0.0] * (len(marked.points_px) - len(pairs))
+        for found, mark in pairs:
+            x, y = marked.points_px[mark].astype(int)
+            body = painted(marked.field, cells[found].outlines_px(cells[found].body))
+            bcisc.append(dice(body, pieces == pieces[y, x]))
+    for path in sorted((data / "masks-zheng" / "images").iterdir()):
+        field = Field(read_rgb(path), PIXEL_UM["masks-zheng"], single_cell=True)
+        (cell,), _ = outline_cells(field, finder)
+        truth = read_mask(data / "masks-zheng" / "masks", path.name)
+        zheng.append(dice(painted(field, cell.outlines_px(cell.body)), truth > 0))
+        nuclei.append(dice(painted(field, cell.outlines_px(cell.nucleus)), truth == 2))
+    yield "outline", "cells", "mean Dice"
+    rows = {"BCISC, whole cell": bcisc, "Zheng, whole cell": zheng, "Zheng, nucleus": nuclei}
+    yield from ((title, len(each), mean_text(each)) for title, each in rows.items())
+
+
+def empty(data: Path, finder: str) -> Table:
+    yield "parts of fields with no marked leukocyte", "images", "objects found"
+    for name in SETS:
+        strips = map(without_leukocytes, marked_leukocytes(data, name))
+        counts = [len(outline_cells(strip, finder)[0]) for strip in strips]
+        yield name, len(counts), sum(counts)
+
+
+def composed(data: Path, name: str, label: str) -> Iterator[tuple[MarkedField, np.ndarray]]:
+    rng = np.random.default_rng(0)
+    cells = cutouts(data, name, label)
+    others = cutouts(data, "cells-munich", "smudge"), cutouts(data, "cells-barcelona", "platelet")
+    for ground in islice(marked_leukocytes(data, "fields-bcisc"), 0, None, 3):
+        yield leukaemic_field(rng, without_leukocytes(ground), cells, *others)
+
+
+def clumps(data: Path, finder: str) -> Table:
+    """A cell comes out singly if one object, and only one, is centred within 3.5 µm of it."""
+    yield "touching cells", "come out singly", "recall", "precision"
+    for name, label in (("cells-munich", "blast"), ("masks-zheng", "lymphocyte")):
+        score, singly = Score(), []
+        for marked, smudged in composed(data, name, label):
+            cells, _ = outline_cells(marked.field, finder)
+            score.add(marked, cells)
+            centres = np.reshape([cell.centre_px for cell in cells], (-1, 2))
+            apart_px = np.linalg.norm(marked.points_px[:, None] - centres, axis=2)
+            singly += list((apart_px * marked.field.pixel_um <= 3.5).sum(axis=1)[~smudged] == 1)
+        yield f"{label}s of {name}", share_text(sum(singly), len(singly)), *score.rates
+
+
+def main(argv: list[str] | None = None) -> None:
+    tables = {table.__name__: table for table in (finding, outlines, clumps, empty, spoilt)}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--data", type=Path, required=True)
+    parser.add_argument("--finder", choices=("default", "published"), default="default")
+    parser.add_argument("--only", nargs="+", choices=tables, default=list(tables))
+    given = parser.parse_args(argv)
+    for name in given.only:
+        rows = tables[name](given.data, given.finder)
+        print_table(next(rows), rows)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,31 @@
+"""Fit the published classifiers on half of Munich's cells, once for each finder's outlines.
+
+python -m training.blood_published DATA
+"""
+
+import argparse
+from pathlib import Path
+
+import numpy as np
+
+from benchmarks.blood_sets import PIXEL_UM
+from smearscan.app.blood.measuring import measure_folder
+from smearscan.app.blood.tables import PublishedTables
+from smearscan.pipelines.blood.outlining import FINDERS
+from smearscan.pipelines.blood.published_classifiers import weights_file
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("--finders", nargs="+", choices=FINDERS, default=list(FINDERS))
+    given = parser.parse_args()
+    for finder in given.finders:
+        cells = measure_folder(given.data / "cells-munich", PIXEL_UM["cells-munich"], finder)
+        tables = PublishedTables.fit(cells)
+        np.savez(Path("pipelines/blood", weights_file(finder).name), **tables.arrays)
+        print(f"{finder} finder\n\n{tables.text}\n", flush=True)
+
+
+if __name__ == "__main__":
+    main()
