@@ -76,7 +76,7 @@ def _rows(shot: Shot, findings: list[Finding], pixel_um: float) -> list[dict[str
 def survey(
     analyser: DnaAnalyser, slide: Any, optics: Optics, light: Illumination | None, fields: int
 ) -> pd.DataFrame:
-    """The objects of one slide beside their truth. `ratio` is measured over true IOD."""
+    """The objects of one slide beside their truth."""
     rng, rows = np.random.default_rng(slide.specimen.seed), []
     for index in range(fields):
         place = 18_000 + 300 * (index % 12), 9_000 + 250 * (index // 12)
@@ -84,11 +84,15 @@ def survey(
         shot = photograph(slide, *place, optics, off_um, index)
         found = analyser.analyse(Field(shot.pixels, optics.pixel_um, optics.white_level, light))
         rows += [row | {"field": index} for row in _rows(shot, found.findings, optics.pixel_um)]
-    table = pd.DataFrame(rows)
+    return with_ratios(pd.DataFrame(rows)).assign(slide=slide.specimen.seed)
+
+
+def with_ratios(table: pd.DataFrame) -> pd.DataFrame:
+    """The whole objects. `ratio` is measured over true IOD, and `relative` is 1 for normal cells."""
     table["ratio"] = slide_iod(table) / table["true_iod"]
     normal = table["accepted"] & (table["variety"] == "normal")
     table["relative"] = table["ratio"] / table["ratio"][normal].median()
-    return table.assign(slide=slide.specimen.seed)[table["whole"]]
+    return table[table["whole"]]
 
 
 def measuring_row(name: str, table: pd.DataFrame) -> str:

@@ -19,7 +19,7 @@ class HsvThresholds(Settings):
 
 
 class DnaImaging(Settings):
-    segmentation: Literal["network", "hsv"] = "hsv"
+    segmentation: Literal["network", "hsv"] = "network"
     defocus: Literal["default", "published"] = "default"
     hsv: HsvThresholds = HsvThresholds()
     min_area_um2: float = Field(8.0, gt=0)

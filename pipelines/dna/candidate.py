@@ -11,7 +11,7 @@ from smearscan.pipelines.dna.light import Box, Light, Plane
 
 Mask = NDArray[np.bool_]
 
-RING_UM = 2.0
+RING_UM = 1.5
 """The width of the ring that gives an object's local background."""
 
 
@@ -29,6 +29,10 @@ class Candidate:
     def contour(self) -> NDArray[np.int32]:
         """(N, 2) columns and rows in the box."""
         return largest_contour(self.mask)
+
+    @cached_property
+    def area_px(self) -> int:
+        return int(np.count_nonzero(self.mask))
 
     @cached_property
     def centre_px(self) -> tuple[float, float]:
@@ -49,11 +53,11 @@ class Candidate:
 
 def halo_um(blur_um: float) -> float:
     """How far past its outline diffraction and defocus carry an object's shadow."""
-    return max(1.5, 0.7 + 2 * blur_um)
+    return max(1.1, 0.4 + 2.2 * blur_um)
 
 
 def margin_um(blur_um: float) -> float:
-    return halo_um(blur_um) + RING_UM + 0.5
+    return halo_um(blur_um) + RING_UM + 0.3
 
 
 def central(candidates: list[Candidate], light: Light) -> Candidate:

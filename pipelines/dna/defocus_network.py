@@ -1,15 +1,17 @@
 """The default defocus classifier: a small network that tells how wide a nucleus's blur is."""
 
+import hashlib
+from functools import cache
 from pathlib import Path
 
 import numpy as np
 
 from smearscan.configs.errors import UserError
 from smearscan.pipelines.dna.defocus_views import Floats, views
-from smearscan.pipelines.dna.network import _session as session
+from smearscan.pipelines.dna.network import WEIGHTS, session
 from smearscan.pipelines.dna.patch import Patch
 from smearscan.pipelines.field import Field
-from smearscan.pipelines.model_file import Arrays, file_sha256
+from smearscan.pipelines.model_file import Arrays
 
 NETWORK = Path(__file__).with_name("defocus.onnx")
 LOGIT, LOG_BLUR, COLUMNS = 32, 33, 34
@@ -51,8 +53,10 @@ def defocus_um(rows: Floats) -> Floats:
     return np.asarray(added_um / _BLUR_A_UM, np.float32)
 
 
+@cache
 def base() -> str:
-    return file_sha256(NETWORK)
+    """Names the shipped networks whose outputs a laboratory's model corrects."""
+    return hashlib.sha256(NETWORK.read_bytes() + WEIGHTS.read_bytes()).hexdigest()
 
 
 def other_base(name: str) -> UserError:

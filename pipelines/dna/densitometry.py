@@ -1,15 +1,84 @@
-"""The final IODs of a slide."""
+"""The final IODs of a slide, with its stray light estimated where no calibration gave it.
+
+Stray light takes more from a dense nucleus than from a spread one. Nuclei of one histogram peak
+hold the same DNA at different densities, so the right correction is the one that evens them out.
+"""
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
+
+from smearscan.pipelines.dna.peaks import Values, find_peaks
 
 GLARE_STEPS = (0.03, 0.06)
 IOD_AT_GLARE = ("iod_glare_3", "iod_glare_6")
+USUAL_GLARE, USUAL_SPREAD, MOST_GLARE = 0.03, 0.02, 0.09
+"""What is assumed of glare and the camera's offset together until the nuclei say otherwise."""
+_FEWEST_IN_PEAK = 10
+_MOST_NUCLEI = 5000
+_SIZE_FOLLOWS_DNA = 0.4
+"""Within a peak, area goes with DNA to a power between 0 and 0.8, which cannot be observed."""
 
 
-def slide_iod(objects: pd.DataFrame) -> NDArray[np.float64]:
+def slide_iod(objects: pd.DataFrame) -> Values:
     """One IOD an object, in OD × µm²."""
-    return (
-        objects["iod"].to_numpy(np.float64) if "iod" in objects else np.full(len(objects), np.nan)
-    )
+    if "iod" not in objects:
+        return np.full(len(objects), np.nan)
+    glare = estimate_glare(objects)
+    as_measured = objects["iod"].to_numpy(float, na_value=np.nan)
+    if glare is None:
+        return as_measured
+    corrected = _at_glare(_steps(objects), glare)
+    return np.where(np.isnan(corrected), as_measured, corrected)
+
+
+def estimate_glare(objects: pd.DataFrame) -> float | None:
+    """None where it was known at the time of measuring."""
+    if IOD_AT_GLARE[0] not in objects or objects[IOD_AT_GLARE[0]].isna().all():
+        return None
+    steps = _steps(objects)
+    usable = np.flatnonzero(objects["accepted"].to_numpy(bool) & (steps > 0).all(axis=0))
+    used = usable[:_MOST_NUCLEI]
+    labels = np.asarray(objects["label"].iloc[used])
+    area_um2 = objects["area_um2"].to_numpy(float)[used]
+    groups = [(steps[:, used[labels == label]], area_um2[labels == label]) for label in set(labels)]
+    glare = _evening_glare([part for group in groups for part in _within_peaks(*group)])
+    # Nothing can be darker than the stray light that lies over it.
+    uncut = np.asarray(objects["reject_reason"] != "cut")
+    darkest = np.fmin.reduce(objects["least_transmission"].to_numpy(float)[uncut], initial=1.0)
+    return float(np.clip(min(glare, darkest), 0, MOST_GLARE))
+
+
+def _steps(objects: pd.DataFrame) -> Values:
+    return np.array([objects[name].to_numpy(float) for name in ("iod", *IOD_AT_GLARE)])
+
+
+def _at_glare(steps: Values, glare: float) -> Values:
+    """The parabola through the IOD with no glare and at each of `GLARE_STEPS`."""
+    none, first, second = steps
+    place = glare / GLARE_STEPS[0]
+    bend = none - 2 * first + second
+    return np.asarray(none + place * (first - none) + place * (place - 1) / 2 * bend)
+
+
+def _within_peaks(steps: Values, area_um2: Values) -> list[Values]:
+    """For each peak, about its mean: log IOD, that logarithm's gain with glare, and log size."""
+    iod = _at_glare(steps, USUAL_GLARE)
+    gain = np.log(steps[2] / steps[0]) / GLARE_STEPS[1]
+    table = np.array([np.log(iod), gain, np.log(area_um2 / iod**_SIZE_FOLLOWS_DNA)])
+    peaks = [table[:, each.holds(iod)] for each in find_peaks(iod) if each.count >= _FEWEST_IN_PEAK]
+    return [peak - peak.mean(axis=1, keepdims=True) for peak in peaks]
+
+
+def _evening_glare(peaks: list[Values]) -> float:
+    """The glare at which IOD no longer follows size, drawn to the usual one as far as it is unsure."""
+    if not peaks:
+        return USUAL_GLARE
+    iod, gain, size = np.hstack(peaks)
+    lever = float(gain @ size)
+    if lever >= 0:
+        return USUAL_GLARE
+    change = -float(iod @ size) / lever
+    scatter = float(np.sum((iod + change * gain) ** 2))
+    chance = scatter / len(iod) * float(size @ size)
+    variance = (chance + (_SIZE_FOLLOWS_DNA * scatter) ** 2) / lever**2
+    return USUAL_GLARE + change * USUAL_SPREAD**2 / (USUAL_SPREAD**2 + variance)

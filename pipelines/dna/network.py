@@ -58,12 +58,12 @@ def mark(light: Plane, weights: Path = WEIGHTS) -> Maps:
 def _tile(density: Plane, y: int, x: int, weights: Path) -> Plane:
     above, left = min(y, _CONTEXT), min(x, _CONTEXT)
     seen = density[y - above : y + _TILE + _CONTEXT, x - left : x + _TILE + _CONTEXT]
-    output: Plane = _session(weights).run(None, {"density": seen[None, None].copy()})[0][0]
+    output: Plane = session(weights).run(None, {"density": seen[None, None].copy()})[0][0]
     return output[:, above // 2 : (above + _TILE) // 2, left // 2 : (left + _TILE) // 2]
 
 
 @cache
-def _session(weights: Path) -> Any:
+def session(weights: Path) -> Any:
     import onnxruntime
 
     options = onnxruntime.SessionOptions()

@@ -1,55 +1,97 @@
 """The integrated optical density (IOD) of one object against its local background."""
 
+from typing import Any
+
+import cv2
 import numpy as np
+from numpy.typing import NDArray
 
 from smearscan.pipelines.dna.candidate import RING_UM, Candidate, distance_from, halo_um
 from smearscan.pipelines.dna.densitometry import GLARE_STEPS, IOD_AT_GLARE
-from smearscan.pipelines.dna.light import Light
+from smearscan.pipelines.dna.light import Light, Plane
 
 _DARKEST = 0.004
 """One count in eight bits: density is not measurable beyond it."""
+_FINE_UM, _COARSE_UM = 0.15, 0.52
+_WIDEST_EDGE_UM = 0.7
+"""No more blur than this is corrected: such a nucleus is rejected, and its IOD only rough."""
+_TO_NO_BLUR = 1 / (2**0.5 - 1)
 
 
 def measure(
     candidate: Candidate, light: Light, glare: float | None, blur_um: float
 ) -> dict[str, float]:
-    """`iod` and its companions. Where `glare` is unknown, the IOD at each of `GLARE_STEPS` too."""
-    pixel_um, halo = light.field.pixel_um, halo_um(blur_um)
+    """`iod` and its companions. Where `glare` is unknown, the IOD at each of `GLARE_STEPS` too.
+
+    Blur mixes light and not density, so it takes from the IOD in proportion to its width, and
+    most from small dark nuclei. Blurring once more by as much shows how much was lost.
+    """
+    pixel_um = light.field.pixel_um
+    measured, ring = _zones(candidate, pixel_um, halo_um(blur_um))
+    background, unevenness = _background(candidate.light[ring])
+    edge_um = edge_width_um(candidate, pixel_um)
+    softer = _blurred(candidate.light, min(edge_um, _WIDEST_EDGE_UM) / pixel_um)
+    through = np.stack([candidate.light[measured], softer[measured]]) / np.float32(background)
+    strays = np.array([0, *GLARE_STEPS] if glare is None else [glare], np.float32)[:, None, None]
+    density = -np.log10(np.maximum(through - strays, _DARKEST) / (1 - strays))
+    seen, softened = density.sum(-1).T * pixel_um**2
+    total, *at_steps = (seen + _TO_NO_BLUR * (seen - softened)).tolist()
+    area_um2 = candidate.area_px * pixel_um**2
+    clipped = light.counts[candidate.box][measured | ring] >= light.field.white_level
+    return {
+        "iod": total,
+        "area_um2": area_um2,
+        "mean_od": total / area_um2,
+        "background_od": -float(np.log10(background)),
+        "background_spread": unevenness,
+        "edge_width_um": edge_um,
+        "least_transmission": float(through[1].min()),
+        "saturated": np.count_nonzero(clipped) / clipped.size,
+        **dict(zip(IOD_AT_GLARE, at_steps, strict=False)),
+    }
+
+
+def edge_width_um(candidate: Candidate, pixel_um: float) -> float:
+    """The blur's standard deviation, from how much more smoothing flattens the outline."""
+    columns, rows = candidate.contour.T
+    nearby = np.ones((2 * max(1, round(0.25 / pixel_um)) + 1,) * 2, np.uint8)
+
+    def steepness(sigma_um: float) -> NDArray[Any]:
+        smooth = _blurred(candidate.light, sigma_um / pixel_um)
+        slopes = cv2.magnitude(cv2.Sobel(smooth, -1, 1, 0), cv2.Sobel(smooth, -1, 0, 1))
+        return np.asarray(cv2.dilate(slopes, nearby)[rows, columns] + 1e-6)
+
+    ratio = float(np.sort(steepness(_FINE_UM) / steepness(_COARSE_UM))[len(rows) // 2])
+    variance = (_COARSE_UM**2 - _FINE_UM**2) / max(ratio**2 - 1, 0.02)
+    own = _FINE_UM**2 + pixel_um**2 / 3  # Sobel's kernel smooths too
+    return float(np.sqrt(max(variance - own, 0.01)))
+
+
+def _blurred(light: Plane, sigma_px: float) -> Plane:
+    width = 2 * int(2.7 * sigma_px + 0.7) + 1
+    return np.asarray(cv2.GaussianBlur(light, (width, width), sigma_px), np.float32)
+
+
+def _zones(
+    candidate: Candidate, pixel_um: float, halo: float
+) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
+    """The pixels that the object's shadow reaches, and the ring of background around them."""
     away_um = distance_from(candidate.mask) * pixel_um
-    measured, ring = away_um <= halo, (away_um > halo) & (away_um <= halo + RING_UM)
+    measured = away_um <= halo
+    ring = (away_um <= halo + RING_UM) & ~measured
     if candidate.others.any():
         from_others_um = distance_from(candidate.others) * pixel_um
         measured &= away_um <= from_others_um
         ring &= from_others_um > halo_um(0)
-    background, unevenness = _background(candidate.light[ring])
-    shadow = candidate.light[measured]
-
-    def iod(stray: float) -> float:
-        through = np.maximum(shadow - stray, _DARKEST) / max(background - stray, _DARKEST)
-        return -float(np.log10(through).sum()) * pixel_um**2
-
-    area_um2 = float(np.count_nonzero(candidate.mask)) * pixel_um**2
-    total = iod(glare or 0.0)
-    clipped = light.counts[candidate.box][measured | ring] >= light.field.white_level
-    features = {
-        "iod": total,
-        "area_um2": area_um2,
-        "mean_od": total / area_um2,
-        "background_od": -float(np.log10(max(background, _DARKEST))),
-        "background_spread": unevenness,
-        "saturated": float(clipped.mean()),
-    }
-    if glare is None:
-        features |= {name: iod(step) for name, step in zip(IOD_AT_GLARE, GLARE_STEPS, strict=True)}
-    return features
+    return measured, ring
 
 
-def _background(ring: np.ndarray) -> tuple[float, float]:
+def _background(ring: Plane) -> tuple[float, float]:
     """The ring's level and relative spread. A median alone would keep the camera's coarse steps."""
     if ring.size < 8:
         return 1.0, 0.0
     ordered = np.sort(ring)
     low, middle, high = (float(ordered[ring.size * n // 4]) for n in (1, 2, 3))
     reach = 2 * (high - low) + 0.005
-    kept = ordered[slice(*np.searchsorted(ordered, (middle - reach, middle + reach)))]
-    return float(kept.mean()), (high - low) / max(middle, _DARKEST)
+    kept = ring[np.abs(ring - middle) <= reach]
+    return max(float(kept.sum()) / len(kept), _DARKEST), (high - low) / max(middle, _DARKEST)

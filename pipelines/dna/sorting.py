@@ -20,9 +20,13 @@ def vector(features: Mapping[str, float]) -> NDArray[np.float64]:
 
 def shipped_logits(vectors: NDArray[np.float64]) -> NDArray[np.float64]:
     """(N, len(INPUTS)) to (N, len(OUTPUTS))."""
-    return np.stack(
-        [30 - vectors[:, 6], 99 * (0.96 - vectors[:, 10]), 99 * (0.8 - vectors[:, 10])], 1
+    of = dict(zip(INPUTS, vectors.T, strict=True))
+    leukocyte = of["leukocyte_score"] + 1
+    doublet = np.maximum(
+        of["overlap_score"] + 80 * of["ellipse_misfit"] - 3, 200 * of["contact"] - 8
     )
+    artefact = 3 * (0.4 - of["core_score"])
+    return np.stack([leukocyte, doublet, artefact], axis=1)
 
 
 class Sorter:
