@@ -4,6 +4,7 @@ import csv
 import gzip
 import io
 import re
+import unicodedata
 import zipfile
 import zlib
 from collections.abc import Collection, Iterator, Mapping, Sequence
@@ -24,7 +25,9 @@ HEADER_ROWS = 200
 SEPARATORS = ("\t", ";", ",", "|", " ")
 WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 MISSING = {"", "-", "–", "—", "na", "n/a", "#n/a", "nan", "null", "none"}
-SUMMARY = re.compile(r"(grand |sub)?(total|sum|mean|average|median|count|min|max|sd|std)s?:?", re.I)
+SUMMARY = r"(?:grand |sub)?(?:total|sum|mean|average|median|count|min|max|sd|std)s?:?"
+ASIDE = re.compile(rf"|#(?:\W.*)?|```\w*|{SUMMARY}", re.IGNORECASE)
+"""The first cell of a row that is empty, a comment, a code fence or a summary."""
 
 Row = Sequence[str]
 Columns = Mapping[str, Collection[str]]
@@ -78,8 +81,9 @@ def numbers(path: Path, cells: "pd.Series[str]") -> NDArray[np.float64]:
 
 
 def _number(path: Path, line: object, cell: str) -> float:
+    text = unicodedata.normalize("NFKC", cell).lstrip("'").replace(",", ".").replace("−", "-")
     try:
-        return np.nan if cell.lower() in MISSING else float(cell.lstrip("'").replace(",", "."))
+        return np.nan if text.lower() in MISSING else float(text)
     except ValueError:
         raise UserError(
             f"{path}, line {line}: {cell[:40]!r} is not a number. Correct it or remove the row."
@@ -125,7 +129,8 @@ def _find_sheet(
     book = CalamineWorkbook.from_filelike(io.BytesIO(data))
     found = {}
     for name in book.sheet_names:
-        cells = book.get_sheet_by_name(name).to_python(skip_empty_area=False)
+        page = book.get_sheet_by_name(name, load_merged_cells=False)
+        cells = page.to_python(skip_empty_area=False)
         rows = ([str(cell).removesuffix(".0") for cell in row] for row in cells)
         if sheet := _find_header(rows, wanted, optional):
             found[name] = sheet
@@ -149,8 +154,11 @@ def _collect(path: Path, sheet: _Sheet, wanted: Columns) -> pd.DataFrame:
     cells: dict[str, list[str]] = {name: [] for name in places}
     takers = [(cells[name].append, place) for name, place in places.items()]
     for line, row in enumerate(sheet.rows, sheet.line + 1):
-        if not (row and row[0][:1].isdigit()) and _is_aside(row, sheet.header):
-            continue
+        first = row[0].strip() if row else ""
+        if not first[:1].isdigit():  # most rows start with a number, and there may be millions
+            first = first or next(filter(None, map(str.strip, row)), "")
+            if ASIDE.fullmatch(first) or row == sheet.header:
+                continue
         if len(row) != width:
             if "".join(row[width:]).strip():
                 raise UserError(
@@ -163,12 +171,6 @@ def _collect(path: Path, sheet: _Sheet, wanted: Columns) -> pd.DataFrame:
             take(row[place].strip())
     table = pd.DataFrame(cells, index=np.array(lines, np.int64), dtype=str)
     return table[(np.asarray(table) != "").any(axis=1)]
-
-
-def _is_aside(row: Row, header: Row) -> bool:
-    first = next((cell.strip() for cell in row if cell.strip()), "#")
-    comment = first.startswith("#") and not first[1:2].isalnum()
-    return comment or row == header or SUMMARY.fullmatch(first) is not None
 
 
 def _places(path: Path, header: Row, wanted: Columns) -> dict[str, int]:
@@ -187,4 +189,4 @@ def _spellings(columns: Columns) -> dict[str, Collection[str]]:
 
 
 def _plain(name: str) -> str:
-    return re.sub(r"[\W_]", "", name).casefold()
+    return re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", name)).casefold()

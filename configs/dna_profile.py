@@ -3,7 +3,7 @@
 import math
 from typing import Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, field_validator, model_validator
 
 from smearscan.configs.settings import Settings
 
@@ -18,6 +18,11 @@ class Criterion(Settings):
     """The nuclei must also make up this share of the case."""
     aneuploid: Literal["stemline", "peak"] | None = None
     """A stemline has its doubling peak. A peak need not, and counts only above 2c."""
+
+    @field_validator("aneuploid", mode="before")
+    @classmethod
+    def _any_case(cls, value: object) -> object:
+        return value.strip().lower() if isinstance(value, str) else value
 
     @model_validator(mode="after")
     def _one_kind(self) -> Self:

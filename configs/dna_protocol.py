@@ -14,7 +14,7 @@ class ReferenceRules(Settings):
     max_area_correlation: float = Field(0.4, gt=0, le=1)
     harmless_area_effect_percent: float = Field(1.5, ge=0)
     leukocyte_factor: float = Field(1.0, ge=0.5, le=2)
-    max_leukocyte_gap_percent: float = Field(12.0, gt=0)
+    max_leukocyte_gap_percent: float = Field(15.0, gt=0)
 
 
 class QualityRules(Settings):

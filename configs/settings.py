@@ -39,7 +39,8 @@ def named_files(kind: str) -> dict[str, Path]:
 
 def read_toml(path: Path) -> dict[str, Any]:
     try:
-        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        # Text copied from a web page brings no-break spaces, which nobody can see in an editor.
+        return tomllib.loads(path.read_text(encoding="utf-8-sig").replace("\xa0", " "))
     except OSError as error:
         raise UserError(f"Cannot read {path}: {error.strerror}.") from error
     except UnicodeDecodeError as error:

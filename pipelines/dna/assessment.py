@@ -11,7 +11,7 @@ from smearscan.pipelines.dna.nuclei import Nuclei
 from smearscan.pipelines.dna.peaks import Mask, Values
 from smearscan.pipelines.dna.ploidy import Reading, nuclei_text, ploidy_result, read_histogram
 from smearscan.pipelines.dna.quality import focus_check, scale_checks
-from smearscan.pipelines.dna.ranking import FEW, Ranking
+from smearscan.pipelines.dna.ranking import FEW, SAMPLE, Ranking
 from smearscan.pipelines.dna.reference import Reference, choose_reference
 from smearscan.pipelines.dna.unmeasured import could_matter, deciding_c
 from smearscan.pipelines.protocol import Assessment
@@ -36,7 +36,9 @@ def assess(objects: pd.DataFrame, settings: DnaSettings, profile: DnaProfile | N
         [focus_check(nuclei, settings.quality)],
     )
     missed = could_matter(nuclei, dna_c, deciding_c(profile))
-    caveats = _caveats(reading, nuclei, dna_c, missed) if result.verdict != "inadequate" else []
+    caveats = [*_caveats(reading, nuclei, dna_c, missed), *_unconfirmed(reference, nuclei, reading)]
+    if result.verdict == "inadequate":
+        caveats = []
     result = result.model_copy(
         update={
             "provisional": bool(caveats),
@@ -90,6 +92,14 @@ def _caveats(reading: Reading, nuclei: Nuclei, dna_c: Values, missed: Mask) -> l
     if unseen and reading.verdict in ("negative", "atypical"):
         caveats.append(f"{nuclei_text(unseen)} that could matter went unmeasured: see the gallery.")
     return caveats
+
+
+def _unconfirmed(reference: Reference, nuclei: Nuclei, reading: Reading) -> list[str]:
+    """A tumour with no other cells beside it reads as diploid, which only a person can see."""
+    seen = int((reference.members & nuclei.verified).sum())
+    if reference.presumed and seen < SAMPLE and reading.verdict in ("negative", "atypical"):
+        return ["No leukocytes confirm the reference cells: verify that they look normal."]
+    return []
 
 
 def _figures(reference: Reference, missed: Mask) -> tuple[Figure, ...]:

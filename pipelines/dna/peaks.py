@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.ndimage import gaussian_filter1d
 
 Values = NDArray[np.float64]
 Mask = NDArray[np.bool_]
@@ -15,6 +14,7 @@ PROMINENCE = 2.0
 """In square roots of a count, whose Poisson noise is 0.4 at any height."""
 MAD_TO_SD = 1.4826
 NARROWEST = 0.015
+_BELL = np.exp(-0.5 * (np.arange(-20, 21) * STEP / SMOOTHING) ** 2)
 
 
 @dataclass(frozen=True)
@@ -28,17 +28,15 @@ class Peak:
         return (values >= self.low) & (values <= self.high)
 
 
-def find_peaks(values: Values) -> list[Peak]:
+def find_peaks(values: Values, prominence: float = PROMINENCE) -> list[Peak]:
     """The peaks among positive `values` that chance does not explain, lowest first."""
     if not len(values):
         return []
     logs = np.log(np.sort(values))
     start = logs[0] - 5 * SMOOTHING
     counts = np.bincount(((logs - start) / STEP).astype(np.intp)).astype(float)
-    sigma = SMOOTHING / STEP
-    nearby = gaussian_filter1d(np.pad(counts, (0, int(5 * sigma))), sigma, mode="constant")
-    height = np.sqrt(nearby * sigma * np.sqrt(2 * np.pi))
-    tops = _prominent(height)
+    height = np.sqrt(np.convolve(counts, _BELL)[len(_BELL) // 2 :])
+    tops = _prominent(height, prominence)
     valleys = [a + int(height[a:b].argmin()) for a, b in zip(tops, tops[1:], strict=False)]
     bounds = np.searchsorted(logs, start + STEP * np.array([0, *valleys, len(height)]))
     return [
@@ -47,7 +45,7 @@ def find_peaks(values: Values) -> list[Peak]:
     ]
 
 
-def _prominent(height: Values) -> list[int]:
+def _prominent(height: Values, prominence: float) -> list[int]:
     """The highest top, and each that a deep enough valley parts from all higher ground."""
     inner = height[1:-1]
     tops = []
@@ -57,7 +55,7 @@ def _prominent(height: Values) -> list[int]:
             higher = np.flatnonzero(side >= height[top] + tie)
             if len(higher):
                 floor = max(floor, side[: higher[0] + 1].min())
-        if height[top] - floor >= PROMINENCE or top == height.argmax():
+        if height[top] - floor >= prominence or top == height.argmax():
             tops.append(int(top))
     return tops
 

@@ -12,6 +12,7 @@ from smearscan.pipelines.dna.nuclei import Nuclei
 from smearscan.pipelines.dna.reference import choose_reference
 from smearscan.pipelines.dna.unmeasured import plan_retakes
 from smearscan.pipelines.field import Field, FieldAnalysis, Finding
+from smearscan.pipelines.learner import Learner
 from smearscan.pipelines.protocol import Assessment, Protocol, Retake
 
 if TYPE_CHECKING:
@@ -40,6 +41,11 @@ class DnaProtocol(Protocol[DnaSettings]):
 
     def check_images(self, pixel_um: float, colour: bool) -> None:
         self._analyser.check_images(pixel_um, colour)
+
+    def learner(self) -> Learner:
+        from smearscan.pipelines.dna.learner import DnaLearner
+
+        return DnaLearner(self.settings.imaging)
 
     def assess(self, objects: pd.DataFrame) -> Assessment:
         return assess(objects, self.settings, self.profile)

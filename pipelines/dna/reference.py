@@ -16,8 +16,10 @@ from smearscan.pipelines.dna.peaks import Mask, Peak, Values, find_peaks
 Source = Literal["epithelial nuclei", "leukocytes", "nuclei chosen in review"]
 
 POPULATION = 8
-"""Fewer nuclei than this, or than `POPULATION_SHARE` of all, may be a chance heap of fragments."""
-POPULATION_SHARE = 0.01
+"""Fewer nuclei than this may be a chance heap."""
+SHOULDER = 1.5
+"""A lower prominence than a stemline needs: a few normal cells may lie at a tumour's foot."""
+LEUKOCYTE_SIZED = 1.3
 NEAR_LEUKOCYTES = (0.88, 1.25)
 HYPODIPLOID = 0.7
 """The least DNA index at which a tumour is looked for below the normal cells."""
@@ -37,6 +39,11 @@ class Reference:
         return float(self.iod.mean()) if len(self.iod) else np.nan
 
     @property
+    def presumed(self) -> bool:
+        """Neither leukocytes nor a person vouch that the members are normal."""
+        return self.source == "epithelial nuclei" and self.leukocyte_iod is None
+
+    @property
     def cv_percent(self) -> float | None:
         return 100 * float(self.iod.std(ddof=1)) / self.iod_2c if len(self.iod) > 1 else None
 
@@ -50,7 +57,14 @@ def choose_reference(nuclei: Nuclei, rules: ReferenceRules) -> Reference:
     allowed = nuclei.measured & (nuclei.choice != 0)
     epithelial, leukocytes = allowed & ~nuclei.leukocyte, allowed & nuclei.leukocyte
     anchor = _leukocyte_peak(iod[leukocytes])
-    normal = _normal_peak(iod[epithelial], nuclei.area_um2[epithelial], anchor)
+    areas_um2 = {
+        peak: float(np.median(nuclei.area_um2[epithelial & peak.holds(iod)]))
+        for peak in find_peaks(iod[epithelial], SHOULDER)
+    }
+    if anchor:
+        normal = _peak_beside(anchor, areas_um2, float(np.median(nuclei.area_um2[leukocytes])))
+    else:
+        normal = _lowest_population(areas_um2, iod[epithelial])
     source: Source = "epithelial nuclei"
     members = epithelial & normal.holds(iod) if normal else np.zeros_like(chosen)
     if anchor and members.sum() < min(rules.min_nuclei, anchor.count):
@@ -60,18 +74,35 @@ def choose_reference(nuclei: Nuclei, rules: ReferenceRules) -> Reference:
 
 
 def _leukocyte_peak(iod: Values) -> Peak | None:
-    peak = max(find_peaks(iod), key=lambda peak: peak.count, default=None)
-    return peak if peak and peak.count >= POPULATION and peak.high / peak.low < 1.6 else None
+    """The lowest sizeable one: small tumour cells can pass for leukocytes, and outnumber them."""
+    least = max(POPULATION, 0.1 * len(iod))
+    peaks = (peak for peak in find_peaks(iod) if peak.count >= least and _stands_out(peak, iod))
+    return next(peaks, None)
 
 
-def _normal_peak(iod: Values, area_um2: Values, anchor: Peak | None) -> Peak | None:
-    peaks = find_peaks(iod)
-    if anchor:
-        low, high = NEAR_LEUKOCYTES
-        near = [peak for peak in peaks if low <= peak.centre / anchor.centre <= high]
-        return min(near, key=lambda peak: abs(peak.centre - anchor.centre), default=None)
-    least = max(POPULATION, POPULATION_SHARE * len(iod))
-    populations = [peak for peak in peaks if peak.count >= least] or peaks
+def _peak_beside(anchor: Peak, areas_um2: dict[Peak, float], leukocyte_um2: float) -> Peak | None:
+    low, high = NEAR_LEUKOCYTES
+    near = [peak for peak in areas_um2 if low <= peak.centre / anchor.centre <= high]
+    # Leukocytes that were called epithelial make a peak of their own, exactly at the anchor.
+    larger = [peak for peak in near if areas_um2[peak] > LEUKOCYTE_SIZED * leukocyte_um2]
+    return min(larger or near, key=lambda peak: abs(peak.centre - anchor.centre), default=None)
+
+
+def _lowest_population(areas_um2: dict[Peak, float], iod: Values) -> Peak | None:
+    lowest = next((peak for peak in areas_um2 if _stands_out(peak, iod)), None)
+    if lowest is None:
+        return max(areas_um2, key=lambda peak: peak.count, default=None)
     # A hypodiploid tumour lies just below the normal cells, but its nuclei are the larger ones.
-    lowest = [peak for peak in populations if peak.centre * HYPODIPLOID <= populations[0].centre]
-    return min(lowest, key=lambda peak: float(np.median(area_um2[peak.holds(iod)])), default=None)
+    near = [
+        peak
+        for peak in areas_um2
+        if HYPODIPLOID <= lowest.centre / peak.centre <= 1 and peak.count >= POPULATION
+    ]
+    return min(near, key=areas_um2.__getitem__, default=lowest)
+
+
+def _stands_out(peak: Peak, iod: Values) -> bool:
+    """Whether like nuclei gather here, rather than fragments of every size trail up to here."""
+    edges = peak.centre * np.array([0.7, 0.91, 0.95, 1.05])
+    below, _, core = -np.diff([np.count_nonzero(iod >= edge) for edge in edges])
+    return bool(core >= max(POPULATION, below + 2 * np.sqrt(core + below)))

@@ -10,6 +10,7 @@ from smearscan.pipelines.dna.peaks import Peak, Values, find_peaks
 DOUBLING_WIDTH = 1.08
 DOUBLING_NUCLEI = 3
 DOUBLING_SHARE = 0.005
+FRAGMENTS_BELOW_C = 1.2
 
 
 @dataclass(frozen=True)
@@ -25,7 +26,7 @@ def find_populations(dna_c: Values, rules: StemlineRules) -> list[Population]:
     least = max(rules.min_nuclei, len(dna_c) * rules.min_percent / 100)
     found: list[Population] = []
     for peak in find_peaks(dna_c):
-        if peak.count < least:
+        if peak.count < least or peak.centre < FRAGMENTS_BELOW_C:
             continue
         stemline = _has_doubling(dna_c, peak)
         if stemline or not any(_doubles(lower.peak, peak) for lower in found):

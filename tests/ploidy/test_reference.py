@@ -1,0 +1,126 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from tests.ploidy.cases import assess, case, failed, figures, group, healthy, leukocytes
+
+
+def scale_error(objects, assessment):
+    return abs(np.nanmedian(assessment.derived["dna_c"] / objects["true_c"]) - 1)
+
+
+@given(
+    stemline_c=st.floats(2.4, 6),
+    normal=st.integers(60, 300),
+    white=st.sampled_from([0, 5, 20, 200]),
+    stain=st.floats(0.2, 5),
+)
+def test_a_tumour_that_outnumbers_normal_cells_is_never_the_reference(
+    stemline_c, normal, white, stain
+):
+    tumour = group(3000, stemline_c, 0.035), group(300, 2 * stemline_c, 0.035)
+    objects = case(group(normal, 2), leukocytes(white), *tumour)
+    objects["iod"] *= stain
+    found = assess(objects)
+    assert scale_error(objects, found) < 0.015
+    assert found.result.verdict == "suspicious"
+
+
+def test_leukocytes_are_the_reference_when_no_normal_epithelium_is_left():
+    objects = case(group(900, 3), group(90, 6), leukocytes(60))
+    found = assess(objects)
+    assert set(objects["label"][found.derived["is_reference"]]) == {"leukocyte"}
+    assert found.result.verdict == "suspicious"
+
+
+def test_a_handful_of_normal_cells_under_a_tumour_is_inadequate_not_negative():
+    result = assess(case(group(12, 2), group(3000, 3), group(90, 6))).result
+    assert (result.verdict, failed(result)) == ("inadequate", ["Reference cells"])
+
+
+def test_a_reference_that_nothing_confirms_leaves_a_negative_provisional_until_it_is_seen():
+    objects = case(group(900, 3))
+    found = assess(objects)
+    assert (found.result.verdict, found.result.provisional) == ("negative", True)
+    objects.loc[found.deciding, "shown"] = True
+    assert not assess(objects).result.provisional
+
+
+@given(st.integers(10, 400))
+def test_fragments_below_the_normal_cells_never_give_a_wrong_scale(count):
+    fragments = group(count, 1, iod=np.random.default_rng(count).uniform(0.5, 14, count))
+    objects = case(group(2000, 2), fragments)
+    found = assess(objects)
+    assert scale_error(objects, found) < 0.01 or found.result.verdict == "inadequate"
+
+
+def test_a_hypodiploid_tumour_is_told_from_normal_cells_by_its_size():
+    objects = case(group(200, 2), group(900, 1.6, area_um2=90.0), group(90, 3.2))
+    found = assess(objects)
+    assert scale_error(objects, found) < 0.01
+    assert found.result.verdict == "suspicious"
+
+
+def test_small_tumour_cells_called_leukocytes_do_not_set_the_scale():
+    objects = case(group(100, 2), group(900, 3), leukocytes(50), leukocytes(200, 3))
+    assert scale_error(objects, assess(objects)) < 0.01
+
+
+def test_pale_leukocytes_called_epithelial_do_not_make_healthy_cells_aneuploid():
+    mistaken = leukocytes(40, 1.76, label="epithelial")
+    objects = case(group(600, 2), group(15, 4), leukocytes(200, 1.76), mistaken)
+    found = assess(objects)
+    assert scale_error(objects, found) < 0.01
+    assert found.result.verdict == "negative"
+
+
+def test_the_reviewer_can_replace_the_reference():
+    objects = case(group(600, 2), group(40, 3))
+    objects.loc[601:, "reference"] = 1
+    derived = assess(objects).derived
+    assert derived.index[derived["is_reference"]].tolist() == list(range(601, 641))
+    assert derived["dna_c"].loc[601:].mean() == pytest.approx(2)
+
+
+def test_the_reviewer_can_rule_cells_out_of_the_reference():
+    objects = healthy()
+    objects.loc[:100, "reference"] = 0
+    assert not assess(objects).derived["is_reference"].loc[:100].any()
+
+
+@pytest.mark.parametrize(
+    ("objects", "check"),
+    [
+        (healthy(group(30, 2, saturated=0.2)), "Saturation"),
+        (case(group(20, 2)), "Reference cells"),
+        (case(group(600, 2, cv=0.08)), "Reference CV"),
+        (case(group(299, 2)), "Nuclei"),
+        (healthy(group(400, 2, reject_reason="defocused")), "Focus"),
+        (case(group(600, 2.4), leukocytes(70)), "Agreement with leukocytes"),
+        (case(group(600, 2, 0.04).eval("area_um2 = 3 * iod")), "Area and density"),
+    ],
+)
+def test_a_failed_check_is_inadequate_and_gives_its_reason(objects, check):
+    result = assess(objects).result
+    assert result.verdict == "inadequate"
+    (detail,) = (each.detail for each in result.checks if each.title == check and not each.passed)
+    assert detail in result.reasons
+
+
+def test_rare_nuclei_on_an_unsound_scale_are_named_but_not_believed():
+    result = assess(healthy(group(5, 8), group(30, 2, saturated=0.2))).result
+    assert result.verdict == "inadequate"
+    assert "Unconfirmed: 5 nuclei at or above 5c." in result.reasons
+
+
+def test_rare_nuclei_in_a_small_sample_stay_suspicious():
+    result = assess(case(group(100, 2), group(5, 8))).result
+    assert (result.verdict, failed(result)) == ("suspicious", ["Nuclei"])
+
+
+def test_a_case_without_objects_is_inadequate():
+    columns = ["field", "accepted", "reject_reason", "label", "shown", "corrected", "reference"]
+    found = assess(healthy()[columns].iloc[:0])
+    assert found.result.verdict == "inadequate"
+    assert figures(found.result)["nuclei"] == len(found.deciding) == 0
