@@ -56,8 +56,9 @@ class Instrument(Settings):
 
     @property
     def key(self) -> str:
-        """Names this instrument's calibration. Bare files of one name differ by their folder."""
-        if self.bare:
+        """Names this instrument's calibration. Files of one name differ by their folder."""
+        named = named_files("instruments").get(self.name.lower())
+        if named is None or named.resolve() != self.file:
             return f"{self.name}-{path_digest(self.cfg)}"
         return self.name if self.cfg.stem == self.name else f"{self.name}-{self.cfg.stem}"
 

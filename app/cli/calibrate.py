@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from smearscan.app.cli.instruments import ForProtocol
+from smearscan.app.cli.instruments import ForProtocol, Properties
+from smearscan.app.cli.options import device_properties
 from smearscan.configs.errors import UserError
 
 if TYPE_CHECKING:
@@ -30,6 +31,7 @@ def guided(
     yes: Annotated[
         bool, typer.Option("--yes", help="Ask nothing. Dark and glare run only if named.")
     ] = False,
+    properties: Properties = None,
 ) -> None:
     """Measure the light, the camera and the stage. Each step is saved as it ends."""
     if context.invoked_subcommand:
@@ -42,7 +44,8 @@ def guided(
     from smearscan.drivers.microscope import open_microscope
 
     failed, told = [], ""
-    with open_microscope(load_instrument(instrument, protocol)) as microscope:
+    chosen = load_instrument(instrument, protocol)
+    with open_microscope(chosen, None, device_properties(properties)) as microscope:
         ask = not yes and sys.stdin.isatty() and not microscope.simulated
         for each in _chosen(steps_for(microscope), step, ask):
             if ask and each.instruction != told:

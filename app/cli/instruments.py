@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from smearscan.app.cli.options import device_properties
 from smearscan.configs.errors import UserError
 
 InstrumentName = Annotated[
@@ -12,6 +13,10 @@ InstrumentName = Annotated[
 ]
 ForProtocol = Annotated[
     str | None, typer.Option(help="For an instrument that is set up differently by protocol.")
+]
+Properties = Annotated[
+    list[str] | None,
+    typer.Option("--set", metavar="DEVICE.PROPERTY=VALUE", help="Set a device property."),
 ]
 
 commands = typer.Typer()
@@ -43,13 +48,15 @@ def copy(
 
 
 @commands.command()
-def doctor(instrument: InstrumentName, protocol: ForProtocol = None) -> None:
+def doctor(
+    instrument: InstrumentName, protocol: ForProtocol = None, properties: Properties = None
+) -> None:
     """Check an instrument step by step. The stage moves by 40 µm and the focus by 3 µm."""
     from smearscan.configs.instrument import load_instrument
     from smearscan.drivers.doctor.examination import examine
 
     failed = []
-    for found in examine(load_instrument(instrument, protocol)):
+    for found in examine(load_instrument(instrument, protocol), device_properties(properties)):
         typer.echo(found)
         failed += [found.title] if found.status == "failed" else []
     if failed:

@@ -21,6 +21,7 @@ from smearscan.drivers.watching import green
 
 FLAT_SIDE = 6
 GLASS_WITHIN = 0.05
+LEAST_GLASS, BARE_GLASS = 0.3, 0.75
 DARKEST_DUST = 0.8
 DARK_SHARE = 0.1
 MOST_GLARE = 0.1
@@ -37,7 +38,7 @@ def measure_flat(microscope: Microscope, calibration: Calibration) -> Measured:
         raise UserError("Bare glass is saturated. Repeat the exposure step first.")
     shape = green(blank)
     around = cv2.blur(cv2.dilate(shape, np.ones((31, 31))), (31, 31))
-    if glass.mean() < 0.75 or (cv2.blur(shape, (3, 3)) / around).min() < DARKEST_DUST:
+    if glass.mean() < LEAST_GLASS or (cv2.blur(shape, (3, 3)) / around).min() < DARKEST_DUST:
         raise UserError(
             "The picture shows cells or dirt. Move to bare glass; if the marks stay where they "
             "are, clean the camera."
@@ -50,7 +51,10 @@ def measure_flat(microscope: Microscope, calibration: Calibration) -> Measured:
         "exposure_ms": microscope.core.getExposure(),
         "created": datetime.now(UTC),
     }
-    return Measured(changes, f"The light falls by {100 * (1 - low / high):.0f} % across the field.")
+    summary = f"The light falls by {100 * (1 - low / high):.0f} % across the field."
+    if glass.mean() < BARE_GLASS:
+        summary += " Cells covered much of it: for DNA, repeat this on bare glass."
+    return Measured(changes, summary)
 
 
 def _frames_around(microscope: Microscope) -> list[Counts]:
@@ -84,7 +88,8 @@ def measure_dark(microscope: Microscope, _: Calibration) -> Measured:
         raise UserError("Light still reaches the camera. Cover the lamp, and repeat.")
     frames = [microscope.snap(checked=False).pixels.astype(np.float32) for _ in range(4)]
     dark = cv2.resize(np.mean(frames, axis=0), (32, 24), interpolation=cv2.INTER_AREA)
-    return Measured({"dark": dark}, f"{dark.mean():.1f} counts of {microscope.white_level}.")
+    summary = f"{dark.mean():.1f} counts of {microscope.white_level}. Uncover the lamp."
+    return Measured({"dark": dark}, summary)
 
 
 def measure_glare(microscope: Microscope, calibration: Calibration) -> Measured:

@@ -6,7 +6,7 @@ import numpy as np
 
 from smearscan.configs.calibration import Calibration
 from smearscan.configs.errors import UserError
-from smearscan.drivers.calibrate.measured import Measured, focus_here
+from smearscan.drivers.calibrate.measured import Measured, focus_here, fresh_frame
 from smearscan.drivers.microscope import Microscope
 from smearscan.drivers.registration import shift_between
 from smearscan.drivers.sharpness import sharpness
@@ -15,6 +15,7 @@ MOST_BACKLASH_UM = 6.0
 RUN_UP_UM = 8.0
 PAUSES_S = (0.0, 0.01, 0.02, 0.04, 0.06, 0.09, 0.14, 0.2, 0.3, 0.5, 0.8, 1.2)
 STILL_UM = 0.15
+LEAST_CONFIDENCE = 0.8
 
 
 def measure_backlash(microscope: Microscope, _: Calibration) -> Measured:
@@ -54,6 +55,8 @@ def measure_settling(microscope: Microscope, _: Calibration) -> Measured:
     """The shortest pause after which the first frame equals a later one, as does the next pause."""
     start, stage = focus_here(microscope), microscope.stage
     here = microscope.limits.nearest_xy(start.x_um, start.y_um)
+    if shift_between(fresh_frame(microscope), fresh_frame(microscope))[2] < LEAST_CONFIDENCE:
+        raise UserError("Too little is in view to see motion. Focus on many cells, and repeat.")
     kept_s, shortest_s = stage.settling_s, None
     try:
         for pause_s in PAUSES_S:
@@ -76,7 +79,8 @@ def _at_rest(microscope: Microscope, here: tuple[float, float], way: tuple[int, 
     away = np.add(here, np.multiply(way, microscope.field_um)).tolist()
     microscope.move_to(*microscope.limits.nearest_xy(*away))
     microscope.move_to(*here)
-    first, _, later = (microscope.snap().pixels for _ in range(3))
-    dx, dy, _ = shift_between(first, later)
+    first, later = microscope.snap().pixels, fresh_frame(microscope)
+    dx, dy, confidence = shift_between(first, later)
     smeared = sharpness(first, microscope.pixel_um) < 0.95 * sharpness(later, microscope.pixel_um)
-    return math.hypot(dx, dy) * microscope.pixel_um < STILL_UM and not smeared
+    moved_um = math.hypot(dx, dy) * microscope.pixel_um
+    return confidence >= LEAST_CONFIDENCE and moved_um < STILL_UM and not smeared

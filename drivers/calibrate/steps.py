@@ -37,7 +37,7 @@ STEPS = (
     Step(
         "glare",
         "Glare",
-        "Uncover the lamp. Focus on opaque specks the size of nuclei, such as soot or chrome dots.",
+        "Focus on opaque specks the size of nuclei, such as soot or chrome dots.",
         flat_field.measure_glare,
         needs_person=True,
     ),

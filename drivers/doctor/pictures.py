@@ -6,7 +6,7 @@ import numpy as np
 
 from smearscan.configs.calibration import load_calibration
 from smearscan.drivers.calibrate.exposure import LINEAR_WITHIN
-from smearscan.drivers.calibrate.measured import glass_level, reduced
+from smearscan.drivers.calibrate.measured import fresh_frame, glass_level, reduced
 from smearscan.drivers.doctor.diagnosis import Diagnosis
 from smearscan.drivers.microscope import Microscope
 from smearscan.drivers.watching import green
@@ -16,7 +16,7 @@ CALIBRATE = "Run `smearscan calibrate`."
 
 
 def check_frame(microscope: Microscope, title: str) -> Diagnosis:
-    microscope.snap(checked=False)
+    fresh_frame(microscope)
     height, width = microscope.shape
     return Diagnosis(
         "ok",

@@ -17,8 +17,10 @@ from smearscan.drivers.watching import frame_after
 
 SHARP = 0.78
 """The least reading of the focus meter at which a field is captured."""
-SOFTEST_UM = 0.45
-"""With the sampling, the widest edge that can pass for sharp, whatever was seen before."""
+SOFTEST_UM = (0.36, 0.7)
+"""With the sampling, the widest edge that can pass for sharp: at first, and once several spots
+have shown that these optics give no better."""
+SEVERAL_SPOTS = 5
 STILL_UM = 0.6
 STEADY_BLUR = 0.08
 NEW_SPOT_UM = 10.0
@@ -65,11 +67,14 @@ class HandTracker:
         if trouble := self._trouble(glimpse):
             self._glimpse = self._place = None
             return HandView(frame, 0.0, trouble)
+        following = self._glimpse is not None
         moved_um = self._follow(glimpse)
         before_um, self._blur_um = self._blur_um, glimpse.blur_um()
         sharpness = self._meter(glimpse, still=moved_um < STILL_UM)
         if moved_um >= STILL_UM:
-            return HandView(frame, sharpness, MOVING if math.isfinite(moved_um) else LOST)
+            return HandView(
+                frame, sharpness, LOST if following and math.isinf(moved_um) else MOVING
+            )
         if self._verdict:
             return HandView(frame, sharpness, self._verdict)
         if sharpness < SHARP or not math.isclose(before_um, self._blur_um, rel_tol=STEADY_BLUR):
@@ -111,7 +116,9 @@ class HandTracker:
                 self._since_spot_um, self._verdict = 0.0, ""
                 blurs_um.append(math.inf)
             blurs_um[-1] = min(blurs_um[-1], self._blur_um)
-        softest_um = SHARP * math.hypot(SOFTEST_UM, glimpse.pitch_um / 2)
+        softest_um = SHARP * math.hypot(
+            SOFTEST_UM[len(blurs_um) >= SEVERAL_SPOTS], glimpse.pitch_um / 2
+        )
         usual_um = min(statistics.median_low(blurs_um or [math.inf]), softest_um)
         return min(usual_um / self._blur_um, 1.0)
 

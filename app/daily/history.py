@@ -1,0 +1,69 @@
+"""What one control slide has shown on one instrument, day by day."""
+
+import json
+from datetime import datetime
+from pathlib import Path
+
+from smearscan.configs.errors import UserError
+from smearscan.configs.geometry import Region
+from smearscan.configs.settings import Settings, validate
+
+FORMAT_VERSION = 1
+DAYS_SHOWN = 10
+
+
+class Day(Settings):
+    time: datetime
+    cells: int
+    found_percent: float | None = None
+    """Of the first day's accepted cells: found again, and accepted again."""
+    accepted_percent: float | None = None
+    reference_cv_percent: float | None = None
+    faults: tuple[str, ...] = ()
+
+    @property
+    def row(self) -> str:
+        shares = self.found_percent, self.accepted_percent, self.reference_cv_percent
+        cells = ("n/a" if share is None else f"{share:.1f} %" for share in shares)
+        when, result = f"{self.time:%Y-%m-%d %H:%M}", "failed" if self.faults else "passed"
+        return _row(when, self.cells, *cells, result)
+
+
+class History(Settings):
+    version: int = FORMAT_VERSION
+    region: Region | None = None
+    cells_um: tuple[tuple[float, float], ...] = ()
+    """With `region`, from the first day that passed."""
+    days: tuple[Day, ...] = ()
+
+    @property
+    def passed(self) -> bool:
+        return not self.days[-1].faults
+
+    @property
+    def text(self) -> str:
+        header = _row("time", "cells", "found", "accepted", "reference CV", "result")
+        return "\n".join([header, *(day.row for day in self.days[-DAYS_SHOWN:])])
+
+
+def read_history(path: Path) -> History:
+    if not path.exists():
+        return History()
+    try:
+        values = json.loads(path.read_bytes())
+        newer = values["version"] > FORMAT_VERSION
+    except (ValueError, KeyError, TypeError) as error:
+        raise UserError(f"{path} is damaged. Restore it, or delete it to begin anew.") from error
+    if newer:
+        raise UserError(f"{path} is from a newer smearscan. Upgrade smearscan.")
+    return validate(History, values, path)
+
+
+def write_history(path: Path, history: History) -> None:
+    partial = path.with_suffix(".partial")
+    partial.write_text(history.model_dump_json(), encoding="utf-8")
+    partial.replace(path)
+
+
+def _row(*cells: object) -> str:
+    return "{:<16}{:>7}{:>9}{:>10}{:>14}  {}".format(*cells)

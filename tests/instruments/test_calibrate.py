@@ -1,0 +1,108 @@
+import cv2
+import numpy as np
+import pytest
+
+from benchmarks.calibration import backlash_error_um, geometry_error
+from smearscan.configs.calibration import load_calibration
+from smearscan.configs.errors import UserError
+from smearscan.configs.instrument import load_instrument
+from smearscan.drivers.calibrate import geometry
+from smearscan.drivers.calibrate.steps import STEPS, perform, steps_for
+from smearscan.simulators.sensor import flat_field
+from tests.cli import run
+from tests.instruments.stand import FINE, change, set_options, stand
+
+
+def do(microscope, *names):
+    summaries = [perform(step, microscope) for step in STEPS if step.name in names]
+    return load_calibration(microscope.instrument), " ".join(summaries)
+
+
+@pytest.mark.parametrize("orientation", [1, 6])
+def test_scale_and_angle_meet_their_tolerances(orientation):
+    true = {"Orientation": orientation, "AngleDeg": -1.3, "StageBacklashUm": 2, "Density": 3}
+    with stand(configured_um=0.75, **true) as microscope:
+        error = geometry_error(microscope)
+    assert error.scale_percent < 0.5 and error.angle_deg < 0.05
+
+
+@pytest.mark.parametrize("orientation", [0, 2, 3, 4, 5, 7])
+def test_the_other_orientations_are_told_apart_on_a_short_path(orientation, monkeypatch):
+    monkeypatch.setattr(geometry, "STEPS_A_SIDE", 4)
+    with stand(Orientation=orientation, RepeatabilityUm=0, Density=3) as microscope:
+        error = geometry_error(microscope)
+    assert error.scale_percent < 0.5 and error.angle_deg < 0.1
+
+
+@pytest.mark.parametrize("backlash_um", [0.4, 2.5])
+def test_backlash_is_measured_within_a_tenth_of_a_micrometre(backlash_um):
+    with stand(**FINE, FocusBacklashUm=backlash_um) as microscope:
+        assert abs(backlash_error_um(microscope)) < 0.1
+
+
+def test_a_ringing_stage_gets_a_pause():
+    with stand(**FINE, SettleMs=150, Slide="healthy") as microscope:
+        calibration, _ = do(microscope, "settling")
+        assert microscope.stage.settling_s == calibration.settling_s > 0
+
+
+@pytest.mark.parametrize(("lamp", "bits"), [(0.2, 8), (3, 12)])
+def test_exposure_and_gains_make_glass_bright_and_grey(lamp, bits):
+    light = {"Lamp": lamp, "LampBlue": 0.7, "LampRed": 1.2, "BitDepth": bits, "Slide": "blank"}
+    with stand(**light) as microscope:
+        do(microscope, "exposure")
+    with stand(**light) as reopened:
+        glass = reopened.snap().pixels[100:150, 150:200].mean(axis=(0, 1)) / reopened.white_level
+    assert glass == pytest.approx([0.82] * 3, abs=0.04) and np.ptp(glass) < 0.02
+
+
+@pytest.mark.parametrize("colour", [1, 0])
+def test_flat_dark_and_glare_agree_with_the_truth(colour):
+    with stand(Colour=colour, Glare=0.04, PixelUm=0.36) as microscope:
+        do(microscope, "flat")
+        change(microscope, Lamp=0)
+        do(microscope, "dark")
+        change(microscope, Lamp=1, Slide="target", Density=3)
+        calibration, _ = do(microscope, "glare")
+    assert calibration.dark.mean() == pytest.approx(0.016 * 255, abs=0.2)
+    assert calibration.glare == pytest.approx(0.04, abs=0.003)
+    blank = calibration.blank[..., 1] if colour else calibration.blank
+    ratio = (blank - calibration.dark.mean()) / flat_field(340, 256, 0.15, 6, 1)[..., 1]
+    assert cv2.blur(ratio, (3, 3)).std() / ratio.mean() < 0.003
+
+
+@pytest.mark.parametrize(("gamma", "warned"), [(1, False), (2.2, True)])
+def test_a_gamma_curve_is_noticed(gamma, warned):
+    with stand(Gamma=gamma) as microscope:
+        assert ("set the camera's gamma" in do(microscope, "linearity")[1]) == warned
+
+
+@pytest.mark.parametrize(
+    ("step", "changes", "words"),
+    [
+        ("exposure", {"Lamp": 0}, "Turn the lamp up"),
+        ("dark", {}, "Cover the lamp"),
+        ("glare", {}, "needs the flat field"),
+        ("geometry", {"Slide": "blank"}, "Nothing comes into focus"),
+    ],
+)
+def test_a_step_that_cannot_measure_says_why_and_saves_nothing(step, changes, words):
+    with stand(**changes) as microscope:
+        with pytest.raises(UserError, match=words):
+            do(microscope, step)
+        assert load_calibration(microscope.instrument) is None
+        assert microscope.core.getExposure() == 10
+
+
+def test_a_manual_stand_has_no_motor_steps_and_refuses_cells_as_its_flat_field():
+    with stand("olympus-cx43-manual-sim", Hand=0, FocusOffsetUm=0) as microscope:
+        assert not any(step.needs_motors for step in steps_for(microscope))
+        with pytest.raises(UserError, match="bare glass"):
+            do(microscope, "flat")
+
+
+def test_the_command_goes_on_after_a_failure_and_saves_in_the_users_folder(home):
+    steps = "--step", "exposure", "--step", "dark", "--step", "linearity"
+    code, out, error = run("calibrate", "--instrument", "motic-ba400-sim", *steps, *set_options())
+    assert code == 1 and "--step dark" in error and str(home / "calibrations") in out
+    assert load_calibration(load_instrument("motic-ba400-sim")).nonlinearity < 0.01
