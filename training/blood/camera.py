@@ -14,7 +14,9 @@ def as_seen_elsewhere(transmitted: Floats, random: Generator) -> Floats:
     """The network's view of a VIEW_PX square of transmittance, after random changes."""
     picture = _lamp(_optics(_stain(transmitted, random), random), random)
     picture = _sensor(picture, random)
-    view = stain_density(_cut(picture / glass_colour(picture), random))
+    # Coloured glare, or a crop with little bare glass, leaves the glass misjudged.
+    misjudged = 1 + random.normal(0, 0.05, 3).astype(np.float32) * (random.random() < 0.35)
+    view = stain_density(_cut(picture / (glass_colour(picture) * misjudged), random))
     return view * random.normal(1, 0.06) * random.normal(1, 0.03, 3).astype(np.float32)
 
 
@@ -25,7 +27,7 @@ def log_uniform(random: Generator, low: float, high: float) -> float:
 def _stain(transmitted: Floats, random: Generator) -> Floats:
     density = -np.log(np.clip(transmitted, 0, 1.2) * 0.95 + 0.05)
     angle = random.normal(0, 0.17)
-    saturation = log_uniform(random, 0.5, 1.4)
+    saturation = log_uniform(random, 0.5, 1.7)
     mix = GREY + saturation * (np.cos(angle) * (np.eye(3) - GREY) + np.sin(angle) * HUE_AXIS)
     density = cv2.transform(density, mix + random.normal(0, 0.04, (3, 3)))
     # The bend sets pale things (cytoplasm, red cells) against the nucleus, channel by channel.
@@ -38,11 +40,11 @@ def _stain(transmitted: Floats, random: Generator) -> Floats:
 
 
 def _optics(picture: Floats, random: Generator) -> Floats:
-    if random.random() < 0.3:
+    if random.random() < 0.15:
         # Many cameras remove noise in a way that flattens chromatin and keeps edges.
         flat = cv2.medianBlur(picture, 5)
         picture = picture + (flat - picture) * random.uniform(0.5, 1)
-    if random.random() < 0.5:
+    if random.random() < 0.4:
         picture = cv2.GaussianBlur(picture, (0, 0), log_uniform(random, 0.4, 1.6))
     if random.random() < 0.4:
         amount = random.uniform(0.3, 2)

@@ -1,16 +1,15 @@
-"""The labelled public cells, cut to one scale, and the split that every figure uses."""
+"""The cells that may be trained on, cut to one scale and outlined by the finder."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import cv2
 import numpy as np
 import pandas as pd
 
-from benchmarks.blood_sets import PIXEL_UM, read_mask, read_rgb
-from smearscan.pipelines.blood.cell import otsu
+from benchmarks.blood_cells import centre_of, labelled, read_field
+from smearscan.pipelines.blood.outlining import outline_cells
 from smearscan.pipelines.blood.view import Floats, transmittance
 from smearscan.pipelines.field import Field
 from training.blood.simulated import TRAINING_SEEDS, simulated_cells
@@ -18,48 +17,23 @@ from training.blood.simulated import TRAINING_SEEDS, simulated_cells
 TILE_UM, TILE_PX = 32.0, 192
 GLASS = 220
 CYTOPLASM, NUCLEUS = 1, 2
-TRAINABLE, SIMULATED = ("barcelona", "munich", "bcisc"), "simulated"
-SETS = {
-    "barcelona": "cells-barcelona",
-    "munich": "cells-munich",
-    "bcisc": "fields-bcisc",
-    "zheng": "masks-zheng",
-}
+TRAINABLE, SIMULATED = ("barcelona", "munich", "bcisc", "bccd"), "simulated"
 
 
 @dataclass(frozen=True)
 class Cells:
     table: pd.DataFrame
-    """`laboratory`, `label`, `held_out`, and `masked`."""
+    """`laboratory`, `label`, `held_out`, and whether the tile is `masked`."""
     tiles: np.ndarray
     """(N, TILE_PX, TILE_PX, 4) uint8: RGB with glass at GLASS, then CYTOPLASM and NUCLEUS."""
 
 
-def labelled(data: Path, laboratory: str) -> pd.DataFrame:
-    """`image`, `label`, `held_out`, and in a set of fields each cell's `x_px` and `y_px`."""
-    folder = data / SETS[laboratory]
-    if laboratory == "bcisc":
-        table = pd.read_csv(folder / "cells.csv").query("label != 'unknown'")
-        table = table.assign(x_px=(table.x0 + table.x1) / 2, y_px=(table.y0 + table.y1) / 2)
-        return table.assign(held_out=False, slide=table.image.str.extract(r"_(\d+)"))
-    table = pd.read_csv(folder / "labels.csv")
-    fifth = table.groupby("label").cumcount() % 5 == 2
-    return table.assign(held_out=fifth | (laboratory == "zheng"))
-
-
-def read_field(data: Path, laboratory: str, image: str) -> Field:
-    name = SETS[laboratory]
-    pixels = read_rgb(data / name / "images" / image)
-    return Field(pixels, PIXEL_UM[name], single_cell=laboratory != "bcisc")
-
-
-def training_cells(data: Path, masks: Path, cache: Path) -> Cells:
-    """`masks` is what `training.blood_finder.label` wrote. Tiles are kept in `cache`."""
+def training_cells(data: Path, cache: Path) -> Cells:
     cache.mkdir(parents=True, exist_ok=True)
     tables, tiles = {}, []
     for name in (*TRAINABLE, SIMULATED):
         if not (path := cache / f"{name}.npz").exists():
-            each = _simulated_tiles() if name == SIMULATED else _tiles(data, masks, name)
+            each = _simulated_tiles() if name == SIMULATED else _real_tiles(data, name)
             labels, made = zip(*each, strict=True)
             np.savez(path, labels=labels, tiles=made)
         with np.load(path) as stored:
@@ -67,47 +41,31 @@ def training_cells(data: Path, masks: Path, cache: Path) -> Cells:
             tables[name] = drawn if name == SIMULATED else labelled(data, name)
             tiles.append(stored["tiles"])
     table, joined = pd.concat(tables, names=["laboratory", "row"]).reset_index(), np.vstack(tiles)
-    return Cells(table.assign(masked=joined[..., 3].any(axis=(1, 2))), joined)
-
-
-def make_tile(field: Field, centre_px: Floats, body: np.ndarray | None) -> np.ndarray:
-    """Around the centroid of `body`, a mask as large as the field, where there is one."""
-    parts = np.zeros((TILE_PX, TILE_PX), np.uint8)
-    if body is not None:
-        centre_px = np.argwhere(body).mean(axis=0)[::-1]
-        step = TILE_UM / TILE_PX / field.pixel_um
-        to_field = np.column_stack([step * np.eye(2), centre_px - step * (TILE_PX - 1) / 2])
-        flags = cv2.WARP_INVERSE_MAP | cv2.INTER_LINEAR
-        parts = cv2.warpAffine(body * np.uint8(255), to_field, parts.shape, flags=flags) // 128
-    colours = cv2.convertScaleAbs(transmittance(field, centre_px, None, TILE_UM, TILE_PX) * GLASS)
-    if body is not None:
-        green = cv2.GaussianBlur(colours[..., 1], (0, 0), 2)
-        parts += parts * (green <= otsu(green[parts > 0]))
-    return np.dstack([colours, parts])
-
-
-def centre_of(field: Field, row: Any = None) -> Floats:
-    """The middle of a crop, or the place that a row of `labelled` gives in a field."""
-    if not field.single_cell:
-        return np.array([row.x_px, row.y_px], np.float32)
-    return (np.array(field.pixels.shape[1::-1], np.float32) - 1) / 2
+    return Cells(table.assign(masked=(joined[..., 3] == NUCLEUS).any(axis=(1, 2))), joined)
 
 
 def _simulated_tiles() -> Iterator[tuple[str, np.ndarray]]:
     for label, field in simulated_cells(TRAINING_SEEDS):
-        yield label, make_tile(field, centre_of(field), None)
+        yield label, np.pad(_colours(field, centre_of(field)), ((0, 0), (0, 0), (0, 1)))
 
 
-def _tiles(data: Path, masks: Path, laboratory: str) -> Iterator[tuple[str, np.ndarray]]:
-    name = SETS[laboratory]
-    folder = data / name / "cell_masks" if laboratory == "bcisc" else masks / name
-    outlined = {path.stem for path in folder.iterdir()}
+def _real_tiles(data: Path, laboratory: str) -> Iterator[tuple[str, np.ndarray]]:
     for row in labelled(data, laboratory).itertuples():
         field = read_field(data, laboratory, row.image)
-        centre = centre_of(field, row)
-        body = None
-        if Path(row.image).stem in outlined:
-            pieces = cv2.connectedComponents((read_mask(folder, row.image) > 0).view(np.uint8))[1]
-            if piece := pieces[round(centre[1]), round(centre[0])]:
-                body = pieces == piece
-        yield row.label, make_tile(field, centre, body)
+        yield row.label, _outlined_tile(field, centre_of(field, row))
+
+
+def _outlined_tile(field: Field, near_px: Floats) -> np.ndarray:
+    """Around the centroid of the cell at `near_px`."""
+    square = Field(_colours(field, near_px), TILE_UM / TILE_PX, single_cell=True)
+    (cell,), _ = outline_cells(square)
+    shift = np.rint(cell.centre_px - centre_of(square))
+    parts = np.zeros((TILE_PX, TILE_PX), np.uint8)
+    for part, mask in ((CYTOPLASM, cell.body), (NUCLEUS, cell.nucleus)):
+        for outline in cell.outlines_px(mask):
+            cv2.fillPoly(parts, [np.rint((outline - shift) * 8).astype(np.int32)], part, shift=3)
+    return np.dstack([_colours(field, near_px + shift * square.pixel_um / field.pixel_um), parts])
+
+
+def _colours(field: Field, centre_px: Floats) -> np.ndarray:
+    return cv2.convertScaleAbs(transmittance(field, centre_px, None, TILE_UM, TILE_PX) * GLASS)

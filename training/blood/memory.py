@@ -9,11 +9,12 @@ import torch
 from scipy.optimize import minimize_scalar
 from scipy.special import log_softmax
 
+from benchmarks.blood_cells import centre_of, read_field
 from smearscan.pipelines.blood.embedding import LABELS
 from smearscan.pipelines.blood.network import unit
 from smearscan.pipelines.field import Finding
 from smearscan.pipelines.learner import fingerprint
-from training.blood.cells import SIMULATED, centre_of, read_field
+from training.blood.cells import SIMULATED
 from training.blood.resnet import ResNet
 from training.blood.scenes import Scenes
 

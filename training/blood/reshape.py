@@ -55,11 +55,11 @@ def vary(shape: Shape, label: str, random: Generator) -> Shape:
     if label == "blast" and random.random() < 0.55:
         nucleus = min(1.0, random.uniform(4.6, 6.2) / radius_um)
         rim = min(1.0, random.uniform(0.3, 0.9) / rim_um)
-    elif label == "lymphocyte" and random.random() < 0.65:
-        nucleus = np.clip(random.uniform(3.8, 5.3) / radius_um, 0.95, 1.35)
-        rim, wobble = np.clip(random.uniform(1.0, 3.0) / rim_um, 1.0, 4.0), 0.15
+    elif label == "lymphocyte" and random.random() < 0.6:
+        nucleus = np.clip(random.uniform(4.0, 5.5) / radius_um, 0.95, 1.45)
+        rim, wobble = np.clip(random.uniform(1.3, 3.4) / rim_um, 1.0, 6.0), 0.15
     elif label == "monocyte":
-        nucleus, rim = log_uniform(random, 0.95, 1.25), log_uniform(random, 0.7, 1.5)
+        nucleus, rim = log_uniform(random, 0.95, 1.3), log_uniform(random, 0.8, 1.6)
         wobble = 0.15
     elif label in ("neutrophil", "eosinophil", "basophil"):
         nucleus, wobble = log_uniform(random, 0.95, 1.25), 0.08
@@ -77,8 +77,8 @@ def crush(shape: Shape, random: Generator) -> Shape:
 
 def draw(
     tile: np.ndarray, old: Shape, new: Shape, zoom: float, at_um: np.ndarray, random: Generator
-) -> tuple[Floats, Floats]:
-    """The transmittance and the cover of the reshaped cell, turned at random, in a view."""
+) -> tuple[Floats, Floats, Floats]:
+    """The reshaped cell, turned at random, in a view: its transmittance, cover and nucleus."""
     turn, mirror = random.uniform(0, 2 * np.pi), random.choice([-1, 1])
     stretch = np.exp(random.normal(0, 0.06))
     cos, sin = np.cos(turn), np.sin(turn)
@@ -105,7 +105,8 @@ def draw(
     column, row = old.origin_px.tolist()
     picture = cv2.remap(tile, x * scale + column, y * scale + row, cv2.INTER_LINEAR)
     cover = np.clip(0.8 - beyond / 0.35, 0, 1)
-    return picture[..., :3].astype(np.float32) / GLASS, cover
+    nucleus = (picture[..., 3] == NUCLEUS).astype(np.float32)
+    return picture[..., :3].astype(np.float32) / GLASS, cover, nucleus
 
 
 def _waves(random: Generator, size: float) -> np.ndarray:

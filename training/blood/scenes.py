@@ -14,17 +14,18 @@ from smearscan.pipelines.blood.view import VIEW_PX, Floats, glass_colour, stain_
 from training.blood import reshape
 from training.blood.camera import as_seen_elsewhere, log_uniform
 from training.blood.cells import CYTOPLASM, GLASS, NUCLEUS, SIMULATED, TILE_PX, Cells
+from training.blood.repaint import regrain, repaint
 
 SHARES = dict.fromkeys(LABELS, 0.7) | {
-    "lymphocyte": 1.8,
-    "monocyte": 1.6,
+    "lymphocyte": 2.0,
+    "monocyte": 1.7,
     "blast": 1.7,
     "immature_granulocyte": 1.0,
     "neutrophil": 0.9,
     "erythroblast": 0.55,
     "reactive_lymphocyte": 0.15,
-    "smudge": 0.3,
-    "platelet": 0.2,
+    "smudge": 0.2,
+    "platelet": 0.15,
 }
 PLAIN_SHARE, MOVED_SHARE = 0.15, 0.55
 
@@ -39,7 +40,7 @@ class Scenes:
         weight *= np.where(table.laboratory == SIMULATED, 0.25, 1)
         self._any = {label: weight[part.index] for label, part in table.groupby("label")}
         real = table[table.masked & (table.laboratory != SIMULATED)]
-        weight = real.groupby(["laboratory", "label"]).label.transform("size") ** -0.7
+        weight = real.groupby(["laboratory", "label"]).label.transform("size") ** -0.6
         self._masked = {label: weight[part.index] for label, part in real.groupby("label")}
         self._shapes = {row: reshape.measure_shape(self.tiles[row]) for row in real.index}
         self._backdrops = [part.index.to_numpy() for _, part in real.groupby("laboratory")]
@@ -59,8 +60,10 @@ class Scenes:
         if chance < PLAIN_SHARE + MOVED_SHARE and label in self._masked:
             return as_seen_elsewhere(self._composed(label, zoom), self.random)
         row = self._pick(self._any, label)
-        picture = self._restained(self._turned(self.tiles[row], zoom, 3), row)
-        return as_seen_elsewhere(picture, self.random)
+        picture = regrain(
+            self._turned(self.tiles[row], zoom, 3), self.laboratories[row], self.random
+        )
+        return as_seen_elsewhere(self._restained(picture, row), self.random)
 
     def _pick(self, weights: dict, label: str) -> int:
         weight = weights[label].to_numpy()
@@ -108,7 +111,10 @@ class Scenes:
         row = self._pick(self._masked, donor)
         old = self._shapes[row]
         new = reshape.crush(old, random) if crushed else reshape.vary(old, label, random)
-        cell, cover = reshape.draw(self.tiles[row], old, new, zoom, at_um, random)
+        cell, cover, nucleus = reshape.draw(self.tiles[row], old, new, zoom, at_um, random)
+        cell = regrain(cell, self.laboratories[row], random)
+        if new.rim_um.mean() > 1.5 * old.rim_um.mean() or random.random() < 0.5:
+            cell = repaint(cell, cover, nucleus, label, random)
         if crushed:
             cell = cv2.GaussianBlur(cell, (0, 0), random.uniform(0.6, 2))
             cell = (cell + 0.02) ** random.uniform(0.45, 0.8)

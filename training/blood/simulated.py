@@ -1,6 +1,6 @@
 """The simulator's cells. A few go into training so that the demo's differential is right."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterable, Iterator
 from itertools import groupby
 
 from smearscan.configs.geometry import Region
@@ -14,15 +14,17 @@ TRAINING_SEEDS = range(9000, 9030)
 PORTRAIT_UM = 32
 
 
-def simulated_cells(seeds: range, each: int = 2) -> Iterator[tuple[str, Field]]:
-    """From each slide, `each` cells of every label, and more of those that are hard to tell."""
+def simulated_cells(
+    seeds: Iterable[int], each: int = 2, labels: Collection[str] = LABELS
+) -> Iterator[tuple[str, Field]]:
+    """From each slide, `each` cells of every label, and twice as many blasts and lymphocytes."""
     x, y = START_UM
     region = Region(x0_um=x - 350, y0_um=y - 350, x1_um=x + 350, y1_um=y + 350)
     for seed in seeds:
         slide = make_slide("mixed", seed)
         objects = sorted(slide.objects(region), key=lambda item: item.label)
         for label, alike in groupby(objects, lambda item: item.label):
-            most = each * (1 + (label in ("blast", "lymphocyte"))) * (label in LABELS)
+            most = each * (1 + (label in ("blast", "lymphocyte"))) * (label in labels)
             for item in list(alike)[:most]:
                 shot = portrait(slide, item, BLOOD_OPTICS, size_um=PORTRAIT_UM, seed=seed)
                 yield label, Field(shot.pixels, BLOOD_OPTICS.pixel_um, single_cell=True)

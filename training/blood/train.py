@@ -1,8 +1,8 @@
 """Train the default classifier of blood cells.
 
-    python -m training.blood.train DATA MASKS WORK
+    python -m training.blood.train DATA WORK
 
-MASKS is what `training.blood_finder.label` wrote. WORK gets two networks: `without-bcisc`, and
+WORK gets two networks: `without-bcisc`, and
 `cells`, which goes on from it with BCISC added and is the one to copy to pipelines/blood.
 Neither sees Zheng's cells or the held-out fifth of Barcelona and Munich. A stopped run resumes.
 """
@@ -35,11 +35,11 @@ STAGES = (Stage("without-bcisc", 1500, 6e-4, "bcisc"), Stage("cells", 1500, 4e-4
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    for name in ("data", "masks", "work"):
+    for name in ("data", "work"):
         parser.add_argument(name, type=Path)
     given = parser.parse_args()
     torch.manual_seed(0)
-    cells, network = training_cells(given.data, given.masks, given.work), pretrained()
+    cells, network = training_cells(given.data, given.work), pretrained()
     for seed, stage in enumerate(STAGES):
         table = cells.table[~cells.table.held_out & (cells.table.laboratory != stage.without)]
         scenes = Scenes(cells, table.index.to_numpy(), np.random.default_rng(seed))

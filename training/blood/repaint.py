@@ -1,0 +1,44 @@
+"""Changes to one cell's grain and cytoplasm, so that neither gives its laboratory away.
+
+Barcelona's analyser sharpens and Munich's scanner smooths. Left alone, a network learns that a
+smooth nucleus is a blast's.
+"""
+
+import cv2
+import numpy as np
+from numpy.random import Generator
+
+from smearscan.pipelines.blood.view import VIEW_PX, Floats
+
+DEPTHS = {"lymphocyte": (0.3, 0.95), "monocyte": (0.55, 1.15), "blast": (0.85, 1.3)}
+"""How deeply a repainted cytoplasm stains, against the cell's own."""
+
+
+def regrain(picture: Floats, laboratory: str, random: Generator) -> Floats:
+    """Fine texture weakened or strengthened, with the outlines kept."""
+    crisp = laboratory == "barcelona"
+    if random.random() > (0.7 if crisp else 0.45):
+        return picture
+    if crisp:
+        picture = cv2.GaussianBlur(picture, (0, 0), random.uniform(0.4, 0.8))
+    flat = cv2.bilateralFilter(picture, 7, 0.3, 3)
+    gain = random.uniform(0, 0.6) if crisp else random.uniform(0.3, 3.5)
+    return np.maximum(cv2.addWeighted(picture, gain, flat, 1 - gain, 0), 0)
+
+
+def repaint(cell: Floats, cover: Floats, nucleus: Floats, label: str, random: Generator) -> Floats:
+    """Paler or deeper cytoplasm, without the streaks that stretching leaves."""
+    cytoplasm = (cover > 0.9) & (nucleus < 0.5)
+    if label not in DEPTHS or cytoplasm.sum() < 20:
+        return cell
+    density = -cv2.log(cell + 0.02)
+    depth = random.uniform(*DEPTHS[label]) * random.normal(1, 0.08, 3).astype(np.float32)
+    side = int(random.integers(20, 80))
+    grain = cv2.resize(random.standard_normal((side, side), np.float32), (VIEW_PX, VIEW_PX))
+    edge = 1 - cv2.GaussianBlur(cover, (0, 0), 2)
+    shade = 1 + grain * random.uniform(0, 0.12) + edge * random.uniform(0, 2)
+    even = shade[..., None] * np.quantile(density[cytoplasm], 0.4, axis=0).astype(np.float32)
+    evenness = random.uniform(0.6, 1) if label == "lymphocyte" else random.uniform(0, 0.8)
+    painted = cv2.exp(-cv2.addWeighted(even, evenness, density, 1 - evenness, 0) * depth)
+    nucleus = cv2.GaussianBlur(nucleus, (0, 0), 0.7)
+    return cv2.blendLinear(cell, painted, nucleus, 1 - nucleus)
