@@ -11,22 +11,29 @@ from statistics import median
 
 import numpy as np
 
+from smearscan.drivers.focusing.approach import approach
 from smearscan.drivers.focusing.content import Content, ContentFinder
-from smearscan.drivers.focusing.cues import Cues
-from smearscan.drivers.focusing.search import Outcome, search
+from smearscan.drivers.focusing.cues import Cues, Reading
+from smearscan.drivers.focusing.retake import focus_object
+from smearscan.drivers.focusing.search import STRAY_CHANCE, Outcome, search
 from smearscan.drivers.focusing.settling import Settling
 from smearscan.drivers.focusing.spectra import Floats
-from smearscan.drivers.focusing.stack import Stack
+from smearscan.drivers.focusing.stack import Stack, green_of
 from smearscan.drivers.focusing.surface import Height, Surface
 from smearscan.drivers.focusing.sweep import Sweeper
 from smearscan.drivers.frame import Frame
 from smearscan.drivers.microscope import Microscope
 
-ACCEPTED_RISK = 0.01
+ACCEPTED_RISK = 0.022
 """Of calling a blurred field sharp from a single frame."""
 AUDIT_FIELDS = 40
 """However sure single frames seem, a stack checks them at least this often."""
-USUAL_LIFT_UM = 5.0
+FAR_UM = 3.0
+CROWD = 6
+"""When this many objects are all blurred, it is the surface that lies elsewhere."""
+STEEPEST = 0.012
+"""A steeper slope in the surface is a step, and does not hold across a field."""
+LONGEST_LIFT_UM = 10.0
 
 
 class FocusTracker:
@@ -73,18 +80,14 @@ class FocusTracker:
         microscope = self._microscope
         expected = self._surface.predict(x_um, y_um, microscope.frames)
         surface_um = self._start_z_um if expected is None else expected.z_um
-        lift_um = -defocus_um if defocus_um and math.isfinite(defocus_um) else USUAL_LIFT_UM
-        lift_um = math.copysign(min(max(abs(lift_um), 1.5), 12), lift_um)
+        lift_um = -defocus_um if defocus_um and math.isfinite(defocus_um) else 0.0
+        lift_um = float(np.clip(lift_um, -LONGEST_LIFT_UM, LONGEST_LIFT_UM))
         first = self._take(*microscope.limits.nearest_xy(x_um, y_um), surface_um + lift_um)
         off_centre_px = np.linalg.solve(
             microscope.pixel_to_um, (x_um - first.x_um, y_um - first.y_um)
         )
         spot_px = np.array(microscope.shape[::-1]) / 2 + off_centre_px
-        stack = Stack(spot_px[None], np.zeros(1), microscope.pixel_um, radius_um + 3)
-        stack.add(first)
-        outcome = search(microscope, stack, self._cues, surface_um - lift_um, None)
-        frame = stack.nearest(first.z_um if outcome.peak is None else outcome.peak.z_um)
-        return replace(frame, focus="sharp" if outcome.sharp else "blurred")
+        return focus_object(microscope, self._cues, first, spot_px, radius_um, surface_um)
 
     def _take(self, x_um: float, y_um: float, z_um: float) -> Frame:
         self._microscope.move_to(x_um, y_um, self._microscope.limits.nearest_z(z_um))
@@ -98,25 +101,49 @@ class FocusTracker:
     def _focus(self, first: Frame, content: Content, expected: Height | None) -> Frame:
         if not len(content.spots_px):
             return replace(first, focus="empty")
-        microscope, cues = self._microscope, self._cues
-        stack = Stack(content.spots_px, self._rises_um(content, expected), microscope.pixel_um)
-        stack.add(first)
-        probe_um = 4.0 * microscope.stage.towards_slide
-        if expected is not None:
-            reading = cues.read(stack, expected)
-            self._unaudited += 1
-            trusted = AUDIT_FIELDS if cues.colour_error_um < 0.15 else AUDIT_FIELDS // 3
-            if reading.blurred_chance < ACCEPTED_RISK and self._unaudited < trusted:
-                if (height := reading.by_colour) is not None:
-                    # Neighbouring fields look alike, and so share their errors.
-                    self._record(first, Height(height.z_um, 1.5 * height.error_um))
-                return replace(first, focus="sharp")
-            probe_um = self._probe_um(reading.likeliest_z_um - first.z_um, expected)
-        outcome = search(microscope, stack, cues, first.z_um + probe_um, expected)
-        if outcome.stray_chance > 0.6 and self._confirms_a_step(first, outcome):
-            assert outcome.peak is not None
-            outcome = search(microscope, stack, cues, outcome.peak.z_um, None)
+        if expected is None or expected.error_um > FAR_UM:
+            return self._focus_from_afar(first, content, expected)
+        cues, stack = self._cues, self._stack([first], content, expected)
+        reading = cues.read(stack, expected)
+        if self._accepts(reading, expected):
+            if (height := reading.by_colour) is not None:
+                # Neighbouring fields look alike, and so share their errors.
+                self._record(first, Height(height.z_um, 1.5 * height.error_um))
+            return replace(first, focus="sharp")
+        seems_um = np.median(cues.lens.seems_off_um(green_of(stack.looks[0]).softness_um2))
+        if seems_um > 2 and len(content.spots_px) >= CROWD:
+            return self._focus_from_afar(first, content, expected)
+        probe_um = self._probe_um(reading.likeliest_z_um - first.z_um, expected)
+        return self._search(first, stack, first.z_um + probe_um, expected)
+
+    def _accepts(self, reading: Reading, expected: Height) -> bool:
+        """Where the surface is unsure, the frame alone must be the more convincing."""
+        cues, self._unaudited = self._cues, self._unaudited + 1
+        trusted = AUDIT_FIELDS if cues.colour_error_um < 0.15 else AUDIT_FIELDS // 3
+        risk = ACCEPTED_RISK if expected.error_um < cues.tolerance_um / 2 else ACCEPTED_RISK / 5
+        return reading.blurred_chance < risk and self._unaudited < trusted
+
+    def _focus_from_afar(self, first: Frame, content: Content, expected: Height | None) -> Frame:
+        frames = approach(self._microscope, self._cues.lens, first)
+        if len((nearer := self._finder.find(self._finder.overview(frames[0].pixels))).spots_px):
+            content = nearer
+        second_z_um = frames[0].z_um + 2 * self._microscope.stage.towards_slide
+        return self._search(first, self._stack(frames, content, expected), second_z_um, expected)
+
+    def _search(
+        self, first: Frame, stack: Stack, second_z_um: float, expected: Height | None
+    ) -> Frame:
+        outcome = search(self._microscope, stack, self._cues, second_z_um, expected)
+        if outcome.stray_chance > STRAY_CHANCE and self._confirms_a_step(first, outcome):
+            outcome = search(self._microscope, stack, self._cues, second_z_um, None)
         return self._conclude(first, stack, outcome, expected)
+
+    def _stack(self, frames: list[Frame], content: Content, expected: Height | None) -> Stack:
+        rises_um = self._rises_um(content, expected)
+        stack = Stack(content.spots_px, rises_um, self._microscope.pixel_um)
+        for frame in frames:
+            stack.add(frame)
+        return stack
 
     def _probe_um(self, hunch_um: float, expected: Height) -> float:
         """The second frame goes where the focus probably is, and far enough to tell."""
@@ -129,7 +156,7 @@ class FocusTracker:
     ) -> Frame:
         if (peak := outcome.peak) is None:
             return replace(first, focus="empty")
-        if outcome.stray_chance > 0.6:
+        if outcome.stray_chance > STRAY_CHANCE:
             self._strays.append((first.x_um, first.y_um, Height(peak.z_um, peak.error_um)))
             return replace(first, focus="blurred")
         doubt_um = 0.0 if expected is None else abs(peak.z_um - expected.z_um)
@@ -144,7 +171,7 @@ class FocusTracker:
 
     def _confirms_a_step(self, first: Frame, outcome: Outcome) -> bool:
         """Two strays at one height, in fields close by, are the surface itself."""
-        peak, reach_um = outcome.peak, 5 * max(self._microscope.field_um)
+        peak, reach_um = outcome.peak, 2.5 * max(self._microscope.field_um)
         return peak is not None and any(
             math.hypot(x_um - first.x_um, y_um - first.y_um) < reach_um
             and abs(stray.z_um - peak.z_um) < 1 + math.hypot(stray.error_um, peak.error_um)
@@ -156,5 +183,5 @@ class FocusTracker:
 
     def _rises_um(self, content: Content, expected: Height | None) -> Floats:
         from_centre_px = content.spots_px - np.array(self._microscope.shape[::-1]) / 2
-        slope = (0.0, 0.0) if expected is None else np.clip(expected.slope, -0.005, 0.005)
+        slope = (0.0, 0.0) if expected is None else np.clip(expected.slope, -STEEPEST, STEEPEST)
         return np.asarray(from_centre_px @ np.transpose(self._microscope.pixel_to_um) @ slope)

@@ -146,8 +146,11 @@ class Cues:
             return None
         direction, scatter = self._colour
         defocus_um = _colour_blur(stack.looks[0]) @ direction - scatter.centre + stack.rises_um
-        z_um = stack.heights_um[0] - float(np.median(defocus_um[clear]))
-        return Height(z_um, scatter.error(int(clear.sum())))
+        middle_um, count = float(np.median(defocus_um[clear])), int(clear.sum())
+        disagreement_um = 1.8 * np.median(np.abs(defocus_um[clear] - middle_um)) / count**0.5
+        by_slope_um = 0.4 * np.median(stack.rises_um[clear])
+        error_um = np.hypot(max(scatter.error(count), disagreement_um), by_slope_um)
+        return Height(stack.heights_um[0] - middle_um, float(error_um))
 
     def _fit_usual_look(self) -> tuple[Spectra, Scatter]:
         every = joined([lesson.green for lesson in self._lessons], np.concatenate)

@@ -1,6 +1,6 @@
 """Add frames to a stack until one of them is in focus."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -9,6 +9,7 @@ from smearscan.drivers.focusing.stack import Fit, Peak, Stack, bell, consensus, 
 from smearscan.drivers.focusing.surface import Height
 from smearscan.drivers.microscope import Microscope
 
+STRAY_CHANCE = 0.6
 MOST_FRAMES = 10
 LONGEST_STEP_UM = 15.0
 
@@ -26,16 +27,22 @@ class Outcome:
 def search(
     microscope: Microscope, stack: Stack, cues: Cues, second_z_um: float, expected: Height | None
 ) -> Outcome:
-    """`stack` holds one frame. The search ends early at what is plainly a stray object."""
+    """`second_z_um` serves if `stack` holds one frame. A plainly stray object ends the search."""
     z_um: float | None = second_z_um
     if microscope.limits.nearest_z(second_z_um) != second_z_um:
         z_um = 2 * stack.heights_um[0] - second_z_um
-    while z_um is not None:
-        microscope.move_to(z_um=microscope.limits.nearest_z(z_um))
-        stack.add(microscope.snap())
+    if len(stack.heights_um) > 1:
+        z_um = None
+    while True:
+        if z_um is not None:
+            microscope.move_to(z_um=microscope.limits.nearest_z(z_um))
+            stack.add(microscope.snap())
         outcome = _weigh(stack, cues, expected)
         z_um = _next_height(microscope, stack, cues, outcome)
-    return outcome
+        if z_um is None and (expected is None or expected.error_um > 1.5):
+            z_um = _unvisited_rival(microscope, stack, outcome)
+        if z_um is None:
+            return outcome
 
 
 def _weigh(stack: Stack, cues: Cues, expected: Height | None) -> Outcome:
@@ -54,6 +61,20 @@ def _weigh(stack: Stack, cues: Cues, expected: Height | None) -> Outcome:
     return Outcome(fit, peak, stray_chance, sharp)
 
 
+def _unvisited_rival(microscope: Microscope, stack: Stack, outcome: Outcome) -> float | None:
+    """A few stray objects may come into focus on the way to the many on the surface."""
+    fit, peak = outcome.fit, outcome.peak
+    if peak is None or len(stack.heights_um) >= MOST_FRAMES:
+        return None
+    surely_here = (peak.agreeing > 0.5) & (fit.error_um < 1)
+    others = replace(fit, error_um=np.where(surely_here, np.inf, fit.error_um))
+    rival = consensus(others, None)
+    if rival is None or rival.objects <= fit.objects[surely_here].sum():
+        return None
+    z_um = microscope.limits.nearest_z(rival.z_um)
+    return z_um if np.abs(np.subtract(stack.heights_um, z_um)).min() > 1 else None
+
+
 def _next_height(
     microscope: Microscope, stack: Stack, cues: Cues, outcome: Outcome
 ) -> float | None:
@@ -63,7 +84,7 @@ def _next_height(
     if peak is None:  # Two frames that look alike may lie on both sides of the focus.
         step_um = np.copysign(np.ptp(heights_um) + 3, heights_um[0] - heights_um[1])
         return microscope.limits.nearest_z(float(heights_um[0] + step_um))
-    if outcome.stray_chance > 0.6 and peak.error_um < 3:
+    if outcome.stray_chance > STRAY_CHANCE and peak.error_um < 3:
         return None
     unit_um, gaps_um = cues.tolerance_um, heights_um - peak.z_um
     closest_um = float(heights_um[np.abs(gaps_um).argmin()])

@@ -4,6 +4,7 @@ Defocus multiplies a spectrum by about exp(−4π²σ²f²), whatever the patch 
 two spectra of one patch gives their difference in σ², which is called blur here.
 """
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
@@ -57,15 +58,17 @@ def joined(parts: list[Spectra], join: Callable[[list[Floats]], Floats] = np.sta
     )
 
 
-def binning(shape: tuple[int, ...], pixel_um: float) -> int:
-    return max(1, min(round(SAMPLE_UM / pixel_um), min(shape[:2]) // SIDE))
+def binning(shape: tuple[int, ...], pixel_um: float, reach_um: float = 0.0) -> int:
+    """Pixels to a sample. A patch must hold its object's edge, or blur is misjudged."""
+    sample_um = max(SAMPLE_UM, 2 * reach_um / SIDE)
+    return max(1, min(math.ceil(sample_um / pixel_um - 0.15), min(shape[:2]) // SIDE))
 
 
 def spectra_at(
     pixels: Pixels, centres_px: Floats, pixel_um: float, reach_um: float | None = None
 ) -> Spectra:
     """(channel, patch, ring) spectra around each centre, blind to all beyond `reach_um`."""
-    factor = binning(pixels.shape, pixel_um)
+    factor = binning(pixels.shape, pixel_um, reach_um or 0)
     sample_um = factor * pixel_um
     patches = _patches(pixels, centres_px, factor)
     curvature = -cv2.Laplacian(patches.reshape(-1, SIDE), cv2.CV_32F).reshape(patches.shape)

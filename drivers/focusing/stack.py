@@ -4,6 +4,7 @@ Blur grows as the square of the distance from focus, so its differences between 
 parabola whose vertex is the focus. Once the parabola's curvature is known, two frames suffice.
 """
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,10 +14,12 @@ from smearscan.drivers.focusing.surface import OFF_SURFACE_SPAN_UM, Height
 from smearscan.drivers.frame import Frame
 
 FLATTEST = 0.004
-"""In µm² of blur for each µm² of defocus. What blurs less than this is not on the slide."""
+"""In µm² of blur for each µm² of defocus. No usable objective blurs less."""
 OBJECT_SCATTER_UM = 0.15
+LEAST_ERROR_UM = 0.05
 OFF_SURFACE_SHARE = 0.15
-KEPT_FRAMES = 3
+LARGEST_OBJECT_UM = 26.0
+KEPT_FRAMES = 4
 
 
 @dataclass(frozen=True)
@@ -29,6 +32,10 @@ class Lens:
     softness_um2: float
     """Of this slide's objects in focus."""
 
+    def seems_off_um(self, softness_um2: Floats) -> Floats:
+        """The defocus that would explain a softness. Beyond 3 µm it is ever more understated."""
+        return np.sqrt(np.maximum(softness_um2 - self.softness_um2, 0) / self.spread)
+
 
 @dataclass(frozen=True)
 class Fit:
@@ -36,7 +43,11 @@ class Fit:
 
     z_um: Floats
     error_um: Floats
+    shared_um: Floats
+    """The part of the error that comes from the optics, and so does not average out."""
     spread: Floats
+    objects: Floats
+    """How much of an object each patch stands for. Close patches may show the same one."""
 
 
 @dataclass(frozen=True)
@@ -47,13 +58,15 @@ class Peak:
     error_um: float
     agreeing: Floats
     """Each patch's chance of lying at this height."""
+    objects: float
+    """How many separate objects lie here."""
     log_odds: float
     """Against all the patches lying off the surface."""
 
     @property
     def doubt(self) -> float:
         """The chance, from the number of objects alone, that this is not the surface."""
-        return float(OFF_SURFACE_SHARE ** max(self.agreeing.sum(), 1))
+        return float(OFF_SURFACE_SHARE ** max(self.objects, 1))
 
 
 class Stack:
@@ -63,20 +76,29 @@ class Stack:
         self._spots_px, self._pixel_um, self._reach_um = spots_px, pixel_um, reach_um
         self.rises_um = rises_um
         """How much higher the surface is expected at each spot than at the centre."""
+        apart_um = np.linalg.norm(spots_px[:, None] - spots_px, axis=-1) * pixel_um
+        self._objects = 1 / (apart_um < LARGEST_OBJECT_UM).sum(axis=1)
         self.heights_um: list[float] = []
         self.looks: list[Spectra] = []
-        self._frames: list[Frame] = []
+        self._frames: dict[int, Frame] = {}
 
     def add(self, frame: Frame) -> None:
         self.heights_um.append(frame.z_um)
         self.looks.append(spectra_at(frame.pixels, self._spots_px, self._pixel_um, self._reach_um))
         if len(self._frames) == KEPT_FRAMES:
-            del self._frames[1]
-        self._frames.append(frame)
+            del self._frames[min(list(self._frames)[1:], key=self._detail)]
+        self._frames[len(self.looks) - 1] = frame
 
     def nearest(self, z_um: float) -> Frame:
-        """Of the first frame and the latest. The others are let go, for they can be large."""
-        return min(self._frames, key=lambda frame: abs(frame.z_um - z_um))
+        """Of the first, the latest and the sharpest. The others are let go: they can be large."""
+        return min(self._frames.values(), key=lambda frame: abs(frame.z_um - z_um))
+
+    def around(self, z_um: float, within_um: float) -> list[Frame]:
+        frames = sorted(self._frames.values(), key=lambda frame: abs(frame.z_um - z_um))
+        return [frame for frame in frames if abs(frame.z_um - z_um) <= within_um]
+
+    def _detail(self, index: int) -> float:
+        return float(np.log(green_of(self.looks[index]).detail).sum())
 
     def fit(self, lens: Lens) -> Fit:
         """Weighted least squares of blur = a·dz² + b·dz from each patch's sharpest frame."""
@@ -86,33 +108,45 @@ class Stack:
         sharpest = green[best, patches]
         blur, noise = added_blur(sharpest, green, same_contrast=True)
         dz = heights_um[:, None] - heights_um[best]
-        offset_um, error_um, spread = _vertex(dz, blur, noise, lens)
-        changed = np.abs(blur) > 3 * noise + 0.01
-        # Haze, and an object too far off, look alike in every frame, as if focus lay between them.
+        offset_um, own_um, shared_um, spread = _vertex(dz, blur, noise, lens)
+        due_um2 = lens.spread * np.ptp(heights_um) ** 2 / 4
+        changed = np.abs(blur) > 3 * noise + 0.01 + 0.07 * due_um2
+        # Haze and dust on the sensor look alike in every frame, as if focus lay between them.
         softness = sharpest.softness_um2
-        inert = ~changed.any(axis=0) & (softness > 2 * lens.softness_um2 + 0.1)
-        inert |= (np.abs(blur) + 2 * noise).max(axis=0) < FLATTEST * np.ptp(heights_um) ** 2 / 4
+        inert = ~changed.any(axis=0) & ((softness > 2 * lens.softness_um2 + 0.1) | (due_um2 > 0.2))
         rises = changed & (blur > 0.25 * lens.spread * dz * (dz - 2 * offset_um))
         bracketed = (rises & (dz > 0)).any(axis=0) & (rises & (dz < 0)).any(axis=0)
-        seems_um = np.sqrt(np.maximum(softness - 3 * lens.softness_um2 - 0.3, 0) / lens.spread)
+        seems_um = lens.seems_off_um(softness - 2 * lens.softness_um2 - 0.3)
         unexplained_um = np.where(bracketed, 0, np.maximum(seems_um - np.abs(offset_um), 0))
         z_um = heights_um[best] + np.clip(offset_um, -30, 30) - self.rises_um
-        return Fit(z_um, np.where(inert, np.inf, np.hypot(error_um, unexplained_um)), spread)
+        scatter_um = OBJECT_SCATTER_UM if self._reach_um is None else LEAST_ERROR_UM
+        if len(patches) > 1 and not self.rises_um.any():  # The slide's tilt is not known yet.
+            scatter_um *= 2
+        shared_um = np.hypot(shared_um, unexplained_um)
+        error_um = np.where(inert, np.inf, np.sqrt(own_um**2 + shared_um**2 + scatter_um**2))
+        return Fit(z_um, error_um, shared_um, spread, self._objects)
 
 
-def _vertex(dz: Floats, blur: Floats, noise: Floats, lens: Lens) -> tuple[Floats, Floats, Floats]:
-    """For (frame, patch) arrays: each patch's offset to focus, its error, and its curvature."""
-    weights = 1 / (noise**2 + (0.08 * blur) ** 2 + (0.01 * lens.spread * dz**2) ** 2 + 1e-6)
+def _vertex(dz: Floats, blur: Floats, noise: Floats, lens: Lens) -> tuple[Floats, ...]:
+    """From (frame, patch) arrays: offset to focus, its own and its shared error, and curvature."""
+    # Far from focus neighbours blur into a patch, and the parabola holds less and less.
+    misfit = np.hypot(0.06 * blur, np.minimum(0.02 * np.abs(dz), 0.2) * lens.spread * dz**2)
+    weights = 1 / (noise**2 + misfit**2 + 1e-6)
     aa = (weights * dz**4).sum(axis=0) + lens.spread_error**-2
     ab, bb = (weights * dz**3).sum(axis=0), (weights * dz**2).sum(axis=0) + 1e-9
     ay = (weights * dz**2 * blur).sum(axis=0) + lens.spread / lens.spread_error**2
     by = (weights * dz * blur).sum(axis=0)
     determinant = aa * bb - ab**2
     found = (bb * ay - ab * by) / determinant
-    a = np.maximum(found, max(FLATTEST, lens.spread - 3 * lens.spread_error))
+    found_error = np.sqrt(bb / determinant)
+    flattest = max(FLATTEST, lens.spread - 3 * lens.spread_error)
+    a = np.maximum(
+        found, np.clip(found + 2 * found_error, flattest, max(flattest, lens.spread / 2))
+    )
     offset_um = (a * ab - by) / bb / (2 * a)
-    variance = (aa - 4 * offset_um * ab + 4 * offset_um**2 * bb) / determinant / (2 * a) ** 2
-    return offset_um, np.sqrt(variance + (0.1 * offset_um) ** 2 + OBJECT_SCATTER_UM**2), found
+    own_um = bb**-0.5 / (2 * a)
+    by_curvature_um = (offset_um - ab / bb / 2) * found_error / a
+    return offset_um, own_um, np.hypot(by_curvature_um, 0.1 * offset_um), found
 
 
 def green_of(look: Spectra) -> Spectra:
@@ -126,28 +160,31 @@ def consensus(fit: Fit, expected: Height | None) -> Peak | None:
         return None
     candidates = fit.z_um[useful]
     odds = _odds(fit, candidates[:, None])
-    scores = np.log1p(odds).sum(axis=1)
+    # A wide peak holds more chance than a narrow one of the same height.
+    precisions = (odds / (1 + odds)) @ fit.error_um**-2
+    scores = np.log1p(odds) @ fit.objects - np.log(precisions) / 2
     if expected is not None:
-        scores += np.log(plausibility(candidates, expected))
+        wider = Height(expected.z_um, float(np.hypot(expected.error_um, precisions.max() ** -0.5)))
+        scores += np.log(plausibility(candidates, wider))
     z_um = float(candidates[scores.argmax()])
     for _ in range(2):
         agreeing = (odds := _odds(fit, z_um)) / (1 + odds)
         weights = agreeing / fit.error_um**2
         z_um = float(weights @ fit.z_um / weights.sum())
-    # The patches share the optics, and so a part of their error.
-    typical_um = float(np.sqrt(agreeing.sum() / weights.sum()))
-    shared_um = 0.6 * np.sqrt(max(typical_um**2 - OBJECT_SCATTER_UM**2, 0)) + 0.03
-    error_um = min(typical_um, float(np.hypot(weights.sum() ** -0.5, shared_um)))
-    return Peak(z_um, error_um, agreeing, float(np.log1p(_odds(fit, z_um)).sum()))
+    shared_um = float(weights @ fit.shared_um / weights.sum())
+    alone_um = float(np.sqrt(agreeing.sum() / weights.sum()))
+    error_um = min(alone_um, math.hypot(weights.sum() ** -0.5, shared_um, LEAST_ERROR_UM))
+    log_odds = float(np.log1p(_odds(fit, z_um)) @ fit.objects)
+    return Peak(z_um, error_um, agreeing, float(agreeing @ fit.objects), log_odds)
 
 
 def plausibility(z_um: Floats | float, expected: Height) -> Floats:
     """The density of the true height. Its tails allow for a step that was not foreseen."""
     gap_um = z_um - expected.z_um
     return np.asarray(
-        0.95 * bell(gap_um, expected.error_um)
-        + 0.035 * bell(gap_um, 3 * expected.error_um + 0.5)
-        + 0.015 * np.exp(-np.abs(gap_um) / 6) / 12
+        0.98 * bell(gap_um, expected.error_um)
+        + 0.014 * bell(gap_um, 3 * expected.error_um + 0.5)
+        + 0.006 * np.exp(-np.abs(gap_um) / 6) / 12
     )
 
 
