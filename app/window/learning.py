@@ -9,6 +9,7 @@ from PyQt6.QtCore import pyqtSignal
 from PyQt6.QtGui import QShowEvent
 from PyQt6.QtWidgets import QDoubleSpinBox, QFileDialog, QProgressBar, QWidget
 
+from smearscan.app.case.worklist import list_cases
 from smearscan.app.learning import models
 from smearscan.app.logs import sentence_for
 from smearscan.app.window.background import Background
@@ -27,7 +28,7 @@ ABOUT = (
 class LearningPage(QWidget):
     _progressed = pyqtSignal(int, int)
 
-    def __init__(self, cases: Callable[[], Path]) -> None:
+    def __init__(self, folder: Callable[[], Path]) -> None:
         super().__init__()
         self.banner, self._work = Banner(), Background("training")
         self._drafts = TemporaryDirectory(prefix="smearscan-")
@@ -35,7 +36,9 @@ class LearningPage(QWidget):
         titles = {name: each.title for name, each in protocol_settings().items()}
         self.protocol, self.in_use = Choice(titles, len(titles)), text(role="heading")
         self.back = button("Go back to the model before", lambda: self._switch(models.go_back))
-        self.train = button("Train from signed cases", lambda: self._train(cases()), "primary")
+        self.train = button(
+            "Train from signed cases", lambda: self._train(folder(), cases=True), "primary"
+        )
         self.use = button("Use the new model", self._use_new, "primary")
         self.pixel, self._bar, self.comparison = QDoubleSpinBox(), QProgressBar(), printout()
         self._from_images = button("Train from a folder of images…", self._train_from_images)
@@ -72,7 +75,7 @@ class LearningPage(QWidget):
         if name := QFileDialog.getExistingDirectory(self, "Cell images, a subfolder a class"):
             self._train(Path(name))
 
-    def _train(self, source: Path) -> None:
+    def _train(self, source: Path, cases: bool = False) -> None:
         protocol, pixel_um = self.protocol.value, self.pixel.value() or None
         out = Path(self._drafts.name, f"{protocol}-{datetime.now():%Y-%m-%d}{models.SUFFIX}")
 
@@ -84,6 +87,8 @@ class LearningPage(QWidget):
         def job() -> str:
             from smearscan.app.learning.train import train
 
+            if cases and not list_cases(source):
+                raise UserError("There is no signed case yet. Review and sign some first.")
             return train([source], protocol, out, pixel_um, overwrite=True, progress=progress).text
 
         def trained(scores: str) -> None:

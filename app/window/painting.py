@@ -42,6 +42,7 @@ def set_font(painter: QPainter, size_px: int, bold: bool = False) -> None:
 def pen(colour: str, width_px: float = 1, dashed: bool = False) -> QPen:
     made = QPen(QColor(colour), width_px, Qt.PenStyle.DashLine if dashed else Qt.PenStyle.SolidLine)
     made.setCosmetic(True)
+    made.setJoinStyle(Qt.PenJoinStyle.RoundJoin)
     return made
 
 
@@ -88,7 +89,7 @@ def square_around(rgb: Image, centre_px: Image, span_px: float, side_px: int) ->
     span = max(1, round(span_px))
     left, top = np.asarray(centre_px) - (span - 1) / 2
     sample = rgb[:: len(rgb) // 16 + 1, :: rgb.shape[1] // 16 + 1].reshape(-1, 3)
-    background = sample[np.argsort(sample[:, 1])[len(sample) * 4 // 5]].tolist()
+    background = sample[sample[:, 1] >= np.median(sample[:, 1])].mean(axis=0).tolist()
     shift = np.array([[1.0, 0, -round(left)], [0, 1.0, -round(top)]])
     square = cv2.warpAffine(
         rgb, shift, (span, span), flags=cv2.INTER_NEAREST, borderValue=background
@@ -109,8 +110,10 @@ def draw_outline(painter: QPainter, finding: Finding, place: QTransform, nucleus
     painter.setPen(pen("#ffffff", 1))
     for ring in finding.nucleus_outlines_px if nucleus else ():
         painter.drawPolygon(_polygon(ring, place))
-    painter.setPen(pen(ink, 2.2, dashed=not finding.accepted))
-    painter.drawPolygon(outline := _polygon(finding.outline_px, place))
+    outline = _polygon(finding.outline_px, place)
+    for line in (pen("#ffffff", 4.6), pen(ink, 2.6, dashed=not finding.accepted)):
+        painter.setPen(line)
+        painter.drawPolygon(outline)
     return outline.boundingRect()
 
 

@@ -40,6 +40,7 @@ QPushButton[role=tab]:checked {{ color: {TEXT}; border-bottom-color: {ACCEPTED};
 QLineEdit, QPlainTextEdit {{ background: {GROUND}; border: 1px solid {EDGE}; border-radius: 6px;
     padding: 5px; selection-background-color: {ACCENT}; }}
 QLineEdit:focus, QPlainTextEdit:focus {{ border-color: {ACCEPTED}; }}
+QLineEdit:disabled, QComboBox:disabled {{ color: {QUIET}; }}
 QComboBox, QDoubleSpinBox {{ min-height: 24px; }}
 QProgressBar {{ background: {RAISED}; border: none; border-radius: 4px; max-height: 8px; }}
 QProgressBar::chunk {{ background: {ACCEPTED}; border-radius: 4px; }}

@@ -165,6 +165,11 @@ class Choice(QWidget):
     def value(self) -> str:
         return next((value for value, option in self.buttons.items() if option.isChecked()), "")
 
+    def settle(self, settled: bool) -> None:
+        """A choice that is settled shows only what was chosen."""
+        for option in self.buttons.values():
+            option.setVisible(option.isChecked() or not settled)
+
     def choose(self, value: str) -> None:
         if value in self.buttons:
             self.buttons[value].setChecked(True)

@@ -47,7 +47,7 @@ class WorklistPage(QWidget):
         self.status = Choice({title: title for title in SHOWN}, len(SHOWN))
         self.cases, self.table = CaseTable(), QTableView()
         self._where = text("Reading the cases…", "quiet", wrap=True)
-        self.open = button("Open  Enter", self._open, "primary")
+        self.open = button("Open (Enter)", self._open, "primary")
         self.resume = button("Resume the scan", lambda: self.resuming.emit(sure(self.current).path))
         top = row((self.search, 3), self.status, None, text("Reviewer"), (self.reviewer, 1))
         other = button("Another folder…", self._choose_folder)

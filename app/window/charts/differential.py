@@ -10,7 +10,7 @@ from smearscan.app.window.painting import LEFT, RIGHT, pen, write
 from smearscan.app.window.picture import Drawing
 from smearscan.pipelines.result import Figure
 
-LEAST_ROW_PX, MOST_ROW_PX, VALUE_PX = 17, 30, 50
+LEAST_ROW_PX, MOST_ROW_PX, VALUE_PX = 17, 38, 50
 
 
 class DifferentialChart(Drawing):

@@ -19,7 +19,7 @@ class Plot(Draggable):
     """`Ranges`, which are empty when the brush is taken away."""
 
     def __init__(self) -> None:
-        super().__init__(110)
+        super().__init__(96)
         self.histogram: Histogram | None = None
         self.ranges: Ranges = {}
 

@@ -55,7 +55,7 @@ class Detail(QWidget):
         heading = row((column(self.title, self._origin, gap=0), 1), self.outlined)
         measurements = scrolling(panel(row((self.names, 1), self.values, margin=2)))
         place = row((self.field, 1), self.beside_field)
-        self.setLayout(column(heading, (self.cell, 9), (place, 4), (measurements, 5), gap=6))
+        self.setLayout(column(heading, (self.cell, 10), (place, 4), (measurements, 5), gap=6))
         self.setProperty("role", "clear")
 
     def show_object(self, object_id: int | None) -> None:
@@ -64,7 +64,7 @@ class Detail(QWidget):
             self._wanted = None
             for label in (self.title, self._origin, self.names, self.values):
                 label.clear()
-            self._show(None, (None, None))
+            self._show(None, None)
             return
         self.title.setText(spoken(state.call(object_id)))
         self._origin.setText(f"Cell {object_id}, {_origin(state, object_id)}")
@@ -92,7 +92,7 @@ class Detail(QWidget):
     def _arrived(self, asked: Asked, pictures: tuple[QImage | None, QImage | None]) -> None:
         self._reading = False
         if asked == self._wanted:
-            self._show(asked, pictures)
+            self._show(*pictures)
         else:
             self._read()
 
@@ -100,9 +100,9 @@ class Detail(QWidget):
         self._session.failed.emit(sentence_for(error))
         self._arrived(asked, (None, None))
 
-    def _show(self, asked: Asked | None, pictures: tuple[QImage | None, QImage | None]) -> None:
-        self.cell.set_image(pictures[0])
-        self.field.set_image(pictures[1])
+    def _show(self, cell: QImage | None, field: QImage | None) -> None:
+        self.cell.set_image(cell)
+        self.field.set_image(field)
 
 
 def _origin(state: State, object_id: int) -> str:

@@ -32,10 +32,10 @@ class Editing(QWidget):
         change.setMenu(self.menu)
         self.buttons: dict[str, QPushButton] = {
             "change": change,
-            "reject": button("Reject  X", partial(self._apply, Review.reject)),
-            "restore": button("Restore  U", partial(self._apply, Review.restore)),
-            "undo": button("Undo  Z", partial(session.edit, Review.undo)),
-            "redo": button("Redo  Y", partial(session.edit, Review.redo)),
+            "reject": button("Reject (X)", partial(self._apply, Review.reject)),
+            "restore": button("Restore (U)", partial(self._apply, Review.restore)),
+            "undo": button("Undo (Z)", partial(session.edit, Review.undo)),
+            "redo": button("Redo (Y)", partial(session.edit, Review.redo)),
         }
         self._action("Undo", partial(session.edit, Review.undo), "Z", "Ctrl+Z")
         self._action("Redo", partial(session.edit, Review.redo), "Y", "Ctrl+Y", "Ctrl+Shift+Z")

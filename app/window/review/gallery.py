@@ -163,10 +163,11 @@ class GalleryView(QTableView):
         """Whole rows fill the height, at about the size that suits the screen."""
         width, height = self._canvas.width(), self._canvas.height()
         rows = max(1, round(height / ((70 + height / 12) * 1.3**self._zoom)))
-        tile_px = max(48, min(height // rows - CAPTION_PX, width))
+        tile_px = max(48, height // rows - CAPTION_PX)
+        tile_px = min(tile_px, width // max(1, round(width / tile_px)))
         first = self._bar.value() * self.tiles.columns
         self._headers[0].setDefaultSectionSize(tile_px)
-        self._headers[1].setDefaultSectionSize(tile_px + CAPTION_PX)
+        self._headers[1].setDefaultSectionSize(max(height // rows, tile_px + CAPTION_PX))
         self._arrange(first // max(1, width // tile_px))
         self.rescaled.emit()
 

@@ -10,7 +10,7 @@ from smearscan.app.window import theme
 from smearscan.app.window.painting import LEFT, RIGHT, pen, set_font, write
 from smearscan.app.window.widgets import sure
 
-ROW_PX = 22
+ROW_PX = 21
 
 
 @dataclass(frozen=True)
@@ -92,6 +92,6 @@ class _LineDelegate(QStyledItemDelegate):
             set_font(painter, 11)
             painter.setPen(pen(theme.FAINT))
             painter.setBrush(Qt.BrushStyle.NoBrush)
-            painter.drawRoundedRect(cap := QRectF(box.left() + 4.5, box.top() + 3.5, 16, 15), 3, 3)
+            painter.drawRoundedRect(cap := QRectF(box.left() + 4.5, box.top() + 2.5, 16, 15), 3, 3)
             write(painter, cap, line.shortcut.upper(), theme.TEXT)
         painter.restore()

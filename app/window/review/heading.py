@@ -1,12 +1,17 @@
-"""Whose case this is, and its result in a sentence."""
+"""Whose case this is, and its result in a few sentences."""
 
+from PyQt6.QtCore import QRect, Qt
+from PyQt6.QtGui import QResizeEvent
 from PyQt6.QtWidgets import QWidget
 
 from smearscan.app.case.describing import time_text, verdict_text
 from smearscan.app.window import theme
 from smearscan.app.window.review.session import Session
 from smearscan.app.window.widgets import column, row, tell, text
-from smearscan.app.window.wording import identity, spoken
+from smearscan.app.window.wording import counted, identity, spoken
+
+LINES = 2
+"""Always this many, so that the gallery does not jump when the result changes."""
 
 
 class Heading(QWidget):
@@ -14,30 +19,47 @@ class Heading(QWidget):
         super().__init__()
         self._session, info = session, session.state.info
         self.verdict, self.reasons = text(role="title"), text(role="quiet", wrap=True)
-        self.signed, self._failed = text(role="heading", wrap=True), text(role="warning", wrap=True)
+        self.signed, self._failed = text(role="heading", wrap=True), text(role="warning")
         who, simulated = text(identity(info.identifiers, session.path)), text("SIMULATED", "stamp")
         who.setMinimumWidth(60)
-        first = row(self.verdict, who, simulated, None, gap=14)
-        self.setLayout(column(first, self.signed, self.reasons, self._failed, gap=2))
+        self.reasons.setAlignment(Qt.AlignmentFlag.AlignTop)
+        first = row(self.verdict, who, simulated, self._failed, None, gap=14)
+        self.setLayout(column(first, self.reasons, self.signed, gap=2))
         self.setProperty("role", "clear")
         simulated.setVisible(info.simulated)
         session.changed.connect(self._show_state)
         self._show_state()
+
+    def resizeEvent(self, event: QResizeEvent | None) -> None:
+        self._show_reasons()
 
     def _show_state(self) -> None:
         state = self._session.state
         result, signature = state.result, state.signature
         verdict = spoken(verdict_text(result)) if result.verdict else "No verdict"
         if verdict != self.verdict.text():
+            colour = theme.VERDICTS.get(result.verdict or "", theme.TEXT)
             self.verdict.setText(verdict)
-            self.verdict.setStyleSheet(
-                f"color: {theme.VERDICTS.get(result.verdict or '', theme.TEXT)}"
-            )
-        self.reasons.setText(" ".join(result.reasons))
-        failed = ", ".join(check.title for check in result.checks if not check.passed)
-        tell(self._failed, failed and f"Quality checks that failed: {failed}.")
+            self.verdict.setStyleSheet(f"color: {colour}")
+        failed = sum(not check.passed for check in result.checks)
+        tell(self._failed, f"{counted(failed, 'quality check')} failed" if failed else "")
         note = "This case is read-only here." if state.read_only else ""
         if signature:
             when = f"{time_text(signature.time)}, version {signature.version}"
             note = f"Signed by {signature.name} on {when}: {signature.conclusion}"
         tell(self.signed, note)
+        self._show_reasons()
+
+    def _show_reasons(self) -> None:
+        reasons, metrics = self._session.state.result.reasons, self.reasons.fontMetrics()
+        room, words = QRect(0, 0, self.width(), LINES * metrics.lineSpacing() + 2), ""
+        for kept in range(len(reasons), 0, -1):
+            more = ["More under Details."] if kept < len(reasons) else []
+            words = " ".join([*reasons[:kept], *more])
+            if (
+                metrics.boundingRect(room, Qt.TextFlag.TextWordWrap, words).height()
+                <= room.height()
+            ):
+                break
+        self.reasons.setFixedHeight(room.height())
+        self.reasons.setText(words)

@@ -36,7 +36,7 @@ class _Statement(Dialog):
             if not self.over:
                 self.accept()
 
-        if not self._session.busy or self.confirm.isEnabled():
+        if self.confirm.isEnabled():
             self.confirm.setEnabled(False)
             self._session.edit(change, saved, self.refuse)
 

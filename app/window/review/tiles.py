@@ -67,9 +67,12 @@ class TileDelegate(QStyledItemDelegate):
         if (place := self._model.place_of(index)) is None:
             return
         painter, state, key = sure(painter), self._session.state, int(self._model.ids[place])
-        tile = QRectF(option.rect).adjusted(0.5, 0.5, -0.5, -0.5)
         side = option.rect.width() - 2 * PADDING_PX
         square = QRectF(option.rect.x() + PADDING_PX, option.rect.y() + PADDING_PX, side, side)
+        tile = square.adjusted(
+            0.5 - PADDING_PX, 0.5 - PADDING_PX, PADDING_PX - 0.5, PADDING_PX - 0.5
+        )
+        tile.setHeight(tile.height() + CAPTION_PX)
         selected = self._selection.holds(place)
         painter.save()
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)

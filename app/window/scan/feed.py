@@ -2,13 +2,12 @@
 
 from collections import deque
 from dataclasses import dataclass
-from pathlib import Path
 from typing import TypeVar, cast
 
 from PyQt6.QtGui import QImage
 
 from smearscan.app.case.records import FieldRecord
-from smearscan.app.scan.events import Event, FieldStored, Started
+from smearscan.app.scan.events import Event, FieldStored, Notice, Started
 from smearscan.app.window.painting import middle_px, resized, square_around, to_qimage
 from smearscan.pipelines.field import RejectReason
 
@@ -29,7 +28,6 @@ class Feed:
     """The scan's listener."""
 
     def __init__(self, thumbnail_um: float) -> None:
-        self.case: Path | None = None
         self.tiles: deque[tuple[FieldRecord, QImage | None]] = deque()
         """Fields for the mosaic. Those of an earlier run have no picture."""
         self.accepted: tuple[Arrival, ...] = ()
@@ -40,7 +38,7 @@ class Feed:
 
     def __call__(self, event: Event) -> None:
         if isinstance(event, Started):
-            self.case = event.case
+            self._latest[Notice] = Notice("")  # What led up to the start is over.
         elif isinstance(event, FieldStored):
             sparse = event.preview[::4, ::4]
             self.tiles.append((event.record, to_qimage(resized(sparse, TILE_PX / sparse.shape[1]))))

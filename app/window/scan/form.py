@@ -75,6 +75,11 @@ class SlideForm(QWidget):
             self.protocol.choose(name)
             self._offer_profiles()
 
+    def settle(self, settled: bool) -> None:
+        self.setEnabled(not settled)
+        self.protocol.settle(settled)
+        self.profile.settle(settled)
+
     def clear(self) -> None:
         for box in self.ids.values():
             box.clear()

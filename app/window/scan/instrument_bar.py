@@ -18,6 +18,7 @@ class InstrumentBar(QWidget):
     chosen = pyqtSignal()
     loading = pyqtSignal()
     calibrating = pyqtSignal()
+    checking = pyqtSignal()
 
     def __init__(self) -> None:
         super().__init__()
@@ -30,10 +31,13 @@ class InstrumentBar(QWidget):
         self.choose(preferences.recall("instrument", _first_choice()))
         self.choice.activated.connect(self._activated)
         self.stamp = text("SIMULATED", "stamp")
-        self.load = button("Unload slide", self.loading.emit, tip="The stage is lowered first.")
+        self.load = button("Unload", self.loading.emit, tip="The stage is lowered first.")
         self.calibrate = button("Calibrate…", self.calibrating.emit)
+        self.check = button("Daily check", self.checking.emit, tip="Scan the control slide.")
         heading = row(text("Microscope", "heading"), None, self.stamp)
-        self.setLayout(column(heading, self.choice, row(self.load, self.calibrate, gap=4), gap=6))
+        self.setLayout(
+            column(heading, self.choice, row(self.load, self.check, self.calibrate, gap=4), gap=6)
+        )
         self.setProperty("role", "clear")
         self.stamp.hide()
 

@@ -33,7 +33,7 @@ class Monitor(QWidget):
     def __init__(self, run: Run, steering: Steering, viewer: Any) -> None:
         super().__init__()
         self._run, self._manual, self._width_um = run, False, 1.0
-        self._progress = Progress(0, None, 0, 0, None)
+        self._progress, self._verdict = Progress(0, None, 0, 0, None), ""
         self.canvas, self.map, self.meter = FieldCanvas(viewer), SlideMap(), FocusMeter()
         self.mosaic, self.charts = MosaicView(), ResultCharts()
         self.accepted = Arrivals("accepted", theme.ACCEPTED)
@@ -45,7 +45,10 @@ class Monitor(QWidget):
         self._map_card = card(self.map, self._map_hint)
         self._steering_card = card(steering, self.place)
         self._focus_card = card(self.advice, self.meter, self.warning)
-        self._captured_card, self._mosaic_card = card(self.captured), card(self.mosaic)
+        self._captured_card, self._mosaic_card = (
+            card(self.captured),
+            card(text("Mosaic", "heading"), self.mosaic, gap=4),
+        )
         self._result_card = card(self.verdict, (self.charts, 1))
         self._strips = card(self.accepted, self.rejected, gap=6)
         self._arrange()
@@ -78,7 +81,7 @@ class Monitor(QWidget):
         self.mosaic.mosaic, self._progress = Mosaic(), Progress(0, None, 0, 0, None)
         self.captured.set_image(None)
         self.charts.show_result(Result(verdict=None))
-        self.verdict.setText("No result yet")
+        self._verdict = "no result"
 
     def show_look(self, look: Look) -> None:
         self._width_um = look.width_um
@@ -102,13 +105,15 @@ class Monitor(QWidget):
             self.noticed.emit(notice.text)
         if progress := feed.take(Progress):
             self._progress = progress
-            self.progressed.emit(progress)
+        self.progressed.emit(self._progress)
         self.accepted.show_arrivals(feed.accepted, self._progress.accepted)
         self.rejected.show_arrivals(feed.rejected, self._progress.rejected)
         if assessed := feed.take(Assessed):
             self.charts.show_result(assessed.result)
-            when = "Result" if run.phase == "finished" else "So far"
-            self.verdict.setText(f"{when}: {verdict_text(assessed.result)}")
+            self._verdict = verdict_text(assessed.result)
+        self.verdict.setText(
+            f"{'Result' if run.phase == 'finished' else 'So far'}: {self._verdict}"
+        )
         if self.isVisible():
             self._show_pictures(feed.take(FieldStored), feed.take(LiveView))
 

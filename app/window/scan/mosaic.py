@@ -9,7 +9,7 @@ from smearscan.app.window.painting import draw_scale_bar, painting, pen, write
 from smearscan.app.window.picture import Drawing
 
 SIDE_PX = 1536
-MOST_FIELD_PX, LEAST_FIELD_PX = 96, 26
+MOST_FIELD_PX, LEAST_FIELD_PX = 96, 48
 
 
 class Mosaic:

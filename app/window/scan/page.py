@@ -9,12 +9,14 @@ from PyQt6.QtWidgets import QWidget
 
 from smearscan.app.case.index import CaseIndex
 from smearscan.app.case.worklist import cases_folder, list_cases
+from smearscan.app.daily.history import Day
 from smearscan.app.logs import sentence_for
 from smearscan.app.scan.job import ScanJob
 from smearscan.app.scan.request import ScanRequest
 from smearscan.app.scan.scanning import instrument_for
 from smearscan.app.window.background import Background
 from smearscan.app.window.banner import Banner
+from smearscan.app.window.calibration import CalibrationDialog
 from smearscan.app.window.scan.controls import Controls
 from smearscan.app.window.scan.feed import Feed
 from smearscan.app.window.scan.form import SlideForm
@@ -112,6 +114,8 @@ class ScanPage(QWidget):
         self.instruments.chosen.connect(self._choose_instrument)
         self.instruments.loading.connect(self._load_or_unload)
         self.instruments.calibrating.connect(self._calibrate)
+        self.instruments.checking.connect(self._offer_check)
+        self.run.checked.connect(self._checked)
         self.form.protocol_chosen.connect(self._choose_instrument)
         self.form.region.changed.connect(self.monitor.map.set_region)
         self.monitor.map.drawn.connect(self.form.region.set_drawn)
@@ -185,8 +189,6 @@ class ScanPage(QWidget):
 
     def _calibrate(self) -> None:
         def guide(microscope: Microscope) -> None:
-            from smearscan.app.window.calibration import CalibrationDialog
-
             self._calibrating = True
             self._show_state()
             try:
@@ -196,6 +198,23 @@ class ScanPage(QWidget):
                 self._show_state()
 
         self.station.do(lambda microscope: microscope, guide)
+
+    def _offer_check(self) -> None:
+        def check() -> None:
+            self.run.check_daily(self.instruments.name, self.form.protocol.value, self._new_feed())
+
+        sentence = "Put the control slide on the stage. The first time, move to its cells."
+        self.banner.notice(sentence, "Start the check", check)
+
+    def _checked(self, today: Day) -> None:
+        if today.faults:
+            self.banner.fault(" ".join(["The daily check failed.", *today.faults]))
+        elif today.found_percent is None:
+            self.banner.notice(
+                f"The daily check passed. Its {today.cells:,} cells are the standard."
+            )
+        else:
+            self.banner.notice(f"The daily check passed: {today.found_percent:.1f} % found again.")
 
     @property
     def _needs_oil(self) -> bool:
@@ -225,13 +244,14 @@ class ScanPage(QWidget):
         manual = bool(station.setup and station.setup.instrument.manual)
         usable = microscope is not None and not self.run.active
         station.watching = ready and self.isVisible() and not self._calibrating
-        self.form.setEnabled(ready)
+        self.form.settle(not ready)
         self.steering.setEnabled(ready and usable and not manual and not station.unloaded)
         self.controls.buttons["Start"].setEnabled(station.setup is not None)
         self.controls.oil.setVisible(ready and self._needs_oil)
         self.monitor.show_parts(manual)
         bar.choice.setEnabled(ready and not station.unloaded)
         bar.stamp.setVisible(bool(microscope and microscope.simulated))
-        bar.load.setText("Load slide" if station.unloaded else "Unload slide")
+        bar.load.setText("Load" if station.unloaded else "Unload")
         bar.load.setEnabled(usable and not manual)
+        bar.check.setEnabled(ready and usable)
         bar.calibrate.setEnabled(ready and usable and not station.unloaded)

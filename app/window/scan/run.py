@@ -6,7 +6,10 @@ from typing import Literal
 
 from PyQt6.QtCore import QObject, pyqtSignal
 
+from smearscan.app.case.files import INDEX
 from smearscan.app.case.index import CaseIndex
+from smearscan.app.daily.check import daily_check
+from smearscan.app.daily.history import Day
 from smearscan.app.logs import sentence_for
 from smearscan.app.scan.events import ScanControl
 from smearscan.app.scan.request import ScanRequest
@@ -14,6 +17,7 @@ from smearscan.app.scan.resuming import resume
 from smearscan.app.scan.scanning import scan
 from smearscan.app.window.scan.feed import Feed
 from smearscan.app.window.scan.station import Station
+from smearscan.app.window.widgets import sure
 from smearscan.drivers.faults import Halted
 from smearscan.drivers.microscope import Microscope
 
@@ -23,11 +27,13 @@ Phase = Literal["ready", "scanning", "paused", "stopping", "stopped", "finished"
 class Run(QObject):
     changed = pyqtSignal()
     failed = pyqtSignal(str)
+    checked = pyqtSignal(object)
+    """Today, after a daily check."""
 
     def __init__(self, station: Station) -> None:
         super().__init__()
         self.phase: Phase = "ready"
-        self.case = Path()
+        self.case: Path | None = None
         self.ending = ""
         self.feed = Feed(1)
         self._station, self._control = station, ScanControl()
@@ -50,6 +56,23 @@ class Run(QObject):
         self.case, self.feed = case, feed
         self._begin(job)
 
+    def check_daily(self, instrument: str, protocol: str, feed: Feed) -> None:
+        """Scan the control slide. It leaves no case to review or resume."""
+
+        def job(microscope: Microscope) -> Day:
+            lent = self._station.loaded(microscope)
+            return daily_check(
+                instrument, protocol, listener=feed, control=self._control, microscope=lent
+            ).days[-1]
+
+        def checked(today: Day) -> None:
+            self.put_away()
+            self.checked.emit(today)
+
+        self.case, self.feed = None, feed
+        self._set_out()
+        self._station.do(job, checked, self._broke)
+
     def pause(self) -> None:
         self._control.pause()
         self._enter("paused")
@@ -71,16 +94,19 @@ class Run(QObject):
         self._enter("ready")
 
     def _resume(self, microscope: Microscope) -> Path:
-        return resume(self.case, self.feed, self._control, microscope)
+        return resume(sure(self.case), self.feed, self._control, microscope)
 
     def _begin(self, job: Callable[[Microscope], Path]) -> None:
         def work(microscope: Microscope) -> tuple[bool, str]:
             case = CaseIndex.open(job(self._station.loaded(microscope)))
             return case.finished, case.end_reason
 
+        self._set_out()
+        self._station.do(work, self._ended, self._broke)
+
+    def _set_out(self) -> None:
         self._control, self.ending = ScanControl(), ""
         self._enter("scanning")
-        self._station.do(work, self._ended, self._broke)
 
     def _ended(self, outcome: tuple[bool, str]) -> None:
         finished, self.ending = outcome
@@ -89,7 +115,7 @@ class Run(QObject):
         self._enter("finished" if finished else "stopped")
 
     def _broke(self, error: BaseException) -> None:
-        begun = CaseIndex(self.case).index_file.is_file()
+        begun = self.case is not None and (self.case / INDEX).is_file()
         self._enter("stopped" if begun else "ready")
         if not isinstance(error, Halted):
             self.failed.emit(sentence_for(error))

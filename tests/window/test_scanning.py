@@ -1,0 +1,257 @@
+"""The technician's day, and the whole way from Start to a signed report."""
+
+from pathlib import Path
+
+import numpy as np
+import pypdfium2
+import pytest
+from PyQt6.QtCore import QPointF, QTimer
+from PyQt6.QtGui import QColor
+from PyQt6.QtWidgets import QApplication, QFileDialog, QMessageBox
+
+from smearscan.app.case.reader import Case
+from smearscan.app.case.worklist import cases_folder, list_cases
+from smearscan.app.window import theme
+from smearscan.app.window.calibration import CalibrationDialog
+from smearscan.app.window.review.signing import SignDialog
+from smearscan.configs.instrument import load_instrument
+from smearscan.configs.settings import SHIPPED
+from smearscan.drivers.microscope import open_microscope
+from tests.scan.rig import properties, request
+from tests.store.cases import make_case
+from tests.window.user import SMALL_SCREEN, until, wait
+
+
+def idle(page):
+    until(lambda: not page.station.commands)
+    return page.station.microscope
+
+
+def fits(window):
+    least = window.minimumSizeHint()
+    return least.width() <= SMALL_SCREEN[0] and least.height() <= SMALL_SCREEN[1]
+
+
+def holds_colour(rgb, colour):
+    return bool((np.abs(rgb.astype(int) - QColor(colour).getRgb()[:3]).max(axis=2) < 8).any())
+
+
+@pytest.mark.parametrize(("protocol", "profile"), [("blood", "200-cells"), ("dna", "oral")])
+def test_from_start_to_a_signed_report(sit_down, stand, tmp_path, protocol, profile):
+    user = sit_down()
+    page = user.window.scan
+    for words in ("S-17", "P <b>1", "A-9"):
+        user.type(words)
+        user.press("Return")
+    user.click(page.form.protocol.buttons[protocol])
+    user.click(page.form.profile.buttons[profile])
+    assert page.controls.oil.isVisible() == (protocol == "blood")
+    user.click(page.controls.buttons["Start"])
+    assert user.clicks == 3
+    until(lambda: not page.run.active)
+    assert page.run.phase == "finished", page.banner.sentence.text()
+    counts, monitor = Case.open(page.run.case).summary(), page.monitor
+    assert counts["accepted"] >= 200
+    assert (monitor.accepted.total, monitor.rejected.total) == (
+        counts["accepted"],
+        counts["rejected"],
+    )
+    assert monitor.accepted.arrivals and not monitor.mosaic.mosaic.filled_um.isEmpty()
+    assert holds_colour(monitor.canvas.layer.data, theme.ACCEPTED_INK)
+    assert monitor.charts.histogram.isVisible() != monitor.charts.differential.isVisible()
+    assert fits(user.window)
+
+    user.click(page.controls.buttons["Review"])
+    user.keystrokes = 0
+    user.look_at_everything()
+    assert fits(user.window)
+    user.press("Return")
+    user.dialog(SignDialog)
+    user.type("Reviewer A")
+    user.press("Tab")
+    user.type("Abnormal cells")
+    user.press("Return")
+    until(lambda: user.window.review.session.state.signature)
+    user.press("Ctrl+P")
+    user.dialog(QFileDialog).selectFile("")
+    user.press("Ctrl+A")
+    user.type(str(report := tmp_path / "report.pdf"))
+    user.press("Return")
+    until(lambda: "is saved" in user.window.review.banner.sentence.text())
+    assert user.keystrokes <= 30
+    printed = " ".join(
+        each.get_textpage().get_text_range() for each in pypdfium2.PdfDocument(report)
+    )
+    assert all(words in printed for words in ("S-17", "P <b>1", "Reviewer A", "Abnormal cells"))
+    assert "SIMULATED" in printed and "PRELIMINARY" not in printed
+
+
+def test_setting_up_a_slide(sit_down, stand):
+    make_case(cases_folder() / "earlier")
+    user = sit_down()
+    page = user.window.scan
+    monitor, form, start = page.monitor, page.form, page.controls.buttons["Start"]
+    user.click(start)
+    assert "slide id" in page.banner.sentence.text() and page.run.phase == "ready"
+    user.type(" slide-71")
+    until(form.used.isVisible)
+    assert "PATIENT-42" in form.used.text()
+
+    until(lambda: monitor.meter.value)
+    blurred = monitor.meter.value
+    user.click(page.steering.keys["Home"])
+    until(lambda: monitor.meter.value > blurred + 0.1)
+    x_um, y_um, z_um = idle(page).position()
+    user.click(monitor)
+    user.press("Right", "PgDown")
+    assert idle(page).position() == pytest.approx((x_um + 122.4, y_um, z_um - 2), abs=1.5)
+    user.click(monitor.map, monitor.map.to_screen().map(QPointF(10_000, 5_000)))
+    assert idle(page).position()[:2] == pytest.approx((10_000, 5_000), abs=150)
+    corners = QPointF(4_000, 4_000), QPointF(12_000, 8_000)
+    user.drag(monitor.map, *map(monitor.map.to_screen().map, corners))
+    assert form.request("stand").region.centre_um == pytest.approx((8_000, 6_000), abs=150)
+
+    page.station.do(lambda microscope: microscope.set_exposure(40))
+    until(lambda: "saturated" in monitor.warning.text())
+    before = idle(page).position()
+    user.click(page.instruments.load)
+    assert idle(page).position() == pytest.approx((0, 0, -500), abs=3)
+    assert "oil" in page.banner.sentence.text() and not page.steering.isEnabled()
+    user.click(page.banner.remedy)
+    assert idle(page).position() == pytest.approx(before, abs=3)
+
+    opened = []
+
+    def close_the_dialog():
+        opened.append(user.dialog(CalibrationDialog))
+        assert not page.station.watching
+        opened[0].reject()
+
+    user.click(page.instruments.calibrate)
+    timer = QTimer()
+    timer.timeout.connect(lambda: QApplication.activeModalWidget() and close_the_dialog())
+    timer.start(50)
+    until(lambda: opened and page.station.watching)
+    timer.stop()
+
+
+def answer(user, title):
+    """Press a button of the question that is about to be asked."""
+
+    def press():
+        box = user.dialog(QMessageBox)
+        user.click(next(each for each in box.buttons() if each.text() == title))
+
+    QTimer.singleShot(0, press)
+
+
+def test_pausing_stopping_and_closing_lose_nothing(sit_down):
+    asked = request(cases_folder() / "case", simulator={"Clock": "real"}, fields=9)
+    user = sit_down(request=asked)
+    page = user.window.scan
+    buttons = page.controls.buttons
+    user.click(buttons["Pause"])
+    wait(300)
+    assert page.run.phase == "paused" and not page.monitor.accepted.total
+    answer(user, "Keep scanning")
+    assert not user.window.close()
+    user.click(buttons["Resume"])
+    until(lambda: page.station.microscope and page.station.microscope.frames > 3)
+    user.click(buttons["Stop"])
+    until(lambda: page.run.phase == "stopped")
+    user.click(buttons["Resume"])
+    user.click(buttons["Pause"])
+    answer(user, "Stop and close")
+    assert user.window.close()
+    assert [entry.status for entry in list_cases(cases_folder())] == ["interrupted"]
+
+    user = sit_down(worklist=True)
+    until(user.window.worklist.resume.isVisible)
+    user.click(user.window.worklist.resume)
+    page = user.window.scan
+    until(lambda: page.run.phase == "finished")
+    assert Case.open(asked.out).summary()["fields"] == 9
+
+    user.click(page.controls.buttons["Review"])
+    review = user.review()
+    cell = review.session.state.table.loc[review.detail.object_id]
+    user.press("Ctrl+G")
+    assert idle(page).position()[:2] == pytest.approx((cell["x_um"], cell["y_um"]), abs=4)
+    user.click(page.banner.remedy)
+    page.station.do(lambda microscope: microscope.core.setProperty("Simulator", "Seed", "99"))
+    user.press("Ctrl+G")
+    idle(page)
+    assert "not this case's" in page.banner.sentence.text()
+
+
+def test_a_fault_is_a_sentence_and_the_scan_goes_on(sit_down, tmp_path):
+    user = sit_down(request=request(tmp_path / "case", fields=4))
+    page = user.window.scan
+    user.click(page.controls.buttons["Pause"])
+    until(lambda: (tmp_path / "case").exists())
+    page.station.microscope.core.setProperty("Simulator", "Faults", "snap-unplugged@1")
+    user.click(page.controls.buttons["Resume"])
+    until(lambda: page.run.phase == "stopped")
+    assert "cable" in page.banner.sentence.text()
+    user.click(page.banner.remedy)
+    until(lambda: not page.run.active)
+    assert page.run.phase == "finished" and not page.banner.isVisible()
+
+
+def test_a_microscope_in_use_is_said_and_can_be_tried_again(sit_down, stand):
+    with open_microscope(load_instrument("stand", "blood")):
+        user = sit_down()
+        page = user.window.scan
+        until(page.banner.isVisible)
+        assert "in use" in page.banner.sentence.text()
+    user.click(page.banner.remedy)
+    assert idle(page).instrument.name == "stand"
+
+
+def test_a_slide_moved_by_hand(sit_down, tmp_path):
+    asked = request(tmp_path / "case", "blood", instrument="olympus-cx43-manual-sim", region=None)
+    user = sit_down(request=asked.model_copy(update={"fields": 2}))
+    page = user.window.scan
+    monitor = page.monitor
+    until(monitor.advice.text)
+    assert monitor.meter.isVisible() and not monitor.map.isVisible()
+    until(lambda: not page.run.active)
+    assert page.run.phase == "finished", page.banner.sentence.text()
+    assert monitor.captured.image is not None and monitor.meter.value > 0.5
+
+
+def test_the_daily_check(sit_down, stand):
+    small = "".join(
+        f'"{key}" = "{value}"\n' for key, value in properties(Width=240, Height=192).items()
+    )
+    stand.write_text(f"cfg = '{SHIPPED / 'instruments/demo-dna.cfg'}'\n[properties]\n{small}")
+    user = sit_down()
+    page = user.window.scan
+    user.click(page.form.protocol.buttons["dna"])
+    idle(page)
+    user.click(page.instruments.check)
+    user.click(page.banner.remedy)
+    until(lambda: not page.run.active)
+    assert page.banner.sentence.text().startswith("The daily check ")
+    assert page.run.phase == "ready" and not list_cases(cases_folder())
+
+
+def test_the_plugin_shows_fields_in_the_users_napari(qtbot, stand):
+    import napari
+    import npe2
+
+    import smearscan.app.window
+
+    manifest = npe2.PluginManifest.from_file(
+        Path(smearscan.app.window.__file__).with_name("napari.yaml")
+    )
+    plugins = npe2.PluginManager.instance()
+    if manifest.name not in plugins:
+        plugins.register(manifest)
+    viewer = napari.Viewer()
+    dock, workspace = viewer.window.add_plugin_dock_widget("smearscan", "Scan and review")
+    until(lambda: "smearscan field" in viewer.layers)
+    assert viewer.layers["smearscan field"].extent.world[1][1] == pytest.approx(245, abs=1)
+    viewer.window.remove_dock_widget(dock)
+    assert workspace.scan.station.microscope is None
+    viewer.close()
