@@ -32,7 +32,6 @@ FAR_UM = 3.0
 CROWD = 6
 """When this many objects are all blurred, it is the surface that lies elsewhere."""
 STEEPEST = 0.012
-"""A steeper slope in the surface is a step, and does not hold across a field."""
 LONGEST_LIFT_UM = 10.0
 
 
@@ -165,7 +164,7 @@ class FocusTracker:
         if abs(frame.z_um - peak.z_um) + peak.error_um < 3 * self._cues.tolerance_um:
             self._record(first, Height(peak.z_um, error_um), peak.doubt)
         if outcome.sharp:
-            self._cues.learn(stack, outcome.fit, peak)
+            self._cues.learn(stack, outcome.fit, outcome.rises_um, peak)
             self._unaudited = 0
         return replace(frame, focus="sharp" if outcome.sharp else "blurred")
 
@@ -183,5 +182,9 @@ class FocusTracker:
 
     def _rises_um(self, content: Content, expected: Height | None) -> Floats:
         from_centre_px = content.spots_px - np.array(self._microscope.shape[::-1]) / 2
-        slope = (0.0, 0.0) if expected is None else np.clip(expected.slope, -STEEPEST, STEEPEST)
+        slope = np.zeros(2)
+        if expected is not None:  # Beside a step the surface is unsure, and its slope is false.
+            slope = np.clip(expected.slope, -STEEPEST, STEEPEST) / (
+                1 + (2 * expected.error_um) ** 4
+            )
         return np.asarray(from_centre_px @ np.transpose(self._microscope.pixel_to_um) @ slope)

@@ -87,7 +87,7 @@ class Cues:
         """The shortest step in focus that changes the blur enough to measure."""
         return max(1.1 * self.tolerance_um, float(0.25 / self.lens.spread**0.5))
 
-    def learn(self, stack: Stack, fit: Fit, peak: Peak) -> None:
+    def learn(self, stack: Stack, fit: Fit, rises_um: Floats, peak: Peak) -> None:
         on = peak.agreeing > 0.5
         defocus_um = np.array(stack.heights_um) - peak.z_um
         order = np.argsort(np.abs(defocus_um))
@@ -106,7 +106,7 @@ class Cues:
         green = green_of(stack.looks[best])[on]
         self._softnesses.append(float(np.median(green.softness_um2)))
         self.lens = replace(self.lens, softness_um2=float(np.median(self._softnesses)))
-        self._lessons.append(Lesson(green, here, defocus_um[best] - stack.rises_um[on], gain))
+        self._lessons.append(Lesson(green, here, defocus_um[best] - rises_um[on], gain))
         if len(self._lessons) >= LEAST_STACKS:
             self._usual = self._fit_usual_look()
             self._colour = self._fit_colour() if here.shape[1] else None

@@ -5,8 +5,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from smearscan.drivers.focusing.cues import Cues
+from smearscan.drivers.focusing.spectra import Floats
 from smearscan.drivers.focusing.stack import Fit, Peak, Stack, bell, consensus, plausibility
 from smearscan.drivers.focusing.surface import Height
+from smearscan.drivers.focusing.tilt import further_rises_um
 from smearscan.drivers.microscope import Microscope
 
 STRAY_CHANCE = 0.6
@@ -17,6 +19,7 @@ LONGEST_STEP_UM = 15.0
 @dataclass(frozen=True)
 class Outcome:
     fit: Fit
+    rises_um: Floats
     peak: Peak | None
     """None where nothing in the picture answers to the focus."""
     stray_chance: float = 0.0
@@ -47,8 +50,11 @@ def search(
 
 def _weigh(stack: Stack, cues: Cues, expected: Height | None) -> Outcome:
     fit = stack.fit(cues.lens)
+    rises_um = further_rises_um(fit, stack.from_centre_um)
+    fit = replace(fit, z_um=fit.z_um - rises_um)
+    rises_um = rises_um + stack.rises_um
     if (peak := consensus(fit, expected)) is None:
-        return Outcome(fit, None)
+        return Outcome(fit, rises_um, None)
     stray_chance = 0.0
     if expected is not None:
         wider = Height(expected.z_um, float(np.hypot(expected.error_um, peak.error_um)))
@@ -58,7 +64,7 @@ def _weigh(stack: Stack, cues: Cues, expected: Height | None) -> Outcome:
         stray_chance = float(1 / (1 + odds))
     gap_um = abs(stack.nearest(peak.z_um).z_um - peak.z_um)
     sharp = gap_um + 2 * peak.error_um < 0.95 * cues.tolerance_um
-    return Outcome(fit, peak, stray_chance, sharp)
+    return Outcome(fit, rises_um, peak, stray_chance, sharp)
 
 
 def _unvisited_rival(microscope: Microscope, stack: Stack, outcome: Outcome) -> float | None:

@@ -89,6 +89,11 @@ class Stack:
             del self._frames[min(list(self._frames)[1:], key=self._detail)]
         self._frames[len(self.looks) - 1] = frame
 
+    @property
+    def from_centre_um(self) -> Floats:
+        centre_px = np.array(self._frames[0].pixels.shape[1::-1]) / 2
+        return np.asarray((self._spots_px - centre_px) * self._pixel_um)
+
     def nearest(self, z_um: float) -> Frame:
         """Of the first, the latest and the sharpest. The others are let go: they can be large."""
         return min(self._frames.values(), key=lambda frame: abs(frame.z_um - z_um))
@@ -120,8 +125,6 @@ class Stack:
         unexplained_um = np.where(bracketed, 0, np.maximum(seems_um - np.abs(offset_um), 0))
         z_um = heights_um[best] + np.clip(offset_um, -30, 30) - self.rises_um
         scatter_um = OBJECT_SCATTER_UM if self._reach_um is None else LEAST_ERROR_UM
-        if len(patches) > 1 and not self.rises_um.any():  # The slide's tilt is not known yet.
-            scatter_um *= 2
         shared_um = np.hypot(shared_um, unexplained_um)
         error_um = np.where(inert, np.inf, np.sqrt(own_um**2 + shared_um**2 + scatter_um**2))
         return Fit(z_um, error_um, shared_um, spread, self._objects)
@@ -189,9 +192,14 @@ def plausibility(z_um: Floats | float, expected: Height) -> Floats:
 
 
 def bell(gap: Floats | float, width: Floats | float) -> Floats:
-    return np.asarray(np.exp(-0.5 * (gap / width) ** 2) / (width * np.sqrt(2 * np.pi)))
+    return np.asarray(np.exp(-0.5 * (gap / width) ** 2) / (width * math.sqrt(math.tau)))
+
+
+def odds_at(gap_um: Floats, error_um: Floats) -> Floats:
+    """That a patch this far from a height lies at that height, against anywhere else."""
+    prior = (1 - OFF_SURFACE_SHARE) / OFF_SURFACE_SHARE
+    return prior * bell(gap_um, error_um) * OFF_SURFACE_SPAN_UM
 
 
 def _odds(fit: Fit, z_um: Floats | float) -> Floats:
-    prior = (1 - OFF_SURFACE_SHARE) / OFF_SURFACE_SHARE
-    return prior * bell(fit.z_um - z_um, fit.error_um) * OFF_SURFACE_SPAN_UM
+    return odds_at(fit.z_um - z_um, fit.error_um)
