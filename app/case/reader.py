@@ -1,6 +1,7 @@
 """Reading a case: its objects, its result and its images."""
 
 import zipfile
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -41,6 +42,7 @@ class Case(CaseIndex):
         super().__init__(path)
         self._table = ObjectTable()
         self._snapshot: Snapshot | None = None
+        self._protocols: dict[tuple[str, Path | None], Protocol[Any]] = {}
 
     def snapshot(self) -> Snapshot:
         with self._guard:
@@ -58,7 +60,10 @@ class Case(CaseIndex):
         return self.snapshot().objects.copy(deep=False)
 
     def protocol(self, model: Path | None = None) -> Protocol[Any]:
-        return build_protocol(self.info.recipe, model)
+        recipe = self.info.recipe
+        if (key := (recipe.model_dump_json(), model)) not in self._protocols:
+            self._protocols[key] = build_protocol(recipe, model)
+        return self._protocols[key]
 
     def assess(self, snapshot: Snapshot | None = None) -> Assessment:
         """A signed case gives the result that was signed. An incomplete one is never negative."""
@@ -82,8 +87,8 @@ class Case(CaseIndex):
             "revision": snapshot.revision,
             "accepted": int(accepted.sum()),
             "rejected": int((~accepted).sum()),
-            "labels": objects["label"][accepted].value_counts().to_dict(),
-            "reject_reasons": objects["reject_reason"][~accepted].value_counts().to_dict(),
+            "labels": _tally(objects["label"], accepted),
+            "reject_reasons": _tally(objects["reject_reason"], ~accepted),
             "details": self.assess(snapshot).result.model_dump(mode="json"),
         }
 
@@ -172,6 +177,10 @@ class Case(CaseIndex):
                 yield archive
         except (OSError, zipfile.BadZipFile, LookupError, RuntimeError, ValueError) as error:
             raise UserError(f"{path} is missing or damaged. Restore it from a copy.") from error
+
+
+def _tally(names: "pd.Series[str]", among: "pd.Series[bool]") -> dict[str, int]:
+    return dict(Counter(np.asarray(names.array)[among.to_numpy()]).most_common())
 
 
 def _gaps(db: database.Database) -> list[str]:

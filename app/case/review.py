@@ -1,4 +1,4 @@
-"""One person's review of a case. Each change is on the disk, in the trail, when its call returns."""
+"""One person's review of a case. Each change is on the disk when its call returns."""
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -31,7 +31,6 @@ class Review:
         self.case, self.reviewer = case, _typed(reviewer, "name")
         self.settings = case.protocol().settings
         self._snapshot = case.snapshot()
-        self._cached = ""
         self._lock = CaseLock(case.path, "review")
         self.read_only = not case.writable
         try:
@@ -51,6 +50,8 @@ class Review:
         self.close()
 
     def close(self) -> None:
+        if self._snapshot.assessment and not self.read_only:
+            summary.cache_counts(self.case, self.case.counts(self._snapshot))
         self.read_only = True
         self._lock.release()
 
@@ -61,12 +62,7 @@ class Review:
     @property
     def assessment(self) -> Assessment:
         """Worked out on first use after a change."""
-        snapshot = self._snapshot
-        assessment = self.case.assess(snapshot)
-        if self._cached != snapshot.revision and not self.read_only:
-            summary.cache_counts(self.case, self.case.counts(snapshot))
-            self._cached = snapshot.revision
-        return assessment
+        return self.case.assess(self._snapshot)
 
     def refresh(self) -> bool:
         """Take in what a running scan has stored since, and say whether there was anything."""

@@ -82,16 +82,14 @@ def _place_frames(image: Dataset, addresses: list[Address], spacing_mm: float) -
         for axis in ("Row", "Column")
     ]
     origin = image.TotalPixelMatrixOriginSequence[0]
-    across_x, across_y, _, down_x, down_y, _ = map(float, image.ImageOrientationSlide)
     ranks = [
         {value: rank for rank, value in enumerate(sorted({at[axis] for at in addresses}), 1)}
         for axis in (1, 2)
     ]
     frames = []
     for _, row, column in addresses:
-        right_mm, down_mm = column * TILE_PX * spacing_mm, row * TILE_PX * spacing_mm
-        x_mm = origin.XOffsetInSlideCoordinateSystem + across_x * right_mm + down_x * down_mm
-        y_mm = origin.YOffsetInSlideCoordinateSystem + across_y * right_mm + down_y * down_mm
+        x_mm = origin.XOffsetInSlideCoordinateSystem - row * TILE_PX * spacing_mm
+        y_mm = origin.YOffsetInSlideCoordinateSystem - column * TILE_PX * spacing_mm
         frames += item(
             FrameContentSequence=item(DimensionIndexValues=[ranks[0][row], ranks[1][column]]),
             PlanePositionSlideSequence=item(

@@ -5,7 +5,6 @@ import uuid
 from datetime import datetime
 from typing import Any
 
-import numpy as np
 from highdicom.sr import CodedConcept
 from PIL import ImageCms
 from pydicom import Dataset, FileMetaDataset
@@ -105,23 +104,19 @@ def _series(source: Source) -> dict[str, Any]:
 
 
 def _geometry(layout: Layout) -> dict[str, Any]:
-    """The slide's coordinates are the stage's, or those of the first of several image files."""
-    placement = layout.placements[min(layout.placements)]
-    to_field = np.linalg.inv(placement.linear)
-    x_um, y_um = placement.record.to_um(*to_field @ (0.5 - placement.corner) - 0.5)
-    steps_um = np.array(placement.record.pixel_to_um) @ to_field
-    across = steps_um[:, 0] / np.linalg.norm(steps_um[:, 0])
-    down = np.sign(np.linalg.det(steps_um)) * np.array([-across[1], across[0]])
+    """A case does not know how the glass lay, so this is DICOM's usual, unmirrored view."""
+    width_mm = layout.width_px * layout.pixel_um / 1000
+    height_mm = layout.height_px * layout.pixel_um / 1000
     return {
         "FrameOfReferenceUID": generate_uid(None),
         "PositionReferenceIndicator": "UNKNOWN",
-        "ImagedVolumeWidth": layout.width_px * layout.pixel_um / 1000,
-        "ImagedVolumeHeight": layout.height_px * layout.pixel_um / 1000,
+        "ImagedVolumeWidth": width_mm,
+        "ImagedVolumeHeight": height_mm,
         "ImagedVolumeDepth": DEPTH_UM,
-        "ImageOrientationSlide": np.round([*across, 0, *down, 0], 10).tolist(),
+        "ImageOrientationSlide": [0, -1, 0, -1, 0, 0],
         "TotalPixelMatrixOriginSequence": item(
-            XOffsetInSlideCoordinateSystem=round(float(x_um) / 1000, 6),
-            YOffsetInSlideCoordinateSystem=round(float(y_um) / 1000, 6),
+            XOffsetInSlideCoordinateSystem=round(height_mm, 6),
+            YOffsetInSlideCoordinateSystem=round(width_mm, 6),
         ),
         "TotalPixelMatrixFocalPlanes": 1,
         "DimensionOrganizationSequence": item(DimensionOrganizationUID=generate_uid(None)),

@@ -1,8 +1,9 @@
-"""Typesetting the report. Typst shapes every script, and takes all text as data, never as markup."""
+"""Typesetting the report. Typst shapes every script, and takes all text as data, not markup."""
 
 import io
 import json
 import re
+import shutil
 import unicodedata
 from contextlib import suppress
 from importlib import resources
@@ -40,6 +41,11 @@ def typeset(template: Path, values: dict[str, Any], files: dict[str, bytes]) -> 
     with TemporaryDirectory(prefix="smearscan-") as folder:
         for name, data in (files | texts).items():
             Path(folder, name).write_bytes(data)
+        # Not its whole folder: a font there has a box for every letter, and would hide any gap.
+        for name in ("DejaVuSans.ttf", "DejaVuSans-Bold.ttf"):
+            shutil.copyfile(
+                Path(matplotlib.get_data_path(), "fonts", "ttf", name), Path(folder, name)
+            )
         # With our own fonts alone, the report is the same on every computer.
         with suppress(UserError):
             return _compile(Path(folder, "main.typ"), system_fonts=False)
@@ -47,8 +53,7 @@ def typeset(template: Path, values: dict[str, Any], files: dict[str, bytes]) -> 
 
 
 def _compile(main: Path, system_fonts: bool) -> bytes:
-    dejavu = Path(matplotlib.get_data_path(), "fonts", "ttf")
-    folders = [str(folder) for folder in (*map(resources.files, FONT_PACKAGES), dejavu)]
+    folders = [str(folder) for folder in (*map(resources.files, FONT_PACKAGES), main.parent)]
     fonts = typst.Fonts(system_fonts, False, folders)
     try:
         # PDF/A suits an archive, and makes a missing glyph an error instead of a box.

@@ -1,4 +1,4 @@
-"""Small drawn cases, written through the real store. The benchmarks build large ones with them."""
+"""Small drawn cases, written through the real store."""
 
 from pathlib import Path
 

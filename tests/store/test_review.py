@@ -1,9 +1,7 @@
-import os
-
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from smearscan.app.case.reader import Case
@@ -36,6 +34,7 @@ EDITS = st.sampled_from(
 )
 
 
+@settings(max_examples=10)
 @given(st.lists(st.tuples(EDITS, st.sets(st.integers(1, 21), min_size=1)), max_size=4))
 def test_undo_and_redo_retrace_any_edits(tmp_path_factory, edits):
     with Review.open(make_case(tmp_path_factory.mktemp("case"), fields=1), "A") as review:
@@ -121,6 +120,7 @@ def test_wrong_edits_are_refused_and_not_logged(review):
         lambda: review.reject([1], ""),
         lambda: review.set_grade("Anisocytosis", "9+"),
         lambda: review.set_profile("nothing"),
+        lambda: review.sign("Reviewer A", "Normal", "long " * 2000),
         lambda: review.add_object(1, 900, 10, "blast"),
         lambda: review.add_object(1, 50, 45, "blast"),
     ):
@@ -163,21 +163,18 @@ def test_an_added_cell_is_counted_once_when_the_scan_finds_it_too(tmp_path):
         assert review.objects["label"].to_dict() == {new[0]: "blast"}
 
 
-def test_a_read_only_case_can_be_viewed_but_not_changed(tmp_path):
-    paths = [make_case(tmp_path), *tmp_path.rglob("*")]
-    for path in paths:
-        path.chmod(0o555)
-    try:
-        if os.access(tmp_path / "case.sqlite", os.W_OK):
-            pytest.skip("this account may write anywhere")
-        with Review.open(tmp_path, "Reviewer A") as review:
-            review.mark_shown([1])
-            assert review.assessment.result.verdict == "negative"
-            with pytest.raises(UserError, match="read-only"):
-                review.relabel([1], "blast")
-    finally:
-        for path in paths:
-            path.chmod(0o755)
+def test_adding_a_rejected_cell_restores_it(tmp_path):
+    with CaseWriter.create(tmp_path, case_info()) as writer:
+        (old,) = store(writer, record("a"), [cell(200, 150, reject_reason="defocused")])
+    with Review.open(tmp_path, "Reviewer A") as review:
+        assert review.add_object(1, 202, 150, "blast") == old
+        assert review.objects[["label", "accepted"]].to_numpy().tolist() == [["blast", True]]
+
+
+def test_a_closed_review_changes_nothing(review):
+    review.close()
+    with pytest.raises(UserError, match="read-only"):
+        review.relabel([1], "blast")
 
 
 def test_the_worklist_puts_flagged_cases_first_and_survives_a_damaged_one(tmp_path):

@@ -1,3 +1,4 @@
+import os
 import pickle
 import shutil
 import sqlite3
@@ -86,7 +87,7 @@ def test_a_case_with_no_field_opens(tmp_path, protocol):
 
 def test_a_second_scan_is_refused_by_name(tmp_path):
     with CaseWriter.create(tmp_path / "case", case_info()):
-        with pytest.raises(UserError, match=r"being scanned by smearscan on .* \(process"):
+        with pytest.raises(UserError, match=rf"being scanned by .+ on .+ {os.getpid()}"):
             CaseWriter.resume(tmp_path / "case")
         with pytest.raises(UserError, match="being scanned"):
             CaseWriter.create(tmp_path / "case", case_info())
@@ -112,7 +113,7 @@ def test_a_newer_format_is_refused(tmp_path):
     make_case(tmp_path, fields=1)
     with closing(sqlite3.connect(tmp_path / "case.sqlite")) as db:
         db.execute("PRAGMA user_version = 2")
-    with pytest.raises(UserError, match="format 2.*newer smearscan"):
+    with pytest.raises(UserError, match=r"format 2.*newer smearscan"):
         Case.open(tmp_path)
 
 

@@ -1,0 +1,246 @@
+"""Kill real scans and analyses at random moments, resume them, and see whether anything is lost.
+
+Half of the kills come at any time. The others come within a few milliseconds of the start of a
+write, where a kill by the clock alone would seldom land. The slides and the camera are simulated.
+"""
+
+import argparse
+import multiprocessing
+import random
+import shutil
+import subprocess
+import sys
+import time
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext, suppress
+from dataclasses import dataclass, field
+from multiprocessing.connection import Connection
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import imagecodecs
+import numpy as np
+from scipy.spatial import KDTree
+
+from benchmarks.markdown import print_table
+from smearscan.app.case import files
+from smearscan.app.case.checking import find_damage
+from smearscan.app.case.reader import Case
+from smearscan.app.scan.analyzing import analyze
+from smearscan.app.scan.events import Event, FieldStored
+from smearscan.app.scan.request import AnalyzeRequest, ScanRequest
+from smearscan.app.scan.resuming import resume
+from smearscan.app.scan.scanning import scan
+from smearscan.configs.errors import UserError
+from tests.scan import rig
+
+Request = ScanRequest | AnalyzeRequest
+WRITING, FIELD, REFUSED = range(3)
+SAME_PLACE_UM, NEARBY_UM = 2.0, 5.0
+WARM = [
+    *("scipy.spatial", "onnxruntime", "smearscan.simulators.devices"),
+    *(f"smearscan.app.scan.{name}" for name in ("analyzing", "resuming", "scanning")),
+    *(f"smearscan.pipelines.{name}.protocol" for name in ("blood", "dna")),
+]
+"""What the process that every run is forked from has already imported."""
+
+
+@dataclass
+class Tally:
+    counts: Counter[str] = field(default_factory=Counter)
+    faults: list[str] = field(default_factory=list)
+
+
+class Disk:
+    """A file system in a file. A copy of that file lacks whatever was not synced."""
+
+    def __init__(self, folder: Path) -> None:
+        self.root, self._image = folder / "mounted", folder / "disk.img"
+
+    @contextmanager
+    def mounted(self) -> Iterator[None]:
+        self.root.mkdir()
+        _shell("mkfs.ext4", "-q", self._image, "128M")
+        self._mount()
+        try:
+            yield
+        finally:
+            _shell("umount", self.root)
+
+    def cut_power(self) -> None:
+        written = self._image.with_suffix(".cut")
+        _shell("cp", "--sparse=always", self._image, written)
+        _shell("umount", self.root)
+        written.replace(self._image)
+        self._mount()
+
+    def _mount(self) -> None:
+        # These turn off everything by which ext4 makes up for a program's missing syncs.
+        _shell(
+            "mount", "-o", "loop,data=writeback,noauto_da_alloc,commit=600", self._image, self.root
+        )
+
+
+def _shell(*words: object) -> None:
+    subprocess.run(list(map(str, words)), check=True, stdout=subprocess.DEVNULL)
+
+
+def _work(request: Request, pipe: Connection) -> None:
+    def watch(name: str, arguments: tuple[Any, ...]) -> None:
+        if name in ("os.remove", "os.rename") and str(arguments[0]).endswith(files.PARTIAL):
+            pipe.send((WRITING, ""))
+
+    def listen(event: Event) -> None:
+        if isinstance(event, FieldStored):
+            pipe.send((FIELD, event.record.key))
+
+    sys.addaudithook(watch)
+    try:
+        if (request.out / files.INDEX).exists():
+            resume(request.out, listen)
+        elif isinstance(request, ScanRequest):
+            scan(request, listen)
+        else:
+            analyze(request, listen)
+    except UserError as error:
+        pipe.send((REFUSED, str(error)))
+
+
+def run(request: Request, writes: int = 0, then_s: float | None = None) -> tuple[bool, set[str]]:
+    """Whether it was killed, `then_s` after so many steps of writing, and the fields reported."""
+    context: Any = multiprocessing.get_context("spawn" if sys.platform == "win32" else "forkserver")
+    context.set_forkserver_preload(WARM)
+    pipe, childs_end = context.Pipe(duplex=False)
+    child = context.Process(target=_work, args=(request, childs_end))
+    child.start()
+    childs_end.close()
+    heard, killed = [], False
+    with suppress(EOFError):
+        while sum(kind == WRITING for kind, _ in heard) < writes:
+            heard.append(pipe.recv())
+        if then_s is not None:
+            time.sleep(then_s)
+            killed = child.is_alive()
+            child.kill()
+        while True:
+            heard.append(pipe.recv())
+    child.join()
+    if refusals := [text for kind, text in heard if kind == REFUSED]:
+        raise UserError(refusals[0])
+    if child.exitcode == 1:
+        raise UserError("The run crashed.")
+    return killed and child.exitcode != 0, {key for kind, key in heard if kind == FIELD}
+
+
+def kill_and_resume(request: Request, kills: int, seed: int, disk: Disk | None = None) -> Tally:
+    """Run `request` again and again, killing each run, until there have been this many kills."""
+    tally, chance = Tally(), random.Random(seed)
+    whole = request.model_copy(update={"out": request.out.with_name(f"{request.out.name}-whole")})
+    run(whole, 1, 0)  # The first run also starts the process that the others are forked from.
+    shutil.rmtree(whole.out, ignore_errors=True)
+    begun = time.monotonic()
+    run(whole)
+    usual_s = time.monotonic() - begun
+    while tally.counts["kills"] < kills:
+        reported: set[str] = set()
+        killed = True
+        while killed:
+            aimed = chance.randint(1, 12), chance.expovariate(1 / 0.002)
+            moment = chance.choice([aimed, (0, chance.uniform(0, 0.7 * usual_s))])
+            killed, keys = run(request, *moment) if tally.counts["kills"] < kills else run(request)
+            reported |= keys
+            if disk:
+                disk.cut_power()
+            if killed:
+                tally.counts["kills"] += 1
+                tally.counts["mid-write"] += _is_mid_write(request.out)
+            tally.faults += _losses(request.out, reported)
+        tally.counts.update(cases=1, fields=len(reported))
+        tally.faults += _differences(Case.open(request.out), Case.open(whole.out))
+        shutil.rmtree(request.out)
+    return tally
+
+
+def _is_mid_write(path: Path) -> bool:
+    return any(path.glob("*-journal")) or any(path.rglob(f"*{files.PARTIAL}"))
+
+
+def _losses(path: Path, reported: set[str]) -> list[str]:
+    """A copy is looked at, so that the resume meets the case just as the kill left it."""
+    if not path.exists():
+        return [f"{key} was reported, and there is no case." for key in reported]
+    with TemporaryDirectory() as folder:
+        case = Case.open(shutil.copytree(path, Path(folder, "case")))
+        held = {record.key for record in case.fields().values()}
+        for object_id in case.objects().index[-5:]:
+            case.crop(object_id)
+        return find_damage(case) + [f"{key} was reported, then lost." for key in reported - held]
+
+
+def _differences(case: Case, whole: Case) -> Iterator[str]:
+    """Against a run that was never killed. A scan's frames differ by noise, and files' do not."""
+    keys = [
+        sorted(record.key for record in each.fields().values() if record.kind == "field")
+        for each in (case, whole)
+    ]
+    if keys[0] != keys[1] or not case.complete:
+        yield "A field is missing or doubled."
+    if case.info.source == "files" and not case.objects().equals(whole.objects()):
+        yield "The objects differ."
+    if case.info.source == "scan":
+        if KDTree(_places(case, "accepted")).query_pairs(SAME_PLACE_UM):
+            yield "An object is counted twice."
+        apart_um, _ = KDTree(_places(case, "field > 0")).query(_places(whole, "accepted"))
+        if np.any(apart_um > NEARBY_UM):
+            yield "An object is missing."
+
+
+def _places(case: Case, condition: str) -> np.ndarray:
+    return case.objects().query(condition)[["x_um", "y_um"]].to_numpy()
+
+
+def analysis_of(scanned: Case, folder: Path, out: Path) -> AnalyzeRequest:
+    """A request to analyse a case's fields, saved as image files."""
+    folder.mkdir()
+    for field_id in scanned.fields():
+        image = imagecodecs.tiff_encode(scanned.field_image(field_id))
+        (folder / f"{field_id}.tif").write_bytes(image)
+    protocol, pixel_um = scanned.info.recipe.protocol, scanned.field(1).pixel_um
+    return AnalyzeRequest(protocol=protocol, out=out, paths=(folder,), pixel_um=pixel_um)
+
+
+def _rows(root: Path, kills: int, seed: int, disk: Disk | None) -> Iterator[list[object]]:
+    for protocol, share in (("dna", 0.35), ("blood", 0.15)):
+        request: Request = rig.request(root / protocol, protocol, fields=12)
+        for command in ("scan", "analyze"):
+            if command == "analyze":
+                scanned = Case.open(root / f"{protocol}-whole")
+                request = analysis_of(
+                    scanned, root / f"{protocol}-files", root / f"{protocol}-read"
+                )
+            tally = kill_and_resume(request, max(1, round(kills * share)), seed, disk)
+            counts = [tally.counts[name] for name in ("kills", "mid-write", "cases", "fields")]
+            yield [f"`{command}`, {protocol}", *counts, " ".join(tally.faults) or "none"]
+
+
+def main(argv: list[str] | None = None) -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--kills", type=int, default=200)
+    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument(
+        "--power-cut", action="store_true", help="Also lose what was not synced (Linux, as root)."
+    )
+    options = parser.parse_args(argv)
+    with TemporaryDirectory() as folder:
+        disk = Disk(Path(folder)) if options.power_cut else None
+        with disk.mounted() if disk else nullcontext():
+            print_table(
+                ["run", "kills", "of them in mid-write", "cases", "fields reported", "faults"],
+                _rows(disk.root if disk else Path(folder), options.kills, options.seed, disk),
+            )
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,78 @@
+import shutil
+import sqlite3
+from contextlib import closing
+
+import pypdfium2
+import pytest
+
+from smearscan.app.case.records import Identifiers
+from smearscan.app.case.review import Review
+from smearscan.app.report import pdf
+from smearscan.configs.errors import UserError
+from tests.store.cases import make_case, sign
+
+
+def text_of(path):
+    with closing(pypdfium2.PdfDocument(path)) as document:
+        assert len(document) <= 2
+        return " ".join(
+            " ".join(page.get_textpage().get_text_bounded() for page in document).split()
+        )
+
+
+def test_a_signed_report_holds_all_that_a_clinic_files(blood, exported):
+    path = exported(blood, "pdf")
+    text = text_of(path)
+    assert "PRELIMINARY" not in text
+    for expected in (
+        *("SIMULATED", "P|1^2&3~Müller/", "Blasts | see \\ note", "Signed by O'Neil^Reviewer"),
+        *("Blasts 0.8 % 0.0 to 4.6 1", "Quality checks", "blast #1", "10 µm", "Instrument demo"),
+        *("Neutrophil → blast: 1", "Neutrophil → rejected as artefact: 1", "Software smearscan"),
+        *("Anisocytosis 1+", "Schistocytes not assessed", "not a certified medical device"),
+    ):
+        assert expected in text
+    with closing(pypdfium2.PdfDocument(path)) as document:
+        assert sum(isinstance(each, pypdfium2.PdfImage) for each in document[0].get_objects()) == 16
+
+
+def test_a_report_is_preliminary_until_signed_and_again_while_amended(dna, tmp_path, exported):
+    assert "PRELIMINARY" in text_of(exported(dna, "pdf"))
+    path = sign(shutil.copytree(dna, tmp_path / "case"))
+    with Review.open(path, "Reviewer B") as review:
+        review.amend("A second look")
+    text = text_of(exported(path, "pdf"))
+    assert "PRELIMINARY" in text and "Signed by not signed" in text
+    text = text_of(exported(sign(path, "Reviewer B"), "pdf"))
+    assert "PRELIMINARY" not in text and "AMENDED" in text
+    assert "Version 2 Reason for version 2 A second look" in text
+
+
+def test_any_script_prints_with_our_own_fonts_and_markup_stays_text(
+    tmp_path, exported, monkeypatch
+):
+    compile_with = pdf._compile
+    monkeypatch.setattr(pdf, "_compile", lambda main, system_fonts: compile_with(main, False))
+    plain = ["王小明", "김민수", "さくら", "Ольга", "Nguyễn", "Ωμέγα", "გიორგი", "ሰላም", "สมชาย"]
+    shaped = ["محمد", "שרה", "श्रीकृष्ण", "শ্রীমতী", "முருகன்", "မြင့်", "ស្រី", "🙂"]
+    markup = '*a* _b_ #panic("c") $d$ <b>e</b> @f &amp; `g` // h'
+    make_case(tmp_path, fields=1, identifiers=Identifiers(patient_id=markup))
+    text = text_of(exported(sign(tmp_path, markup, markup, " ".join(plain + shaped)), "pdf"))
+    assert text.count(markup) >= 3 and all(name in text for name in plain)
+    assert set("محمدשרה") <= set(text)
+
+
+def test_a_letter_that_no_font_has_is_named(tmp_path, exported):
+    make_case(tmp_path, fields=1, identifiers=Identifiers(patient_id="\U00030000"))
+    with pytest.raises(UserError, match="Install a font"):
+        exported(tmp_path, "pdf")
+
+
+def test_a_case_changed_since_signing_gets_no_report(blood, tmp_path, exported):
+    path = shutil.copytree(blood, tmp_path / "case")
+    shutil.copy(path / "fields/000006.zip", path / "fields/000001.zip")
+    with pytest.raises(UserError, match=r"not as it was signed.*000001\.zip"):
+        exported(path, "pdf")
+    with closing(sqlite3.connect(path / "case.sqlite")) as db, db:
+        db.execute("UPDATE meta SET value = replace(value, 'A/27', 'A/28')")
+    with pytest.raises(UserError, match="not as it was signed"):
+        exported(path, "hl7")
