@@ -47,6 +47,10 @@ class Learner(ABC):
     def predict(self, arrays: Arrays | None, examples: Sequence[Example]) -> list[str]:
         """The label that a model gives each example. None is the shipped model."""
 
+    def outline(self, crop: Field) -> Finding | None:
+        """The central object of an image, where that is quicker than a full analysis."""
+        return None
+
     def read(self, path: Path) -> list[tuple[str, Example]]:
         """Examples in a file of the protocol's own kind, each with the group it is held out in."""
         raise UserError(

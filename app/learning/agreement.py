@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from smearscan.pipelines.statistics import exact_interval
+from smearscan.pipelines.statistics import share_text
 
 RESAMPLES = 2000
 LEAST_CASES_TO_RESAMPLE = 5
@@ -25,11 +25,7 @@ class Share:
 
     @property
     def text(self) -> str:
-        """In per cent, with the exact 95 % interval."""
-        if not self.total:
-            return "n/a"
-        low, high = exact_interval(self.count, self.total)
-        return f"{100 * self.count / self.total:.1f} % ({100 * low:.1f} to {100 * high:.1f})"
+        return share_text(self.count, self.total)
 
 
 def confusion(calls: pd.DataFrame, names: list[str]) -> Counts:

@@ -31,8 +31,8 @@ class Comparison:
         right = calls[["present", "new"]].eq(calls["truth"], axis=0)
         rows = [*right.groupby(calls["truth"]), ("all", right)]
         table = pd.DataFrame(
-            [(name, len(row), *(Share.of(row[model]).text for model in row)) for name, row in rows],
-            columns=[task, "held out", f"present ({self.present_name})", "new"],
+            [(name, *(Share.of(row[model]).text for model in row)) for name, row in rows],
+            columns=[f"{task}, held out", f"present ({self.present_name})", "new"],
         )
         return f"{table.to_string(index=False)}\n{_verdict(right)}"
 

@@ -45,8 +45,9 @@ def table_truths(path: Path, cases: Sequence[Case], notes: list[str]) -> list[pd
 
 
 def _read(path: Path, vocabulary: Vocabulary, notes: list[str]) -> pd.DataFrame:
-    table = read_table(path, COLUMNS, extra=EXTRA).reindex(columns=[*COLUMNS, *EXTRA]).fillna("")
-    table = table.astype(str)
+    table = read_table(path, COLUMNS, extra=EXTRA).reindex(
+        columns=[*COLUMNS, *EXTRA], fill_value=""
+    )
     calls = table["reject_reason"].where(table["reject_reason"] != "", table["label"])
     labelled = ~calls.str.lower().isin(UNLABELLED)
     if not labelled.all():

@@ -108,7 +108,8 @@ class Sources:
             if pixel_um is None:
                 raise UserError("it states no pixel size. Give --pixel-size in µm")
             crop = Field(picture.pixels, pixel_um, picture.white_level, single_cell=True)
-            (finding,) = self.protocol.analyse(crop).findings
+            self.protocol.check_images(pixel_um, colour=crop.pixels.ndim == 3)
+            finding = self.learner.outline(crop) or self.protocol.analyse(crop).findings[0]
         return self._lessons(crop, with_call(finding, call), group)
 
     def _read_file(self, path: Path) -> list[Lesson]:

@@ -101,18 +101,18 @@ class Validation:
 
     def _classes(self) -> pd.DataFrame:
         rows = [
-            (name, self.counts[n].sum(), *(s.text for s in agreement.class_shares(self.counts, n)))
+            (name, *(s.text for s in agreement.class_shares(self.counts, n)))
             for n, name in enumerate(self.names)
         ]
-        columns = ["class", "objects", "sensitivity", "specificity", "predictive value"]
+        columns = ["class", "sensitivity", "specificity", "predictive value"]
         return pd.DataFrame(rows, columns=columns)
 
     def _cases(self) -> pd.DataFrame:
         rows = [
-            (self.case_name(n), counts.sum(), Share(int(np.trace(counts)), int(counts.sum())).text)
+            (self.case_name(n), Share(int(np.trace(counts)), int(counts.sum())).text)
             for n, counts in enumerate(self._by_case)
         ]
-        return pd.DataFrame(rows, columns=["case", "objects", "agreement"])
+        return pd.DataFrame(rows, columns=["case", "agreement"])
 
     def _limits(self) -> pd.DataFrame:
         rows = []

@@ -8,6 +8,7 @@ from scipy.special import log_softmax
 
 from smearscan.pipelines.blood.embedding import BLAST, LABELS, Memory, Network, shipped_network
 from smearscan.pipelines.blood.network import Head, vector_of
+from smearscan.pipelines.blood.outlining import outline_cells
 from smearscan.pipelines.blood.view import Floats, cell_view
 from smearscan.pipelines.field import Field, Finding
 from smearscan.pipelines.learner import Example, Learner
@@ -31,6 +32,11 @@ class BloodLearner(Learner):
     @property
     def base(self) -> str:
         return self._network.sha256
+
+    def outline(self, crop: Field) -> Finding:
+        (cell,), _ = outline_cells(crop)
+        x_px, y_px = cell.centre_px.tolist()
+        return Finding(x_px, y_px, cell.outlines_px(cell.body)[0], "", 0)
 
     def describe(self, crop: Field, finding: Finding) -> list[Example]:
         if not finding.accepted or finding.label not in LABELS:
