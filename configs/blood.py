@@ -25,7 +25,7 @@ class BloodSettings(ProtocolSettings):
     finder: Literal["default", "published"] = "default"
     classifier: Literal["default", "published-svm", "published-network"] = "default"
     coarsest_pixel_um: float = Field(0.35, gt=0)
-    blur_limit_um: float = Field(0.8, gt=0)
+    blur_limit_um: float = Field(0.65, gt=0)
     """A cell whose edges are spread wider than a Gaussian of this sigma is `defocused`."""
     cut_limit: float = Field(0.7, ge=0, le=1)
     """A cell is `cut` when the field's edge runs along more than this share of its diameter."""

@@ -5,12 +5,13 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from smearscan.pipelines.blood.overview import OVERVIEW_UM, Overview, balance, resample
+from smearscan.pipelines.blood.overview import OVERVIEW_UM, Overview, balance, disc, resample
 from smearscan.pipelines.field import Field, Image
 
 CELL_UM = 0.1
 MARGIN_UM = 1.5
-COLOUR_VOTE = 0.5
+_COLOUR_VOTE = 0.5
+_LEAST_COLOUR = 3.0
 
 
 @dataclass(frozen=True)
@@ -50,11 +51,23 @@ class Cell:
         return tuple(self.to_field(piece) for piece in simple if len(piece) >= 3)
 
     @property
+    def outline_px(self) -> Image:
+        """In an image too narrow for a polygon, the crop's corners stand in."""
+        right, bottom = np.array(self.body.shape[::-1]) - 0.5
+        corners = np.array([(-0.5, -0.5), (right, -0.5), (right, bottom), (-0.5, bottom)])
+        return next(iter(self.outlines_px(self.body)), self.to_field(corners))
+
+    @property
     def edge_share(self) -> float:
         """How much of the cell's diameter lies along the edge of the field."""
         body = self.body
         along = body[0].sum() + body[-1].sum() + body[:, 0].sum() + body[:, -1].sum()
         return float(along / (2 * np.sqrt(cv2.countNonZero(body) / np.pi)))
+
+    @property
+    def colourless(self) -> bool:
+        """Dirt, a bubble's rim, or anything in a grey image that has been tinted."""
+        return bool(np.ptp(cv2.mean(self.pixels, self.body)[:3]) < _LEAST_COLOUR)
 
 
 def contours(mask: Image) -> list[Image]:
@@ -97,7 +110,7 @@ def refined_nucleus(pixels: Image, body: Image, likeness: Image) -> Image:
     towards = (inside - outside) / max(float((inside - outside) @ (inside - outside)), 400)
     along = np.append(towards, -towards @ (inside + outside) / 2)[None]
     vote = cv2.blur(cv2.transform(pixels.astype(np.float32), along), (3, 3))
-    return np.asarray((likeness + COLOUR_VOTE * vote.clip(-0.5, 0.5) >= 0.5) & body)
+    return np.asarray((likeness + _COLOUR_VOTE * vote.clip(-0.5, 0.5) >= 0.5) & body)
 
 
 def published_nucleus(pixels: Image, body: Image) -> Image:
@@ -105,8 +118,11 @@ def published_nucleus(pixels: Image, body: Image) -> Image:
     luma, *chroma = cv2.split(cv2.cvtColor(cv2.blur(pixels, (3, 3)), cv2.COLOR_RGB2YCrCb))
     even = cv2.cvtColor(cv2.merge([cv2.equalizeHist(luma), *chroma]), cv2.COLOR_YCrCb2RGB)
     saturation = cv2.blur(cv2.cvtColor(even, cv2.COLOR_RGB2HLS)[..., 2], (5, 5))
-    level = otsu(saturation[body > 0])
-    return np.asarray((saturation > level) & body, np.uint8)
+    nucleus = (saturation > otsu(saturation[body > 0])) & body
+    # Chromatin leaves pale gaps, and granules leave specks.
+    for step in (cv2.MORPH_CLOSE, cv2.MORPH_OPEN):
+        nucleus = cv2.morphologyEx(nucleus, step, disc(0.5, CELL_UM))
+    return np.asarray(nucleus & body)
 
 
 def otsu(values: Image) -> float:

@@ -10,6 +10,8 @@ from smearscan.pipelines.statistics import exact_interval
 
 LEUKOCYTES: tuple[str, ...] = get_args(Leukocyte)
 UNCOUNTED: tuple[str, ...] = get_args(Uncounted)
+STOPPING_LEVEL = 0.995
+"""Asked after every field, a 95 % interval would leave a threshold by chance one time in seven."""
 
 
 @dataclass(frozen=True)
@@ -44,11 +46,11 @@ class Tally:
 
 
 def counted_enough(tally: Tally, profile: BloodProfile) -> bool:
-    interval = tally.interval("blast")
-    if interval is None or tally.leukocytes < profile.wanted_leukocytes:
+    if tally.leukocytes < profile.wanted_leukocytes:
         return False
+    low, high = exact_interval(tally.counts.get("blast", 0), tally.leukocytes, STOPPING_LEVEL)
     limits = (flag.at_least for flag in profile.flags if flag.label == "blast" and flag.at_least)
-    undecided = any(interval[0] < limit <= interval[1] for limit in limits)
+    undecided = any(low < limit / 100 <= high for limit in limits)
     return tally.leukocytes >= profile.most_leukocytes or not undecided
 
 

@@ -1,6 +1,7 @@
 """The default finder: a small U-Net marks cell bodies, their cores and their nuclei."""
 
 from functools import cache
+from itertools import product
 from pathlib import Path
 
 import cv2
@@ -15,6 +16,8 @@ from smearscan.pipelines.field import Image
 WEIGHTS = Path(__file__).with_name("finder.onnx")
 DENSITY = -np.log((np.arange(256, dtype=np.float32) + 12) / (GLASS + 12))
 """The network's input for each level of a balanced image."""
+TILE_PX = 768
+_CONTEXT_PX = 96
 _STRIDE_PX = 16
 _SMALLEST_UM2 = 22.0
 _SMALLEST_CORE_UM2 = 4.0
@@ -40,6 +43,18 @@ def find_cells(overview: Overview) -> list[Sighting]:
 
 
 def _logits(pixels: Image) -> Image:
+    """In overlapping tiles, so that the network's memory does not grow with the image."""
+    height, width = pixels.shape[:2]
+    logits = np.empty((3, height, width), np.float32)
+    for y, x in product(range(0, height, TILE_PX), range(0, width, TILE_PX)):
+        top, left = max(0, y - _CONTEXT_PX), max(0, x - _CONTEXT_PX)
+        seen = pixels[top : y + TILE_PX + _CONTEXT_PX, left : x + TILE_PX + _CONTEXT_PX]
+        tile = _run(seen)[:, y - top :, x - left :]
+        logits[:, y : y + TILE_PX, x : x + TILE_PX] = tile[:, :TILE_PX, :TILE_PX]
+    return logits
+
+
+def _run(pixels: Image) -> Image:
     height, width = pixels.shape[:2]
     below, right = -height % _STRIDE_PX, -width % _STRIDE_PX
     padded = cv2.copyMakeBorder(pixels, 0, below, 0, right, cv2.BORDER_REPLICATE)
@@ -51,7 +66,7 @@ def _logits(pixels: Image) -> Image:
 def _session() -> onnxruntime.InferenceSession:
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1
-    return onnxruntime.InferenceSession(WEIGHTS, options, providers=["CPUExecutionProvider"])
+    return onnxruntime.InferenceSession(WEIGHTS.read_bytes(), options, ["CPUExecutionProvider"])
 
 
 def _split(clump: Image, core: Image) -> Image:

@@ -10,6 +10,8 @@ _PIXEL_UM = 1.0
 _GLASS_REACH_UM = 30.0
 _FAINTEST_CELL = 0.08
 """The least share of green light that a red cell takes."""
+_THICK_COVER = 0.15
+"""This far above the monolayer's cover, red cells lie two deep."""
 
 
 def red_cell_cover(overview: Overview, sightings: list[Sighting]) -> float:
@@ -33,4 +35,4 @@ def red_cell_cover(overview: Overview, sightings: list[Sighting]) -> float:
 def monolayer_score(cover: float, best: tuple[float, float]) -> float:
     """1 where the cover is within `best`, falling to 0 on bare glass and in the thick part."""
     low, high = best
-    return float(np.interp(cover, (low / 4, low, high, (high + 1) / 2), (0, 1, 1, 0)))
+    return float(np.interp(cover, (low / 4, low, high, high + _THICK_COVER), (0, 1, 1, 0)))

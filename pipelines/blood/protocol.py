@@ -11,12 +11,17 @@ from smearscan.pipelines.blood.calling import Caller
 from smearscan.pipelines.blood.cell import Cell
 from smearscan.pipelines.blood.differential import counted_enough, sum_up
 from smearscan.pipelines.blood.features import measure
+from smearscan.pipelines.blood.finder import WEIGHTS
 from smearscan.pipelines.blood.galleries import Sorting
 from smearscan.pipelines.blood.monolayer import monolayer_score
 from smearscan.pipelines.blood.outlining import outline_cells
 from smearscan.pipelines.field import Field, FieldAnalysis, Finding, RejectReason
 from smearscan.pipelines.learner import Learner
+from smearscan.pipelines.model_file import file_sha256
 from smearscan.pipelines.protocol import Assessment, Protocol, Retake
+
+HALF_CUT = 1.5
+"""The `edge_share` of a round cell that is cut in half is 1.41. This leaves room for oval ones."""
 
 
 class BloodProtocol(Protocol[BloodSettings]):
@@ -51,8 +56,10 @@ class BloodProtocol(Protocol[BloodSettings]):
         return self.profile.wanted_leukocytes if self.profile else None
 
     def retakes(self, objects: pd.DataFrame) -> list[Retake]:
-        lost = objects.index[objects["reject_reason"].isin(("defocused", "cut"))]
-        return [Retake(int(object_id)) for object_id in lost]
+        """Counting just the cells whose centres were in view favours neither large nor small."""
+        reasons = objects["reject_reason"]
+        mostly_seen = (reasons == "cut") & (objects.get("edge_share", 0.0) <= HALF_CUT)
+        return [Retake(int(key)) for key in objects.index[mostly_seen | (reasons == "defocused")]]
 
     def check_images(self, pixel_um: float, colour: bool) -> None:
         if not colour:
@@ -68,7 +75,7 @@ class BloodProtocol(Protocol[BloodSettings]):
             )
 
     def model_identity(self) -> dict[str, str]:
-        return self._caller.identity
+        return self._caller.identity | {"finder_sha256": file_sha256(WEIGHTS)}
 
     def learner(self) -> Learner:
         from smearscan.pipelines.blood.learner import BloodLearner
@@ -76,9 +83,11 @@ class BloodProtocol(Protocol[BloodSettings]):
         return BloodLearner()
 
     def _measured(self, field: Field, cell: Cell) -> Finding:
-        features = measure(cell) | {"blur_um": blur_um(cell)}
+        features = measure(cell) | {"blur_um": blur_um(cell), "edge_share": cell.edge_share}
         reason: RejectReason = ""
-        if not field.single_cell and cell.edge_share > self.settings.cut_limit:
+        if cell.colourless:
+            reason = "artefact"
+        elif not field.single_cell and features["edge_share"] > self.settings.cut_limit:
             reason = "cut"
         elif features["blur_um"] > self.settings.blur_limit_um:
             reason = "defocused"
@@ -86,7 +95,7 @@ class BloodProtocol(Protocol[BloodSettings]):
         return Finding(
             x_px=x_px,
             y_px=y_px,
-            outline_px=cell.outlines_px(cell.body)[0],
+            outline_px=cell.outline_px,
             label="",
             confidence=0.0,
             reject_reason=reason,

@@ -10,6 +10,7 @@ from smearscan.pipelines.blood.overview import GLASS, OVERVIEW_UM, Overview, dis
 from smearscan.pipelines.field import Image
 
 SMALLEST_UM2 = 22.0
+_CYTOPLASM_UM = 5.0
 _CLUMP_UM2 = 130.0
 _LARGEST_UM2 = 700.0
 _LEAST_STAIN = 70
@@ -20,7 +21,7 @@ def find_published(overview: Overview) -> list[Sighting]:
     stain = enhance(overview.pixels)
     stained = (stain > _threshold(stain)).view(np.uint8)
     green = cv2.extractChannel(overview.pixels, 1)
-    clumps, _ = ndimage.label(_smooth(stained))
+    clumps, _ = ndimage.label(_with_cytoplasm(overview.pixels, stained))
     cells = []
     for number, tight in enumerate(ndimage.find_objects(clumps), 1):
         box = box_around(tight)
@@ -50,11 +51,22 @@ def _threshold(stain: Image) -> float:
     return max(0.6 * otsu(stain), _LEAST_STAIN)
 
 
-def _smooth(stained: Image) -> Image:
-    """The first phase: open with a small disc, then dilate more than erode to join the lobes."""
-    opened = cv2.morphologyEx(stained, cv2.MORPH_OPEN, disc(1.0, OVERVIEW_UM))
-    grown = ndimage.binary_fill_holes(cv2.dilate(opened, disc(1.2, OVERVIEW_UM)))
-    return cv2.erode(grown.view(np.uint8), disc(0.8, OVERVIEW_UM))
+def _with_cytoplasm(pixels: Image, stained: Image) -> Image:
+    """The first phase: opening and closing. Between them, pale cytoplasm joins its nucleus."""
+    small = disc(1.0, OVERVIEW_UM)
+    nuclei = cv2.morphologyEx(stained, cv2.MORPH_OPEN, disc(1.5, OVERVIEW_UM))
+    near = cv2.dilate(nuclei, disc(_CYTOPLASM_UM, OVERVIEW_UM))
+    pale = cv2.morphologyEx(_bluer_than_red_cells(pixels, near) & near, cv2.MORPH_OPEN, small)
+    closed = cv2.morphologyEx(nuclei | pale, cv2.MORPH_CLOSE, small)
+    filled = ndimage.binary_fill_holes(closed).view(np.uint8)
+    return cv2.morphologyEx(filled, cv2.MORPH_OPEN, disc(2.0, OVERVIEW_UM))
+
+
+def _bluer_than_red_cells(pixels: Image, near_nuclei: Image) -> Image:
+    _, green, blue = cv2.split(np.log((GLASS + 8) / (cv2.blur(pixels, (3, 3)) + np.float32(8))))
+    red_cells = (green > 0.15) & (near_nuclei == 0)
+    ratio = np.quantile(blue[red_cells] / green[red_cells], 0.2) if red_cells.any() else 0.7
+    return np.asarray((ratio * green - blue > 0.025 + 0.08 * green) & (green > 0.05), np.uint8)
 
 
 def _is_cell(piece: Image, green: Image, stained: Image) -> bool:
@@ -70,13 +82,21 @@ def _split(clump: Image, green: Image) -> list[Image]:
     if _area_um2(clump) < _CLUMP_UM2:
         return [clump]
     depth = cv2.distanceTransform(clump.view(np.uint8), cv2.DIST_L2, 5) * OVERVIEW_UM
-    erosions = (ndimage.label(depth > radius_um) for radius_um in np.arange(3.0, 6.5, 0.5))
+    erosions = (_pieces_left(depth, radius_um) for radius_um in np.arange(2.5, 6.5, 0.5))
     seeds, count = max(erosions, key=lambda found: found[1])
     if count < 2:
         return [clump]
     edges = np.hypot(cv2.Sobel(green, cv2.CV_32F, 1, 0), cv2.Sobel(green, cv2.CV_32F, 0, 1))
     pieces = watershed(edges / (edges.max() + 1) - depth, seeds, mask=clump)
     return [pieces == number for number in range(1, count + 1)]
+
+
+def _pieces_left(depth_um: Image, radius_um: float) -> tuple[Image, int]:
+    """The pieces after an erosion, without crumbs that one more pixel would wear away."""
+    pieces, _ = ndimage.label(depth_um > radius_um)
+    lasting = np.isin(pieces, pieces[depth_um > radius_um + OVERVIEW_UM])
+    numbered, count = ndimage.label(lasting)
+    return numbered, count
 
 
 def _area_um2(mask: Image) -> float:

@@ -1,11 +1,13 @@
 """Patches of smear with known masks: real pictures, and clumps composed of real cells."""
 
 from dataclasses import replace
+from typing import TypeVar
 
 import cv2
 import numpy as np
 from numpy.random import Generator
 
+from smearscan.pipelines.blood.overview import GLASS
 from training.blood_finder.pictures import SCENE_UM, UNKNOWN, Picture, as_background
 from training.blood_finder.sprites import (
     SPRITE_PX,
@@ -17,6 +19,7 @@ from training.blood_finder.sprites import (
     thin_rimmed,
 )
 
+Choice = TypeVar("Choice")
 SCENE_PX = 160
 _ROUND = ("blast", "lymphocyte", "reactive_lymphocyte")
 _GRID = np.indices((SCENE_PX, SCENE_PX), np.float32)[::-1]
@@ -36,18 +39,21 @@ class Composer:
 
     def scene(self) -> Picture:
         rng = self.rng
-        ground = self._pick(self._pick(list(self.grounds.values())))
+        grounds = self._pick(list(self.grounds.values()))
         crowded = rng.random() < 0.48
+        ground = self._pick(grounds)
         scene = self._view(ground, on_cell=not crowded and rng.random() < 0.6)
+        if rng.random() < 0.17:
+            self._heap_red_cells(scene, ground)
         if rng.random() < 0.3:
             self._add_platelets(scene)
         if crowded:
             self._add_clump(scene)
         if rng.random() < 0.6:
             scene = restain(rng, scene)
-        return replace(scene, pixels=deposit(rng, scene.pixels)) if rng.random() < 0.15 else scene
+        return replace(scene, pixels=deposit(rng, scene.pixels)) if rng.random() < 0.2 else scene
 
-    def _pick(self, choices: list):  # noqa: ANN202
+    def _pick(self, choices: list[Choice]) -> Choice:
         return choices[self.rng.integers(len(choices))]
 
     def _view(self, picture: Picture, on_cell: bool) -> Picture:
@@ -55,6 +61,10 @@ class Composer:
         centre = size / 2 + rng.uniform(-1, 1, 2) * np.maximum(size / 2 - SCENE_PX / 2, 25)
         if on_cell and size.min() > 2 * SCENE_PX and picture.cells.any():
             centre = self._pick(cv2.findNonZero(picture.cells)).ravel() + rng.uniform(-55, 55, 2)
+        elif size.min() > 2 * SCENE_PX and rng.random() < 0.25:
+            blue = cv2.blur(picture.pixels[::8, ::8, 2], (5, 5))
+            glare = 8 * np.array(cv2.minMaxLoc(blue)[3])
+            centre = glare + rng.uniform(-45, 45, 2)
         turn = cv2.getRotationMatrix2D((0, 0), rng.uniform(0, 360), np.exp(rng.uniform(-0.3, 0.35)))
         turn[0] *= np.exp(rng.normal(0, 0.08))
         turn[:, 2] = SCENE_PX / 2 - turn[:, :2] @ centre
@@ -69,12 +79,21 @@ class Composer:
         cells[mirrored] = nuclei[mirrored] = UNKNOWN
         return Picture(warp(picture.pixels, cv2.INTER_LINEAR), cells, nuclei)
 
+    def _heap_red_cells(self, scene: Picture, ground: Picture) -> None:
+        """The thick part: more layers of the same red cells, around the leukocytes."""
+        for _ in range(self.rng.integers(1, 5)):
+            layer = self._view(ground, on_cell=False)
+            leukocytes = cv2.dilate(layer.cells, np.ones((7, 7))) | scene.cells
+            depth = cv2.blur((leukocytes == 0).astype(np.float32), (5, 5))[..., None]
+            passed = (layer.pixels / np.float32(GLASS)).clip(0, 1)
+            scene.pixels[:] = scene.pixels * (1 - self.rng.uniform(0.5, 1) * depth * (1 - passed))
+
     def _add_platelets(self, scene: Picture) -> None:
         rng = self.rng
         centre, count = rng.uniform(0, SCENE_PX, 2), rng.choice([1, 1, 2, 4, 9])
         for _ in range(count):
             sprite = self._pick(self.platelets)
-            radius_um = rng.uniform(1.5, 4.0) if count < 3 else rng.uniform(1.0, 1.9)
+            radius_um = rng.triangular(1.2, 2.0, 3.8) if count < 3 else rng.uniform(1.0, 1.9)
             zoom = radius_um / SCENE_UM / _radius_px(sprite)
             place = centre + rng.normal(0, 10, 2)
             self._paste(scene, sprite, self._plain_map(place, zoom), 0, scene.cells == 0)
@@ -82,7 +101,8 @@ class Composer:
     def _add_clump(self, scene: Picture) -> None:
         rng = self.rng
         leukaemic, squeezed = rng.random() < 0.62, rng.random() < 0.5
-        zoom = rng.uniform(0.6, 1.1) if leukaemic else rng.uniform(0.75, 1.25)
+        zoom = rng.uniform(0.6, 1.1) if leukaemic else rng.uniform(0.75, 1.45)
+        shrunken = not leukaemic and rng.random() < 0.4
         taken = [
             (np.argwhere(body).mean(axis=0)[::-1], np.sqrt(body.sum() / np.pi))
             for number in np.unique(scene.cells)
@@ -91,6 +111,10 @@ class Composer:
         first, chosen = len(taken), []
         for _ in range(rng.integers(2, 10) if leukaemic else rng.integers(1, 4)):
             sprite, scale = self._clump_cell(leukaemic), zoom * rng.uniform(0.88, 1.12)
+            if shrunken:
+                # In a thick smear even a neutrophil rounds up to the size of a red cell.
+                scale = rng.uniform(3.2, 5.0) / SCENE_UM / _radius_px(sprite)
+            scale = max(scale, 2.9 / SCENE_UM / _radius_px(sprite))
             place = self._touching(taken, _radius_px(sprite) * scale, 0.68 if squeezed else 0.78)
             if place is not None:
                 taken.append((place, _radius_px(sprite) * scale))

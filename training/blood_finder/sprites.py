@@ -42,7 +42,7 @@ def restain(rng: Generator, picture: Picture) -> Picture:
     gains = np.tile(np.exp(rng.normal(0.1, 0.3) + rng.normal(0, 0.12, 3)), (3, 1))
     gains[1:] = whole
     if (picture.nuclei == 1).any():
-        gains[1] *= np.exp(rng.normal(-0.1, 0.3) + rng.normal(0, 0.12, 3)).clip(0.35, 1.25)
+        gains[1] *= np.exp(rng.normal(-0.15, 0.45) + rng.normal(0, 0.12, 3)).clip(0.2, 1.3)
     parts = body.view(np.uint8) + (body & (picture.nuclei == 1))
     gain = cv2.blur(gains.astype(np.float32)[parts], (2, 2))
     pixels = (GLASS + 8) * np.exp(-absorbed * gain, dtype=np.float32) - 8
@@ -94,13 +94,14 @@ def deposit(rng: Generator, pixels: np.ndarray) -> np.ndarray:
     rows, columns = np.ogrid[:side, :side]
     x, y = rng.uniform(0, side, 2)
     reach = np.hypot((columns - x) * rng.uniform(0.5, 1), rows - y) * SCENE_UM
-    kind = rng.choice(["grains", "grains", "dirt", "dust"])
-    colour = rng.uniform(0.8, 2.5) * (np.array([1.0, 1.0, 1.1]) + rng.normal(0, 0.1, 3))
+    kind = rng.choice(["grains", "grains", "grains", "dirt", "dust"])
+    colour = rng.uniform(0.8, 3.2) * (np.array([1.0, 1.0, 1.1]) + rng.normal(0, 0.1, 3))
     if kind == "grains":
-        spread = 1.0 - reach / rng.uniform(2, 9) + 0.4 * clouds(rng, side, 3)
-        depth = (2 * (clouds(rng, side, rng.uniform(0.4, 1)) + 1.5 * spread - 1.2)).clip(0, 1)
+        spread = 1.0 - reach / rng.uniform(2, 10) + rng.uniform(0.15, 0.4) * clouds(rng, side, 3)
+        packing = rng.uniform(1.5, 5) * spread - 1.2
+        depth = (2 * (clouds(rng, side, rng.uniform(0.4, 1)) + packing)).clip(0, 1)
         depth *= spread > -0.3
-        colour *= (0.9, 1.2, rng.uniform(0.4, 0.9))
+        colour *= (0.9, 1.2, rng.uniform(0.5, 1.0))
     elif kind == "dirt":
         depth = (3 * (1 - reach / rng.uniform(1, 5) + 0.3 * clouds(rng, side, 2))).clip(0, 1)
     else:

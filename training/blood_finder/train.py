@@ -21,7 +21,8 @@ from training.blood_finder.scenes import Composer
 from training.blood_finder.unet import UNet
 
 BATCH, NEW_A_STEP, POOL = 20, 4, 4000
-RATE = 0.02
+ROUNDS = ((2000, 0.02), (8500, 0.016))
+"""Steps, and the peak of the learning rate."""
 
 
 def batches(pictures: list[Picture], seed: int) -> Iterator[list[torch.Tensor]]:
@@ -90,7 +91,7 @@ def real_pictures(data: Path, masks: Path) -> list[Picture]:
     return [picture for group in (*cells, read_bcisc(data)) for picture in group]
 
 
-def schedule(steps: int, peak: float = RATE) -> np.ndarray:
+def schedule(steps: int, peak: float) -> np.ndarray:
     return np.interp(np.linspace(0, 1, steps), (0, 0.02, 0.35, 1), (0, peak, peak, 0))
 
 
@@ -98,11 +99,12 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     for name in ("data", "masks", "out"):
         parser.add_argument(name, type=Path)
-    parser.add_argument("--steps", type=int, default=12_000)
     given = parser.parse_args()
     torch.manual_seed(0)
     net = UNet().to(memory_format=torch.channels_last)
-    fit(net, batches(real_pictures(given.data, given.masks), seed=0), schedule(given.steps))
+    pictures = real_pictures(given.data, given.masks)
+    for steps, peak in ROUNDS:
+        fit(net, batches(pictures, seed=steps), schedule(steps, peak))
     export(net, given.out)
 
 
