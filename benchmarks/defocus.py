@@ -16,7 +16,7 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.defocus_stacks import share
-from smearscan.app.defocus.tables import markdown
+from smearscan.app.markdown import markdown
 from smearscan.configs.dna import DnaImaging
 from smearscan.configs.geometry import Region
 from smearscan.pipelines.dna.analysis import DnaAnalyser
@@ -128,11 +128,11 @@ def _by_distance(nuclei: int) -> str:
 
 def _by_bench(tables: dict[str, pd.DataFrame]) -> str:
     rows = [
-        (name, len(t), f"{100 * (t.published == t.blurred).mean():.1f} %",
+        (name, f"{100 * (t.published == t.blurred).mean():.1f} %",
          share(t.default == t.blurred))
         for name, t in {**tables, "all": pd.concat(tables.values())}.items()
     ]  # fmt: skip
-    return markdown(("optics and stain", "nuclei", "published right", "default right"), rows)
+    return markdown(("optics and stain", "published right", "default right"), rows)
 
 
 def _by_content(table: pd.DataFrame) -> str:

@@ -14,14 +14,14 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.datasets import NUCLEI_PIXEL_UM, marked_nuclei, match
-from smearscan.app.defocus.tables import markdown
+from benchmarks.markdown import print_table
 from smearscan.configs.dna import DnaImaging
 from smearscan.pipelines.dna.analysis import DnaAnalyser
 from smearscan.pipelines.dna.defocus import DefocusJudge
 from smearscan.pipelines.dna.faint import outline_at, slope_energy
 from smearscan.pipelines.dna.patch import Patch
 from smearscan.pipelines.field import Field
-from smearscan.pipelines.statistics import exact_interval
+from smearscan.pipelines.statistics import share_text
 
 STACK_PIXEL_UM = {"smear": 0.3, "frame009": 0.47, "frame027": 0.47}
 SMEAR_NUCLEI_PX = (
@@ -39,8 +39,7 @@ class Plane:
 
 
 def share(flags: pd.Series) -> str:
-    low, high = exact_interval(int(flags.sum()), len(flags))
-    return f"{100 * flags.mean():.1f} % ({100 * low:.1f} to {100 * high:.1f})"
+    return share_text(int(flags.sum()), len(flags))
 
 
 def stack(data: Path, name: str) -> list[Plane]:
@@ -116,13 +115,13 @@ def _stack_rows(data: Path, name: str) -> Iterator[tuple[object, ...]]:
         rows = table[(low <= away) & (away <= high)]
         if len(rows):
             span = low if low == high else f"{low} to {min(high, away.max())}"
-            yield name, span, len(rows), share(rows.kept), share(rows.measured)
+            yield name, span, share(rows.kept), share(rows.measured)
 
 
 def _set_row(data: Path, name: str) -> tuple[object, ...]:
     fields = (marked for marked in marked_nuclei(data, name) if marked.name != TRAINED_ON)
     table = pd.concat(calls(Plane(marked.field, marked.points_px)) for marked in fields)
-    return name, "unknown", len(table), share(table.kept), share(table.measured)
+    return name, "unknown", share(table.kept), share(table.measured)
 
 
 def main(argv: list[str] | None = None) -> None:
@@ -131,7 +130,7 @@ def main(argv: list[str] | None = None) -> None:
     data = parser.parse_args(argv).data
     rows = [row for name in STACK_PIXEL_UM for row in _stack_rows(data, name)]
     rows += [_set_row(data, name) for name in NUCLEI_PIXEL_UM]
-    print(markdown(("set", "planes from sharpest", "nuclei", "kept", "measured"), rows))
+    print_table(("set", "planes from sharpest", "kept", "measured"), rows)
 
 
 if __name__ == "__main__":

@@ -24,7 +24,6 @@ from smearscan.pipelines.field import Field, Finding
 
 OFFSETS_UM = NEAR_OFFSETS_UM + PUBLISHED_OFFSETS_UM
 """Positive offsets part the objective and the slide."""
-NUCLEI = 140
 MOST_FIELDS = 200
 _FEWEST_NUCLEI = 10
 _BRACKET_UM = 1.5
@@ -32,8 +31,8 @@ _BRACKET_UM = 1.5
 
 def collect(
     microscope: Microscope,
-    region: Region | None = None,
-    nuclei: int = NUCLEI,
+    region: Region | None,
+    nuclei: int,
     progress: Callable[[int], None] = lambda count: None,
 ) -> GoldStandard:
     """Visit fields outwards from the present place. `progress` gets the nuclei so far."""

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
 from smearscan.app.case.files import write_durably, writing
-from smearscan.app.defocus.collecting import NUCLEI, collect
+from smearscan.app.defocus.collecting import collect
 from smearscan.configs.errors import UserError
 from smearscan.configs.geometry import Region
 from smearscan.configs.instrument import load_instrument
@@ -19,6 +19,7 @@ def record(
     region: Region | None,
     nuclei: int,
     seed: int | None,
+    properties: Mapping[str, str],
     progress: Callable[[int], None],
 ) -> GoldStandard:
     """Collect from the slide on the stage into a new file."""
@@ -28,7 +29,7 @@ def record(
         out.parent.mkdir(parents=True, exist_ok=True)
         out.touch()
         out.unlink()
-    with open_microscope(load_instrument(instrument, "dna"), seed) as microscope:
+    with open_microscope(load_instrument(instrument, "dna"), seed, properties) as microscope:
         gold = collect(microscope, region, nuclei, progress)
     with writing(out):
         write_durably(out, gold.to_bytes())
@@ -42,9 +43,7 @@ def from_files(paths: Sequence[Path]) -> list[GoldStandard]:
     return slides
 
 
-def simulated(
-    seed: int, nuclei: int = NUCLEI, properties: Mapping[str, str] | None = None
-) -> GoldStandard:
+def simulated(seed: int, nuclei: int, properties: Mapping[str, str] | None = None) -> GoldStandard:
     """From a slide of the `demo` instrument. Odd seeds give slides with a tumour."""
     chosen = {
         "Simulator.Clock": "virtual",
@@ -52,4 +51,4 @@ def simulated(
         **(properties or {}),
     }
     with open_microscope(load_instrument("demo", "dna"), seed, chosen) as microscope:
-        return collect(microscope, nuclei=nuclei)
+        return collect(microscope, None, nuclei)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from smearscan.app.markdown import markdown
 from smearscan.configs.errors import UserError
 from smearscan.pipelines.dna.defocus import DefocusJudge
 from smearscan.pipelines.dna.defocus_features import FEATURES, measure_grids
@@ -59,13 +60,13 @@ class DefocusTables:
             (name, np.sum(calls[truth == blurred]), np.sum(~calls[truth == blurred]))
             for name, blurred in (("defocused", True), ("focused", False))
         ]
+        table = markdown(("truth", "called defocused", "called focused"), rows)
         right = int(np.sum(calls == truth))
         low, high = exact_interval(right, len(truth))
-        return (
-            markdown(("truth", "called defocused", "called focused"), rows)
-            + f"\n\nCorrect: {100 * right / len(truth):.2f} % "
-            f"(95 % interval {100 * low:.2f} to {100 * high:.2f})"
+        rate = (
+            f"{100 * right / len(truth):.2f} % (95 % interval {100 * low:.2f} to {100 * high:.2f})"
         )
+        return f"{table}\n\nCorrect: {rate}"
 
     def _by_offset(self) -> str:
         offsets_um, rows = np.rint(self.offsets_um), []
@@ -75,13 +76,6 @@ class DefocusTables:
             shares = (f"{100 * calls[here].mean():.1f} %" for calls in both)
             rows.append((f"{offset_um:g}", here.sum(), *shares))
         return markdown(("µm", "nuclei", "published", "default"), rows)
-
-
-def markdown(header: Sequence[str], rows: Sequence[Sequence[object]]) -> str:
-    lines = [list(map(str, row)) for row in (header, *rows)]
-    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
-    lines.insert(1, ["-" * width for width in widths])
-    return "\n".join(f"| {' | '.join(map(str.ljust, line, widths))} |" for line in lines)
 
 
 def score(slides: Sequence[GoldStandard]) -> DefocusTables:

@@ -50,17 +50,11 @@ class GoldStandard:
     instrument: str
     simulated: bool
     specimens: list[Specimen]
-    """At least one, and all from one camera. Those of a field follow one another."""
+    """At least one, and all from one camera."""
 
     @property
     def offsets_um(self) -> NDArray[np.float32]:
         return np.array([specimen.offset_um for specimen in self.specimens], np.float32)
-
-    @property
-    def field_numbers(self) -> NDArray[np.int64]:
-        """Each field's series starts with its nuclei in focus."""
-        sharp = self.offsets_um == 0
-        return np.cumsum(sharp & ~np.r_[False, sharp[:-1]], dtype=np.int64)
 
     def to_bytes(self) -> bytes:
         fields, buffer = [specimen.field for specimen in self.specimens], io.BytesIO()

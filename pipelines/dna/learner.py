@@ -26,7 +26,7 @@ from smearscan.pipelines.dna.gold_standard import read_gold_standard
 from smearscan.pipelines.dna.patch import Patch
 from smearscan.pipelines.field import Field, Finding
 from smearscan.pipelines.learner import Example, Learner
-from smearscan.pipelines.model_file import Arrays, file_sha256
+from smearscan.pipelines.model_file import Arrays
 
 
 @dataclass(frozen=True)
@@ -86,10 +86,10 @@ class DnaLearner(Learner):
         return examples
 
     def read(self, path: Path) -> list[tuple[str, Example]]:
-        """A gold standard. All images of a nucleus are held out together, with its field."""
-        gold, name, examples = read_gold_standard(path), file_sha256(path)[:12], []
-        for specimen, number in zip(gold.specimens, gold.field_numbers, strict=True):
-            group, blurred = f"{name} field {number}", specimen.blurred
+        """A gold standard. It is one slide, and so is held out whole."""
+        examples = []
+        for specimen in read_gold_standard(path).specimens:
+            group, blurred = "slide", specimen.blurred
             (row,) = defocus_network.read(specimen.field, [specimen.patch])
             examples.append((group, FOCUS.example(blurred, row)))
             if specimen.as_published:
