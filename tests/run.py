@@ -55,6 +55,8 @@ def main():
         os.environ["QT_QPA_PLATFORM"] = "xcb"
     # The tests run side by side, so each keeps to one thread.
     os.environ |= {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
+    # Many tests start a process, and each would compile pandas and napari anew.
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
     side_by_side = ["-n", "auto", "--maxprocesses", "4", "--dist", "loadfile"]
     call(*display, PYTHON, "-m", "pytest", *side_by_side, *sys.argv[1:])
 
