@@ -10,6 +10,7 @@ from typing import TypeVar
 from smearscan.configs.errors import UserError
 
 ATTEMPTS = 5
+HUNG_ATTEMPTS = 3
 FIRST_PAUSE_S = 0.02
 """Each pause before another attempt is four times the last, so that a device can recover."""
 
@@ -79,7 +80,7 @@ def persist(device: str, attempt: Callable[[], T], abort: threading.Event) -> T:
         except Glitch as glitch:
             failures, hangs = failures + 1, hangs + isinstance(glitch, Hung)
             log.info("%s %s (attempt %d)", device, glitch, failures)
-            if failures == ATTEMPTS or hangs == 2:
+            if failures == ATTEMPTS or hangs == HUNG_ATTEMPTS:
                 raise HardwareFault(f"{device} {glitch}. {glitch.remedy}.") from glitch
             abort.wait(FIRST_PAUSE_S * 4 ** (failures - 1) if failures > 1 else 0)
     raise Halted

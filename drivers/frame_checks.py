@@ -23,7 +23,10 @@ class FrameChecks:
         self._seen: OrderedDict[int, Position] = OrderedDict()
         self._level: float | None = None
         self._clipped, self._least_clipped = 0.0, 1.0
-        self._doubted = False
+        self._doubts = 0
+        self._last: Position | None = None
+        self._noisy = False
+        """Whether one place has been seen to give two different frames."""
 
     def check(self, frame: Frame, white_level: int) -> None:
         sample = _sample(frame.pixels)
@@ -32,10 +35,10 @@ class FrameChecks:
         self._check_light(sample, level, clipped)
         repeated = self._is_repeated(frame)
         jumped = clipped > self._clipped + 0.5 or not 0.7 < level / (self._level or level) < 1.4
-        if (repeated or jumped) and not self._doubted:
-            self._doubted = True
+        if (repeated or jumped) and self._doubts < (3 if repeated else 1):
+            self._doubts += 1
             raise Glitch("gave a frame unlike the last" if jumped else "repeated a frame")
-        self._level, self._clipped, self._doubted = level, clipped, False
+        self._level, self._clipped, self._doubts = level, clipped, 0
         self._least_clipped = min(self._least_clipped, clipped)
 
     def remember(self, frame: Frame) -> Position:
@@ -61,10 +64,15 @@ class FrameChecks:
 
     def _is_repeated(self, frame: Frame) -> bool:
         """Whether the very same pixels came from elsewhere. Noise makes that impossible."""
+        known = set(self._seen)
         here, there = (frame.x_um, frame.y_um, frame.z_um), self.remember(frame)
-        if math.dist(here[:2], there[:2]) > 2.0 and _has_grain(frame.pixels):
+        self._noisy |= here == self._last and known != set(self._seen)
+        self._last = here
+        repeated = math.dist(here, there) > 0.2 and _has_grain(frame.pixels)
+        moved_sideways = math.dist(here[:2], there[:2]) > 2.0
+        if repeated and (self._noisy or moved_sideways):
             raise Glitch("repeats an old frame", "Switch it off and on")
-        return math.dist(here, there) > 0.2
+        return repeated
 
 
 def _sample(pixels: Pixels) -> Pixels:

@@ -1,0 +1,136 @@
+"""Sharp fields a minute beside the rival focus strategies, through a bare `.cfg`.
+
+On the real clock smearscan also analyses and saves, and is timed from the request to the finished
+case. With `--virtual` it only acquires, and only the devices take time.
+"""
+
+import argparse
+import math
+import tempfile
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from benchmarks import focus_rivals as rivals
+from benchmarks.markdown import print_table
+from benchmarks.watching import place_of, simulated, watch
+from smearscan.app.case.reader import Case
+from smearscan.app.scan.request import ScanRequest
+from smearscan.app.scan.scanning import scan
+from smearscan.configs.geometry import Region
+from smearscan.drivers.focus import FocusTracker
+from smearscan.drivers.microscope import Microscope
+from smearscan.drivers.paths import meander
+from smearscan.simulators import truth
+
+SHARP_UM = 0.65
+OVERLAP = 0.1
+Strategy = Callable[[Microscope, rivals.Places], Iterator[None]]
+RIVALS: dict[str, tuple[Strategy, int | None]] = {
+    "Brent's search at every field": (rivals.brent_everywhere, 2),
+    "sweep at every field": (rivals.sweep_everywhere, 2),
+    "sweep at every third field": (rivals.sweep_every_third, 4),
+    "4×4 focus map": (rivals.focus_map, None),
+}
+"""With the rows that each scans. A search costs the same in every row."""
+ON_REAL_IMAGES = ("Brent's search at every field", "4×4 focus map")
+
+
+@dataclass(frozen=True)
+class Run:
+    fields: int
+    sharp: int
+    frames: int
+    seconds: float
+
+    @property
+    def sharp_a_minute(self) -> float:
+        return 60 * self.sharp / self.seconds
+
+
+def square(microscope: Microscope, side: int) -> tuple[Region, rivals.Places]:
+    """`side` by `side` fields around the stage's place, even for a camera that is a little turned."""
+    x_um, y_um, _ = microscope.position()
+    width_um, height_um = microscope.field_um
+    across, down = (0.49 * (1 - OVERLAP) * side * length for length in (width_um, height_um))
+    region = Region.between(x_um - across, y_um - down, x_um + across, y_um + down)
+    return region, meander(region, microscope.field_um, (OVERLAP * width_um, OVERLAP * height_um))
+
+
+def run_rival(microscope: Microscope, strategy: Strategy, places: rivals.Places) -> Run:
+    """A field counts as sharp if any of its frames was, even one that the rival threw away."""
+    known = truth.of(microscope.core)
+    microscope.move_to(*places[0], known.focus_um(*places[0]))
+    began_s, frames = known.time_s, microscope.frames
+    fields = sum(1 for _ in strategy(microscope, places))
+    seconds = known.time_s - began_s
+    good = [(one.x_um, one.y_um) for one in known.frames if abs(one.defocus_um) <= SHARP_UM]
+    sharp = sum(any(math.dist(place, at) < 10 for at in good) for place in places)
+    return Run(fields, sharp, microscope.frames - frames, seconds)
+
+
+def run_ours(microscope: Microscope, side: int, whole_scan: bool) -> Run:
+    """A field counts as sharp if the frame that was kept is."""
+    known, (region, places) = truth.of(microscope.core), square(microscope, side)
+    defocus_um = watch(microscope, lambda: known.frames[-1].defocus_um)
+    with tempfile.TemporaryDirectory() as folder:
+        began_s = known.time_s
+        if whole_scan:
+            request = ScanRequest(
+                protocol="dna",
+                instrument=str(microscope.instrument.file),
+                out=Path(folder, "case"),
+                region=region,
+                whole=True,
+                refocus=False,
+            )
+            case = scan(request, microscope=microscope)
+            seconds = known.time_s - began_s
+            kept = [place_of(field) for field in Case.open(case).fields().values()]
+        else:
+            tracker = FocusTracker(microscope)
+            kept = [place_of(tracker.capture(*place)) for place in places]
+            seconds = known.time_s - began_s
+    sharp = sum(abs(defocus_um[place]) <= SHARP_UM for place in kept)
+    return Run(len(kept), sharp, microscope.frames, seconds)
+
+
+def _rows(
+    settings: Mapping[str, object], names: tuple[str, ...], options: argparse.Namespace
+) -> Iterator[list[object]]:
+    settings = {**settings, "Clock": "virtual" if options.virtual else "real"}
+    with simulated(options.seed, settings) as microscope:
+        ours = run_ours(microscope, options.side, whole_scan=not options.virtual)
+    yield _row("smearscan", ours, ours)
+    for name in names:
+        strategy, rows = RIVALS[name]
+        with simulated(options.seed, settings) as microscope:
+            places = square(microscope, options.side)[1][: rows and rows * options.side]
+            run = run_rival(microscope, strategy, places)
+        yield _row(name, run, ours)
+
+
+def _row(name: str, run: Run, ours: Run) -> list[object]:
+    return [
+        *(name, run.fields, f"{run.frames / run.fields:.2f}", f"{run.sharp / run.fields:.1%}"),
+        f"{run.sharp_a_minute:.0f}",
+        f"{ours.sharp_a_minute / run.sharp_a_minute:.2f}×" if run.sharp else "",
+    ]
+
+
+def main(argv: list[str] | None = None) -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--data", type=Path, help="adds a slide made of real images")
+    parser.add_argument("--virtual", action="store_true")
+    parser.add_argument("--side", type=int, default=15, help="fields along each side")
+    parser.add_argument("--seed", type=int, default=2027)
+    options = parser.parse_args(argv)
+    header = "fields", "frames a field", "sharp", "sharp fields a minute", "smearscan's lead"
+    print_table(("Feulgen slide", *header), _rows({}, tuple(RIVALS), options))
+    if options.data:
+        real = {"Slide": options.data / "nuclei-cervix93" / "images", "ImagePixelUm": 0.27}
+        print_table(("real images", *header), _rows(real, ON_REAL_IMAGES, options))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,38 @@
+"""Simulated microscopes, and the truth about each frame that they hand over."""
+
+from collections.abc import Callable, Mapping
+from typing import Any, TypeVar
+
+from smearscan.configs.instrument import load_instrument
+from smearscan.drivers.frame import Frame, Position
+from smearscan.drivers.microscope import Microscope, open_microscope
+
+T = TypeVar("T")
+
+
+def simulated(
+    seed: int, settings: Mapping[str, object], protocol: str = "dna", **instrument: Any
+) -> Microscope:
+    """The demo's bare `.cfg`, with the simulator's `settings` and changes to the instrument."""
+    bare = load_instrument(str(load_instrument("demo", protocol).cfg))
+    chosen = bare.model_copy(update={"pixel_um": settings.get("PixelUm"), **instrument})
+    properties = {f"Simulator.{name}": str(value) for name, value in settings.items()}
+    return open_microscope(chosen, seed, properties)
+
+
+def watch(microscope: Microscope, latest_truth: Callable[[], T]) -> dict[Position, T]:
+    """From now on, the truth about each frame, by the place that the frame is labelled with."""
+    snap, truths = microscope.snap, {}
+
+    def watched(*, checked: bool = True) -> Frame:
+        frame = snap(checked=checked)
+        truths[place_of(frame)] = latest_truth()
+        return frame
+
+    microscope.snap = watched  # type: ignore[method-assign]
+    return truths
+
+
+def place_of(labelled: Any) -> Position:
+    """Of a frame or a stored field."""
+    return labelled.x_um, labelled.y_um, labelled.z_um

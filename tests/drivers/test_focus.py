@@ -1,0 +1,125 @@
+import math
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from benchmarks import focus, focus_slides
+from smearscan.drivers.focus import FocusTracker
+from smearscan.drivers.focusing import surface
+from smearscan.drivers.focusing.surface import Height, Surface
+from smearscan.simulators import truth
+from tests.drivers.rig import X, Y, change, defocus_um, small
+
+
+def sharp(microscope, frame):
+    return frame.focus == "sharp" and abs(defocus_um(microscope, frame)) <= 0.65
+
+
+@pytest.mark.parametrize("slide", ["diploid", "healthy"])
+@pytest.mark.parametrize("start_um", [-35, -12, 0, 6, 25])
+def test_the_first_field_is_found_from_far_on_either_side(slide, start_um):
+    with small(Slide=slide, FocusOffsetUm=0) as microscope:
+        microscope.move_to(z_um=start_um)
+        assert sharp(microscope, FocusTracker(microscope).capture(X, Y))
+
+
+def test_bare_glass_is_empty_and_the_dust_on_the_sensor_is_no_focus():
+    with small(Slide="blank", Dust=30) as microscope:
+        tracker = FocusTracker(microscope)
+        assert {tracker.capture(X + 100 * step, Y).focus for step in range(12)} == {"empty"}
+        assert microscope.frames < 50
+
+
+def test_focus_lost_over_bare_glass_is_found_again():
+    with small(FocusOffsetUm=0) as microscope:
+        tracker = FocusTracker(microscope)
+        assert all(sharp(microscope, tracker.capture(X + 100 * step, Y)) for step in range(8))
+        change(microscope, Slide="blank")
+        assert {tracker.capture(X + 800, Y + 400 * step).focus for step in range(10)} == {"empty"}
+        change(microscope, Slide="diploid")
+        frame = tracker.capture(X - 9000, Y + 4000)
+        assert sharp(microscope, frame)
+
+
+def test_a_start_on_dust_above_the_coverslip_ends_on_the_cells():
+    with small(CoverDust=300, FocusOffsetUm=0) as microscope:
+        microscope.move_to(z_um=-40)
+        tracker = FocusTracker(microscope)
+        frames = [tracker.capture(X + 100 * step, Y) for step in range(6)]
+        assert all(sharp(microscope, frame) for frame in frames)
+
+
+def test_dust_above_the_coverslip_does_not_draw_the_focus_over_bare_glass():
+    with small(CoverDust=150, FocusOffsetUm=0) as microscope:
+        tracker = FocusTracker(microscope)
+        for step in range(8):
+            tracker.capture(X + 100 * step, Y)
+        change(microscope, Density=0)
+        frames = [
+            tracker.capture(X + 700 - 100 * (n % 8), Y + 80 * (1 + n // 8)) for n in range(40)
+        ]
+        assert max(abs(defocus_um(microscope, frame)) for frame in frames) < 5
+
+
+@pytest.mark.parametrize("name", ["reference", "step", "rough, grey camera"])
+def test_a_slide_is_sharp(name):
+    fields, frames, _, occupied, both = focus_slides.first_simulator(focus_slides.HARD[name], 11, 9)
+    assert both >= 0.975 * occupied
+    assert name != "reference" or frames <= 1.35 * fields
+
+
+@pytest.mark.parametrize("optics", ["wave", "cusp", "deep"])
+def test_another_simulators_optics_are_learned(optics):
+    fields, frames, sharp, *_ = focus_slides.second_simulator({"optics": optics}, 11, 7)
+    assert sharp == fields
+    assert frames < 1.8 * fields
+
+
+@pytest.mark.parametrize("stack", ["frame009", "frame027", "smear"])
+def test_a_real_focal_stack_is_focused_within_a_plane_of_its_sharpest(real_data, stack):
+    settings = {"Slide": real_data / "stacks" / stack, "ImagePixelUm": 0.36, "PlaneStepUm": 1}
+    with small(Surface="flat", FocusOffsetUm=0, **settings) as microscope:
+        for start_um in (-4, 3):
+            microscope.move_to(z_um=start_um)
+            frame = FocusTracker(microscope).capture(X, Y)
+            assert abs(defocus_um(microscope, frame)) <= 1
+
+
+@pytest.mark.parametrize("protocol", ["dna", "blood"])
+def test_a_cell_off_the_surface_is_retaken_sharp_in_a_few_frames(protocol):
+    side = 3 if protocol == "dna" else 2
+    sharp, frames, _ = np.array(focus_slides.retakes(protocol, 11, side, most=8)).T
+    assert len(sharp) >= 4
+    assert sharp.all()
+    assert frames.mean() <= 5
+
+
+def test_the_rivals_run_and_take_more_frames():
+    with small(FocusOffsetUm=0) as microscope:
+        places = focus.square(microscope, 4)[1][:6]
+        for strategy, least in ((focus.rivals.brent_everywhere, 5), (focus.rivals.focus_map, 10)):
+            run = focus.run_rival(microscope, strategy, places)
+            assert run.frames >= least * run.fields
+            assert run.sharp >= 4
+        assert not truth.of(microscope.core).collisions
+
+
+@given(st.floats(-0.003, 0.003), st.floats(-0.003, 0.003), st.floats(-5000, 5000))
+def test_the_surface_follows_any_tilt_and_ignores_a_stray(along_x, along_y, level_um):
+    learned = Surface()
+    for x_um, y_um in 300 * np.argwhere(np.ones((4, 3))):
+        learned.add(x_um, y_um, 0, Height(level_um + along_x * x_um + along_y * y_um, 0.1), 0.15)
+    learned.add(900, 750, 0, Height(level_um + along_x * 900 + along_y * 750 + 5, 0.1), 0.15)
+    expected = learned.predict(750, 750, 0)
+    assert expected.z_um == pytest.approx(level_um + 750 * (along_x + along_y), abs=0.15)
+    assert expected.error_um < 0.4
+
+
+def test_a_prediction_weighs_no_more_heights_after_five_thousand_fields():
+    learned = Surface()
+    for time, (row, column) in enumerate(np.ndindex(70, 72)):
+        learned.add(220 * column, 165 * row, time, Height(math.sin(column / 3), 0.1))
+    assert len(learned._near((8, 5))) <= surface.NEIGHBOURS + 3
+    assert learned.predict(220 * 36, 165 * 30, 5040).z_um == pytest.approx(math.sin(12), abs=0.2)
