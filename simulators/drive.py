@@ -49,7 +49,8 @@ class Drive:
         end_s = now_s + self._overhead_s + float(np.linalg.norm(end - here)) / self._um_per_s
         idle_s = {"early": (now_s + end_s) / 2, "hangs": math.inf}.get(fault, end_s)
         before = self._error_um(now_s)
-        errors = before, np.where(end == here, before, error_um)
+        # An axis that is not driven shifts too, since no guide is quite straight.
+        errors = before, before if (end == here).all() else error_um
         self._move = Move(here, end, self._slack_um(now_s), errors, now_s, end_s, idle_s)
         self._seen_idle = None
 

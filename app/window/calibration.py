@@ -77,7 +77,10 @@ class CalibrationDialog(QDialog):
             label.setMinimumHeight(3 * label.fontMetrics().lineSpacing())
             label.setAlignment(Qt.AlignmentFlag.AlignTop)
         self.instruction.setStyleSheet("font-weight: bold")
-        self._progress.setTextVisible(False)
+        self._progress.setRange(0, 0)
+        keeping_its_room = self._progress.sizePolicy()
+        keeping_its_room.setRetainSizeWhenHidden(True)
+        self._progress.setSizePolicy(keeping_its_room)
         self.measure_button.setDefault(True)
         buttons = QHBoxLayout()
         for button in (self.measure_button, self.skip_button, self.stop_button, self.close_button):
@@ -140,7 +143,7 @@ class CalibrationDialog(QDialog):
         for widget in (self.steps, self.measure_button, self.skip_button):
             widget.setEnabled(not measuring)
         self.stop_button.setEnabled(measuring)
-        self._progress.setRange(0, 0 if measuring else 1)
+        self._progress.setVisible(measuring)
         (self.stop_button if measuring else self.measure_button).setFocus()
 
     def _look(self) -> None:

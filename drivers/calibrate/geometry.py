@@ -1,7 +1,7 @@
 """Pixel size, rotation and mirroring, from stage moves.
 
 A stage lands only within about a micrometre, which across one field is half a degree. So the
-picture is followed along the sides of a square many fields wide, over which that error stays put.
+picture is followed along the sides of a square many fields wide, over which it averages out.
 """
 
 import math
@@ -17,7 +17,7 @@ from smearscan.drivers.microscope import Microscope
 from smearscan.drivers.registration import shift_between
 
 STEP_SHARE = 0.35
-STEPS_A_SIDE = 16
+STEPS_A_SIDE = 24
 LEAST_CONFIDENCE = 0.6
 WORST_ERROR = 0.002
 """The largest standard error of the scale that is accepted."""
@@ -82,9 +82,16 @@ def _fit(runs: list[Run]) -> Points:
         um_to_px, _, rank, strengths = np.linalg.lstsq(um, px)
         if rank == 2 and strengths[1] > 100:
             matrix = np.linalg.inv(um_to_px).T
-            if np.std(px @ matrix.T - um) / strengths[1] < WORST_ERROR:
-                return np.asarray(matrix)
+            if (error := float(np.std(px @ matrix.T - um) / strengths[1])) < WORST_ERROR:
+                return _squared(matrix, error)
     raise UserError(
         "The picture could not be followed while the stage moved. Choose an area with more "
         "cells, and check that the objective is the configured one and the slide is held fast."
     )
+
+
+def _squared(matrix: Points, error: float) -> Points:
+    """Unless the stage is measurably skewed, both axes measure one angle and one scale."""
+    left, scales, right = np.linalg.svd(matrix)
+    skewed = scales[0] / scales[1] - 1 > 5 * error
+    return np.asarray(matrix if skewed else scales.mean() * left @ right)

@@ -9,7 +9,7 @@ from smearscan.drivers.calibrate.measured import Measured
 from smearscan.drivers.microscope import Microscope
 
 ON_GLASS = "Focus on a slide, then move to clean, bare glass. Set the lamp as you will scan."
-ON_CELLS = "Focus on an area with many cells, at least 1 mm from anything the stage could hit."
+ON_CELLS = "Focus on an area with many cells, at least 2 mm from anything the stage could hit."
 
 
 @dataclass(frozen=True)

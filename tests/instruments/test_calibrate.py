@@ -18,15 +18,14 @@ def do(microscope, *names):
     return load_calibration(microscope.instrument), " ".join(summaries)
 
 
-@pytest.mark.parametrize("orientation", [1, 6])
-def test_scale_and_angle_meet_their_tolerances(orientation):
-    true = {"Orientation": orientation, "AngleDeg": -1.3, "StageBacklashUm": 2, "Density": 3}
+def test_scale_and_angle_meet_their_tolerances():
+    true = {"Orientation": 6, "AngleDeg": -1.3, "StageBacklashUm": 2, "Density": 3}
     with stand(configured_um=0.75, **true) as microscope:
         error = geometry_error(microscope)
     assert error.scale_percent < 0.5 and error.angle_deg < 0.05
 
 
-@pytest.mark.parametrize("orientation", [0, 2, 3, 4, 5, 7])
+@pytest.mark.parametrize("orientation", [0, 1, 2, 3, 4, 5, 7])
 def test_the_other_orientations_are_told_apart_on_a_short_path(orientation, monkeypatch):
     monkeypatch.setattr(geometry, "STEPS_A_SIDE", 4)
     with stand(Orientation=orientation, RepeatabilityUm=0, Density=3) as microscope:

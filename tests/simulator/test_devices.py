@@ -73,10 +73,10 @@ def test_moves_take_their_time_and_the_axes_move_together(bench):
 def test_the_stage_lands_within_a_micrometre_and_does_not_say_so(bench):
     errors_um = []
     for step in range(1, 200):
-        bench.go(20_000 + step, 10_000 - step)
-        assert bench.core.getXYPosition() == (20_000 + step, 10_000 - step)
+        bench.go(20_000 + step, 10_000)
+        assert bench.core.getXYPosition() == (20_000 + step, 10_000)
         errors_um.append(np.subtract(bench.known.position_um()[:2], bench.core.getXYPosition()))
-    assert 0.95 < np.abs(errors_um).max() <= 1.001 and np.std(errors_um) > 0.4
+    assert 0.95 < np.abs(errors_um).max() <= 1.001 and np.std(errors_um, axis=0).min() > 0.4
 
 
 def test_the_stage_refuses_to_leave_the_slide(bench):
