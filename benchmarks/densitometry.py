@@ -171,7 +171,7 @@ def main(argv: list[str] | None = None) -> None:
     parser.add_argument("--slides", type=int, default=3, help="for each condition")
     parser.add_argument("--fields", type=int, default=70, help="for each slide")
     parser.add_argument("--seed", type=int, default=100)
-    parser.add_argument("--weights", type=Path, default=network.WEIGHTS)
+    parser.add_argument("--weights", type=Path, default=network.WEIGHTS.parent)
     cv2.setNumThreads(1)
     report(run(parser.parse_args(argv)))
 

@@ -73,7 +73,7 @@ def main(argv: list[str] | None = None) -> None:
     parser.add_argument("--data", type=Path, required=True)
     parser.add_argument("--sets", nargs="+", default=list(NUCLEI_PIXEL_UM))
     parser.add_argument("--segmentation", choices=("network", "hsv"), default="network")
-    parser.add_argument("--weights", type=Path, default=network.WEIGHTS)
+    parser.add_argument("--weights", type=Path, default=network.WEIGHTS.parent)
     options = parser.parse_args(argv)
     cv2.setNumThreads(1)
     analyser = DnaAnalyser(DnaImaging(segmentation=options.segmentation), weights=options.weights)

@@ -9,37 +9,44 @@ import numpy as np
 
 from smearscan.configs.dna import DnaImaging
 from smearscan.configs.errors import UserError
-from smearscan.pipelines.dna import network
+from smearscan.pipelines.dna import appearance, network
 from smearscan.pipelines.dna.candidate import Candidate, central
 from smearscan.pipelines.dna.defocus import DefocusJudge, Focus
-from smearscan.pipelines.dna.finder import evidence, find
+from smearscan.pipelines.dna.finder import find
 from smearscan.pipelines.dna.light import Light
 from smearscan.pipelines.dna.patch import Patch
 from smearscan.pipelines.dna.photometry import measure
 from smearscan.pipelines.dna.segmentation import segment_hsv
 from smearscan.pipelines.dna.shape import describe
-from smearscan.pipelines.dna.sorting import INPUTS, Sorter
+from smearscan.pipelines.dna.sorting import INPUTS, OUTPUTS, Sorter
 from smearscan.pipelines.field import Field, FieldAnalysis, Finding, RejectReason
 
 PIXEL_RANGE_UM = (0.04, 1.0)
-_CLEAR_OF_EDGE_UM = 0.6
-_SURE = 0.8
+_CLEAR_OF_EDGE_UM = 0.4
+_SURE = 0.6
+"""A person must see each unsure object, so only a toss-up on whether it is one nucleus counts."""
 
 
 class DnaAnalyser:
+    """`weights` is the folder of the finder's and the sorter's networks."""
+
     def __init__(
-        self, imaging: DnaImaging, model: Path | None = None, weights: Path = network.WEIGHTS
+        self, imaging: DnaImaging, model: Path | None = None, weights: Path = network.WEIGHTS.parent
     ) -> None:
         self.imaging = imaging
-        self._weights = weights
+        self._finder_weights = weights / network.WEIGHTS.name
+        self._sorter_weights = weights / appearance.WEIGHTS.name
         self._judge = DefocusJudge(imaging.defocus, model)
         self._sorter = Sorter(model)
 
     def identity(self) -> dict[str, str]:
         judge = self._judge.identity()
-        digest = hashlib.sha256(self._weights.read_bytes() + judge["sha256"].encode())
+        networks = self._finder_weights.read_bytes() + self._sorter_weights.read_bytes()
         name = f"{self.imaging.segmentation} segmentation, {judge['name']}"
-        return {"name": name, "sha256": digest.hexdigest()}
+        return {
+            "name": name,
+            "sha256": hashlib.sha256(networks + judge["sha256"].encode()).hexdigest(),
+        }
 
     def check_images(self, pixel_um: float, colour: bool) -> None:
         low, high = PIXEL_RANGE_UM
@@ -51,37 +58,41 @@ class DnaAnalyser:
 
     def analyse(self, field: Field) -> FieldAnalysis:
         light = Light(field)
-        maps = network.mark(light.reduced, self._weights)
-        candidates = self._candidates(light, maps)
-        patches = [Patch(c.box[1].start, c.box[0].start, c.mask) for c in candidates]
-        focuses = self._judge.judge(field, patches)
-        findings = [
-            self._called(self._measured(candidate, light, maps), focus)
-            for candidate, focus in zip(candidates, focuses, strict=True)
+        candidates = self._candidates(light)
+        findings = [self._measured(candidate, light) for candidate in candidates]
+        views = [
+            appearance.view(candidate, field.pixel_um, finding.features["background_od"])
+            for candidate, finding in zip(candidates, findings, strict=True)
         ]
-        return FieldAnalysis(findings)
+        for finding, scores in zip(
+            findings, appearance.look(views, self._sorter_weights), strict=True
+        ):
+            finding.features.update(scores)
+        patches = [Patch(c.box[1].start, c.box[0].start, c.mask) for c in candidates]
+        return FieldAnalysis(self._called(field, findings, patches))
 
     def reclassify(self, crop: Field, finding: Finding) -> Finding:
         """Call a stored object again. `finding` is in the crop's pixels."""
-        if any(name not in finding.features for name in INPUTS):
+        if not np.isfinite([finding.features.get(name, np.nan) for name in INPUTS]).all():
             return finding
-        (focus,) = self._judge.judge(crop, [Patch.from_outline(finding.outline_px)])
-        return self._called(finding, focus)
+        return self._called(crop, [finding], [Patch.from_outline(finding.outline_px)])[0]
 
-    def _candidates(self, light: Light, maps: network.Maps) -> list[Candidate]:
+    def _candidates(self, light: Light) -> list[Candidate]:
         if self.imaging.segmentation == "hsv":
             candidates = segment_hsv(light, self.imaging.hsv, self.imaging.min_area_um2)
         else:
+            maps = network.mark(light.reduced, self._finder_weights)
             candidates = find(light, maps, self.imaging.min_area_um2)
         return [central(candidates, light)] if light.field.single_cell else candidates
 
-    def _measured(self, candidate: Candidate, light: Light, maps: network.Maps) -> Finding:
+    def _measured(self, candidate: Candidate, light: Light) -> Finding:
         field = light.field
         calibrated = field.illumination.glare if field.illumination else None
-        glare = self.imaging.glare if calibrated is None else calibrated
-        features = evidence(candidate, light, maps)
-        features |= measure(candidate, light, glare, features["blur_um"])
-        features |= describe(candidate, field.pixel_um)
+        features = measure(
+            candidate, light, self.imaging.glare if calibrated is None else calibrated
+        )
+        features |= describe(candidate)
+        features["finder_score"] = candidate.score
         features["edge_distance_um"] = candidate.edge_distance_px(light) * field.pixel_um
         corners = cv2.approxPolyDP(candidate.contour, 0.6, closed=True)[:, 0]
         if len(corners) < 3:
@@ -89,27 +100,46 @@ class DnaAnalyser:
         outline = corners + np.array([candidate.box[1].start, candidate.box[0].start])
         return Finding(*candidate.centre_px, outline.astype(np.float32), "", 0, features=features)
 
-    def _called(self, finding: Finding, focus: Focus) -> Finding:
-        chances = self._sorter.sort(finding.features)
-        features = finding.features | chances | focus.features | {"defocus_um": focus.defocus_um}
-        leukocyte = chances["leukocyte_probability"]
-        confidence = min(max(chance, 1 - chance) for chance in chances.values())
+    def _called(self, field: Field, findings: list[Finding], patches: list[Patch]) -> list[Finding]:
+        chances = self._sorter.sort([finding.features for finding in findings])
+        # An artefact's focus decides nothing. In a crop of one cell it may be that cell, blurred.
+        judged = [
+            n for n, each in enumerate(chances) if field.single_cell or not self._is_artefact(each)
+        ]
+        focuses = dict(
+            zip(judged, self._judge.judge(field, [patches[n] for n in judged]), strict=True)
+        )
+        return [
+            self._decided(finding, finding.features | chances[n], focuses.get(n))
+            for n, finding in enumerate(findings)
+        ]
+
+    def _decided(
+        self, finding: Finding, features: dict[str, float], focus: Focus | None
+    ) -> Finding:
+        if focus:
+            features |= focus.features | {"defocus_um": focus.defocus_um}
+        leukocyte = features["leukocyte_probability"] >= self.imaging.leukocyte_threshold
+        of_type, *of_being_one = (max(features[name], 1 - features[name]) for name in OUTPUTS)
         return replace(
             finding,
-            label="leukocyte" if leukocyte >= self.imaging.leukocyte_threshold else "epithelial",
-            confidence=confidence,
-            unsure=confidence < _SURE,
-            reject_reason=self._reject_reason(features, focus),
+            label="leukocyte" if leukocyte else "epithelial",
+            confidence=min(of_type, *of_being_one),
+            unsure=min(of_being_one) < _SURE,
+            reject_reason=self._reject_reason(features, bool(focus and focus.blurred)),
             features=features,
         )
 
-    def _reject_reason(self, features: dict[str, float], focus: Focus) -> RejectReason:
-        if features["artefact_probability"] >= self.imaging.artefact_threshold:
-            return "artefact"
+    def _is_artefact(self, features: dict[str, float]) -> bool:
+        return features["artefact_probability"] >= self.imaging.artefact_threshold
+
+    def _reject_reason(self, features: dict[str, float], blurred: bool) -> RejectReason:
+        if self._is_artefact(features):
+            return "defocused" if blurred else "artefact"
         if features["edge_distance_um"] < _CLEAR_OF_EDGE_UM:
             return "cut"
         # Before overlap: only a sharp image can tell one large nucleus from two.
-        if focus.blurred:
+        if blurred:
             return "defocused"
         if features["doublet_probability"] >= self.imaging.doublet_threshold:
             return "overlapping"

@@ -24,6 +24,10 @@ class Candidate:
     mask: Mask
     others: Mask
     """Where other objects lie."""
+    score: float = 2.0
+    """The logit of a nucleus's centre lying in it. A threshold has no doubts."""
+    blur_um: float = 0.0
+    """A first guess, which says how far the object's shadow reaches."""
 
     @cached_property
     def contour(self) -> NDArray[np.int32]:
@@ -61,20 +65,21 @@ def margin_um(blur_um: float) -> float:
 
 
 def central(candidates: list[Candidate], light: Light) -> Candidate:
-    """The candidate nearest the middle of the image, or a patch there if there is none."""
+    """The candidate at the middle of the image. Failing one, a patch that is never accepted."""
     y, x = (size / 2 for size in light.shape)
 
-    def distance(candidate: Candidate) -> float:
+    def distance_px(candidate: Candidate) -> float:
         point = x - candidate.box[1].start, y - candidate.box[0].start
         return -cv2.pointPolygonTest(candidate.contour, point, measureDist=True)
 
-    if candidates:
-        return min(candidates, key=distance)
-    box = light.box_around(x, y, x, y, 2 * margin_um(0))
+    near = [each for each in candidates if distance_px(each) <= min(x, y) / 2]
+    if near:
+        return min(near, key=lambda each: (each.score < 0, distance_px(each)))
+    box = light.box_around(x, y, x, y, 3 * margin_um(0))
     crop = light.crop(box)
     mask = np.zeros(crop.shape, bool)
     mask[tuple(slice(size // 4, size - size // 4) for size in crop.shape)] = True
-    return Candidate(box, crop, mask, np.zeros_like(mask))
+    return Candidate(box, crop, mask, np.zeros_like(mask), score=-30)
 
 
 def largest_contour(mask: Mask) -> NDArray[np.int32]:

@@ -14,7 +14,7 @@ IOD_AT_GLARE = ("iod_glare_3", "iod_glare_6")
 USUAL_GLARE, USUAL_SPREAD, MOST_GLARE = 0.03, 0.02, 0.09
 """What is assumed of glare and the camera's offset together until the nuclei say otherwise."""
 _FEWEST_IN_PEAK = 10
-_MOST_NUCLEI = 5000
+_MOST_OBJECTS = 5000
 _SIZE_FOLLOWS_DNA = 0.4
 """Within a peak, area goes with DNA to a power between 0 and 0.8, which cannot be observed."""
 
@@ -35,16 +35,17 @@ def estimate_glare(objects: pd.DataFrame) -> float | None:
     """None where it was known at the time of measuring."""
     if IOD_AT_GLARE[0] not in objects or objects[IOD_AT_GLARE[0]].isna().all():
         return None
-    steps = _steps(objects)
-    usable = np.flatnonzero(objects["accepted"].to_numpy(bool) & (steps > 0).all(axis=0))
-    used = usable[:_MOST_NUCLEI]
-    labels = np.asarray(objects["label"].iloc[used])
-    area_um2 = objects["area_um2"].to_numpy(float)[used]
-    groups = [(steps[:, used[labels == label]], area_um2[labels == label]) for label in set(labels)]
-    glare = _evening_glare([part for group in groups for part in _within_peaks(*group)])
+    first = objects.iloc[:_MOST_OBJECTS]
+    steps, area_um2 = _steps(first), first["area_um2"].to_numpy(float)
+    used = first["accepted"].to_numpy(bool) & (steps > 0).all(axis=0)
+    leukocyte = np.asarray(first["label"] == "leukocyte")
+    kinds = used & leukocyte, used & ~leukocyte
+    glare = _evening_glare(
+        [p for kind in kinds for p in _within_peaks(steps[:, kind], area_um2[kind])]
+    )
     # Nothing can be darker than the stray light that lies over it.
-    uncut = np.asarray(objects["reject_reason"] != "cut")
-    darkest = np.fmin.reduce(objects["least_transmission"].to_numpy(float)[uncut], initial=1.0)
+    uncut = np.asarray(first["reject_reason"] != "cut")
+    darkest = np.fmin.reduce(first["least_transmission"].to_numpy(float)[uncut], initial=1.0)
     return float(np.clip(min(glare, darkest), 0, MOST_GLARE))
 
 

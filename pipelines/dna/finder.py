@@ -11,7 +11,7 @@ from smearscan.pipelines.dna.network import Maps, blur_um, probability
 
 Labels = NDArray[np.int32]
 
-_FAINTEST_CORE = -1.4
+_FAINTEST_CORE = -1.0
 """A logit. Weaker centres are not even listed as artefacts."""
 _VALLEY = 0.85
 """Two peaks are two nuclei if the core map falls to this share of the lower one between them."""
@@ -31,17 +31,17 @@ def find(light: Light, maps: Maps, min_area_um2: float) -> list[Candidate]:
     down, across = light.shape[0] / height, light.shape[1] / width
     candidates = []
     for label, (rows, columns) in enumerate(ndimage.find_objects(labels), 1):
-        if np.count_nonzero(labels[rows, columns] == label) * REDUCED_UM**2 < min_area_um2:
+        own = labels[rows, columns] == label
+        if np.count_nonzero(own) * REDUCED_UM**2 < min_area_um2:
             continue
-        blur = blur_um(
-            maps.blur[(rows.start + rows.stop) // 4, (columns.start + columns.stop) // 4]
-        )
+        middle = (rows.start + rows.stop) // 4, (columns.start + columns.stop) // 4
+        blur, score = blur_um(maps.blur[middle]), float(core[rows, columns][own].max())
         corners = columns.start * across, rows.start * down, columns.stop * across, rows.stop * down
         box = light.box_around(*corners, margin_um(blur))
         covered = resample(objects, box, light.shape) > 0
         mask = covered & (resample(owners, box, light.shape, cv2.INTER_NEAREST) == label)
         if mask.any():
-            candidates.append(Candidate(box, light.crop(box), mask, covered & ~mask))
+            candidates.append(Candidate(box, light.crop(box), mask, covered ^ mask, score, blur))
     return candidates
 
 
@@ -81,29 +81,3 @@ def _divide(
         seeds == 0, return_distances=False, return_indices=True
     )
     np.copyto(clump, seeds[tuple(nearest)], where=clump == label)
-
-
-def evidence(candidate: Candidate, light: Light, maps: Maps) -> dict[str, float]:
-    """What the maps say over the candidate's mask."""
-    step = max(1, round(REDUCED_UM / light.field.pixel_um))
-    inside = np.nonzero(candidate.mask[::step, ::step])
-    if not len(inside[0]):
-        step, inside = 1, np.nonzero(candidate.mask)
-    y, x = (
-        ((at * step + span.start + 0.5) * small / full).astype(np.intp)
-        for at, span, small, full in zip(
-            inside, candidate.box, light.reduced.shape, light.shape, strict=True
-        )
-    )
-    coarse = y // 2, x // 2
-    sureness = probability(maps.nucleus[y, x])
-    weights = (sureness + 1e-6) ** 2
-    weights /= weights.sum()
-    return {
-        "core_score": float(maps.core[coarse].max()),
-        "nucleus_score": float(maps.nucleus[y, x].mean()),
-        "leukocyte_score": float(maps.leukocyte[coarse] @ weights),
-        "overlap_score": float(maps.overlap[coarse] @ weights),
-        "debris_score": float(maps.debris[coarse].mean()),
-        "blur_um": blur_um(maps.blur[coarse] @ weights),
-    }

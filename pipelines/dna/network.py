@@ -24,8 +24,6 @@ class Maps:
     nucleus: Plane
     core: Plane
     """Peaks at the centre of each nucleus."""
-    leukocyte: Plane
-    overlap: Plane
     blur: Plane
     debris: Plane
 

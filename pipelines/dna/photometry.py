@@ -18,16 +18,14 @@ _WIDEST_EDGE_UM = 0.7
 _TO_NO_BLUR = 1 / (2**0.5 - 1)
 
 
-def measure(
-    candidate: Candidate, light: Light, glare: float | None, blur_um: float
-) -> dict[str, float]:
+def measure(candidate: Candidate, light: Light, glare: float | None) -> dict[str, float]:
     """`iod` and its companions. Where `glare` is unknown, the IOD at each of `GLARE_STEPS` too.
 
     Blur mixes light and not density, so it takes from the IOD in proportion to its width, and
     most from small dark nuclei. Blurring once more by as much shows how much was lost.
     """
     pixel_um = light.field.pixel_um
-    measured, ring = _zones(candidate, pixel_um, halo_um(blur_um))
+    measured, ring = _zones(candidate, pixel_um)
     background, unevenness = _background(candidate.light[ring])
     edge_um = edge_width_um(candidate, pixel_um)
     softer = _blurred(candidate.light, min(edge_um, _WIDEST_EDGE_UM) / pixel_um)
@@ -72,11 +70,10 @@ def _blurred(light: Plane, sigma_px: float) -> Plane:
     return np.asarray(cv2.GaussianBlur(light, (width, width), sigma_px), np.float32)
 
 
-def _zones(
-    candidate: Candidate, pixel_um: float, halo: float
-) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
+def _zones(candidate: Candidate, pixel_um: float) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
     """The pixels that the object's shadow reaches, and the ring of background around them."""
     away_um = distance_from(candidate.mask) * pixel_um
+    halo = halo_um(candidate.blur_um)
     measured = away_um <= halo
     ring = (away_um <= halo + RING_UM) & ~measured
     if candidate.others.any():

@@ -1,14 +1,12 @@
-"""Shape and texture: what tells one nucleus from two, and from debris."""
+"""The shape of an object, and whether it touches another."""
 
 import cv2
 import numpy as np
 
 from smearscan.pipelines.dna.candidate import Candidate
 
-_INSET_UM = 0.7
 
-
-def describe(candidate: Candidate, pixel_um: float) -> dict[str, float]:
+def describe(candidate: Candidate) -> dict[str, float]:
     contour = candidate.contour.astype(np.float32)
     area, hull = cv2.contourArea(contour) + 1, cv2.convexHull(contour)
     short, long = sorted(cv2.minAreaRect(hull)[1])
@@ -17,7 +15,6 @@ def describe(candidate: Candidate, pixel_um: float) -> dict[str, float]:
         "elongation": (long + 1) / (short + 1),
         "ellipse_misfit": _ellipse_misfit(contour),
         "contact": _contact(candidate),
-        "density_spread": _density_spread(candidate, pixel_um),
     }
 
 
@@ -36,13 +33,7 @@ def _ellipse_misfit(contour: np.ndarray) -> float:
 
 def _contact(candidate: Candidate) -> float:
     """The share of the outline that touches another object."""
+    if not candidate.others.any():
+        return 0.0
     near = cv2.dilate(candidate.others.view(np.uint8), np.ones((3, 3), np.uint8))
     return float(near[candidate.contour[:, 1], candidate.contour[:, 0]].mean())
-
-
-def _density_spread(candidate: Candidate, pixel_um: float) -> float:
-    """The standard deviation of optical density, away from the outline."""
-    inset = np.ones((2 * round(_INSET_UM / pixel_um) + 1,) * 2, np.uint8)
-    interior = cv2.erode(candidate.mask.view(np.uint8), inset)
-    density = cv2.log(np.maximum(candidate.light, 0.004))
-    return float(cv2.meanStdDev(density, mask=interior)[1].item() / np.log(10))

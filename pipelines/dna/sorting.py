@@ -1,15 +1,18 @@
 """Epithelial nucleus, leukocyte, doublet or artefact, from an object's stored features."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
+from smearscan.pipelines.dna.network import probability
+from smearscan.pipelines.model_file import damaged, read_model
+
 INPUTS = (
-    "core_score", "nucleus_score", "leukocyte_score", "overlap_score", "debris_score", "blur_um",
+    "finder_score", "leukocyte_look", "doublet_look", "artefact_look",
     "area_um2", "mean_od", "background_od", "background_spread",
-    "solidity", "elongation", "ellipse_misfit", "contact", "density_spread",
+    "solidity", "elongation", "ellipse_misfit", "contact",
 )  # fmt: skip
 OUTPUTS = ("leukocyte_probability", "doublet_probability", "artefact_probability")
 
@@ -21,18 +24,26 @@ def vector(features: Mapping[str, float]) -> NDArray[np.float64]:
 def shipped_logits(vectors: NDArray[np.float64]) -> NDArray[np.float64]:
     """(N, len(INPUTS)) to (N, len(OUTPUTS))."""
     of = dict(zip(INPUTS, vectors.T, strict=True))
-    leukocyte = of["leukocyte_score"] + 1
-    doublet = np.maximum(
-        of["overlap_score"] + 80 * of["ellipse_misfit"] - 3, 200 * of["contact"] - 8
-    )
-    artefact = 3 * (0.4 - of["core_score"])
-    return np.stack([leukocyte, doublet, artefact], axis=1)
+    # The networks give even odds. A false event can make a healthy slide suspicious, so doubt
+    # counts against an object, most of all on bare glass, where a nucleus leaves little doubt.
+    doublet = np.maximum(of["doublet_look"] + 1.5, 80 * (of["contact"] - 0.12))
+    bare = np.interp(of["background_spread"] + of["background_od"] / 10, (0.02, 0.05), (1, 0))
+    artefact = of["artefact_look"] + 2 * (1 - of["finder_score"]) + 2.5 * bare
+    return np.stack([of["leukocyte_look"], doublet, artefact], axis=1)
 
 
 class Sorter:
-    def __init__(self, model: Path | None) -> None:
-        self.model = model
+    """The shipped logits, plus the linear correction that a laboratory's model may hold."""
 
-    def sort(self, features: Mapping[str, float]) -> dict[str, float]:
-        logits = shipped_logits(vector(features)[None])[0]
-        return dict(zip(OUTPUTS, (1 / (1 + np.exp(-logits.clip(-30, 30)))).tolist(), strict=True))
+    def __init__(self, model: Path | None) -> None:
+        shape = len(OUTPUTS), len(INPUTS)
+        arrays = read_model(model, "dna").arrays if model else {}
+        self._weights = arrays.get("sorter.weights", np.zeros(shape))
+        self._bias = arrays.get("sorter.bias", np.zeros(shape[0]))
+        if model and (self._weights.shape, self._bias.shape) != (shape, shape[:1]):
+            raise damaged(model)
+
+    def sort(self, objects: Sequence[Mapping[str, float]]) -> list[dict[str, float]]:
+        vectors = np.reshape([vector(features) for features in objects], (-1, len(INPUTS)))
+        chances = probability(shipped_logits(vectors) + vectors @ self._weights.T + self._bias)
+        return [dict(zip(OUTPUTS, row, strict=True)) for row in chances.tolist()]

@@ -1,30 +1,44 @@
-"""Synthetic fields at the network's scale, kept on disk between runs."""
+"""Synthetic examples for both networks, kept on disk between runs."""
 
+import argparse
 from pathlib import Path
 
 import cv2
 import numpy as np
 
-from training.nuclei import scenes
+from training.nuclei import objects, scenes
 
 SIZE = scenes.SIZE // 2
 
 
-def example(seed: int) -> tuple[np.ndarray, np.ndarray]:
-    """Light (SIZE, SIZE), and the maps (6, SIZE, SIZE) in 255ths."""
-    scene = scenes.scene_of(seed)
-    light, *maps = (
-        cv2.resize(plane, (SIZE, SIZE), interpolation=cv2.INTER_AREA)
-        for plane in (scenes.photograph(scene), *scenes.targets(scene))
-    )
-    return light.astype(np.float16), np.round(np.stack(maps) * 255).astype(np.uint8)
+def render(seeds: range, finder: Path | None) -> dict[str, np.ndarray]:
+    """The finder's `lights` (N, SIZE, SIZE) and `maps` in 255ths; given a finder, the sorter's too."""
+    lights, maps, found = [], [], []
+    for seed in seeds:
+        scene = scenes.scene_of(seed)
+        planes = scenes.photograph(scene), *scenes.targets(scene)
+        light, *marks = (cv2.resize(p, (SIZE, SIZE), interpolation=cv2.INTER_AREA) for p in planes)
+        lights.append(light.astype(np.float16))
+        maps.append(np.round(np.stack(marks) * 255).astype(np.uint8))
+        if finder:
+            found += objects.of_scene(scene, planes[0], finder)
+    both = {"lights": np.stack(lights), "maps": np.stack(maps)}
+    return both | objects.stacked(found) if finder else both
 
 
-def synthetic(seeds: range, cache: Path) -> tuple[np.ndarray, np.ndarray]:
-    path = cache / f"scenes-{seeds.start}-{seeds.stop}.npz"
-    if not path.exists():
-        lights, maps = zip(*map(example, seeds), strict=True)
-        cache.mkdir(parents=True, exist_ok=True)
-        np.savez(path, lights=np.stack(lights), maps=np.stack(maps))
-    with np.load(path) as stored:
-        return stored["lights"], stored["maps"]
+def load(paths: list[Path], *names: str) -> list[np.ndarray]:
+    return [np.concatenate([np.load(path)[name] for path in paths]) for name in names]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("out", type=Path)
+    parser.add_argument("--seeds", type=int, nargs=2, required=True)
+    parser.add_argument("--finder", type=Path, help="finds the objects that the sorter learns from")
+    options = parser.parse_args()
+    cv2.setNumThreads(1)
+    np.savez(options.out, **render(range(*options.seeds), options.finder))
+
+
+if __name__ == "__main__":
+    main()

@@ -7,8 +7,9 @@ import numpy as np
 
 from benchmarks.datasets import marked_nuclei
 from smearscan.pipelines.dna.light import REDUCED_UM, shrink
+from training.nuclei.objects import UNKNOWN
+from training.nuclei.scenes import MAPS
 
-UNKNOWN = -1.0
 _CORE_UM, _DOUBT_UM = 2.8, 5.5
 
 
@@ -32,12 +33,12 @@ class OralSlides:
         warp = cv2.getRotationMatrix2D(tuple(centre), rng.uniform(0, 360), zoom / 1.5)
         warp[:, 2] += size / 2 - centre
         colour = cv2.warpAffine(light, warp, (size, size), borderValue=(1, 1, 1))
-        maps = np.full((6, size, size), UNKNOWN, np.float32)
+        maps = np.full((len(MAPS), size, size), UNKNOWN, np.float32)
         places = points @ warp[:, :2].T + warp[:, 2]
         x, y = places[(np.abs(places - size / 2) < size / 2 + 12).all(1)].T[..., None, None]
         axis = np.arange(size)
         away_um = np.hypot(axis - x, axis[:, None] - y).min(0, initial=999) * REDUCED_UM / zoom
         maps[0][away_um > _DOUBT_UM], maps[0][away_um < 1.4] = 0, 1
         maps[1] = np.clip(1 - (away_um / _CORE_UM) ** 2, 0, 1)
-        maps[5][away_um < _CORE_UM] = 0
+        maps[3][away_um < _CORE_UM] = 0
         return colour @ rng.dirichlet((1, 3, 0.5)).astype(np.float32), maps

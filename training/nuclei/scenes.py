@@ -11,7 +11,7 @@ from training.nuclei import sprites
 from training.nuclei.sprites import PIXEL_UM, Sprite, gaussian, log_uniform, texture
 
 SIZE = 384
-MAPS = ("nucleus", "core", "leukocyte", "overlap", "blur", "debris")
+MAPS = ("nucleus", "core", "blur", "debris")
 
 
 @dataclass
@@ -23,9 +23,6 @@ class Thing:
     at: tuple[slice, slice]
     radius: np.ndarray
     shadow: np.ndarray
-    iod: float
-    overlap: float = 0.0
-    """1 where another object spoils its IOD, 0 where it is clear, 0.5 where that is arguable."""
 
 
 class Scene:
@@ -70,8 +67,7 @@ class Scene:
             radius = np.pad(sprite.radius.astype(np.float32), pad, constant_values=2)
             if blur_um > 1.2:
                 radius = np.sqrt(np.clip(2 - 2 * shadow / shadow.max(), 0, None))
-            iod = float(sprite.density.sum()) * PIXEL_UM**2
-            self.things.append(Thing(kind, x, y, blur_um, at, radius[part], shadow[part], iod))
+            self.things.append(Thing(kind, x, y, blur_um, at, radius[part], shadow[part]))
 
     def _spread(self, absorbed: np.ndarray, blur_um: float) -> np.ndarray:
         if blur_um < 0.6 or self.rng.random() < 0.5:
@@ -87,7 +83,7 @@ class Scene:
 
 def feulgen(rng: Generator) -> Scene:
     scene = Scene(rng)
-    size_2c, od_2c = rng.uniform(7.0, 10.5), log_uniform(rng, 0.12, 0.6)
+    size_2c, od_2c = rng.uniform(6.5, 11.0), log_uniform(rng, 0.1, 0.65)
     abnormal, tint = rng.choice([0.1, 0.3, 0.6]), rng.choice([0, 0, log_uniform(rng, 0.005, 0.06)])
 
     def epithelial() -> tuple[Sprite, float]:
@@ -96,33 +92,34 @@ def feulgen(rng: Generator) -> Scene:
         size = min(size_2c * dna ** rng.uniform(0.25, 0.55) * rng.lognormal(0, 0.1), 28)
         od = od_2c * dna * (size_2c / size) ** 2
         aspect = 1 + abs(rng.normal(0, 0.42 if odd else 0.3))
-        return sprites.nucleus(rng, size, od, aspect, rng.uniform(0, 0.07 if odd else 0.035)), size
+        return sprites.nucleus(rng, size, od, aspect, rng.uniform(0, 0.075 if odd else 0.04)), size
 
     def leukocyte() -> tuple[Sprite, float]:
-        size = np.clip(size_2c * rng.uniform(0.52, 0.74), 4.2, 7.0)
+        size = np.clip(size_2c * rng.uniform(0.52, 0.74), 4.2, 6.8)
         od = min(od_2c * (size_2c / size) ** 2, 1.4)
-        if rng.random() < 0.25:
+        if rng.random() < 0.2:
             return sprites.lobed_nucleus(rng, od), 6.0
         return sprites.nucleus(rng, size, od, rng.uniform(1, 1.2), rng.uniform(0, 0.025)), size
 
     for _ in range(rng.integers(6, 22)):
         kind = "leukocyte" if rng.random() < 0.2 else "epithelial"
         sprite, size = leukocyte() if kind == "leukocyte" else epithelial()
-        place, blur = scene.free_place(size), scene.blur(0.22, 7.0)
+        place, blur = scene.free_place(size), scene.blur(0.2, 7.0)
         scene.add(sprite, place, blur, kind)
         if tint and kind == "epithelial" and rng.random() < 0.5:
             scene.add(sprites.cytoplasm(rng, rng.uniform(25, 55), tint), place, blur)
-        for _ in range(rng.choice([0, 1, 2], p=[0.75, 0.22, 0.03])):
+        for _ in range(rng.choice([0, 1, 2], p=[0.7, 0.28, 0.02])):
             kind = "leukocyte" if rng.random() < 0.15 else "epithelial"
             other, other_size = leukocyte() if kind == "leukocyte" else epithelial()
             gap = rng.uniform(0.25, 1.1) * (size + other_size) / 2
             scene.add(other, scene.beside(place, gap), blur, kind)
-    _litter(scene, 2.5, 0.3)
+    _litter(scene, 3.5, 0.3)
     return scene
 
 
 def papanicolaou(rng: Generator) -> Scene:
     scene = Scene(rng)
+    scene.focus_um = max(scene.focus_um, log_uniform(rng, 0.2, 0.8))
     scale, stain = rng.uniform(0.7, 1.2), log_uniform(rng, 0.06, 0.24)
     for _ in range(rng.integers(3, 7)):
         centre, cells = scene.anywhere(), int(log_uniform(rng, 1, 12))
@@ -131,19 +128,22 @@ def papanicolaou(rng: Generator) -> Scene:
             diameter = scale * (rng.uniform(16, 32) if small else rng.uniform(30, 62))
             od = stain * rng.lognormal(0.2 if small else 0, 0.4) / max(cells / 5, 1) ** 0.5
             _squame(scene, centre + rng.normal(0, spread, 2), diameter, od, scale)
-    for _ in range(rng.poisson(1.0)):
+    for _ in range(rng.poisson(1.2)):
         centre = scene.anywhere()
         for _ in range(int(log_uniform(rng, 1, 9))):
             place, od = centre + rng.normal(0, 12, 2), log_uniform(rng, 0.4, 1.2)
             blur = scene.blur(0.2, 1.5)
-            if rng.random() < 0.5:
-                sprite = sprites.lobed_nucleus(rng, od)
+            if rng.random() < 0.65:
+                sprite = sprites.lobed_nucleus(rng, od * rng.uniform(0.3, 1))
             else:
                 sprite = sprites.nucleus(rng, scale * rng.uniform(3.2, 5.8), od * 1.2, 1.15, 0.04)
             scene.add(sprite, place, blur, "leukocyte")
-            if rng.random() < 0.5:
-                scene.add(sprites.cytoplasm(rng, rng.uniform(7, 12), stain * 0.7), place, blur)
-    _litter(scene, 1.2, 1.0)
+            if rng.random() < 0.6:
+                body = sprites.nucleus(
+                    rng, rng.uniform(6.5, 11), stain * rng.uniform(0.4, 1.3), 1.15, 0.04
+                )
+                scene.add(body, place, blur)
+    _litter(scene, 1.0, 1.5)
     return scene
 
 
@@ -157,9 +157,10 @@ def _squame(scene: Scene, place: np.ndarray, diameter_um: float, od: float, scal
             size, dense = rng.uniform(4.3, 6.8), log_uniform(rng, 0.22, 0.8)
         else:
             size = rng.uniform(6.5, 10.5) if kind < 0.93 else rng.uniform(10, 17)
-            dense = log_uniform(rng, 0.07, 0.45)
+            dense = log_uniform(rng, 0.08, 0.5)
         size = min(size * scale, diameter_um * 0.6)
-        aspect, rough = 1.03 + min(rng.exponential(0.38), 2), log_uniform(rng, 0.008, 0.07)
+        aspect = 1.03 + min(rng.exponential(0.7 if kind < 0.22 else 0.38), 2.8)
+        rough = log_uniform(rng, 0.008, 0.07)
         scene.add(sprites.nucleus(rng, size, dense, aspect, rough), place, blur, "epithelial")
         if rng.random() < 0.12:  # a perinuclear halo
             halo = sprites.nucleus(rng, size * rng.uniform(1.3, 2), -od * 0.4, 1.1, 0.04)
@@ -176,9 +177,9 @@ def _litter(scene: Scene, debris: float, flocs: float) -> None:
     for _ in range(rng.poisson(3)):
         speck = sprites.nucleus(rng, rng.uniform(0.7, 2.6), log_uniform(rng, 0.1, 1.2), 1.4, 0.1)
         scene.add(speck, scene.anywhere(), scene.blur(0.3, 1.5))
-    for _ in range(rng.poisson(0.7)):
-        dust = sprites.nucleus(rng, log_uniform(rng, 3, 14), rng.uniform(0.004, 0.025), 1, 0)
-        scene.add(dust, scene.anywhere(), rng.uniform(0.4, 2))
+    for _ in range(rng.poisson(1.5)):
+        dust = sprites.nucleus(rng, log_uniform(rng, 3, 14), rng.uniform(0.004, 0.04), 1, 0)
+        scene.add(dust, scene.anywhere(), rng.uniform(0.4, 1.6))
 
 
 def photograph(scene: Scene) -> np.ndarray:
@@ -186,7 +187,7 @@ def photograph(scene: Scene) -> np.ndarray:
     rng = scene.rng
     glare = rng.uniform(0, 0.06)
     # Stain reaches the inside of a clump poorly, so layers of cytoplasm do not simply add up.
-    deepest = rng.uniform(1.2, 2.8)
+    deepest = rng.uniform(1.0, 2.4)
     behind = np.exp(deepest * np.tanh(np.log(scene.behind.clip(1e-4)) / deepest))
     light = (scene.light * behind * (1 - glare) + glare) * np.exp(0.004 * texture(rng, SIZE, 8, 16))
     if rng.random() < 0.3:
@@ -202,27 +203,18 @@ def photograph(scene: Scene) -> np.ndarray:
 def targets(scene: Scene) -> np.ndarray:
     """The `MAPS`, from 0 to 1, at the scene's own scale."""
     maps = np.zeros((len(MAPS), SIZE, SIZE), np.float32)
-    nucleus, core, leukocyte, overlap, blur, debris = maps
-    shadows, cover = np.zeros_like(core), np.zeros_like(core)
-    for thing in scene.things:
-        shadows[thing.at] += thing.shadow
-        cover[thing.at] += thing.radius < 1
+    nucleus, core, blur, debris = maps
     for thing in sorted(scene.things, key=lambda thing: -thing.blur_um):
         inside, at = thing.radius < 1, thing.at
         if thing.kind == "debris":
             debris[at][inside] = 1
-        elif inside.any():
-            foreign = (shadows[at] - thing.shadow)[inside].sum() / thing.shadow[inside].sum()
-            shared = (cover[at][inside] > 1).mean()
-            thing.overlap = 1.0 if shared > 0.02 and foreign > 0.03 else 0.5 * (foreign > 0.015)
+        else:
             nucleus[at][inside] = 1
             core[at] = np.maximum(core[at], 1 - (thing.radius / 0.8) ** 2)
-            leukocyte[at][inside] = thing.kind == "leukocyte"
-            overlap[at][inside] = thing.overlap
             blur[at][inside] = min(thing.blur_um / BLUR_SCALE_UM, 1) ** 0.5
     return maps
 
 
 def scene_of(seed: int) -> Scene:
     rng = np.random.default_rng(seed)
-    return feulgen(rng) if seed % 5 < 2 else papanicolaou(rng)
+    return feulgen(rng) if seed % 2 else papanicolaou(rng)

@@ -86,7 +86,7 @@ def nucleus(
     density = (1 - dome) + dome * inward ** rng.uniform(0.15, 0.6)
     if rng.random() < 0.35:
         density *= 1 + rng.uniform(0, 0.6) * np.exp(-(((1 - radius) * diameter_um / 1.2) ** 2))
-    chromatin = rng.uniform(0.03, 0.33) * texture(rng, size, 0.25, 0.7)
+    chromatin = rng.uniform(0.02, 0.33) * texture(rng, size, 0.25, 0.7)
     density *= np.exp(chromatin + rng.uniform(0, 0.16) * texture(rng, size, 0.7, 1.2))
     axis = _axis(size // 2)
     for _ in range(rng.poisson(0.6) if diameter_um > 6.5 else 0):
@@ -161,7 +161,7 @@ def cytoplasm(rng: Generator, diameter_um: float, od: float) -> Sprite:
 
 
 def debris(rng: Generator) -> Sprite:
-    kind, od = rng.integers(6), log_uniform(rng, 0.12, 1.5)
+    kind, od = rng.choice([0, 1, 2, 3, 4, 4, 5, 5]), log_uniform(rng, 0.12, 1.5)
     if kind == 0:  # a fibre or a scratch
         size = int(rng.uniform(20, 90) / PIXEL_UM)
         drawn = _strokes(rng, size, 1, 4.0)
@@ -179,6 +179,14 @@ def debris(rng: Generator) -> Sprite:
     if kind == 3:  # a shard
         radius = _radius(rng, radius_um, rng.uniform(1, 4), 0.1, int(rng.integers(3, 6)))
         density, od = _body(radius, radius_um), log_uniform(rng, 0.3, 2)
+    elif kind == 4:  # a crumb, compact but for its jagged rim
+        radius_um = rng.uniform(1.3, 5.5)
+        radius = _radius(rng, radius_um + 0.7, rng.uniform(1, 2), rng.uniform(0.03, 0.12))
+        radius = (
+            radius * np.exp(rng.uniform(0.13, 0.25) * texture(rng, len(radius), 0.4, 0.7)) * 1.15
+        )
+        mottle = np.exp(rng.uniform(0.1, 0.5) * texture(rng, len(radius), 0.25, 1.2))
+        density, od = _body(radius, radius_um) * mottle, log_uniform(rng, 0.1, 2)
     else:  # a ragged flake
         radius = _radius(rng, radius_um, rng.uniform(1, 2.5), rng.uniform(0.14, 0.3))
         radius = radius * np.exp(rng.uniform(0, 0.25) * texture(rng, len(radius), 0.4, 1.2))
