@@ -49,7 +49,7 @@ class Run:
 
 
 def square(microscope: Microscope, side: int) -> tuple[Region, rivals.Places]:
-    """`side` by `side` fields around the stage's place, even for a camera that is a little turned."""
+    """`side` by `side` fields around the stage's place, even if the camera is a little turned."""
     x_um, y_um, _ = microscope.position()
     width_um, height_um = microscope.field_um
     across, down = (0.49 * (1 - OVERLAP) * side * length for length in (width_um, height_um))

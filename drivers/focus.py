@@ -60,12 +60,8 @@ class FocusTracker:
             self._contrasts.append(content.contrast)
         if frame.pixels is not first.pixels:
             overview = self._finder.overview(frame.pixels)
-        if (found := self._sweeper.better_plane(frame, overview, expected)) is not None:
-            kept, self._surface = self._surface, Surface()
-            if (there := self._focus(*found, None)).focus == "sharp":
-                frame = there
-            else:
-                self._surface = kept
+        if (found := self._sweeper.other_plane(frame, overview, expected)) is not None:
+            frame = self._better_of(frame, *found)
         self._finder.note(frame, overview)
         return frame
 
@@ -87,6 +83,20 @@ class FocusTracker:
         )
         spot_px = np.array(microscope.shape[::-1]) / 2 + off_centre_px
         return focus_object(microscope, self._cues, first, spot_px, radius_um, surface_um)
+
+    def _better_of(self, frame: Frame, elsewhere: Frame, content: Content) -> Frame:
+        """If the other plane holds more, all that was learned of the surface was of dust."""
+        kept, self._surface = self._surface, Surface()
+        there = self._focus(elsewhere, content, None)
+        if there.focus == "sharp" and (
+            frame.focus != "sharp" or self._content(there).amount > self._content(frame).amount
+        ):
+            return there
+        self._surface = kept
+        return frame
+
+    def _content(self, frame: Frame) -> Content:
+        return self._finder.find(self._finder.overview(frame.pixels))
 
     def _take(self, x_um: float, y_um: float, z_um: float) -> Frame:
         self._microscope.move_to(x_um, y_um, self._microscope.limits.nearest_z(z_um))
@@ -124,7 +134,7 @@ class FocusTracker:
 
     def _focus_from_afar(self, first: Frame, content: Content, expected: Height | None) -> Frame:
         frames = approach(self._microscope, self._cues.lens, first)
-        if len((nearer := self._finder.find(self._finder.overview(frames[0].pixels))).spots_px):
+        if len((nearer := self._content(frames[0])).spots_px):
             content = nearer
         second_z_um = frames[0].z_um + 2 * self._microscope.stage.towards_slide
         return self._search(first, self._stack(frames, content, expected), second_z_um, expected)

@@ -10,7 +10,7 @@ EARLY_SHARE = 0.9
 
 
 class Pace:
-    """A controller that counts steps may report idle, and its target, while the axis still moves."""
+    """A controller may report idle, and its target, while the axis still moves."""
 
     def __init__(self) -> None:
         self._taken_s: defaultdict[int, deque[float]] = defaultdict(lambda: deque(maxlen=12))

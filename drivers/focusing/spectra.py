@@ -1,7 +1,8 @@
 """Power spectra of small patches, and how much more one is blurred than another.
 
-Defocus multiplies a spectrum by about exp(−4π²σ²f²), whatever the patch shows. So the ratio of
-two spectra of one patch gives their difference in σ², which is called blur here.
+Defocus multiplies a spectrum by about exp(−4π²·s²·f²), whatever the patch shows. So the ratio of
+two spectra of one patch gives their difference in s², the variance of the point spread, which is
+called blur here.
 """
 
 import math
@@ -46,7 +47,7 @@ class Spectra:
 
     @property
     def softness_um2(self) -> Floats:
-        """σ² of the blur that would give a clean edge this spectrum. It needs nothing learned."""
+        """The blur that would give a clean edge this spectrum. It needs nothing learned."""
         _, frequency2, _, modes = _rings()
         energy = np.where(self.power > self.noise, self.power, 0) * frequency2 * modes + 1e-15
         return np.asarray(0.5 * energy.sum(-1) / (energy * self.rate).sum(-1))
@@ -102,7 +103,7 @@ def _patches(pixels: Pixels, centres_px: Floats, factor: int) -> NDArray[np.floa
 
 
 def added_blur(first: Spectra, second: Spectra, same_contrast: bool) -> tuple[Floats, Floats]:
-    """σ² of `second` less σ² of `first` in µm², and its standard error, for each patch.
+    """The blur of `second` less that of `first` in µm², and its standard error, for each patch.
 
     Rings count by their energy, which leaves out those where real optics are far from Gaussian.
     """

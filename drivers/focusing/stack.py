@@ -9,7 +9,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from smearscan.drivers.focusing.spectra import Floats, Spectra, added_blur, joined, spectra_at
+from smearscan.drivers.focusing.spectra import (
+    Floats,
+    Spectra,
+    added_blur,
+    binning,
+    joined,
+    spectra_at,
+)
 from smearscan.drivers.focusing.surface import OFF_SURFACE_SPAN_UM, Height
 from smearscan.drivers.frame import Frame
 
@@ -19,6 +26,8 @@ OBJECT_SCATTER_UM = 0.15
 LEAST_ERROR_UM = 0.05
 OFF_SURFACE_SHARE = 0.15
 LARGEST_OBJECT_UM = 26.0
+SOFTEST_UM2 = 2.0
+"""Nothing this soft is in focus, though smudges that overlap can have a sharpest height."""
 KEPT_FRAMES = 4
 
 
@@ -108,26 +117,34 @@ class Stack:
     def fit(self, lens: Lens) -> Fit:
         """Weighted least squares of blur = a·dz² + b·dz from each patch's sharpest frame."""
         green = joined([green_of(look) for look in self.looks])
-        heights_um, patches = np.array(self.heights_um), np.arange(len(self._spots_px))
-        best = green.detail.argmax(axis=0)
-        sharpest = green[best, patches]
+        heights_um, best = np.array(self.heights_um), green.detail.argmax(axis=0)
+        sharpest = green[best, np.arange(len(best))]
         blur, noise = added_blur(sharpest, green, same_contrast=True)
-        dz = heights_um[:, None] - heights_um[best]
+        dz, softness = heights_um[:, None] - heights_um[best], sharpest.softness_um2
         offset_um, own_um, shared_um, spread = _vertex(dz, blur, noise, lens)
+
+        # Haze and dust on the sensor look alike in every frame, as if focus lay between them.
         due_um2 = lens.spread * np.ptp(heights_um) ** 2 / 4
         changed = np.abs(blur) > 3 * noise + 0.01 + 0.07 * due_um2
-        # Haze and dust on the sensor look alike in every frame, as if focus lay between them.
-        softness = sharpest.softness_um2
-        inert = ~changed.any(axis=0) & ((softness > 2 * lens.softness_um2 + 0.1) | (due_um2 > 0.2))
-        rises = changed & (blur > 0.25 * lens.spread * dz * (dz - 2 * offset_um))
-        bracketed = (rises & (dz > 0)).any(axis=0) & (rises & (dz < 0)).any(axis=0)
+        may_lie_between = due_um2 < 0.2 and lens.spread_error < lens.spread / 2
+        answers = changed.any(axis=0) | may_lie_between & (softness < 2 * lens.softness_um2 + 0.1)
+
+        # A patch that is still soft is not in focus, unless it is worse on both sides.
+        worse = changed & (blur > 0.25 * lens.spread * dz * (dz - 2 * offset_um))
+        bracketed = (worse & (dz > 0)).any(axis=0) & (worse & (dz < 0)).any(axis=0)
         seems_um = lens.seems_off_um(softness - 2 * lens.softness_um2 - 0.3)
-        unexplained_um = np.where(bracketed, 0, np.maximum(seems_um - np.abs(offset_um), 0))
-        z_um = heights_um[best] + np.clip(offset_um, -30, 30) - self.rises_um
+        seems_um[bracketed & (softness < self._softest_um2)] = 0
+        shared_um = np.hypot(shared_um, np.maximum(seems_um - np.abs(offset_um), 0))
+
         scatter_um = OBJECT_SCATTER_UM if self._reach_um is None else LEAST_ERROR_UM
-        shared_um = np.hypot(shared_um, unexplained_um)
-        error_um = np.where(inert, np.inf, np.sqrt(own_um**2 + shared_um**2 + scatter_um**2))
+        error_um = np.where(answers, np.sqrt(own_um**2 + shared_um**2 + scatter_um**2), np.inf)
+        z_um = heights_um[best] + np.clip(offset_um, -30, 30) - self.rises_um
         return Fit(z_um, error_um, shared_um, spread, self._objects)
+
+    @property
+    def _softest_um2(self) -> float:
+        factor = binning(self._frames[0].pixels.shape, self._pixel_um, self._reach_um or 0)
+        return SOFTEST_UM2 + (2 * factor * self._pixel_um) ** 2
 
 
 def _vertex(dz: Floats, blur: Floats, noise: Floats, lens: Lens) -> tuple[Floats, ...]:

@@ -86,7 +86,7 @@ class Surface:
         return Height(level + here, variance**0.5, slope)
 
     def _near(self, place_mm: tuple[float, float]) -> Floats:
-        """The samples that tell most about a place, best first, and the latest, which tell drift."""
+        """The samples that tell most of a place, best first, and the latest, which tell drift."""
         column, row = _cell(place_mm, CELL_MM)
         found = set(self._landmarks.values())
         for cell in product(range(column - 3, column + 4), range(row - 3, row + 4)):

@@ -19,27 +19,24 @@ def no_long_pauses(monkeypatch):
 
 def ready(fault, **settings):
     """A microscope that has taken one good frame, and whose next operation goes wrong."""
-    microscope = small(FocusOffsetUm=0, **settings)
+    patience = {"timeout_s": 0.5} if "hangs" in fault else {}
+    microscope = small(1, patience, FocusOffsetUm=0, **settings)
     microscope.move_to(X, Y, 0)
     microscope.snap()
-    if "hangs" in fault:
-        microscope.instrument = microscope.instrument.model_copy(update={"timeout_s": 0.3})
-        microscope.stage._instrument = microscope.instrument
-        microscope._camera._timeout_s = 0.3
     change(microscope, Faults=fault)
     return microscope
 
 
 @pytest.mark.parametrize("kind", [*PASSING, "snap-hangs"])
 def test_a_passing_fault_is_retried_and_the_frame_is_where_it_says(kind):
-    with ready(f"{kind}@1", HangS=0.4) as microscope:
-        microscope.move_to(X + 80, Y - 40, 2)
+    with ready(f"{kind}@1", HangS=0.7) as microscope:
+        microscope.move_to(X + 80, Y - 40, 4)
         frame, known = microscope.snap(), truth.of(microscope.core)
         true = known.frames[-1]
     assert [struck for _, struck in known.faults] == [kind]
-    assert (frame.x_um, frame.y_um, frame.z_um) == pytest.approx((X + 80, Y - 40, 2))
+    assert (frame.x_um, frame.y_um, frame.z_um) == pytest.approx((X + 80, Y - 40, 4))
     assert math.dist((true.x_um, true.y_um), (X + 80, Y - 40)) < 1.5
-    assert true.z_um == pytest.approx(1.8, abs=0.05)
+    assert true.z_um == pytest.approx(3.8, abs=0.05)
     assert not true.fault
     assert not any(taken.moving for taken in known.frames)
 
@@ -62,7 +59,7 @@ def test_a_passing_fault_is_retried_and_the_frame_is_where_it_says(kind):
 )
 def test_a_lasting_fault_names_the_device_and_the_remedy(kind, message):
     far_um = 8000 if kind == "move-short" else 80
-    with ready(f"{kind}@1+", HangS=1.5) as microscope, pytest.raises(HardwareFault, match=message):
+    with ready(f"{kind}@1+", HangS=3) as microscope, pytest.raises(HardwareFault, match=message):
         microscope.move_to(X + far_um, Y, 2)
         microscope.snap()
 

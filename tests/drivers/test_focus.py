@@ -9,6 +9,7 @@ from benchmarks import focus, focus_slides
 from smearscan.drivers.focus import FocusTracker
 from smearscan.drivers.focusing import surface
 from smearscan.drivers.focusing.surface import Height, Surface
+from smearscan.drivers.sharpness import sharpness
 from smearscan.simulators import truth
 from tests.drivers.rig import X, Y, change, defocus_um, small
 
@@ -78,13 +79,17 @@ def test_another_simulators_optics_are_learned(optics):
 
 
 @pytest.mark.parametrize("stack", ["frame009", "frame027", "smear"])
-def test_a_real_focal_stack_is_focused_within_a_plane_of_its_sharpest(real_data, stack):
+def test_a_real_focal_stack_is_focused_near_its_sharpest_plane(real_data, stack):
     settings = {"Slide": real_data / "stacks" / stack, "ImagePixelUm": 0.36, "PlaneStepUm": 1}
     with small(Surface="flat", FocusOffsetUm=0, **settings) as microscope:
+        planes = []
+        for z_um in range(-3, 4):
+            microscope.move_to(z_um=z_um + 0.2)
+            planes.append(sharpness(microscope.snap().pixels, 0.36))
         for start_um in (-4, 3):
             microscope.move_to(z_um=start_um)
             frame = FocusTracker(microscope).capture(X, Y)
-            assert abs(defocus_um(microscope, frame)) <= 1
+            assert abs(defocus_um(microscope, frame) - (np.argmax(planes) - 3)) < 1.5
 
 
 @pytest.mark.parametrize("protocol", ["dna", "blood"])

@@ -28,15 +28,14 @@ def demo_camera(**properties):
     return open_microscope(load_instrument(str(DEMO_CFG)), properties=chosen)
 
 
-@pytest.mark.parametrize("pixel_type", ["32bitRGB"])
-def test_micro_managers_colour_bars_arrive_as_red_green_blue(pixel_type):
-    with demo_camera(PixelType=pixel_type, Mode="Color Test Pattern") as microscope:
+def test_micro_managers_colour_bars_arrive_as_red_green_blue():
+    with demo_camera(PixelType="32bitRGB", Mode="Color Test Pattern") as microscope:
         pixels = microscope.snap(checked=False).pixels
         assert microscope.simulated
         assert pixels.shape == (512, 512, 3)
         assert pixels.flags.c_contiguous
         np.testing.assert_array_equal(pixels, microscope.core.getImage())
-    # Below the top, the adapter draws stripes of blue, green and red, in that order.
+    # The adapter fills one byte of BGRA in each of its first stripes: blue, green, then red.
     lit = [tuple(row.max(axis=0) > 0) for row in pixels]
     pure = [colours.index(True) for colours in lit if sum(colours) == 1]
     assert list(dict.fromkeys(pure)) == [2, 1, 0]
