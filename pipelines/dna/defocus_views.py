@@ -54,8 +54,11 @@ def _view(light: Floats, zone: cv2.typing.MatLike, centre: NDArray[np.float64]) 
     near = cv2.getRectSubPix(zone, (SIDE_PX, SIDE_PX), at)
     floor = 0.05 * max(cv2.mean(window, near)[0], 1.0)
     view = np.empty((3, SIDE_PX, SIDE_PX), np.float32)
-    for channel, values in enumerate((window, np.log(np.maximum(window, 0) + floor))):
-        mean, deviation = (float(value[0, 0]) for value in cv2.meanStdDev(values, mask=near))
+    # One is scaled by the zone, so that a dark neighbour cannot drown a pale nucleus, and one by
+    # the window, so that an edge outside a mask that is too small is not clipped away.
+    scaled = (window, near), (np.log(np.maximum(window, 0) + floor), None)
+    for channel, (values, part) in enumerate(scaled):
+        mean, deviation = (float(value[0, 0]) for value in cv2.meanStdDev(values, mask=part))
         view[channel] = (values - mean) / (deviation + 1e-4)
     view[2] = near
     return view.clip(-LIMIT, LIMIT, out=view)
