@@ -26,12 +26,14 @@ from smearscan.drivers.microscope import Microscope
 
 ACCEPTED_RISK = 0.022
 """Of calling a blurred field sharp from a single frame."""
-AUDIT_FIELDS = 40
+AUDIT_FIELDS = 30
 """However sure single frames seem, a stack checks them at least this often."""
 FAR_UM = 3.0
+"""Where the surface is more unsure than this, the search begins from afar."""
 CROWD = 6
 """When this many objects are all blurred, it is the surface that lies elsewhere."""
 STEEPEST = 0.012
+"""In µm of height for each µm across."""
 LONGEST_LIFT_UM = 10.0
 
 
@@ -104,7 +106,7 @@ class FocusTracker:
 
     def _least_contrast(self, expected: Height | None) -> float:
         """Near the surface, what is far fainter than this slide's cells is mucus or a shadow."""
-        near = expected is not None and expected.error_um < 3 and self._contrasts
+        near = expected is not None and expected.error_um < FAR_UM and self._contrasts
         return 0.08 * median(self._contrasts) if near else 0.0
 
     def _focus(self, first: Frame, content: Content, expected: Height | None) -> Frame:
@@ -128,7 +130,7 @@ class FocusTracker:
     def _accepts(self, reading: Reading, expected: Height) -> bool:
         """Where the surface is unsure, the frame alone must be the more convincing."""
         cues, self._unaudited = self._cues, self._unaudited + 1
-        trusted = AUDIT_FIELDS if cues.colour_error_um < 0.15 else AUDIT_FIELDS // 3
+        trusted = AUDIT_FIELDS if cues.colour_error_um < 0.15 else AUDIT_FIELDS // 2
         risk = ACCEPTED_RISK if expected.error_um < cues.tolerance_um / 2 else ACCEPTED_RISK / 5
         return reading.blurred_chance < risk and self._unaudited < trusted
 
@@ -194,7 +196,6 @@ class FocusTracker:
         from_centre_px = content.spots_px - np.array(self._microscope.shape[::-1]) / 2
         slope = np.zeros(2)
         if expected is not None:  # Beside a step the surface is unsure, and its slope is false.
-            slope = np.clip(expected.slope, -STEEPEST, STEEPEST) / (
-                1 + (2 * expected.error_um) ** 4
-            )
+            trust = 1 / (1 + (2 * expected.error_um) ** 4)
+            slope = trust * np.clip(expected.slope, -STEEPEST, STEEPEST)
         return np.asarray(from_centre_px @ np.transpose(self._microscope.pixel_to_um) @ slope)

@@ -43,8 +43,8 @@ def _detail(grey: Pixels, factor: int) -> Grey:
     height, width = (side // factor for side in grey.shape)
     whole = grey[: height * factor, : width * factor]
     small = cv2.resize(whole, (width, height), interpolation=cv2.INTER_AREA).astype(np.float32)
-    small = cv2.GaussianBlur(small, (0, 0), 0.8)
-    return np.asarray(small / (cv2.GaussianBlur(small, (0, 0), 5) + 1) - 1, np.float32)
+    smooth = cv2.GaussianBlur(small, (0, 0), 0.8)
+    return np.asarray(smooth / (cv2.GaussianBlur(smooth, (0, 0), 5) + 1) - 1, np.float32)
 
 
 def _correlations(a: Grey, b: Grey) -> Grey:

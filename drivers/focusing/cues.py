@@ -8,6 +8,7 @@ from collections import deque
 from dataclasses import dataclass, replace
 
 import numpy as np
+from numpy.typing import NDArray
 
 from smearscan.drivers.focusing.spectra import Floats, Spectra, added_blur, joined
 from smearscan.drivers.focusing.stack import (
@@ -141,7 +142,7 @@ class Cues:
             blurred = 1.0
         return Reading(blurred, z_um - float(defocus_um[chances.argmax()]), by_colour)
 
-    def _by_colour(self, stack: Stack, clear: Floats) -> Height | None:
+    def _by_colour(self, stack: Stack, clear: NDArray[np.bool_]) -> Height | None:
         if self._colour is None or not clear.any():
             return None
         direction, scatter = self._colour

@@ -43,7 +43,7 @@ def focus_object(
     if seems_um > min(abs(lift_um), 5):  # No better than at the surface: try the other side.
         step_um = max(step_um, 2 * abs(lift_um))
     frame = focused(whole, math.copysign(step_um, -lift_um if abs(lift_um) > 1 else onwards))
-    inside, seems_um = stack_of(frame, max(radius_um, 3) + 0.5)
+    inside, seems_um = stack_of(frame, max(radius_um, 3))
     if frame.focus == "sharp" and seems_um < 0.75 * cues.tolerance_um:
         return frame
     step_um = min(max(seems_um, cues.telling_step_um), 2.5)

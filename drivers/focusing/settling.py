@@ -35,10 +35,11 @@ class Settling:
         if self._steady >= STEADY_FIELDS or stage.settling_s > LONGEST_S or not content.amount:
             return first
         later = microscope.snap()
-        looks = (
-            spectra_at(f.pixels, content.spots_px, microscope.pixel_um) for f in (later, first)
+        after, before = (
+            green_of(spectra_at(frame.pixels, content.spots_px, microscope.pixel_um))
+            for frame in (later, first)
         )
-        smear_um2, error_um2 = added_blur(*map(green_of, looks), same_contrast=True)
+        smear_um2, error_um2 = added_blur(after, before, same_contrast=True)
         if np.median(smear_um2 - 2 * error_um2) < SMEAR_UM2:
             self._steady += 1
             return later

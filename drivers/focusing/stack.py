@@ -43,7 +43,7 @@ class Lens:
 
     def seems_off_um(self, softness_um2: Floats) -> Floats:
         """The defocus that would explain a softness. Beyond 3 µm it is ever more understated."""
-        return np.sqrt(np.maximum(softness_um2 - self.softness_um2, 0) / self.spread)
+        return np.asarray(np.sqrt(np.maximum(softness_um2 - self.softness_um2, 0) / self.spread))
 
 
 @dataclass(frozen=True)
@@ -151,6 +151,8 @@ def _vertex(dz: Floats, blur: Floats, noise: Floats, lens: Lens) -> tuple[Floats
     """From (frame, patch) arrays: offset to focus, its own and its shared error, and curvature."""
     # Far from focus neighbours blur into a patch, and the parabola holds less and less.
     misfit = np.hypot(0.06 * blur, np.minimum(0.02 * np.abs(dz), 0.2) * lens.spread * dz**2)
+    nearest_um = np.where(np.abs(dz) > 1, np.abs(dz), np.inf).min(axis=0)
+    misfit *= 1 + (dz / (3 * nearest_um)) ** 2
     weights = 1 / (noise**2 + misfit**2 + 1e-6)
     aa = (weights * dz**4).sum(axis=0) + lens.spread_error**-2
     ab, bb = (weights * dz**3).sum(axis=0), (weights * dz**2).sum(axis=0) + 1e-9
