@@ -11,6 +11,8 @@ from smearscan.pipelines.protocol import Retake
 EVENT_C = 5.0
 FIELDS_PER_RETAKE = 25
 """A retake takes the time of three to four fields, and all together may add 15 % to a scan."""
+_KEPT = (0, 2.5, 4, 6.5, 12), (0.95, 0.87, 0.74, 0.63, 0.52)
+"""By µm of defocus, the share of their DNA that 19 in 20 simulated nuclei still show."""
 
 
 def deciding_c(profile: DnaProfile | None) -> float:
@@ -44,5 +46,5 @@ def plan_retakes(
 
 def _highest_c(nuclei: Nuclei, rough_c: Values) -> Values:
     """Blur spreads light and not density, so a blurred nucleus reads low, as does a cut one."""
-    kept = np.interp(np.abs(nuclei.defocus_um), [0, 3, 8, 15], [0.95, 0.9, 0.8, 0.7])
+    kept = np.interp(nuclei.defocus_um, *_KEPT)
     return np.asarray(rough_c / np.where(nuclei.rejected["cut"], np.minimum(kept, 0.85), kept))

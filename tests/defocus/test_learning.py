@@ -1,0 +1,86 @@
+import numpy as np
+import pytest
+
+from smearscan.app.case.review import Review
+from smearscan.app.learning.stored import stored_object
+from smearscan.app.scan.scanning import scan
+from smearscan.configs.dna import DnaImaging
+from smearscan.configs.errors import UserError
+from smearscan.pipelines.dna import sorting
+from smearscan.pipelines.dna.defocus import DefocusJudge
+from smearscan.pipelines.dna.gold_standard import read_gold_standard
+from smearscan.pipelines.dna.learner import SORTING, DnaLearner, fit_correction
+from smearscan.pipelines.model_file import Origin, read_model, write_model
+from smearscan.pipelines.registry import build_protocol, choose_recipe
+from tests.cli import run
+from tests.scan.rig import request
+
+LEARNER = DnaLearner(DnaImaging())
+
+
+def wrong_calls(judge, gold):
+    calls = [judge.judge(each.field, [each.patch])[0].blurred for each in gold.specimens]
+    return int(np.sum(calls != (gold.offsets_um > 0)))
+
+
+def test_a_gold_standard_adapts_both_classifiers_for_another_slide(gold_files, tmp_path):
+    model = tmp_path / "ours.model"
+    code, out, err = run("train", gold_files[0], "--protocol", "dna", "--out", model)
+    assert code == 0, err
+    assert "held out" in out
+    other = read_gold_standard(gold_files[1])
+    before, after = (wrong_calls(DefocusJudge("default", each), other) for each in (None, model))
+    assert after <= 2 < before
+    assert "published.features" in read_model(model).arrays
+    assert "ours" in DefocusJudge("published", model).identity()["name"]
+
+
+def test_a_reviewers_corrections_change_the_calls(tmp_path):
+    """This reviewer takes the smallest epithelial nuclei for leukocytes."""
+    path = scan(request(tmp_path / "case", simulator={"Density": 12}, profile="oral"))
+    with Review.open(path, "Reviewer A") as review:
+        objects = review.objects
+        small = objects.query("accepted and label == 'epithelial' and area_um2 < 52").index
+        review.relabel(small, "leukocyte")
+        review.mark_shown(objects.index)
+        review.sign("Reviewer A", "inadequate")
+    model = tmp_path / "ours.model"
+    code, _, err = run("train", path, "--protocol", "dna", "--out", model)
+    assert code == 0, err
+    adapted = build_protocol(choose_recipe("dna"), model)
+    large = objects.query("accepted and area_um2 > 65").index
+    for ids, label in ((small, "leukocyte"), (large, "epithelial")):
+        calls = [adapted.reclassify(*stored_object(review.case, key)).label for key in ids]
+        assert calls.count(label) >= 0.8 * len(ids) >= 4
+
+
+def test_healthy_slides_cannot_teach_that_large_or_dense_nuclei_are_doublets():
+    rng, overlap = np.random.default_rng(0), SORTING[1]
+    vectors = np.abs(rng.normal(0, 0.01, (80, len(sorting.INPUTS))))
+    sizes = [sorting.INPUTS.index(name) for name in ("area_um2", "mean_od")]
+    vectors[40:, sizes] += 100, 1
+    arrays = LEARNER.fit([overlap.example(row >= 40, each) for row, each in enumerate(vectors)])
+    assert not arrays["sorter.weights"][:, sizes].any()
+
+
+def test_a_correction_leaves_calls_that_the_examples_agree_with():
+    rng = np.random.default_rng(0)
+    vectors = rng.normal(size=(2200, 6)).astype(np.float32)
+    shipped = 20 * vectors[:, 0]
+    weights = fit_correction(vectors[:200], shipped[:200], shipped[:200] > 0)
+    corrected = shipped + vectors @ weights[:-1] + weights[-1]
+    assert np.mean((corrected > 0) == (shipped > 0)) > 0.98
+
+
+@pytest.mark.parametrize(
+    ("arrays", "base", "cause"),
+    [
+        ({"focus.correction": np.zeros(35)}, "another", "another version"),
+        ({"focus.correction": np.zeros(3)}, LEARNER.base, "damaged"),
+        ({"published.columns": np.arange(4)}, LEARNER.base, "damaged"),
+    ],
+)
+def test_a_model_that_does_not_fit_is_refused(tmp_path, arrays, base, cause):
+    write_model(path := tmp_path / "model", "dna", arrays, Origin(base=base))
+    with pytest.raises(UserError, match=cause):
+        DefocusJudge("published", path)
