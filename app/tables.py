@@ -93,7 +93,9 @@ def _number(path: Path, line: object, cell: str) -> float:
 def _contents(path: Path) -> bytes:
     limit = MAX_MEGABYTES * 2**20
     with path.open("rb") as file:
-        data = (gzip.open(file) if file.peek(2).startswith(b"\x1f\x8b") else file).read(limit + 1)
+        data = (gzip.GzipFile(fileobj=file) if file.peek(2).startswith(b"\x1f\x8b") else file).read(
+            limit + 1
+        )
     size = len(data)
     if data.startswith(WORKBOOK_STARTS[0]) and size <= limit:
         size = sum(part.file_size for part in zipfile.ZipFile(io.BytesIO(data)).infolist())
@@ -170,7 +172,7 @@ def _collect(path: Path, sheet: _Sheet, wanted: Columns) -> pd.DataFrame:
         for take, place in takers:
             take(row[place].strip())
     table = pd.DataFrame(cells, index=np.array(lines, np.int64), dtype=str)
-    return table[(np.asarray(table) != "").any(axis=1)]
+    return table.iloc[np.flatnonzero((np.asarray(table) != "").any(axis=1))]
 
 
 def _places(path: Path, header: Row, wanted: Columns) -> dict[str, int]:

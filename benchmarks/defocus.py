@@ -154,7 +154,7 @@ def _cost() -> str:
 
 def main(argv: list[str] | None = None) -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--nuclei", type=int, default=400, help="for each bench")
+    parser.add_argument("--nuclei", type=int, default=300, help="for each bench")
     nuclei = parser.parse_args(argv).nuclei
     cv2.setNumThreads(1)
     tables = {

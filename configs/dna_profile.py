@@ -54,5 +54,7 @@ class DnaProfile(Settings):
     title: str = ""
     min_nuclei: int = Field(300, ge=1)
     """With fewer, a case that is not suspicious is inadequate."""
+    search_nuclei: int = Field(0, ge=0)
+    """A scan goes on to this many, unless events have put the verdict beyond doubt."""
     suspicious: tuple[Criterion, ...] = Field(min_length=1)
     atypical: tuple[Criterion, ...] = ()

@@ -104,4 +104,7 @@ def _specimen(field: Field, finding: Finding, offset_um: float) -> Specimen | No
     radius_um = float(np.ptp(finding.outline_px, axis=0).max()) / 2 * field.pixel_um
     reach_um = 1.5 * radius_um + 3 + 0.8 * offset_um
     patch = outline_at(field, finding.x_px, finding.y_px, reach_um)
-    return None if patch is None else Specimen.cut(field, patch, offset_um)
+    # Any objective spreads a nucleus wider than this. What is left is dust on the camera.
+    if patch is None or max(patch.mask.shape) * field.pixel_um < 0.5 * offset_um:
+        return None
+    return Specimen.cut(field, patch, offset_um)

@@ -9,13 +9,13 @@ from smearscan.app.ploidy.choosing import FOLDS, RuleFamily
 from smearscan.app.ploidy.importing import load_rules, read_dna_c
 from smearscan.app.tables import read_table
 from smearscan.configs.errors import UserError
-from smearscan.pipelines.dna.peaks import Mask, Values
+from smearscan.pipelines.dna.peaks import Mask, Values, find_peaks
 from smearscan.pipelines.dna.ploidy import table_result
 from smearscan.pipelines.registry import profile_names
 from smearscan.pipelines.statistics import share_text
 
 REPEATS = 20
-SAMPLE_SIZES = (300, 1000, 5000)
+SAMPLE_SIZES = (300, 1000, 5000, 20_000)
 
 
 def evaluate_profiles(folder: Path) -> str:
@@ -45,6 +45,9 @@ def evaluate_profiles(folder: Path) -> str:
         f"(and {rule.percent:g} % of all) {rule.range_text}.",
         markdown(("rule", "sensitivity", "specificity"), rates),
         _verdict_table(verdicts, diagnoses),
+        "CV of the tallest peak: median {:.1f} %, from {:.1f} to {:.1f} %.".format(
+            *np.percentile([_peak_cv_percent(case) for case in cases], (50, 0, 100))
+        ),
     )
     return "\n\n".join(parts)
 
@@ -56,6 +59,11 @@ def _read_cases(folder: Path) -> tuple[list[Values], np.ndarray]:
         raise UserError(f"{folder} has no table for {missing[0]}, which cases.csv lists.")
     cases = [read_dna_c(files[name]) for name in listed["case"]]
     return cases, listed["diagnosis"].str.lower().to_numpy(str)
+
+
+def _peak_cv_percent(dna_c: Values) -> float:
+    inside = dna_c[max(find_peaks(dna_c), key=lambda peak: peak.count).holds(dna_c)]
+    return float(100 * inside.std() / inside.mean())
 
 
 def _verdicts(cases: list[Values], profile: str) -> np.ndarray:

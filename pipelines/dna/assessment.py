@@ -24,7 +24,7 @@ DOUBTFUL = 0.1
 def assess(objects: pd.DataFrame, settings: DnaSettings, profile: DnaProfile | None) -> Assessment:
     nuclei = Nuclei.of(objects)
     reference = choose_reference(nuclei, settings.reference)
-    dna_c = 2 * nuclei.iod / reference.iod_2c
+    dna_c = reference.dna_c(nuclei)
     analysed = nuclei.analysed & ~np.isnan(dna_c)
     reading = read_histogram(dna_c[analysed], profile, settings.stemlines)
     reading = _demote_doubtful(reading, nuclei, dna_c)

@@ -48,7 +48,8 @@ class Nucleus:
 
     def profiles(self, reach: int) -> NDArray[np.float32]:
         """One column for each pixel of the contour: the grey along its normal, `reach` each way."""
-        return self.grey.take(self._places + np.arange(-reach, reach + 1)[:, None] * self._normals)
+        steps = np.arange(-reach, reach + 1)[:, None]
+        return np.asarray(self.grey.take(self._places + steps * self._normals))
 
     def mean(self, mask: NDArray[np.uint8]) -> float:
         """At least a thousandth of a grey level, so that a black nucleus has finite features."""

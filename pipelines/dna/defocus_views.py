@@ -27,7 +27,8 @@ def views(field: Field, patch: Patch) -> list[Floats]:
     pixels, mask = patch.cut(field.pixels, round(_MARGIN_UM / field.pixel_um))
     scale = field.pixel_um / PIXEL_UM
     method = cv2.INTER_AREA if scale < 1 else cv2.INTER_CUBIC
-    light = np.asarray(cv2.resize(green(pixels), None, fx=scale, fy=scale, interpolation=method))
+    resized = cv2.resize(green(pixels), None, fx=scale, fy=scale, interpolation=method)
+    light = np.asarray(resized, np.float32)
     cover = cv2.resize(mask * 255, light.shape[::-1], interpolation=cv2.INTER_AREA)
     inside = np.asarray(cover > cover.max() // 2).view(np.uint8)
     zone = cv2.dilate(inside, _SURROUND)

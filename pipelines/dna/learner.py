@@ -97,6 +97,9 @@ class DnaLearner(Learner):
                 examples.append((group, PUBLISHED.example(blurred, vector)))
         return examples
 
+    def simulated(self, path: Path) -> bool:
+        return read_gold_standard(path).simulated
+
     def fit(self, examples: Sequence[Example]) -> Arrays:
         arrays = {**_fit_sorter(examples)}
         rows, blurred = FOCUS.table(examples)

@@ -1,6 +1,7 @@
 """Populations of like DNA content. They are found on a log scale, where each has its own CV."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
@@ -37,7 +38,7 @@ def find_peaks(values: Values, prominence: float = PROMINENCE) -> list[Peak]:
     counts = np.bincount(((logs - start) / STEP).astype(np.intp)).astype(float)
     height = np.sqrt(np.convolve(counts, _BELL)[len(_BELL) // 2 :])
     tops = _prominent(height, prominence)
-    valleys = [a + int(height[a:b].argmin()) for a, b in zip(tops, tops[1:], strict=False)]
+    valleys = [a + int(height[a:b].argmin()) for a, b in pairwise(tops)]
     bounds = np.searchsorted(logs, start + STEP * np.array([0, *valleys, len(height)]))
     return [
         _describe(logs[bounds[i] : bounds[i + 1]], start + STEP * (top + 0.5))

@@ -10,7 +10,7 @@ from smearscan.configs.dna_protocol import DnaSettings
 from smearscan.pipelines.dna.assessment import assess
 from smearscan.pipelines.dna.nuclei import Nuclei
 from smearscan.pipelines.dna.reference import choose_reference
-from smearscan.pipelines.dna.unmeasured import plan_retakes
+from smearscan.pipelines.dna.unmeasured import beyond_doubt, plan_retakes
 from smearscan.pipelines.field import Field, FieldAnalysis, Finding
 from smearscan.pipelines.learner import Learner
 from smearscan.pipelines.protocol import Assessment, Protocol, Retake
@@ -51,21 +51,25 @@ class DnaProtocol(Protocol[DnaSettings]):
         return assess(objects, self.settings, self.profile)
 
     def wanted(self) -> int:
+        return max(self._least, self.profile.search_nuclei if self.profile else 0)
+
+    @property
+    def _least(self) -> int:
         return max(self.settings.enough_nuclei, self.profile.min_nuclei if self.profile else 0)
 
     def enough(self, objects: pd.DataFrame) -> bool:
-        if len(objects) < self.wanted():
+        if len(objects) < self._least:
             return False
         nuclei, rules = Nuclei.of(objects), self.settings.reference
-        return (
-            int(nuclei.analysed.sum()) >= self.wanted()
-            and len(choose_reference(nuclei, rules).iod) >= rules.min_nuclei
-        )
+        reference, count = choose_reference(nuclei, rules), int(nuclei.analysed.sum())
+        if count < self._least or len(reference.iod) < rules.min_nuclei:
+            return False
+        return count >= self.wanted() or beyond_doubt(nuclei, reference.dna_c(nuclei), self.profile)
 
     def retakes(self, objects: pd.DataFrame) -> list[Retake]:
         if objects.empty:
             return []
         nuclei = Nuclei.of(objects)
-        dna_c = 2 * nuclei.iod / choose_reference(nuclei, self.settings.reference).iod_2c
+        dna_c = choose_reference(nuclei, self.settings.reference).dna_c(nuclei)
         fields = int(objects["field"].max() - objects["field"].min()) + 1
         return plan_retakes(nuclei, dna_c, self.profile, fields)

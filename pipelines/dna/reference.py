@@ -38,6 +38,9 @@ class Reference:
     def iod_2c(self) -> float:
         return float(self.iod.mean()) if len(self.iod) else np.nan
 
+    def dna_c(self, nuclei: Nuclei) -> Values:
+        return 2 * nuclei.iod / self.iod_2c
+
     @property
     def presumed(self) -> bool:
         """Neither leukocytes nor a person vouch that the members are normal."""

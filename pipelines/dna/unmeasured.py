@@ -21,6 +21,18 @@ def deciding_c(profile: DnaProfile | None) -> float:
     return min([EVENT_C, *(each.lowest_c for each in criteria if not each.percent)])
 
 
+def beyond_doubt(nuclei: Nuclei, dna_c: Values, profile: DnaProfile | None) -> bool:
+    """Whether there are so many events that no further nucleus can matter."""
+    criteria = profile.suspicious if profile else ()
+    lowest_c = min((each.lowest_c for each in criteria if not each.percent), default=EVENT_C)
+    events = nuclei.analysed & (dna_c >= max(lowest_c, EVENT_C))
+    return int(events.sum()) >= _plenty(profile)
+
+
+def _plenty(profile: DnaProfile | None) -> int:
+    return FEW + (max(each.nuclei for each in profile.suspicious) if profile else 1)
+
+
 def could_matter(nuclei: Nuclei, dna_c: Values, event_c: float) -> Mask:
     spoilt = nuclei.rejected["defocused"] | nuclei.rejected["cut"]
     added = nuclei.accepted & ~nuclei.leukocyte & np.isnan(nuclei.iod)
@@ -31,13 +43,12 @@ def plan_retakes(
     nuclei: Nuclei, dna_c: Values, profile: DnaProfile | None, fields: int
 ) -> list[Retake]:
     """All that read as events already, then the likeliest others for as long as time allows."""
-    event_c = deciding_c(profile)
-    needed = max((each.nuclei for each in profile.suspicious), default=1) if profile else 1
-    if np.count_nonzero(nuclei.analysed & (dna_c >= max(event_c, EVENT_C))) >= needed + FEW:
+    if beyond_doubt(nuclei, dna_c, profile):
         return []
+    event_c = deciding_c(profile)
     candidates = np.flatnonzero(could_matter(nuclei, dna_c, event_c) & ~nuclei.accepted)
     likeliest = candidates[np.argsort(-dna_c[candidates])]
-    certain = min(int((dna_c[candidates] >= event_c).sum()), needed + FEW)
+    certain = min(int((dna_c[candidates] >= event_c).sum()), _plenty(profile))
     return [
         Retake(int(nuclei.ids[at]), float(nuclei.defocus_um[at]))
         for at in likeliest[: max(certain, fields // FIELDS_PER_RETAKE)]

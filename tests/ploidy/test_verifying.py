@@ -93,4 +93,9 @@ def test_an_object_that_a_person_added_is_listed_as_unmeasured():
     ],
 )
 def test_a_scan_stops_with_enough_nuclei_and_enough_reference_cells(groups, enough):
-    assert protocol().enough(case(*groups)) is enough
+    assert protocol("cervical").enough(case(*groups)) is enough
+
+
+def test_the_oral_profile_searches_on_unless_the_verdict_is_beyond_doubt():
+    cases = [group(5000, 2), group(3, 7)], [group(5000, 2), group(30, 7)], [group(20_000, 2)]
+    assert [protocol("oral").enough(case(*each)) for each in cases] == [False, True, True]
