@@ -138,7 +138,6 @@ def scanning(
     page = user.window.scan
     until(lambda: page.monitor.meter.value)
     size = page.monitor.canvas.widget.size()
-    page.station.setup = None
     user.leave()
 
     bare, feed, timer = FieldCanvas(), Feed(1), QTimer()

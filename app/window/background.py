@@ -1,8 +1,9 @@
 """Work that must not hold up the window: done in order on one thread, answered on the window's."""
 
+import gc
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
-from functools import partial
+from functools import cache, partial
 from typing import Any, TypeVar
 
 from PyQt6.QtCore import QObject, pyqtSignal
@@ -12,6 +13,12 @@ from smearscan.app.logs import sentence_for
 T = TypeVar("T")
 Then = Callable[[T], object] | None
 OnError = Callable[[BaseException], object] | None
+
+
+@cache
+def settle(libraries: str) -> None:
+    """Once `libraries` have loaded, spare the collector their objects: walking them is a stall."""
+    gc.freeze()
 
 
 class Background(QObject):

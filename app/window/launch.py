@@ -1,6 +1,5 @@
 """Opening the window."""
 
-import gc
 import signal
 import sys
 from pathlib import Path
@@ -11,6 +10,7 @@ from PyQt6.QtWidgets import QApplication
 from smearscan.app.case.files import INDEX
 from smearscan.app.scan.request import ScanRequest
 from smearscan.app.window import theme
+from smearscan.app.window.background import settle
 from smearscan.app.window.widgets import sure
 from smearscan.app.window.workspace import Workspace
 
@@ -43,6 +43,7 @@ def open_window(
     worklist: bool = False,
 ) -> Workspace:
     application()
+    settle("pandas and Qt")
     one_case = review is not None and (review.is_file() or (review / INDEX).exists())
     window = Workspace(folder=None if one_case else review)
     if request:
@@ -55,14 +56,15 @@ def open_window(
     window.setWindowTitle("smearscan")
     window.resize(sure(window.screen()).availableSize())
     window.showMaximized()
-    # A full collection would walk all that napari and pandas have loaded, and stall the window.
-    gc.freeze()
     return window
 
 
 def application() -> QApplication:
     if not isinstance(app := QApplication.instance(), QApplication):
         QCoreApplication.setAttribute(Qt.ApplicationAttribute.AA_ShareOpenGLContexts)
+        QCoreApplication.setAttribute(Qt.ApplicationAttribute.AA_DontCreateNativeWidgetSiblings)
+        # Each OpenGL call gives up the interpreter, and must not wait long to get it back.
+        sys.setswitchinterval(0.001)
         _kept.append(app := QApplication(["smearscan"]))
     app.setStyle("Fusion")
     app.setPalette(theme.palette())

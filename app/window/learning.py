@@ -39,7 +39,7 @@ class LearningPage(QWidget):
         self.train = button(
             "Train from signed cases", lambda: self._train(folder(), cases=True), "primary"
         )
-        self.use = button("Use the new model", self._use_new, "primary")
+        self.use = button("Use the new model", self._use_new)
         self.pixel, self._bar, self.comparison = QDoubleSpinBox(), QProgressBar(), printout()
         self._from_images = button("Train from a folder of images…", self._train_from_images)
         self._arrange()
@@ -62,11 +62,11 @@ class LearningPage(QWidget):
         self.pixel.setRange(0, 2)
         self.pixel.setSingleStep(0.005)
         self.pixel.setSuffix(" µm")
-        self.pixel.setSpecialValueText("as the files say")
+        self.pixel.setSpecialValueText("from the files")
         self._bar.setTextVisible(False)
         self.comparison.setPlaceholderText("The scores of both models will stand here.")
         present = card(row(self.protocol, None, self.in_use, self.back, gap=14))
-        sources = row(self.train, None, self._from_images, text("with a pixel size of"), self.pixel)
+        sources = row(self.train, None, self._from_images, text("Pixel size"), self.pixel)
         about = text("Teach it your laboratory's cells", "title"), text(ABOUT, "quiet", wrap=True)
         teaching = card(*about, sources, self._bar, (self.comparison, 1), row(None, self.use))
         self.setLayout(column(self.banner, present, (teaching, 1), margin=8))

@@ -2,21 +2,45 @@
 
 from typing import Any
 
-from PyQt6.QtCore import QEvent
-from PyQt6.QtWidgets import QApplication
+from PyQt6.QtCore import QEvent, QObject, Qt
+from PyQt6.QtWidgets import QApplication, QWidget
 
 from smearscan.app.logs import start_logging
+from smearscan.app.window.review.page import ReviewPage
 from smearscan.app.window.widgets import sure
 from smearscan.app.window.workspace import Workspace
 
 
 class Dock(Workspace):
+    _docked = False
+
     def __init__(self, napari_viewer: Any) -> None:
         start_logging()
         super().__init__(napari_viewer)
         self.turn_to(self.scan)
         sure(QApplication.instance()).aboutToQuit.connect(self.shut)
-        self._docked = False
+
+    def turn_to(self, page: QWidget) -> None:
+        """A review needs more room than a dock has, and gets a window of its own."""
+        if page is not self.review:
+            super().turn_to(page)
+            return
+        if page.parent() is None:
+            page.setParent(self, Qt.WindowType.Window)
+            page.setWindowTitle("smearscan review")
+            page.setProperty("role", "ground")
+            page.installEventFilter(self)
+        page.showMaximized()
+        page.activateWindow()
+        page.setFocus()
+        self._show_tabs()
+
+    def eventFilter(self, watched: QObject | None, event: QEvent | None) -> bool:
+        if not isinstance(watched, ReviewPage):
+            return super().eventFilter(watched, event)
+        if sure(event).type() == QEvent.Type.Close:
+            self.show_cases()
+        return False
 
     def event(self, event: QEvent | None) -> bool:
         """napari closes a dock by taking its widget out of it."""

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from typing import TypeVar
 
 from PyQt6.QtCore import Qt, pyqtSignal
-from PyQt6.QtGui import QFontDatabase, QKeySequence, QShortcut
+from PyQt6.QtGui import QFontDatabase, QKeySequence, QShortcut, QWheelEvent
 from PyQt6.QtWidgets import (
     QBoxLayout,
     QButtonGroup,
@@ -65,9 +65,15 @@ def button(words: str, action: Action, role: str = "", tip: str = "") -> QPushBu
     return made
 
 
+class _Combo(QComboBox):
+    def wheelEvent(self, event: QWheelEvent | None) -> None:
+        """A stray turn of the wheel must not change a microscope, a tissue or a grade."""
+        sure(event).ignore()
+
+
 def combo(least_letters: int = 12) -> QComboBox:
     """One that a long entry does not widen."""
-    box = QComboBox()
+    box = _Combo()
     box.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
     box.setMinimumContentsLength(least_letters)
     return box

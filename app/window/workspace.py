@@ -41,7 +41,7 @@ class Workspace(QWidget):
 
     def __init__(self, viewer: Any = None, folder: Path | None = None) -> None:
         super().__init__()
-        self._viewer, self._shut = viewer, False
+        self._viewer, self._closing, self._shut = viewer, False, False
         self._scan: ScanPage | None = None
         self._opening: Session | None = None
         self.review: ReviewPage | None = None
@@ -99,7 +99,7 @@ class Workspace(QWidget):
     def open_case(self, path: Path) -> None:
         if self._opening:
             return
-        if self.review or self.pages.currentWidget() is None:
+        if self.review:
             self._close_review()
         self._opening = Session(path)
         self._opening.open(self.worklist.who, self._opened, self._not_opened)
@@ -115,8 +115,9 @@ class Workspace(QWidget):
         """Stops the scan, saves what is under way, and lets go of the microscope and the case."""
         if not self._shut:
             self._shut = True
-            for page in filter(None, (self._scan, self.review, self.worklist, self.learning)):
-                page.shut()
+            for page in (self._scan, self.review, self.worklist, self.learning):
+                if page is not None:
+                    page.shut()
             if self._opening:
                 self._opening.close()
 
@@ -125,12 +126,13 @@ class Workspace(QWidget):
 
     def eventFilter(self, watched: QObject | None, event: QEvent | None) -> bool:
         """The window may be napari's, so its closing is watched and not overridden."""
-        if sure(event).type() == QEvent.Type.Close and watched is self.window():
-            if not self._may_close():
-                sure(event).ignore()
-                return True
-            if watched is self:
-                self.shut()
+        event = sure(event)
+        if event.type() == QEvent.Type.Close and watched is self.window():
+            self._closing = self._may_close()
+            event.setAccepted(self._closing)
+            return not self._closing
+        if event.type() == QEvent.Type.Hide and self._closing and not event.spontaneous():
+            self.shut()
         return False
 
     def _may_close(self) -> bool:
@@ -160,7 +162,7 @@ class Workspace(QWidget):
         if review:
             review.shut()
             review.deleteLater()
-        if self.pages.currentWidget() in (review, None):
+        if self.pages.currentWidget() is review:
             self.turn_to(self.worklist)
 
     def _go_to_cell(self, path: Path, object_id: int) -> None:

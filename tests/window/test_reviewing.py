@@ -18,7 +18,7 @@ from smearscan.app.window.review.grading import GradingDialog
 from smearscan.app.window.review.record import RecordDialog
 from smearscan.app.window.review.selection import Selection
 from smearscan.app.window.review.signing import AmendDialog, SignDialog
-from tests.store.cases import case_info, cell, grid_of_cells, make_case, record, sign, store
+from tests.store.cases import case_info, cell, draw, grid_of_cells, make_case, record, sign, store
 from tests.window.user import until, wait
 
 SHIFT, CONTROL = Qt.KeyboardModifier.ShiftModifier, Qt.KeyboardModifier.ControlModifier
@@ -265,7 +265,13 @@ def test_training_shows_both_models_and_switches_only_when_told(sit_down):
     user.click(page.train)
     until(page.banner.isVisible)
     assert "signed" in page.banner.sentence.text()
-    sign(make_case(cases_folder() / "case", fields=1))
+    random, field = np.random.default_rng(0), record("only")
+    with CaseWriter.create(cases_folder() / "case", case_info()) as writer:
+        cells = grid_of_cells("blood", random)
+        grain = random.integers(0, 9, (field.height_px, field.width_px, 3), np.uint8)
+        store(writer, field, cells, pixels=draw(field, cells) + grain)
+        writer.finish("The region was covered.")
+    sign(writer.path)
     user.click(page.train)
     until(lambda: not page.busy)
     assert "present" in page.comparison.toPlainText(), page.banner.sentence.text()

@@ -124,14 +124,14 @@ def test_setting_up_a_slide(sit_down, stand):
 
     def close_the_dialog():
         opened.append(user.dialog(CalibrationDialog))
-        assert not page.station.watching
+        assert page.station.lent
         opened[0].reject()
 
     user.click(page.instruments.calibrate)
     timer = QTimer()
     timer.timeout.connect(lambda: QApplication.activeModalWidget() and close_the_dialog())
     timer.start(50)
-    until(lambda: opened and page.station.watching)
+    until(lambda: opened and not page.station.lent)
     timer.stop()
 
 
@@ -252,6 +252,14 @@ def test_the_plugin_shows_fields_in_the_users_napari(qtbot, stand):
     dock, workspace = viewer.window.add_plugin_dock_widget("smearscan", "Scan and review")
     until(lambda: "smearscan field" in viewer.layers)
     assert viewer.layers["smearscan field"].extent.world[1][1] == pytest.approx(245, abs=1)
+    workspace.open_case(make_case(cases_folder() / "case"))
+    assert until(lambda: workspace.review).isWindow()
+    workspace.review.close()
+    assert workspace.review is None
     viewer.window.remove_dock_widget(dock)
     assert workspace.scan.station.microscope is None
+    _, workspace = viewer.window.add_plugin_dock_widget("smearscan", "Scan and review")
+    station = workspace.scan.station
+    until(lambda: station.microscope)
     viewer.close()
+    assert station.microscope is None

@@ -25,7 +25,7 @@ class Plot(Draggable):
 
     @property
     def area(self) -> QRectF:
-        return QRectF(self.rect()).adjusted(36, 19, -6, -17)
+        return QRectF(self.rect()).adjusted(36, 22, -6, -17)
 
     @property
     def limits(self) -> tuple[float, float]:

@@ -35,7 +35,7 @@ class ScatterPlot(Plot):
         down = ((1 - self._y / self._top) * height).clip(0, height - 1).astype(int)
         dots = np.zeros((height, width), np.uint8)
         dots[down, across] = 1
-        dots = cv2.dilate(dots, np.ones((2, 2), np.uint8))
+        cv2.dilate(dots, np.ones((2, 2), np.uint8), dst=dots)
         colours = np.array([(0, 0, 0), QColor(theme.ACCEPTED).getRgb()[:3]], np.uint8)
         painter.setCompositionMode(QPainter.CompositionMode.CompositionMode_Lighten)
         painter.drawImage(area.topLeft(), to_qimage(colours[dots]))

@@ -1,8 +1,11 @@
 """The fields of a case one by one, for adding a cell that the machine missed."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
+from math import dist
 
+import numpy as np
 from PyQt6.QtCore import QLineF, QPointF, QRectF, QSizeF, Qt, pyqtSignal
 from PyQt6.QtGui import QImage, QKeyEvent, QMouseEvent, QPainter
 from PyQt6.QtWidgets import QWidget
@@ -14,6 +17,7 @@ from smearscan.app.window.review.dialog import Dialog
 from smearscan.app.window.review.session import Session
 from smearscan.app.window.widgets import button, column, combo, row, shortcut, sure, tell, text
 from smearscan.configs.errors import UserError
+from smearscan.pipelines.field import Finding, Image
 
 HINT = (
     "Choose the class, then click the cell that has no outline. "
@@ -71,7 +75,7 @@ class FieldPicker(Picture):
 class AddingDialog(Dialog):
     def __init__(self, session: Session, field_id: int, parent: QWidget) -> None:
         super().__init__("Add a missed cell", parent)
-        self._session, self._fields = session, 0
+        self._session, self._fields = session, list[int]()
         self.field_id = field_id
         self.picker, self.label, self._place = FieldPicker(), combo(22), text(role="heading")
         for label in session.state.settings.labels:
@@ -93,17 +97,19 @@ class AddingDialog(Dialog):
         self._load(field_id)
 
     def _turn(self, way: int) -> None:
-        if 1 <= self.field_id + way <= self._fields:
-            self._load(self.field_id + way)
+        if self._fields:
+            self._load(self._fields[(self._fields.index(self.field_id) + way) % len(self._fields)])
 
     def _load(self, field_id: int) -> None:
         self._session.edit(partial(_outlined, field_id=field_id), self._loaded, self.refuse)
 
-    def _loaded(self, loaded: tuple[int, int, QImage]) -> None:
+    def _loaded(self, loaded: tuple[int, list[int], QImage]) -> None:
         if not self.over:
             self.field_id, self._fields, picture = loaded
             self.picker.set_image(picture)
-            self._place.setText(f"Field {self.field_id} of {self._fields}")
+            self._place.setText(
+                f"Field {self._fields.index(self.field_id) + 1} of {len(self._fields)}"
+            )
 
     def _add(self, share: QPointF) -> None:
         field_id, label = self.field_id, self.label.currentData()
@@ -123,15 +129,33 @@ class AddingDialog(Dialog):
             self._load(self.field_id)
 
 
-def _outlined(review: Review, field_id: int) -> tuple[int, int, QImage]:
-    case, reasons = review.case, review.objects["reject_reason"]
-    if not (fields := len(case.fields())):
+def _outlined(review: Review, field_id: int) -> tuple[int, list[int], QImage]:
+    """A retake shows slide that was not counted, so it gives way to the nearest field."""
+    case, records = review.case, review.case.fields()
+    if not (fields := [key for key, record in records.items() if record.kind == "field"]):
         raise UserError("This case has no field yet.")
-    findings = [
-        replace(finding, reject_reason=reasons[key])
-        for key, finding in case.findings_in(field_id).items()
-        if key in reasons.index
-    ]
-    record = case.field(field_id)
+    if field_id not in fields:
+        places = {key: (record.x_um, record.y_um) for key, record in records.items()}
+        field_id = min(fields, key=lambda key: dist(places[key], places[field_id]))
+    record, findings = case.field(field_id), _in_view(review, field_id)
     picture = field_picture(case.preview(field_id), record.width_px, record.pixel_um, findings)
     return field_id, fields, picture
+
+
+def _in_view(review: Review, field_id: int) -> Iterator[Finding]:
+    """Also those that were counted in an overlapping field, which would else seem missed."""
+    case, objects = review.case, review.objects
+    here = case.field(field_id)
+    size_px = np.array([here.width_px, here.height_px])
+
+    def to_px(x_um: Image, y_um: Image) -> Image:
+        steps = np.linalg.solve(here.pixel_to_um, [x_um - here.x_um, y_um - here.y_um])
+        return np.asarray(steps.T + (size_px - 1) / 2, np.float32)
+
+    places = to_px(objects["x_um"].to_numpy(), objects["y_um"].to_numpy())
+    inside = objects[((places >= -0.5) & (places < size_px)).all(axis=1)]
+    for key, field, reason in inside[["field", "reject_reason"]].itertuples():
+        if (there := case.field(field)).sheet == here.sheet:
+            finding = case.finding(key)
+            outline_px = to_px(*there.to_um(*finding.outline_px.T.astype(float)))
+            yield replace(finding, outline_px=outline_px, reject_reason=reason)

@@ -11,6 +11,7 @@ from smearscan.app.window.painting import draw_scale_bar
 from smearscan.app.window.picture import Drawing
 from smearscan.app.window.review.gallery import GalleryView
 from smearscan.app.window.review.gallery_list import GalleryList, Line
+from smearscan.app.window.review.selection import among
 from smearscan.app.window.review.session import Session
 from smearscan.app.window.widgets import button, column, combo, row, sure, text
 from smearscan.app.window.wording import title_and_unit
@@ -68,10 +69,10 @@ class Browser(QWidget):
         """The most urgent page that holds a cell not yet shown."""
         unseen = self._session.unseen()
         for key in (self.key, *self.galleries):
-            if np.isin(self.galleries[key].ids, unseen).any():
+            if among(self.galleries[key].ids, unseen).any():
                 if key != self.key:
                     self.open(key)
-                self.view.go(int(np.argmax(np.isin(self.view.tiles.ids, unseen))), to_top=True)
+                self.view.go(int(np.argmax(among(self.view.tiles.ids, unseen))), to_top=True)
                 return
 
     def _gather(self) -> None:
@@ -97,7 +98,7 @@ class Browser(QWidget):
                 key,
                 each.title,
                 len(each.ids),
-                bool(np.isin(each.ids, unseen).any()),
+                bool(among(each.ids, unseen).any()),
                 shortcuts.get(key, ""),
             )
             for key, each in self.galleries.items()

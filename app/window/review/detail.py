@@ -117,9 +117,9 @@ def _origin(state: State, object_id: int) -> str:
 
 def _measurements(state: State, object_id: int) -> dict[str, str]:
     found = {}
-    values = dict(state.table.loc[object_id].items())
-    for name in dict.fromkeys([*state.main_columns, *(n for n in values if n not in COLUMNS)]):
-        (title, unit), value = title_and_unit(str(name)), values[name]
+    features = (name for name in state.table.columns if name not in COLUMNS)
+    for name in dict.fromkeys([*state.main_columns, *features]):
+        (title, unit), value = title_and_unit(name), state.value(object_id, name)
         if isinstance(value, bool | np.bool_):
             found[title] = "yes" if value else "no"
         elif math.isfinite(value):

@@ -21,7 +21,7 @@ class Heading(QWidget):
         self.verdict, self.reasons = text(role="title"), text(role="quiet", wrap=True)
         self.signed, self._failed = text(role="heading", wrap=True), text(role="warning")
         who, simulated = text(identity(info.identifiers, session.path)), text("SIMULATED", "stamp")
-        who.setMinimumWidth(60)
+        who.setMinimumWidth(1)
         self.reasons.setAlignment(Qt.AlignmentFlag.AlignTop)
         first = row(self.verdict, who, simulated, self._failed, None, gap=14)
         self.setLayout(column(first, self.reasons, self.signed, gap=2))

@@ -1,8 +1,14 @@
 """Which tiles of a gallery are selected. It runs in reading order, and follows its objects."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from smearscan.pipelines.protocol import Ids
+
+
+def among(ids: Ids, others: Ids) -> NDArray[np.bool_]:
+    """Ids are small numbers, so a table of them is far quicker than sorting."""
+    return np.isin(ids, others, kind="table")
 
 
 class Selection:
@@ -30,7 +36,7 @@ class Selection:
         """The same gallery after a change. If the selection has left it, its place is kept."""
         chosen, current, anchor = self.ids[self._chosen], self.current, self._anchor
         anchored = self.ids[anchor : anchor + 1]
-        self.ids, self._chosen = ids, np.isin(ids, chosen)
+        self.ids, self._chosen = ids, among(ids, chosen)
         if self._chosen.any():
             self.cursor = int(np.argmax(ids == current if current in ids else self._chosen))
             self._anchor = int(np.argmax(ids == anchored)) if anchored in ids else self.cursor

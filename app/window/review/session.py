@@ -9,7 +9,9 @@ from PyQt6.QtCore import QObject, QTimer, pyqtSignal
 
 from smearscan.app.case.reader import Case
 from smearscan.app.case.review import Review
+from smearscan.app.logs import sentence_for
 from smearscan.app.window.background import Background, OnError, Then
+from smearscan.app.window.review.selection import among
 from smearscan.app.window.review.state import State
 from smearscan.pipelines.protocol import Ids
 
@@ -76,14 +78,19 @@ class Session(QObject):
     def unseen(self) -> Ids:
         """Without those that are just being saved as shown."""
         unseen = self.state.unseen
-        return unseen[~np.isin(unseen, np.fromiter(self._reported, np.int64))]
+        return unseen[~among(unseen, np.fromiter(self._reported, np.int64))]
 
     def mark_shown(self, ids: Iterable[int]) -> None:
         state = self.state
         new = {key for key in ids if key not in self._reported and not state.value(key, "shown")}
+
+        def unsaved(error: BaseException) -> None:
+            self._reported -= new
+            self.failed.emit(sentence_for(error))
+
         if new and not state.locked:
             self._reported |= new
-            self.edit(lambda review: review.mark_shown(new))
+            self.edit(lambda review: review.mark_shown(new), on_error=unsaved)
 
     def close(self) -> None:
         self._timer.stop()

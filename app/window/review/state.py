@@ -1,7 +1,8 @@
 """A case under review at one moment. It never changes, so the window reads it without waiting."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -11,6 +12,7 @@ from smearscan.app.case.decisions import Signature
 from smearscan.app.case.records import CaseInfo
 from smearscan.app.case.review import Review
 from smearscan.app.window.charts.plot import Ranges
+from smearscan.app.window.review.selection import among
 from smearscan.app.window.wording import REASONS, spoken, title_and_unit
 from smearscan.configs.protocol import ProtocolSettings
 from smearscan.pipelines.protocol import Assessment, Gallery, Ids
@@ -23,6 +25,7 @@ class State:
     settings: ProtocolSettings
     status: str
     table: pd.DataFrame
+    derived: tuple[str, ...]
     result: Result
     galleries: tuple[Gallery, ...]
     unseen: Ids
@@ -31,6 +34,7 @@ class State:
     read_only: bool
     can_undo: bool
     can_redo: bool
+    _columns: dict[str, Any] = field(default_factory=dict)
 
     @classmethod
     def of(cls, review: Review) -> Self:
@@ -42,6 +46,7 @@ class State:
             settings=review.settings,
             status=case.status,
             table=table,
+            derived=tuple(derived.columns),
             result=assessment.result,
             galleries=_deciding_first(assessment, table),
             unseen=review.unseen(),
@@ -60,13 +65,16 @@ class State:
     def main_columns(self) -> list[str]:
         """The measurements that a reviewer looks at first."""
         histogram = self.result.histogram
-        plotted = [histogram.column, histogram.scatter_column or ""] if histogram else []
+        plotted = [*self._amounts, histogram.scatter_column or ""] if histogram else []
         areas = [name for name in self.table if str(name).endswith("area_um2")]
         names = dict.fromkeys([*plotted, "confidence", *map(str, areas)])
         return [name for name in names if name in self.table]
 
     def value(self, object_id: int, column: str) -> Any:
-        return self.table.at[object_id, column]
+        # A page asks some hundred times as it is drawn, and pandas is slow to hand out a column.
+        if column not in self._columns:
+            self._columns[column] = np.asarray(self.table[column].array)
+        return self._columns[column][self.table.index.get_loc(object_id)]
 
     def call(self, object_id: int) -> str:
         """What the object is taken for now."""
@@ -76,12 +84,21 @@ class State:
         return spoken(self.value(object_id, "label")).lower() + ("?" if doubted else "")
 
     def caption(self, object_id: int) -> str:
-        histogram, call = self.result.histogram, self.call(object_id)
-        if histogram is None or math.isnan(value := self.value(object_id, histogram.column)):
-            return call
-        usual = call == spoken(self.settings.labels[0].name).lower()
-        amount = f"{value:.2f}{title_and_unit(histogram.column)[1]}"
-        return amount if usual else f"{amount} {call}"
+        call, usual = self.call(object_id), spoken(self.settings.labels[0].name).lower()
+        for rough, name in enumerate(self._amounts):
+            if not math.isnan(value := self.value(object_id, name)):
+                amount = f"~{value:.1f}" if rough else f"{value:.2f}"
+                return f"{amount}{title_and_unit(name)[1]} {call.removeprefix(usual)}".rstrip()
+        return call
+
+    @cached_property
+    def _amounts(self) -> list[str]:
+        """The histogram's column, then any estimate in its unit for objects that lack it."""
+        if (histogram := self.result.histogram) is None:
+            return []
+        unit = histogram.column[histogram.column.rfind("_") :]
+        alike = (name for name in self.derived if name.endswith(unit))
+        return list(dict.fromkeys([histogram.column, *alike]))
 
     def within(self, ranges: Ranges) -> Ids:
         """The accepted objects in these ranges, highest first."""
@@ -99,13 +116,13 @@ class State:
 def _deciding_first(assessment: Assessment, table: pd.DataFrame) -> tuple[Gallery, ...]:
     """Where only some objects decide, they come together in front, and lead their own galleries."""
     deciding, ids = assessment.deciding, table.index.to_numpy()
-    others = table["accepted"].to_numpy() & ~np.isin(ids, deciding)
+    others = table["accepted"].to_numpy() & ~among(ids, deciding)
     if not others.any():
         return assessment.galleries
     unsure = ids[others & table["unsure"].to_numpy()]
     front = Gallery("deciding", "Deciding", deciding), Gallery("unsure", "Unsure", unsure)
     led = (
-        replace(each, ids=each.ids[np.argsort(~np.isin(each.ids, deciding), kind="stable")])
+        replace(each, ids=each.ids[np.argsort(~among(each.ids, deciding), kind="stable")])
         for each in assessment.galleries
     )
     return (*front, *led)

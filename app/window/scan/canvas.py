@@ -9,6 +9,7 @@ from PyQt6.QtCore import Qt
 from PyQt6.QtWidgets import QWidget
 
 from smearscan.app.window import theme
+from smearscan.app.window.background import settle
 from smearscan.pipelines.field import Image
 
 
@@ -22,15 +23,20 @@ class FieldCanvas:
             # The first layer takes long to make, so it is made before there is a scan to follow.
             self.show(np.zeros((3, 4, 3), np.uint8), 4)
             self.clear()
+            settle("napari")
 
     def show(self, rgb: Image, width_um: float) -> None:
         if self.layer is None or self.layer not in self.viewer.layers:
             self._geometry = None
             self.layer = self.viewer.add_image(
-                rgb, name="smearscan field", rgb=True, interpolation2d="linear"
+                rgb.copy(), name="smearscan field", rgb=True, interpolation2d="linear"
             )
+        elif self.layer.data.shape == rgb.shape:
+            # New data would make napari work out the whole scene again.
+            self.layer.data[:] = rgb
+            self.layer.refresh(thumbnail=False, extent=False, highlight=False)
         else:
-            self.layer.data = rgb
+            self.layer.data = rgb.copy()
         if not self.layer.visible and self._geometry is None:
             self.layer.visible = True
         if self._geometry != (geometry := (rgb.shape, round(width_um))):
@@ -39,7 +45,7 @@ class FieldCanvas:
             self._fit()
 
     def clear(self) -> None:
-        if self.layer is not None:
+        if self.layer is not None and self._geometry is not None:
             self.layer.visible, self._geometry = False, None
 
     def close(self) -> None:
@@ -53,11 +59,14 @@ class FieldCanvas:
 
     def _bare_viewer(self) -> QWidget:
         """It pans and zooms. napari's keys and drops would only disturb a technician."""
-        widget = QtViewer(self.viewer)
+        widget: QWidget = QtViewer(self.viewer)
         self.viewer.canvas.background_color_override = theme.GROUND
         self.viewer.canvas.events.size.connect(self._fit)
         for part in (widget, *widget.findChildren(QWidget)):
             part.setAcceptDrops(False)
             part.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        # In a window of its own, it spares every other widget a pass through OpenGL.
+        widget.setAttribute(Qt.WidgetAttribute.WA_DontCreateNativeAncestors)
+        widget.setAttribute(Qt.WidgetAttribute.WA_NativeWindow)
         widget.setMinimumSize(240, 180)
         return widget

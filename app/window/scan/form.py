@@ -1,6 +1,7 @@
 """What the technician says about a slide."""
 
 from itertools import pairwise
+from pathlib import Path
 
 from PyQt6.QtCore import pyqtSignal
 from PyQt6.QtWidgets import QGridLayout, QLineEdit, QWidget
@@ -66,9 +67,8 @@ class SlideForm(QWidget):
         self.know([])
         for name, value in request.identifiers.model_dump().items():
             self.ids[name].setText(value)
-        self.choose_protocol(request.protocol.lower())
-        self.profile.choose(request.profile or "")
-        self._describe_profile()
+        self.protocol.choose(request.protocol.lower())
+        self._offer_profiles(request.profile)
 
     def choose_protocol(self, name: str) -> None:
         if name != self.protocol.value:
@@ -116,11 +116,13 @@ class SlideForm(QWidget):
         self._offer_profiles()
         self.protocol_chosen.emit()
 
-    def _offer_profiles(self) -> None:
+    def _offer_profiles(self, asked: str | None = None) -> None:
+        """What was `asked` for may be a file."""
         settings = self.settings
-        options = {name: spoken(name) for name in sorted(profile_names(self.protocol.value))}
+        names = [*sorted(profile_names(self.protocol.value)), *filter(None, [asked])]
+        options = {name: spoken(Path(name).stem) for name in names}
         self.profile.offer(options if settings.default_profile else options | {"": "Decide later"})
-        self.profile.choose(settings.default_profile or "")
+        self.profile.choose(asked or settings.default_profile or "")
         self._profile_title.setText(settings.profile_title)
         self._describe_profile()
 

@@ -22,7 +22,7 @@ from smearscan.app.window.scan.steering import Steering
 from smearscan.app.window.widgets import card, column, panel, row, tell, text
 from smearscan.pipelines.result import Result
 
-REDRAW_MS = 250
+REDRAW_MS, BY_HAND_MS = 250, 100
 TILES_A_REDRAW = 100
 
 
@@ -51,6 +51,7 @@ class Monitor(QWidget):
         )
         self._result_card = card(self.verdict, (self.charts, 1))
         self._strips = card(self.accepted, self.rejected, gap=6)
+        self.advice.setFixedHeight(52)
         self._arrange()
         self.charts.setEnabled(False)
         self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
@@ -62,6 +63,8 @@ class Monitor(QWidget):
     def show_parts(self, manual: bool) -> None:
         """Those that fit the stand and the scan's phase."""
         self._manual, ready = manual, self._run.phase == "ready"
+        if self._timer.interval() != (every_ms := BY_HAND_MS if manual else REDRAW_MS):
+            self._timer.setInterval(every_ms)
         self.map.setEnabled(ready)
         self.map.mosaic = None if ready else self.mosaic.mosaic
         for part, wanted in {

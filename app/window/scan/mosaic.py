@@ -66,6 +66,7 @@ class MosaicView(Drawing):
         self.mosaic = Mosaic()
 
     def draw(self, painter: QPainter, box: QRectF) -> None:
+        whole, box = box, box.adjusted(0, 0, 0, -24)
         filled, latest = self.mosaic.filled_um, self.mosaic.latest_um
         if filled.isEmpty():
             write(painter, box, "The mosaic grows here.", theme.QUIET)
@@ -86,4 +87,4 @@ class MosaicView(Drawing):
         painter.setPen(pen(theme.ACCEPTED, 1.5))
         painter.drawRect(latest)
         painter.resetTransform()
-        draw_scale_bar(painter, box, zoom)
+        draw_scale_bar(painter, whole, zoom)

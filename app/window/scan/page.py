@@ -9,14 +9,12 @@ from PyQt6.QtWidgets import QWidget
 
 from smearscan.app.case.index import CaseIndex
 from smearscan.app.case.worklist import cases_folder, list_cases
-from smearscan.app.daily.history import Day
 from smearscan.app.logs import sentence_for
 from smearscan.app.scan.job import ScanJob
 from smearscan.app.scan.request import ScanRequest
 from smearscan.app.scan.scanning import instrument_for
 from smearscan.app.window.background import Background
 from smearscan.app.window.banner import Banner
-from smearscan.app.window.calibration import CalibrationDialog
 from smearscan.app.window.scan.controls import Controls
 from smearscan.app.window.scan.feed import Feed
 from smearscan.app.window.scan.form import SlideForm
@@ -26,12 +24,12 @@ from smearscan.app.window.scan.moves import go_to_cell
 from smearscan.app.window.scan.run import Run
 from smearscan.app.window.scan.station import Setup, Station
 from smearscan.app.window.scan.steering import Steering
+from smearscan.app.window.scan.upkeep import Upkeep
 from smearscan.app.window.widgets import Action, card, column, panel, row, scrolling, shortcut, tell
 from smearscan.configs.errors import UserError
 from smearscan.configs.instrument import load_instrument
 from smearscan.configs.settings import validate
 from smearscan.drivers.faults import Halted
-from smearscan.drivers.microscope import Microscope
 
 
 class ScanPage(QWidget):
@@ -43,7 +41,7 @@ class ScanPage(QWidget):
         self.run, self.steering = Run(self.station), Steering(self.station, self.banner)
         self.instruments, self.form = InstrumentBar(), SlideForm()
         self.controls, self.monitor = Controls(self.run), Monitor(self.run, self.steering, viewer)
-        self._listing, self._calibrating = Background("known ids"), False
+        self.upkeep, self._listing = Upkeep(self.station, self.banner), Background("known ids")
         form = card(scrolling(panel(column(self.form, None))))
         left = panel(column(card(self.instruments), (form, 1), card(self.controls)))
         left.setFixedWidth(300)
@@ -61,7 +59,7 @@ class ScanPage(QWidget):
         self._refuse_while_scanning()
         info = CaseIndex.open(path).info
         if info.source != "scan":
-            raise UserError("Only a motorized scan can be resumed in the window.")
+            raise UserError("Only a motorized scan is resumed here. Review this case as it stands.")
         self._adopt(validate(ScanJob, info.job, path).request)
         self.run.take_up(path, self._new_feed())
 
@@ -112,10 +110,11 @@ class ScanPage(QWidget):
         self.run.changed.connect(self._phase_changed)
         self.run.failed.connect(self._scan_failed)
         self.instruments.chosen.connect(self._choose_instrument)
-        self.instruments.loading.connect(self._load_or_unload)
-        self.instruments.calibrating.connect(self._calibrate)
-        self.instruments.checking.connect(self._offer_check)
-        self.run.checked.connect(self._checked)
+        self.instruments.loading.connect(self.upkeep.load_or_unload)
+        self.instruments.calibrating.connect(self.upkeep.calibrate)
+        self.instruments.checking.connect(self.upkeep.offer_check)
+        self.upkeep.check_begun.connect(self._check_daily)
+        self.run.checked.connect(self.upkeep.report_check)
         self.form.protocol_chosen.connect(self._choose_instrument)
         self.form.region.changed.connect(self.monitor.map.set_region)
         self.monitor.map.drawn.connect(self.form.region.set_drawn)
@@ -129,7 +128,6 @@ class ScanPage(QWidget):
             shortcut(self, keys, self._start_from_form)
 
     def _choose_instrument(self) -> None:
-        self.banner.hide()
         try:
             instrument = load_instrument(self.instruments.name, self.form.protocol.value)
         except UserError as error:
@@ -138,6 +136,7 @@ class ScanPage(QWidget):
             return
         present = self.station.setup
         self._use(present if present and present.instrument == instrument else Setup(instrument))
+        self.upkeep.remind()
 
     def _use(self, setup: Setup) -> None:
         if setup != self.station.setup:
@@ -176,49 +175,8 @@ class ScanPage(QWidget):
         if self.run.active:
             raise UserError("The microscope is scanning a slide. Wait for its end, or stop it.")
 
-    def _load_or_unload(self) -> None:
-        if self.station.unloaded:
-            self.banner.hide()
-            self.station.load()
-            return
-        self.station.unload()
-        self.monitor.canvas.clear()
-        oil = " Put a drop of oil on it." if self._needs_oil else ""
-        sentence = f"When the stage is still, change the slide.{oil}"
-        self.banner.notice(sentence, "Load slide", self.station.load)
-
-    def _calibrate(self) -> None:
-        def guide(microscope: Microscope) -> None:
-            self._calibrating = True
-            self._show_state()
-            try:
-                CalibrationDialog(microscope, self).exec()
-            finally:
-                self._calibrating = False
-                self._show_state()
-
-        self.station.do(lambda microscope: microscope, guide)
-
-    def _offer_check(self) -> None:
-        def check() -> None:
-            self.run.check_daily(self.instruments.name, self.form.protocol.value, self._new_feed())
-
-        sentence = "Put the control slide on the stage. The first time, move to its cells."
-        self.banner.notice(sentence, "Start the check", check)
-
-    def _checked(self, today: Day) -> None:
-        if today.faults:
-            self.banner.fault(" ".join(["The daily check failed.", *today.faults]))
-        elif today.found_percent is None:
-            self.banner.notice(
-                f"The daily check passed. Its {today.cells:,} cells are the standard."
-            )
-        else:
-            self.banner.notice(f"The daily check passed: {today.found_percent:.1f} % found again.")
-
-    @property
-    def _needs_oil(self) -> bool:
-        return bool(self.station.setup and self.station.setup.instrument.oil)
+    def _check_daily(self) -> None:
+        self.run.check_daily(self.instruments.name, self.form.protocol.value, self._new_feed())
 
     def _station_failed(self, sentence: str) -> None:
         self.monitor.canvas.clear()
@@ -236,6 +194,7 @@ class ScanPage(QWidget):
         if self.run.phase == "ready":
             self.monitor.map.set_region(self.form.region.region)
             self._listing.run(lambda: list_cases(cases_folder()), self.form.know)
+            self.upkeep.remind()
             self.setFocus()
 
     def _show_state(self) -> None:
@@ -243,12 +202,14 @@ class ScanPage(QWidget):
         microscope = station.microscope if station.setup else None
         manual = bool(station.setup and station.setup.instrument.manual)
         usable = microscope is not None and not self.run.active
-        station.watching = ready and self.isVisible() and not self._calibrating
+        station.watching = ready and self.isVisible()
         self.form.settle(not ready)
         self.steering.setEnabled(ready and usable and not manual and not station.unloaded)
         self.controls.buttons["Start"].setEnabled(station.setup is not None)
-        self.controls.oil.setVisible(ready and self._needs_oil)
+        self.controls.oil.setVisible(ready and station.needs_oil)
         self.monitor.show_parts(manual)
+        if station.unloaded:
+            self.monitor.canvas.clear()
         bar.choice.setEnabled(ready and not station.unloaded)
         bar.stamp.setVisible(bool(microscope and microscope.simulated))
         bar.load.setText("Load" if station.unloaded else "Unload")

@@ -38,6 +38,8 @@ class Station(QObject):
         self.commands = 0
         """How many are under way or waiting."""
         self.watching = False
+        self.lent = False
+        """While a dialog drives the microscope itself."""
         self.faulty = False
         self._opened: Setup | None = None
         self._halts = 0
@@ -45,6 +47,10 @@ class Station(QObject):
         self._timer = QTimer(self)
         self._timer.timeout.connect(self._look)
         self._timer.start(LOOK_EVERY_MS)
+
+    @property
+    def needs_oil(self) -> bool:
+        return bool(self.setup and self.setup.instrument.oil)
 
     def use(self, setup: Setup | None) -> None:
         """While the slide is unloaded the change waits: only the open core knows the way back."""
@@ -126,12 +132,12 @@ class Station(QObject):
         self.changed.emit()
 
     def _look(self) -> None:
-        idle = self.setup and not (self._work.pending or self.unloaded or self.faulty)
+        idle = self.setup and not (self._work.pending or self.unloaded or self.faulty or self.lent)
         if self.watching and idle:
             self._work.run(lambda: look(self._ready()), self._seen, self._broke)
 
     def _seen(self, seen: Look) -> None:
-        if self.watching:
+        if self.watching and not self.unloaded:
             self.looked.emit(seen)
 
     def _broke(self, error: BaseException, on_error: OnError = None) -> None:
