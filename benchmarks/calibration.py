@@ -61,7 +61,7 @@ def main(argv: list[str] | None = None) -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--instrument", default="motic-ba400-sim")
     parser.add_argument("--orientations", nargs="+", type=int, default=range(8))
-    parser.add_argument("--seed", type=int, default=200)
+    parser.add_argument("--seed", type=int, default=300)
     options = parser.parse_args(argv)
     header = "twin", "orientation", "scale error", "angle error", "backlash", "its error"
     print_table(header, (_row(options.instrument, o, options.seed) for o in options.orientations))

@@ -116,7 +116,7 @@ def _row(protocol: str, rate: float, counts: list[Count]) -> list[object]:
 def main(argv: list[str] | None = None) -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--protocols", nargs="+", default=list(CAMERAS), choices=CAMERAS)
-    parser.add_argument("--seeds", nargs="+", type=int, default=[101, 102])
+    parser.add_argument("--seeds", nargs="+", type=int, default=[101, 102, 103])
     parser.add_argument("--seconds", type=float, default=180, help="of the hand, for each seed")
     parser.add_argument("--rates", nargs="+", type=float, default=[5], help="frames a second")
     options = parser.parse_args(argv)

@@ -38,7 +38,7 @@ class Feulgen(Slide):
 
     def populate(self, rng: np.random.Generator, x0_um: float, y0_um: float) -> list[Group]:
         places = scatter(rng, x0_um, y0_um, 1.3 * OBJECTS_PER_MM2 * self.specimen.density)
-        chances = self._abundance(np.array(places)) / 1.3 if places else []
+        chances: Array | list[float] = self._abundance(np.array(places)) / 1.3 if places else []
         found = [
             self._object(rng, x, y)
             for (x, y), chance in zip(places, chances, strict=True)
@@ -63,7 +63,7 @@ class Feulgen(Slide):
         x, y = places_um.T[:, None]
         near_start = ramp(np.hypot(x - START_UM[0], y - START_UM[1]), 500, 250)
         level = np.maximum(mottle(x, y, 220, self._patch_phase), 4 * near_start - 3)
-        return np.interp(level[0], (-1.3, -1.0, 1.5), (0, 0.75, 1.3))
+        return np.asarray(np.interp(level[0], (-1.3, -1.0, 1.5), (0, 0.75, 1.3)))
 
     def _object(self, rng: np.random.Generator, x_um: float, y_um: float) -> SlideObject:
         lift_um = _lift_um(rng) if rng.random() < self._off_surface else 0.0

@@ -54,7 +54,8 @@ def light_of(slide: Slide, view: View) -> Array:
     """(H, W, 3) int16 transmission on the view's raster, where `ONE` is bare glass."""
     defocus_um = view.z_um - slide.surface.height_um(view.x_um, view.y_um)
     sheet = slide.sheet(view.window.grown(SHEET_MARGIN), defocus_um)
-    wide, narrow = [], []
+    wide: list[tuple[SlideObject, list[tuple[float, float]]]] = []
+    narrow = wide.copy()
     spill_um = min(abs(defocus_um) + 10, 60)
     for item in slide.objects(view.window.region(MAX_REACH_UM / 2 + spill_um)):
         if not slide.in_sheet(item):

@@ -30,7 +30,7 @@ class Raster:
         angle = math.radians(self.angle_deg + 90 * self.orientation)
         cos, sin = math.cos(angle), math.sin(angle)
         mirror = -1 if self.orientation >= 4 else 1
-        return self.pitch_um * np.array([[mirror * cos, -sin], [mirror * sin, cos]])
+        return np.multiply(self.pitch_um, [[mirror * cos, -sin], [mirror * sin, cos]])
 
     def locate(self, places_um: Array | tuple[float, float]) -> Array:
         return np.asarray(np.asarray(places_um) @ self.to_um / self.pitch_um**2)

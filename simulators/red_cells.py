@@ -47,9 +47,9 @@ class RedCells:
         for tile in tiles_in(window.region(), margin_um=20):
             places_um, kinds = self._tile(*tile)
             corners = _corners(window.raster, places_um, side) - (window.column, window.row)
-            inside = (
-                (corners >= 0) & (corners <= (window.width + side, window.height + side))
-            ).all(1)
+            inside: Array = np.all(
+                (corners >= 0) & (corners <= (window.width + side, window.height + side)), axis=1
+            )
             near = np.flatnonzero(inside)
             apart_um = np.hypot(
                 *(places_um[near, axis, None] - taken_um[:, axis] for axis in (0, 1))

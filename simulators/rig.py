@@ -63,9 +63,8 @@ class Rig:
     def slide(self) -> Slide:
         if self._slide is None:
             image_pixel_um = self.specimen.image_pixel_um or self.optics.pixel_um
-            self._slide = make_slide(
-                **self.specimen.model_dump() | {"image_pixel_um": image_pixel_um}
-            )
+            specimen = self.specimen.model_copy(update={"image_pixel_um": image_pixel_um})
+            self._slide = make_slide(**specimen.model_dump())
         return self._slide
 
     def get(self, name: str) -> Any:
@@ -118,7 +117,8 @@ class Rig:
             return self._hand.place_um(time_s)
         drift_um = mechanics.drift_um_per_min * time_s / 60
         place = np.concatenate([self.stage.true_um(time_s), self.focus.true_um(time_s)])
-        return place - (mechanics.slide_shift_x_um, mechanics.slide_shift_y_um, drift_um)
+        shift_um = mechanics.slide_shift_x_um, mechanics.slide_shift_y_um, drift_um
+        return np.asarray(place - shift_um)
 
     def snap(self, out: Array) -> None:
         """Expose at once, and return when the frame time is over."""

@@ -36,7 +36,7 @@ def expose(light: Array, optics: Optics, rng: np.random.Generator, out: Array) -
     rows = max(4, STRIP_VALUES // (out[0].size * scale))
     for top in range(0, height, rows):
         first, last = max(top - scale + 1, 0), min(top + rows + scale - 1, height)
-        root = cv2.transform(light[first:last].astype(np.float32), mixing)
+        root: Array = cv2.transform(light[first:last].astype(np.float32), mixing)
         root *= flat[first:last] if optics.colour else flat[first:last, :, 1]
         root += read
         root = cv2.sqrt(root, root)
@@ -47,7 +47,7 @@ def expose(light: Array, optics: Optics, rng: np.random.Generator, out: Array) -
             ]
         start = rng.integers(NOISE_VALUES - root.size)
         root += noise[start : start + root.size].reshape(root.shape)
-        root *= root
+        np.square(root, root)
         _digitise(root, optics.dark_offset - read, optics, target)
 
 
@@ -104,4 +104,4 @@ def flat_field(width: int, height: int, vignetting: float, dust: int, seed: int)
         apart = np.hypot(x[columns] - x[column], y[rows, None] - y[row]) / radius
         flat[rows, columns] *= 1 - rng.uniform(0.03, 0.1) * ramp(apart, 1, 0.6)
     flat *= 1 + 0.003 * rng.standard_normal(flat.shape, dtype=np.float32)
-    return cv2.merge([flat] * 3)
+    return np.asarray(cv2.merge([flat] * 3))

@@ -80,7 +80,9 @@ def _extrapolated_dark(microscope: Microscope) -> Counts:
             exposures.append(microscope.core.getExposure())
             levels.append(fresh_frame(microscope).mean(axis=(0, 1)))
     offset = np.polyfit(exposures, levels, 1)[1] if np.ptp(exposures) else 0 * levels[0]
-    return np.clip(offset, 0, DARK_SHARE * microscope.white_level).astype(np.float32)[None, None]
+    return np.asarray(np.clip(offset, 0, DARK_SHARE * microscope.white_level), np.float32)[
+        None, None
+    ]
 
 
 def measure_dark(microscope: Microscope, _: Calibration) -> Measured:

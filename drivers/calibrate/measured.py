@@ -49,4 +49,5 @@ def focus_here(microscope: Microscope, tracker: FocusTracker | None = None) -> F
     frame = (tracker or FocusTracker(microscope)).capture(*here)
     if frame.focus == "empty":
         raise UserError("Nothing comes into focus here. Move to cells, focus by hand and repeat.")
+    microscope.move_to(z_um=microscope.limits.nearest_z(frame.z_um))
     return frame

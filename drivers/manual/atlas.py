@@ -133,11 +133,8 @@ class Atlas:
     def _new_share(self, glimpse: Glimpse, place: Place) -> float:
         new = np.ones(glimpse.absorbed.shape, bool)
         for _, shift_px in self._overlapping(glimpse, place):
-            columns, rows = (
-                slice(max(-step, 0), side - step)
-                for step, side in zip(np.rint(shift_px).astype(int), new.shape[::-1], strict=True)
-            )
-            new[rows, columns] = False
+            (right, down), (height, width) = np.rint(shift_px).astype(int), glimpse.absorbed.shape
+            new[max(-down, 0) : height - down, max(-right, 0) : width - right] = False
         return float(new.mean())
 
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from smearscan.drivers.frame import Frame
+from smearscan.drivers.frame import Frame, Pixels
 from smearscan.drivers.manual.atlas import Atlas, Place
 from smearscan.drivers.manual.glimpse import Glimpse, halved
 from smearscan.drivers.manual.landmarks import Point
@@ -50,7 +50,7 @@ class HandView:
 class HandTracker:
     def __init__(self, microscope: Microscope) -> None:
         self._microscope, self._atlas = microscope, Atlas()
-        self._frame: Frame | None = None
+        self._pixels: Pixels | None = None
         self._glimpse: Glimpse | None = None
         self._place: Place | None = None
         self._blur_um = math.inf
@@ -62,8 +62,9 @@ class HandTracker:
     def step(self) -> HandView:
         """Take one frame."""
         microscope, calibration = self._microscope, self._microscope.calibration
-        frame = self._frame = frame_after(microscope, self._frame and self._frame.pixels)
-        glimpse = Glimpse.of(frame.pixels, microscope.pixel_um, calibration and calibration.blank)
+        frame = frame_after(microscope, self._pixels)
+        self._pixels, blank = frame.pixels, calibration.blank if calibration else None
+        glimpse = Glimpse.of(frame.pixels, microscope.pixel_um, blank)
         if trouble := self._trouble(glimpse):
             self._glimpse = self._place = None
             return HandView(frame, 0.0, trouble)
