@@ -57,6 +57,10 @@ class Learner(ABC):
             f"{path} is a file. Give signed cases, or a folder with one subfolder a label."
         )
 
+    def simulated(self, path: Path) -> bool:
+        """Whether a file that `read` takes came from the simulator."""
+        return False
+
     def shipped_fingerprints(self) -> frozenset[str]:
         """Those of the public objects that the shipped networks were trained on."""
         return frozenset()

@@ -115,6 +115,7 @@ class Sources:
     def _read_file(self, path: Path) -> list[Lesson]:
         if path.suffix.lower() in SUFFIXES:
             raise UserError(f"{path} is one image. Give a folder with one subfolder a label.")
+        self.simulated |= self.learner.simulated(path)
         return [
             Lesson(example, f"{path}/{group}", hashlib.sha256(example.vector).hexdigest()[:16])
             for group, example in self.learner.read(path)

@@ -53,25 +53,28 @@ def vary(shape: Shape, label: str, random: Generator) -> Shape:
     nucleus, rim, wobble = log_uniform(random, 0.93, 1.1), log_uniform(random, 0.8, 1.3), 0.04
     radius_um, rim_um = shape.nucleus_um.mean(), shape.rim_um.mean()
     if label == "blast" and random.random() < 0.55:
-        nucleus = min(1.0, random.uniform(4.6, 6.2) / radius_um)
+        nucleus = min(1.0, random.uniform(4.8, 6.2) / radius_um)
         rim = min(1.0, random.uniform(0.3, 0.9) / rim_um)
-    elif label == "lymphocyte" and random.random() < 0.6:
-        nucleus = np.clip(random.uniform(4.0, 5.5) / radius_um, 0.95, 1.45)
-        rim, wobble = np.clip(random.uniform(1.3, 3.4) / rim_um, 1.0, 6.0), 0.15
+    elif label == "lymphocyte" and random.random() < 0.65:
+        nucleus = np.clip(random.uniform(4.4, 5.9) / radius_um, 0.95, 1.5)
+        rim, wobble = np.clip(random.uniform(1.1, 3.0) / rim_um, 1.0, 8.0), 0.2
     elif label == "monocyte":
         nucleus, rim = log_uniform(random, 0.95, 1.3), log_uniform(random, 0.8, 1.6)
         wobble = 0.15
     elif label in ("neutrophil", "eosinophil", "basophil"):
         nucleus, wobble = log_uniform(random, 0.95, 1.25), 0.08
-    rims = shape.rim_um * rim + shape.radii_um * _waves(random, wobble * random.random())
-    outline = shape.nucleus_um * nucleus * (1 + _waves(random, 0.03))
-    return Shape(shape.origin_px, outline, np.maximum(rims, 0.4 * rim * shape.rim_um))
+    rims = shape.rim_um * min(rim, 1.6) + rim_um * max(rim - 1.6, 0)
+    rims += shape.radii_um * _waves(random, wobble * random.random())
+    outline = shape.nucleus_um * nucleus * (1 + _waves(random, 0.04 + wobble / 3))
+    return Shape(
+        shape.origin_px, outline, np.maximum(rims, np.minimum(0.4 * rim * shape.rim_um, 0.3))
+    )
 
 
 def crush(shape: Shape, random: Generator) -> Shape:
     """A bare nucleus, spread unevenly, as a smudge cell's is."""
     spread = random.uniform(5.5, 8.5) / shape.nucleus_um.mean()
-    ragged = _waves(random, 0.16) + gaussian_filter1d(random.normal(0, 0.2, RAYS), 1.5, mode="wrap")
+    ragged = _waves(random, 0.22) + gaussian_filter1d(random.normal(0, 0.2, RAYS), 1.5, mode="wrap")
     return Shape(shape.origin_px, shape.nucleus_um * spread * np.exp(ragged), np.zeros(RAYS))
 
 
@@ -103,13 +106,16 @@ def draw(
     source += np.clip((radius - nucleus) / (rim + 1e-6), 0, 1) * old_rim * (rim > 0)
     scale = source / np.maximum(radius, 1e-3) / TILE_STEP_UM
     column, row = old.origin_px.tolist()
-    picture = cv2.remap(tile, x * scale + column, y * scale + row, cv2.INTER_LINEAR)
+    picture = cv2.remap(
+        tile, x * scale + column, y * scale + row, cv2.INTER_LINEAR, borderValue=(GLASS,) * 3
+    )
     cover = np.clip(0.8 - beyond / 0.35, 0, 1)
-    nucleus = (picture[..., 3] == NUCLEUS).astype(np.float32)
+    # Without the second factor, a stretched rim would drag spikes out of the nucleus.
+    nucleus = (picture[..., 3] == NUCLEUS) * np.clip((nucleus - radius) / 0.2 + 0.3, 0, 1)
     return picture[..., :3].astype(np.float32) / GLASS, cover, nucleus
 
 
 def _waves(random: Generator, size: float) -> np.ndarray:
     orders = np.arange(1, 7)[:, None]
     phases, heights = random.uniform(0, 2 * np.pi, (6, 1)), random.normal(0, size, (6, 1))
-    return (heights * np.cos(orders * ANGLES + phases) / np.sqrt(orders)).sum(axis=0)
+    return (heights * np.cos(orders * ANGLES + phases) / orders).sum(axis=0)

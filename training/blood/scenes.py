@@ -14,7 +14,7 @@ from smearscan.pipelines.blood.view import VIEW_PX, Floats, glass_colour, stain_
 from training.blood import reshape
 from training.blood.camera import as_seen_elsewhere, log_uniform
 from training.blood.cells import CYTOPLASM, GLASS, NUCLEUS, SIMULATED, TILE_PX, Cells
-from training.blood.repaint import regrain, repaint
+from training.blood.repaint import graft, regrain, repaint
 
 SHARES = dict.fromkeys(LABELS, 0.7) | {
     "lymphocyte": 2.0,
@@ -27,7 +27,10 @@ SHARES = dict.fromkeys(LABELS, 0.7) | {
     "smudge": 0.2,
     "platelet": 0.15,
 }
-PLAIN_SHARE, MOVED_SHARE = 0.15, 0.55
+PLAIN_SHARE, MOVED_SHARE = 0.12, 0.6
+GRAFTED_SHARES = {"lymphocyte": 0.8, "blast": 0.3}
+"""Large lymphocytes get a real cytoplasm. Some blasts do too, so that a graft tells nothing."""
+HOSTS = {"lymphocyte": "monocyte", "blast": "blast"}
 
 
 class Scenes:
@@ -53,7 +56,7 @@ class Scenes:
         return np.stack([self.view(LABELS[label]) for label in labels]), labels
 
     def view(self, label: str) -> Floats:
-        chance, zoom = self.random.random(), log_uniform(self.random, 0.79, 1.3)
+        chance, zoom = self.random.random(), np.exp(self.random.triangular(-0.32, 0, 0.35)).item()
         if chance < PLAIN_SHARE:
             picture = self._turned(self.tiles[self._pick(self._any, label)], zoom**0.5, 2)
             return stain_density(picture / glass_colour(picture))
@@ -84,11 +87,12 @@ class Scenes:
 
     def _composed(self, label: str, zoom: float) -> Floats:
         random = self.random
-        scene = self._red_cells(zoom)
-        if random.random() < 0.4:
+        cell, cover, radius_um = self._cell(label, zoom, random.normal(0, 0.4, 2))
+        # Reshaped cells also stay among their own red cells, or pasting would give them away.
+        scene = cell if random.random() < 0.4 and label != "smudge" else self._red_cells(zoom)
+        if scene is not cell and random.random() < 0.4:
             scene = np.minimum(scene, self._red_cells(zoom))
         scene = np.maximum(scene, 0.02) ** log_uniform(random, 0.7, 1.9)
-        cell, cover, radius_um = self._cell(label, zoom, random.normal(0, 0.4, 2))
         for _ in range(random.integers(1, 4) if random.random() < 0.2 else 0):
             other = label if random.random() < 0.4 else str(random.choice(list(self._masked)))
             turn, distance = random.uniform(0, 2 * np.pi), radius_um + random.uniform(4, 7) * zoom
@@ -111,14 +115,36 @@ class Scenes:
         row = self._pick(self._masked, donor)
         old = self._shapes[row]
         new = reshape.crush(old, random) if crushed else reshape.vary(old, label, random)
-        cell, cover, nucleus = reshape.draw(self.tiles[row], old, new, zoom, at_um, random)
-        cell = regrain(cell, self.laboratories[row], random)
-        if new.rim_um.mean() > 1.5 * old.rim_um.mean() or random.random() < 0.5:
-            cell = repaint(cell, cover, nucleus, label, random)
+        pose = int(random.integers(2**32))
+        cell, cover, nucleus = self._drawn(row, new, zoom, at_um, pose)
+        stretched = new.rim_um.mean() > 1.5 * old.rim_um.mean()
+        if random.random() < GRAFTED_SHARES.get(label, 0) and (stretched or label == "blast"):
+            row, stretched = self._host(label), False
+            inside = reshape.Shape(new.origin_px, new.nucleus_um - 0.5, new.rim_um + 0.5)
+            host, cover, host_nucleus = self._drawn(row, inside, zoom, at_um, pose)
+            cell = repaint(
+                graft(cell, nucleus, host, host_nucleus), cover, nucleus, label, False, random
+            )
+        elif stretched or random.random() < 0.4:
+            cell = repaint(cell, cover, nucleus, label, stretched, random)
         if crushed:
             cell = cv2.GaussianBlur(cell, (0, 0), random.uniform(0.6, 2))
             cell = (cell + 0.02) ** random.uniform(0.45, 0.8)
         return self._restained(cell, row), cover, float(new.radii_um.mean()) * zoom
+
+    def _drawn(
+        self, row: int, shape: reshape.Shape, zoom: float, at_um: np.ndarray, pose: int
+    ) -> tuple[Floats, Floats, Floats]:
+        turn = np.random.default_rng(pose)
+        cell, *masks = reshape.draw(self.tiles[row], self._shapes[row], shape, zoom, at_um, turn)
+        return regrain(cell, self.laboratories[row], self.random), *masks
+
+    def _host(self, label: str) -> int:
+        """A cell with cytoplasm to spare."""
+        while True:
+            row = self._pick(self._masked, str(self.random.choice(["blast", HOSTS[label]])))
+            if self._shapes[row].rim_um.mean() > 1.1:
+                return row
 
 
 def place(colours: np.ndarray, degrees: float = 0, zoom: float = 1, shift_px: object = 0) -> Floats:

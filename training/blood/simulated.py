@@ -19,7 +19,7 @@ def simulated_cells(
 ) -> Iterator[tuple[str, Field]]:
     """From each slide, `each` cells of every label, and twice as many blasts and lymphocytes."""
     x, y = START_UM
-    region = Region(x0_um=x - 350, y0_um=y - 350, x1_um=x + 350, y1_um=y + 350)
+    region = Region(x0_um=x - 450, y0_um=y - 450, x1_um=x + 450, y1_um=y + 450)
     for seed in seeds:
         slide = make_slide("mixed", seed)
         objects = sorted(slide.objects(region), key=lambda item: item.label)
