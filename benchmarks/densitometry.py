@@ -8,22 +8,31 @@ import cv2
 import numpy as np
 import pandas as pd
 
+from benchmarks.markdown import print_table
 from smearscan.configs.dna import DnaImaging
 from smearscan.pipelines.dna import network
 from smearscan.pipelines.dna.analysis import DnaAnalyser
 from smearscan.pipelines.dna.densitometry import slide_iod
 from smearscan.pipelines.field import Field, Finding, Illumination
+from smearscan.pipelines.statistics import share_text
 from smearscan.simulators.imaging import Seen, Shot, photograph
 from smearscan.simulators.settings import Optics
 from smearscan.simulators.slides import make_slide
 
 SHARP_UM = 0.65
 FOCUS_ERROR_UM = 0.3
+NUCLEI = ("epithelial", "leukocyte")
+RUNGS_C = (4, 6, 8, 10, 12)
+FATES = ("", "cut", "defocused", "overlapping", "artefact", "missed")
 CONDITIONS: dict[str, tuple[bool, dict[str, Any]]] = {
     "calibrated": (True, {}),
     "plain images": (False, {}),
     "plain, no glare or offset": (False, {"glare": 0, "dark_offset": 0}),
     "plain, 5 % glare, 30 % vignetting": (False, {"glare": 0.05, "vignetting": 0.3}),
+    "plain, 0.25 µm, triple noise, dim lamp": (
+        False,
+        {"pixel_um": 0.25, "width": 980, "height": 736, "noise": 3, "lamp": 0.6},
+    ),
     "plain, grey 12-bit, 0.45 µm, disc blur": (
         False,
         {"colour": False, "bit_depth": 12, "pixel_um": 0.45, "blur": "disc"}
@@ -95,8 +104,8 @@ def with_ratios(table: pd.DataFrame) -> pd.DataFrame:
     return table[table["whole"]]
 
 
-def measuring_row(name: str, table: pd.DataFrame) -> str:
-    single = table[table["truth"].isin(["epithelial", "leukocyte"])]
+def measuring_row(name: str, table: pd.DataFrame) -> list[object]:
+    single = table[table["truth"].isin(NUCLEI)]
     sharp = single[single["off_um"] <= SHARP_UM]
     measured = single[single["accepted"]]
     epithelial = measured[measured["truth"] == "epithelial"]
@@ -104,15 +113,15 @@ def measuring_row(name: str, table: pd.DataFrame) -> str:
     bias = 100 * (epithelial.groupby(rung)["relative"].mean() - 1)
     normal = measured[measured["variety"] == "normal"]["relative"]
     leukocytes = 100 * (measured[measured["truth"] == "leukocyte"]["relative"].mean() - 1)
-    biases = " ".join(f"{bias.get(c, np.nan):+.1f}" for c in (4, 6, 8, 10, 12))
-    return (
-        f"| {name} | {len(sharp)} | {100 * sharp['accepted'].mean():.1f} | {biases} "
-        f"| {leukocytes:+.1f} | {100 * normal.std() / normal.mean():.2f} |"
-    )
+    return [
+        *(name, len(sharp), f"{100 * sharp['accepted'].mean():.1f}"),
+        *(f"{bias.get(c, np.nan):+.1f}" for c in RUNGS_C),
+        *(f"{leukocytes:+.1f}", f"{100 * normal.std() / normal.mean():.2f}"),
+    ]
 
 
-def sorting_rows(table: pd.DataFrame) -> list[str]:
-    single = table["truth"].isin(["epithelial", "leukocyte"])
+def sorting_rows(table: pd.DataFrame) -> list[list[object]]:
+    single = table["truth"].isin(NUCLEI)
     sharp, abnormal = table["off_um"] <= SHARP_UM, single & (table["c"] >= 5)
     groups = {
         "sharp, under 5c": single & sharp & ~abnormal,
@@ -122,15 +131,14 @@ def sorting_rows(table: pd.DataFrame) -> list[str]:
         "doublets": table["truth"] == "doublet",
         "debris": table["truth"] == "debris",
     }
-    reasons = ["", "cut", "defocused", "overlapping", "artefact", "missed"]
-    rank = table["reject_reason"].map(reasons.index)
-    rows = []
+    rank = table["reject_reason"].map(FATES.index)
+    rows: list[list[object]] = []
     for name, chosen in groups.items():
         # An object found in several pieces counts by the piece that came nearest to acceptance.
         best = rank[chosen].groupby([table["condition"], table["slide"], table["true_id"]]).min()
-        counts = np.bincount(best, minlength=len(reasons))
-        shares = " | ".join(f"{100 * count / max(len(best), 1):.1f}" for count in counts)
-        rows.append(f"| {name} | {len(best)} | {shares} |")
+        accepted, *others = np.bincount(best, minlength=len(FATES))
+        shares = (f"{100 * count / max(len(best), 1):.1f}" for count in others)
+        rows.append([name, share_text(accepted, len(best)), *shares])
     return rows
 
 
@@ -139,7 +147,7 @@ def run(options: argparse.Namespace) -> pd.DataFrame:
     for number, (name, (calibrated, changes)) in enumerate(CONDITIONS.items()):
         for seed in options.seed + number * options.slides + np.arange(options.slides):
             optics = Optics(optics_seed=int(seed), **changes)
-            slide = make_slide("ladder", int(seed), density=2, doublets=0.1)
+            slide = make_slide("ladder", int(seed), density=3, doublets=0.1)
             light = calibration(optics) if calibrated else None
             table = survey(analyser, slide, optics, light, options.fields)
             tables.append(table.assign(condition=name))
@@ -147,29 +155,29 @@ def run(options: argparse.Namespace) -> pd.DataFrame:
 
 
 def report(table: pd.DataFrame) -> None:
-    print(
-        "| images | sharp nuclei | measured % | bias % at 4, 6, 8, 10, 12c | lymphocytes | 2c CV % |"
+    biases = (f"bias % at {c}c" for c in RUNGS_C)
+    print_table(
+        ("images", "sharp nuclei", "measured %", *biases, "lymphocytes", "2c CV %"),
+        (measuring_row(str(name), part) for name, part in table.groupby("condition", sort=False)),
     )
-    print("|---|---|---|---|---|---|")
-    for name, part in table.groupby("condition", sort=False):
-        print(measuring_row(str(name), part))
-    print("\n| truth | n | accepted % | cut | defocused | overlapping | artefact | missed |")
-    print("|---|---|---|---|---|---|---|---|", *sorting_rows(table), sep="\n")
-    sharp = table[table["accepted"] & table["truth"].isin(["epithelial", "leukocyte"])]
-    print(
-        f"\nRight label, of accepted nuclei: {100 * (sharp['label'] == sharp['truth']).mean():.1f} %"
-    )
-    blurred = table[(table["reject_reason"] == "defocused") & (table["truth"] == "epithelial")]
-    low, middle, high = blurred["relative"].quantile([0.05, 0.5, 0.95])
-    print(
-        f"Rough IOD of blurred nuclei over the truth: {middle:.2f} (90 % in {low:.2f} to {high:.2f})"
+    print_table(("truth", "accepted", *(f"{fate} %" for fate in FATES[1:])), sorting_rows(table))
+    measured = table[table["accepted"] & table["truth"].isin(NUCLEI)]
+    kinds = {
+        "lymphocytes": measured["truth"] == "leukocyte",
+        "2c epithelial nuclei": measured["variety"] == "normal",
+        "nuclei of 3c or more": measured["c"] > 2.5,
+    }
+    called = measured["label"] == "leukocyte"
+    print_table(
+        ("accepted", "called leukocyte"),
+        ((name, share_text(called[kind].sum(), kind.sum())) for name, kind in kinds.items()),
     )
 
 
 def main(argv: list[str] | None = None) -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--slides", type=int, default=3, help="for each condition")
-    parser.add_argument("--fields", type=int, default=70, help="for each slide")
+    parser.add_argument("--slides", type=int, default=2, help="for each condition")
+    parser.add_argument("--fields", type=int, default=30, help="for each slide")
     parser.add_argument("--seed", type=int, default=100)
     parser.add_argument("--weights", type=Path, default=network.WEIGHTS.parent)
     cv2.setNumThreads(1)

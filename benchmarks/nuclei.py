@@ -2,13 +2,15 @@
 
 import argparse
 import time
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import cv2
 import numpy as np
 
 from benchmarks.datasets import NUCLEI_PIXEL_UM, MarkedField, marked_nuclei, match
+from benchmarks.markdown import print_table
 from smearscan.configs.dna import DnaImaging
 from smearscan.pipelines.dna import network
 from smearscan.pipelines.dna.analysis import DnaAnalyser
@@ -51,7 +53,7 @@ def f1(counts: np.ndarray) -> np.ndarray:
     return 2 * counts[..., 0] / (counts.sum(-1) + counts[..., 0])
 
 
-def row(name: str, scores: list[Score]) -> str:
+def row(name: str, scores: list[Score]) -> list[object]:
     """The interval resamples images, or objects where there are too few images."""
     counts = np.array([np.bincount(s.outcomes, minlength=3) for s in scores])
     if len(scores) < 4:
@@ -60,12 +62,25 @@ def row(name: str, scores: list[Score]) -> str:
     low, high = np.percentile(f1(counts[draws].sum(1)), [2.5, 97.5])
     matched, false, missed = total = counts.sum(0)
     dice = [value for s in scores for value in s.dice]
-    return (
-        f"| {name} | {matched + missed} | {matched / max(matched + false, 1):.3f} "
-        f"| {matched / (matched + missed):.3f} | {f1(total):.3f} ({low:.2f} to {high:.2f}) "
-        f"| {f'{np.mean(dice):.3f}' if dice else ''} "
-        f"| {1000 * np.median([s.cpu_s for s in scores]):.0f} |"
-    )
+    return [
+        *(name, matched + missed, f"{matched / max(matched + false, 1):.3f}"),
+        *(f"{matched / (matched + missed):.3f}", f"{f1(total):.3f} ({low:.2f} to {high:.2f})"),
+        f"{np.mean(dice):.3f} ± {1.96 * np.std(dice) / len(dice) ** 0.5:.3f}" if dice else "",
+        f"{1000 * np.median([s.cpu_s for s in scores]):.0f}",
+    ]
+
+
+def scores_of(
+    analyser: DnaAnalyser, fields: Iterable[MarkedField], scale: float = 1
+) -> list[Score]:
+    """`scale` is the pixel size that the analyser is told, over the set's own."""
+    scores = []
+    for marked in fields:
+        field = replace(marked.field, pixel_um=marked.field.pixel_um * scale)
+        start = time.process_time()
+        findings = analyser.analyse(field).findings
+        scores.append(score(marked, findings, time.process_time() - start))
+    return scores
 
 
 def main(argv: list[str] | None = None) -> None:
@@ -73,21 +88,20 @@ def main(argv: list[str] | None = None) -> None:
     parser.add_argument("--data", type=Path, required=True)
     parser.add_argument("--sets", nargs="+", default=list(NUCLEI_PIXEL_UM))
     parser.add_argument("--segmentation", choices=("network", "hsv"), default="network")
-    parser.add_argument("--weights", type=Path, default=network.WEIGHTS.parent)
+    parser.add_argument(
+        "--scale", type=float, default=1, help="misstate the pixel size by this factor"
+    )
+    parser.add_argument("--weights", type=Path, default=network.WEIGHTS.parent, help="a folder")
     options = parser.parse_args(argv)
     cv2.setNumThreads(1)
     analyser = DnaAnalyser(DnaImaging(segmentation=options.segmentation), weights=options.weights)
-    print("| set | nuclei | precision | recall | F1 (95 % interval) | Dice | CPU ms a field |")
-    print("|---|---|---|---|---|---|---|")
-    for name in options.sets:
-        scores = []
-        for marked in marked_nuclei(options.data, name):
-            start = time.process_time()
-            findings = analyser.analyse(marked.field).findings
-            scores.append(score(marked, findings, time.process_time() - start))
-        print(row(name, scores))
-        print(row(f"{name}, odd images", scores[::2]))
-        print(row(f"{name}, even images", scores[1::2]))
+    print_table(
+        ("set", "nuclei", "precision", "recall", "F1 (95 % interval)", "Dice", "CPU ms a field"),
+        (
+            row(name, scores_of(analyser, marked_nuclei(options.data, name), options.scale))
+            for name in options.sets
+        ),
+    )
 
 
 if __name__ == "__main__":

@@ -57,7 +57,7 @@ class Candidate:
 
 def halo_um(blur_um: float) -> float:
     """How far past its outline diffraction and defocus carry an object's shadow."""
-    return max(1.1, 0.4 + 2.2 * blur_um)
+    return max(1.1, 0.4 + 2.2 * blur_um, 3 * blur_um - 0.4)
 
 
 def margin_um(blur_um: float) -> float:

@@ -23,12 +23,26 @@ def slide_iod(objects: pd.DataFrame) -> Values:
     """One IOD an object, in OD × µm²."""
     if "iod" not in objects:
         return np.full(len(objects), np.nan)
-    glare = estimate_glare(objects)
-    as_measured = objects["iod"].to_numpy(float, na_value=np.nan)
-    if glare is None:
-        return as_measured
-    corrected = _at_glare(_steps(objects), glare)
-    return np.where(np.isnan(corrected), as_measured, corrected)
+    iod = objects["iod"].to_numpy(float, na_value=np.nan)
+    if (glare := estimate_glare(objects)) is not None:
+        corrected = _at_glare(_steps(objects), glare)
+        iod = np.where(np.isnan(corrected), iod, corrected)
+    return _with_blurred_raised(objects, iod) if "absorbed_um2" in objects else iod
+
+
+def _with_blurred_raised(objects: pd.DataFrame, iod: Values) -> Values:
+    """Defocus can halve an IOD, but leaves the light absorbed as it was.
+
+    So a blurred nucleus gets at least the IOD that the slide's sharp ones have for that light.
+    """
+    absorbed = objects["absorbed_um2"].to_numpy(float, na_value=np.nan)
+    accepted = objects["accepted"].to_numpy(bool)
+    sharp = np.flatnonzero(accepted & (absorbed > 0) & (iod > 0))[:_MOST_OBJECTS]
+    if not len(sharp):
+        return iod
+    blurred = ~accepted
+    blurred[blurred] = objects["reject_reason"][blurred] == "defocused"
+    return np.where(blurred, np.fmax(iod, absorbed * np.median(iod[sharp] / absorbed[sharp])), iod)
 
 
 def estimate_glare(objects: pd.DataFrame) -> float | None:

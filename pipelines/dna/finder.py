@@ -15,6 +15,7 @@ _FAINTEST_CORE = -1.0
 """A logit. Weaker centres are not even listed as artefacts."""
 _VALLEY = 0.85
 """Two peaks are two nuclei if the core map falls to this share of the lower one between them."""
+_SLIVER_UM = 3.6
 _SQUARE = np.ones((3, 3), np.uint8)
 
 
@@ -32,7 +33,8 @@ def find(light: Light, maps: Maps, min_area_um2: float) -> list[Candidate]:
     candidates = []
     for label, (rows, columns) in enumerate(ndimage.find_objects(labels), 1):
         own = labels[rows, columns] == label
-        if np.count_nonzero(own) * REDUCED_UM**2 < min_area_um2:
+        small = np.count_nonzero(own) * REDUCED_UM**2 < min_area_um2
+        if small or _is_sliver(rows, height) or _is_sliver(columns, width):
             continue
         middle = (rows.start + rows.stop) // 4, (columns.start + columns.stop) // 4
         blur, score = blur_um(maps.blur[middle]), float(core[rows, columns][own].max())
@@ -43,6 +45,11 @@ def find(light: Light, maps: Maps, min_area_um2: float) -> list[Candidate]:
         if mask.any():
             candidates.append(Candidate(box, light.crop(box), mask, covered ^ mask, score, blur))
     return candidates
+
+
+def _is_sliver(span: slice, length: int) -> bool:
+    """Whether an object only peeps into the field: it belongs to the next one."""
+    return bool(min(span.stop, length - span.start) * REDUCED_UM < _SLIVER_UM)
 
 
 def _label(nuclear: Mask, core: Plane, debris: Mask) -> Labels:

@@ -40,6 +40,7 @@ def measure(candidate: Candidate, light: Light, glare: float | None) -> dict[str
         "iod": total,
         "area_um2": area_um2,
         "mean_od": total / area_um2,
+        "absorbed_um2": float((1 - through[0]).sum()) * pixel_um**2,
         "background_od": -float(np.log10(background)),
         "background_spread": unevenness,
         "edge_width_um": edge_um,

@@ -24,10 +24,10 @@ def vector(features: Mapping[str, float]) -> NDArray[np.float64]:
 def shipped_logits(vectors: NDArray[np.float64]) -> NDArray[np.float64]:
     """(N, len(INPUTS)) to (N, len(OUTPUTS))."""
     of = dict(zip(INPUTS, vectors.T, strict=True))
-    # The networks give even odds. A false event can make a healthy slide suspicious, so doubt
-    # counts against an object, most of all on bare glass, where a nucleus leaves little doubt.
-    doublet = np.maximum(of["doublet_look"] + 1.5, 80 * (of["contact"] - 0.12))
-    bare = np.interp(of["background_spread"] + of["background_od"] / 10, (0.02, 0.05), (1, 0))
+    # On bare glass, as under Feulgen's stain, a lone nucleus leaves little doubt, and one false
+    # event can make a healthy slide suspicious. In stained cytoplasm every nucleus leaves some.
+    bare = np.interp(of["background_od"], (0.08, 0.14), (1, 0))
+    doublet = np.maximum(of["doublet_look"] + 3.5 * bare - 2, 80 * (bare * of["contact"] - 0.12))
     artefact = of["artefact_look"] + 2 * (1 - of["finder_score"]) + 2.5 * bare
     return np.stack([of["leukocyte_look"], doublet, artefact], axis=1)
 

@@ -113,7 +113,7 @@ def feulgen(rng: Generator) -> Scene:
             other, other_size = leukocyte() if kind == "leukocyte" else epithelial()
             gap = rng.uniform(0.25, 1.1) * (size + other_size) / 2
             scene.add(other, scene.beside(place, gap), blur, kind)
-    _litter(scene, 3.5, 0.3)
+    _litter(scene, 8.0, 0.3)
     return scene
 
 

@@ -57,7 +57,7 @@ def _radius(
     else:
         edge = np.ones_like(angles)
     orders = np.arange(3, 14)[:, None]
-    sizes = roughness * rng.standard_normal(orders.shape) * (3 / orders) ** rng.uniform(0.7, 2.5)
+    sizes = roughness * rng.standard_normal(orders.shape) * (3 / orders) ** rng.uniform(1.0, 2.8)
     edge = edge * np.exp((sizes * np.cos(orders * angles + rng.uniform(0, 7, orders.shape))).sum(0))
     axis = _axis(min(int(radius_um * aspect**0.5 * edge.max() / PIXEL_UM) + 3, 200))
     turn = rng.uniform(0, np.pi)
@@ -161,7 +161,7 @@ def cytoplasm(rng: Generator, diameter_um: float, od: float) -> Sprite:
 
 
 def debris(rng: Generator) -> Sprite:
-    kind, od = rng.choice([0, 1, 2, 3, 4, 4, 5, 5]), log_uniform(rng, 0.12, 1.5)
+    kind, od = rng.choice([0, 1, 2, 3, 4, 4, 4, 4, 4, 5]), log_uniform(rng, 0.12, 1.5)
     if kind == 0:  # a fibre or a scratch
         size = int(rng.uniform(20, 90) / PIXEL_UM)
         drawn = _strokes(rng, size, 1, 4.0)
@@ -180,13 +180,15 @@ def debris(rng: Generator) -> Sprite:
         radius = _radius(rng, radius_um, rng.uniform(1, 4), 0.1, int(rng.integers(3, 6)))
         density, od = _body(radius, radius_um), log_uniform(rng, 0.3, 2)
     elif kind == 4:  # a crumb, compact but for its jagged rim
-        radius_um = rng.uniform(1.3, 5.5)
-        radius = _radius(rng, radius_um + 0.7, rng.uniform(1, 2), rng.uniform(0.03, 0.12))
-        radius = (
-            radius * np.exp(rng.uniform(0.13, 0.25) * texture(rng, len(radius), 0.4, 0.7)) * 1.15
+        radius_um = rng.uniform(1.5, 7)
+        radius = _radius(rng, radius_um + 1, rng.uniform(1, 2), rng.uniform(0, 0.06))
+        rim = texture(
+            rng, len(radius), 0.4 if radius_um < 3.5 else 0.7, 0.7 if radius_um < 3.5 else 1.2
         )
-        mottle = np.exp(rng.uniform(0.1, 0.5) * texture(rng, len(radius), 0.25, 1.2))
-        density, od = _body(radius, radius_um) * mottle, log_uniform(rng, 0.1, 2)
+        jags = rng.uniform(0, 0.06) * texture(rng, len(radius), 0.25, 0.25)
+        radius = radius * 1.2 * np.exp(rng.uniform(0.12, 0.22) * rim + jags)
+        mottle = np.exp(rng.uniform(0.15, 0.5) * texture(rng, len(radius), 0.25, 1.2))
+        density, od = _body(radius, radius_um) * mottle, log_uniform(rng, 0.12, 1.6)
     else:  # a ragged flake
         radius = _radius(rng, radius_um, rng.uniform(1, 2.5), rng.uniform(0.14, 0.3))
         radius = radius * np.exp(rng.uniform(0, 0.25) * texture(rng, len(radius), 0.4, 1.2))
