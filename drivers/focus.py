@@ -50,7 +50,10 @@ class FocusTracker:
         self._unaudited = 0
 
     def capture(self, x_um: float, y_um: float) -> Frame:
-        """The field at a place, labelled `sharp`, `blurred` or `empty`."""
+        """The field at a place, labelled `sharp`, `blurred` or `empty`.
+
+        The first call ends at the frame's height. Later ones may end a step of the search away.
+        """
         expected = self._surface.predict(x_um, y_um, self._microscope.frames)
         first = self._take(x_um, y_um, self._start_z_um if expected is None else expected.z_um)
         overview = self._finder.overview(first.pixels)
@@ -62,8 +65,11 @@ class FocusTracker:
             self._contrasts.append(content.contrast)
         if frame.pixels is not first.pixels:
             overview = self._finder.overview(frame.pixels)
+        frames = self._microscope.frames
         if (found := self._sweeper.other_plane(frame, overview, expected)) is not None:
             frame = self._better_of(frame, *found)
+        if expected is None or self._microscope.frames > frames:
+            self._microscope.move_to(z_um=self._microscope.limits.nearest_z(frame.z_um))
         self._finder.note(frame, overview)
         return frame
 

@@ -32,7 +32,7 @@ def measure_orientation(microscope: Microscope, centre: Frame | None = None) -> 
         target = centre.x_um + right * step_um, centre.y_um + down * step_um
         if not microscope.limits.reaches(*target):
             continue
-        microscope.move_to(*target)
+        microscope.move_to(*target, microscope.limits.nearest_z(centre.z_um))
         frame = microscope.snap()
         dx, dy, confidence = shift_between(centre.pixels, frame.pixels, beyond_px=step_px / 4)
         if confidence >= LEAST_CONFIDENCE:
