@@ -122,11 +122,16 @@ class Workspace(QWidget):
                 self._opening.close()
 
     def showEvent(self, event: QShowEvent | None) -> None:
-        sure(self.window()).installEventFilter(self)
+        window = sure(self.window())
+        for watched in (window, window.windowHandle()):
+            sure(watched).installEventFilter(self)
 
     def eventFilter(self, watched: QObject | None, event: QEvent | None) -> bool:
         """The window may be napari's, so its closing is watched and not overridden."""
         event = sure(event)
+        if event.type() == QEvent.Type.Expose:
+            # With a native OpenGL child, Qt on X11 leaves uncovered parts unpainted.
+            self.update()
         if event.type() == QEvent.Type.Close and watched is self.window():
             self._closing = self._may_close()
             event.setAccepted(self._closing)

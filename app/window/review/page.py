@@ -26,8 +26,11 @@ from smearscan.app.window.widgets import (
     shortcut,
     text,
 )
-from smearscan.app.window.wording import counted, spoken
+from smearscan.app.window.wording import spoken
 from smearscan.pipelines.registry import profile_names
+
+
+UNSEEN = "Before signing, look at every deciding or unsure cell. Space brings the next page."
 
 
 class ReviewPage(QWidget):
@@ -121,6 +124,8 @@ class ReviewPage(QWidget):
         unseen = 0 if state.locked else len(state.unseen)
         onward.setText(f"{unseen:,} to see (Space)" if unseen else "All seen")
         onward.setEnabled(unseen > 0)
+        if not unseen and self.banner.sentence.text() == UNSEEN:
+            self.banner.hide()
         onward.setVisible(not state.locked)
         sign.setText("Amend…" if state.signature else "Sign… (Enter)")
         sign.setEnabled(not state.read_only)
@@ -151,9 +156,8 @@ class ReviewPage(QWidget):
             AmendDialog(self.session, self).open()
         elif state.status == "scanning":
             self.banner.notice("The slide is still being scanned. Sign once the scan has ended.")
-        elif unseen := len(state.unseen):
-            cells = counted(unseen, "deciding or unsure cell")
-            self.banner.notice(f"Before signing, look at {cells}. Space brings the next page.")
+        elif len(state.unseen):
+            self.banner.notice(UNSEEN)
             self.browser.to_unseen()
         else:
             dialog = SignDialog(self.session, self.signer, self)
