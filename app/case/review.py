@@ -143,7 +143,7 @@ class Review:
         objects = self.objects
         unsure = objects.index[objects["unsure"] & objects["accepted"]]
         needed = pd.unique(np.concatenate([self.assessment.deciding, unsure]).astype(np.int64))
-        return np.asarray(needed[~objects["shown"].loc[needed].to_numpy()], np.int64)
+        return np.asarray(needed[~objects["shown"].reindex(needed).to_numpy()], np.int64)
 
     def sign(self, name: str, conclusion: str, comment: str = "") -> None:
         signed = {
@@ -181,8 +181,9 @@ class Review:
     def _near(self, sheet: str, x_um: float, y_um: float) -> pd.DataFrame:
         objects = self.objects
         apart_um = np.hypot(objects["x_um"] - x_um, objects["y_um"] - y_um)
-        near = objects[apart_um <= self.settings.match_um]
-        return near.loc[[self.case.field(key).sheet == sheet for key in near["field"]]]
+        near: pd.DataFrame = objects[apart_um <= self.settings.match_um]
+        fields = [key for key in near["field"] if self.case.field(key).sheet == sheet]
+        return near[near["field"].isin(fields)]
 
     def _edit(self, action: str, ids: Iterable[int], **values: Any) -> None:
         chosen = list(map(int, ids))

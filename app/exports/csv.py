@@ -20,9 +20,9 @@ def write(source: Source, path: Path) -> None:
     table = in_source_pixels(source.table, source.fields)
     table = table.reindex(columns=list(dict.fromkeys([*FIRST_COLUMNS, *table.columns])))
     table = table.assign(slide_id=source.identifiers.slide_id, simulated=source.simulated)
-    for name in table.select_dtypes("str"):
-        safe = {text: FORMULA.sub("'", text) for text in table[name].unique()}
-        table[name] = table[name].map(safe)
-    for name in table.select_dtypes(bool):
-        table[name] = np.where(table[name], "true", "false")
+    for name, column in table.items():
+        if column.dtype == "str":
+            table[name] = column.map({text: FORMULA.sub("'", text) for text in column.unique()})
+        elif column.dtype == bool:
+            table[name] = np.where(column, "true", "false")
     table.to_csv(path, encoding="utf-8", lineterminator="\r\n")

@@ -24,7 +24,8 @@ NO_DATE = datetime(1900, 1, 1)
 def item(**attributes: Any) -> list[Dataset]:
     """A sequence of one item."""
     dataset = Dataset()
-    dataset.update(attributes)
+    for keyword, value in attributes.items():
+        setattr(dataset, keyword, value)
     return [dataset]
 
 

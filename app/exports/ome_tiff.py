@@ -49,4 +49,5 @@ def write(source: Source, path: Path) -> None:
 
 
 def _deflate(tile: Image) -> bytes:
-    return bytes(imagecodecs.deflate_encode(imagecodecs.delta_encode(tile, axis=1), level=1))
+    differences = imagecodecs.delta_encode(tile, axis=1).tobytes()
+    return bytes(imagecodecs.deflate_encode(differences, level=1))

@@ -5,6 +5,7 @@ from typing import Any
 
 import zarr
 from yaozarrs import v05
+from zarr.codecs import ZstdCodec
 
 from smearscan.app.exports.source import Source
 from smearscan.app.exports.stitching import TILE_PX, Mosaic
@@ -21,7 +22,7 @@ def write(source: Source, path: Path) -> None:
             shape=(3, *mosaic.shape(level)),
             chunks=(3, TILE_PX, TILE_PX),
             dtype=mosaic.dtype,
-            compressors=zarr.codecs.ZstdCodec(level=1),
+            compressors=ZstdCodec(level=1),
             dimension_names=("c", "y", "x"),
             config={"write_empty_chunks": True},  # Saves a look at every pixel.
         )

@@ -42,7 +42,9 @@ def outlines(source: Source, layout: Layout) -> Iterator[Outlines]:
         ids = objects.index.tolist()
         with source.case.reading() as db:
             stored = rows.read_corners(db, ids[0], ids[-1])
-        points, lengths, owners = [], [], []
+        points = []
+        lengths: list[int] = []
+        owners: list[int] = []
         for row, (key, field_id) in enumerate(zip(ids, objects["field"].tolist(), strict=True)):
             ring_lengths, corners = stored[key]
             corners_px = np.frombuffer(corners, rows.CORNER_TYPE).reshape(-1, 2)

@@ -53,7 +53,7 @@ def _review(source: Source) -> Iterator[str]:
     changed = (found["label"] != found["machine_label"]) | (
         found["reject_reason"] != found["machine_reject_reason"]
     )
-    counts = {
+    counts: dict[Any, int] = {
         "Added": table["added"].sum(),
         "Chosen as reference": (table["reference"] == 1).sum(),
         "Ruled out as reference": (table["reference"] == 0).sum(),
