@@ -123,7 +123,7 @@ def main(argv: list[str] | None = None) -> None:
     parser.add_argument("--data", type=Path, help="adds a slide made of real images")
     parser.add_argument("--virtual", action="store_true")
     parser.add_argument("--side", type=int, default=15, help="fields along each side")
-    parser.add_argument("--seed", type=int, default=2027)
+    parser.add_argument("--seed", type=int, default=3001)
     options = parser.parse_args(argv)
     header = "fields", "frames a field", "sharp", "sharp fields a minute", "smearscan's lead"
     print_table(("Feulgen slide", *header), _rows({}, tuple(RIVALS), options))

@@ -146,7 +146,7 @@ def _retake_row(protocol: str, seeds: list[int]) -> list[object]:
 def main(argv: list[str] | None = None) -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, help="adds real images under a second simulator")
-    parser.add_argument("--seeds", type=int, nargs="+", default=[2027, 2028, 2029])
+    parser.add_argument("--seeds", type=int, nargs="+", default=[3001, 3002, 3003])
     options = parser.parse_args(argv)
     print_table(
         ("slide", "frames a field", "sharp, fields with cells", "worst slide", "sharp, all fields"),

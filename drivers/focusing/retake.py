@@ -38,13 +38,19 @@ def focus_object(
         return replace(frame, focus="sharp" if outcome.sharp else "blurred")
 
     onwards, lift_um = microscope.stage.towards_slide, first.z_um - surface_um
-    whole, seems_um = stack_of(first, 0.75 * radius_um + 4)
+    whole_um = 0.75 * radius_um + 4
+    whole, seems_um = stack_of(first, whole_um)
     step_um = max(seems_um, 1.5 * cues.telling_step_um)
     if seems_um > min(abs(lift_um), 5):  # No better than at the surface: try the other side.
         step_um = max(step_um, 2 * abs(lift_um))
     frame = focused(whole, math.copysign(step_um, -lift_um if abs(lift_um) > 1 else onwards))
+    if frame.focus != "sharp" and abs(lift_um) > 1 and (frame.z_um - surface_um) * lift_um > 0:
+        microscope.move_to(z_um=microscope.limits.nearest_z(surface_um - lift_um))
+        other = focused(stack_of(microscope.snap(), whole_um)[0], 3.0 * onwards)
+        frame = other if other.focus == "sharp" else frame
     inside, seems_um = stack_of(frame, max(radius_um, 3))
-    if frame.focus == "sharp" and seems_um < 0.75 * cues.tolerance_um:
+    pulled = len(whole.heights_um) == 2 and abs(lift_um) < 1 < abs(frame.z_um - surface_um)
+    if frame.focus == "sharp" and not pulled and seems_um < 0.6 * cues.tolerance_um:
         return frame
     step_um = min(max(seems_um, cues.telling_step_um), 2.5)
     closer = focused(inside, math.copysign(step_um, frame.z_um - surface_um))

@@ -49,7 +49,9 @@ class Spectra:
     def softness_um2(self) -> Floats:
         """The blur that would give a clean edge this spectrum. It needs nothing learned."""
         _, frequency2, _, modes = _rings()
-        energy = np.where(self.power > self.noise, self.power, 0) * frequency2 * modes + 1e-15
+        clear = self.power > 3 * self.noise  # One ring of noise would make a smudge look crisp.
+        clear[..., 0] = True
+        energy = np.where(clear, self.power, 0) * frequency2 * modes
         return np.asarray(0.5 * energy.sum(-1) / (energy * self.rate).sum(-1))
 
 
