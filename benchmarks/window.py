@@ -1,7 +1,8 @@
 """How the window answers: in review of a very large case, and beside a full-size scan.
 
 It needs a display, and everything in it is simulated. The large case repeats a few scanned fields
-through the real writer. Keys and clicks are real events, and a time ends when the window has drawn.
+through the real writer, and takes 1.5 GB of disk. Keys and clicks are real events, and a time ends
+when the window has drawn. `--only keystrokes` scans whole slides and signs them, which takes long.
 """
 
 import argparse
@@ -38,6 +39,7 @@ Clock = Callable[[], float]
 LARGE_SCREEN = 1920, 1080
 SMEAR = Region.between(20_000, 7_000, 23_000, 13_000)
 REPEATS = 10
+SLIDES = {"healthy": "blood", "leukaemic": "blood", "diploid": "dna", "aneuploid": "dna"}
 
 
 def reviewing(case: Path, clock: Clock) -> Iterator[tuple[str, ...]]:
@@ -87,14 +89,14 @@ def _spread(milliseconds: list[float]) -> str:
     return f"{statistics.median(milliseconds):.0f} ({max(milliseconds):.0f})"
 
 
-def keystrokes(out: Path, protocol: str, slide: str, fields: int | None) -> tuple[object, ...]:
+def keystrokes(out: Path, slide: str) -> tuple[object, ...]:
     """On the small screen, from the open case to the signature. Typed text is not counted."""
+    protocol = SLIDES[slide]
     request = ScanRequest(
         instrument="demo",
         protocol=protocol,
         profile="oral" if protocol == "dna" else None,
         out=out,
-        fields=fields,
         properties={"Simulator.Clock": "virtual", "Simulator.Slide": slide},
     )
     user = User(SMALL_SCREEN, review=scan(request))
@@ -209,7 +211,7 @@ def main(argv: list[str] | None = None) -> None:
     parser.add_argument("--case", type=Path, help="Review this case, and change it.")
     parser.add_argument("--fields", type=int, default=40, help="Of each timed scan.")
     parser.add_argument("--memory-fields", type=int, default=5000)
-    parser.add_argument("--typical-fields", type=int, help="Cut the typical cases short.")
+    parser.add_argument("--slides", choices=SLIDES, nargs="+", default=SLIDES)
     parser.add_argument("--cpu", action="store_true", help="Count CPU time, on a busy machine.")
     options = parser.parse_args(argv)
     clock = time.process_time if options.cpu else time.perf_counter
@@ -229,15 +231,9 @@ def main(argv: list[str] | None = None) -> None:
         if "memory" in options.only:
             print_table(("fields shown", "MB held"), memory(folder, options.memory_fields))
         if "keystrokes" in options.only:
-            slides = {
-                "healthy": "blood",
-                "leukaemic": "blood",
-                "diploid": "dna",
-                "aneuploid": "dna",
-            }
             print_table(
                 ("case", "objects", "must be shown", "keystrokes"),
-                (keystrokes(folder / s, p, s, options.typical_fields) for s, p in slides.items()),
+                (keystrokes(folder / slide, slide) for slide in options.slides),
             )
 
 

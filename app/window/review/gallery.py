@@ -67,6 +67,7 @@ class GalleryView(QTableView):
     def take(self) -> list[int]:
         """The selection, for a change. The cursor moves on."""
         chosen = self.selection.chosen
+        self._delegate.changing.update(chosen)
         self.selection.pass_on()
         self._selection_moved()
         return chosen
@@ -147,8 +148,15 @@ class GalleryView(QTableView):
         self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOn)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.setMinimumSize(330, 260)
+        self._session.changed.connect(self._undim)
+        self._session.failed.connect(self._undim)
         self._bar.valueChanged.connect(self._fetch)
         self.thumbnails.arrived.connect(self._canvas.update)
+
+    def _undim(self) -> None:
+        if self._delegate.changing and not self._session.busy:
+            self._delegate.changing.clear()
+            self._canvas.update()
 
     def _place_at(self, event: QMouseEvent) -> int | None:
         return self.tiles.place_of(self.indexAt(event.position().toPoint()))

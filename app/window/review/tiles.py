@@ -60,6 +60,8 @@ class TileDelegate(QStyledItemDelegate):
         super().__init__()
         self._session, self._model = session, model
         self._thumbnails, self._selection = thumbnails, selection
+        self.changing: set[int] = set()
+        """These are dimmed at once, as a large case takes a moment to be summed up again."""
 
     def paint(
         self, painter: QPainter | None, option: QStyleOptionViewItem, index: QModelIndex
@@ -87,6 +89,8 @@ class TileDelegate(QStyledItemDelegate):
             painter.fillRect(square, QColor(theme.RAISED))
             if key in self._thumbnails.unreadable:
                 write(painter, square, "unreadable", theme.REJECTED)
+        if key in self.changing:
+            painter.fillRect(square, QColor(32, 38, 46, 170))
         if state.value(key, "corrected"):
             _draw_changed_mark(painter, square.topRight() + QPointF(-9, 9))
         plain = theme.QUIET if state.value(key, "accepted") else theme.REJECTED
