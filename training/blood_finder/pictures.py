@@ -1,6 +1,6 @@
 """Real images with their masks, at the scale on which scenes are composed."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 import cv2
@@ -110,9 +110,3 @@ def _other_leukocytes(pixels: np.ndarray, body: np.ndarray) -> np.ndarray:
     small = cv2.morphologyEx(stained, cv2.MORPH_OPEN, disc(0.6, SCENE_UM))
     small[3:-3, 3:-3] = 0
     return cv2.dilate(large | small, disc(4.5, SCENE_UM)) > 0
-
-
-def as_background(picture: Picture) -> Picture:
-    """A platelet is no leukocyte."""
-    unknown = (picture.cells == UNKNOWN) * np.uint8(UNKNOWN)
-    return replace(picture, cells=unknown, nuclei=unknown)

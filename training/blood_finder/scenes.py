@@ -8,7 +8,7 @@ import numpy as np
 from numpy.random import Generator
 
 from smearscan.pipelines.blood.overview import GLASS
-from training.blood_finder.pictures import SCENE_UM, UNKNOWN, Picture, as_background
+from training.blood_finder.pictures import SCENE_UM, UNKNOWN, Picture
 from training.blood_finder.sprites import (
     SPRITE_PX,
     deposit,
@@ -21,6 +21,8 @@ from training.blood_finder.sprites import (
 
 Choice = TypeVar("Choice")
 SCENE_PX = 160
+PLATELET_UM = 2.3
+"""The radius of the largest platelet that the finder is taught to pass over."""
 _ROUND = ("blast", "lymphocyte", "reactive_lymphocyte")
 _GRID = np.indices((SCENE_PX, SCENE_PX), np.float32)[::-1]
 
@@ -28,14 +30,13 @@ _GRID = np.indices((SCENE_PX, SCENE_PX), np.float32)[::-1]
 class Composer:
     def __init__(self, pictures: list[Picture], rng: Generator) -> None:
         self.rng = rng
-        sprites = [s for each in pictures if each.source and (s := sprite_of(each))]
+        sprites = [s for each in pictures if (s := sprite_of(each))]
         self.platelets = [each for each in sprites if each.label == "platelet"]
         self.cells = [each for each in sprites if each.label not in ("platelet", "smudge")]
         self.round_cells = [each for each in self.cells if each.label in _ROUND]
         self.grounds: dict[str, list[Picture]] = {}
         for each in pictures:
-            ground = as_background(each) if each.label == "platelet" else each
-            self.grounds.setdefault(each.source, []).append(ground)
+            self.grounds.setdefault(each.source, []).append(each)
 
     def scene(self) -> Picture:
         rng = self.rng
@@ -45,8 +46,12 @@ class Composer:
         scene = self._view(ground, on_cell=not crowded and rng.random() < 0.6)
         if rng.random() < 0.17:
             self._heap_red_cells(scene, ground)
+        if ground.label == "platelet":
+            _unmark_platelets(scene)
         if rng.random() < 0.3:
             self._add_platelets(scene)
+        if rng.random() < 0.12:
+            self._add_remnant(scene)
         if crowded:
             self._add_clump(scene)
         if rng.random() < 0.6:
@@ -93,10 +98,19 @@ class Composer:
         centre, count = rng.uniform(0, SCENE_PX, 2), rng.choice([1, 1, 2, 4, 9])
         for _ in range(count):
             sprite = self._pick(self.platelets)
-            radius_um = rng.triangular(1.2, 2.0, 3.8) if count < 3 else rng.uniform(1.0, 1.9)
+            radius_um = rng.uniform(1.0, PLATELET_UM if count < 3 else 1.9)
             zoom = radius_um / SCENE_UM / _radius_px(sprite)
             place = centre + rng.normal(0, 10, 2)
             self._paste(scene, sprite, self._plain_map(place, zoom), 0, scene.cells == 0)
+
+    def _add_remnant(self, scene: Picture) -> None:
+        """A faint film, left by a cell that burst, is no cell."""
+        sprite = self._pick(self.round_cells)
+        remnant = smudged(self.rng, sprite, (0.1, 0.27))
+        if remnant is not sprite:
+            place = self.rng.uniform(0, SCENE_PX, 2)
+            mapping = self._plain_map(place, self.rng.uniform(0.6, 1.5))
+            self._paste(scene, remnant, mapping, 0, scene.cells == 0)
 
     def _add_clump(self, scene: Picture) -> None:
         rng = self.rng
@@ -113,8 +127,8 @@ class Composer:
             sprite, scale = self._clump_cell(leukaemic), zoom * rng.uniform(0.88, 1.12)
             if shrunken:
                 # In a thick smear even a neutrophil rounds up to the size of a red cell.
-                scale = rng.uniform(3.2, 5.0) / SCENE_UM / _radius_px(sprite)
-            scale = max(scale, 2.9 / SCENE_UM / _radius_px(sprite))
+                scale = rng.uniform(2.7, 4.8) / SCENE_UM / _radius_px(sprite)
+            scale = max(scale, 2.7 / SCENE_UM / _radius_px(sprite))
             place = self._touching(taken, _radius_px(sprite) * scale, 0.68 if squeezed else 0.78)
             if place is not None:
                 taken.append((place, _radius_px(sprite) * scale))
@@ -169,6 +183,13 @@ class Composer:
             scene.cells[body > 0] = number
             nucleus = cv2.remap(sprite.nuclei, mapping, None, cv2.INTER_NEAREST)
             np.copyto(scene.nuclei, nucleus, where=body > 0)
+
+
+def _unmark_platelets(scene: Picture) -> None:
+    """A platelet is background. A giant one is left open: shrunken leukocytes look the same."""
+    platelet = (scene.cells > 0) & (scene.cells != UNKNOWN)
+    giant = platelet.sum() > np.pi * (PLATELET_UM / SCENE_UM) ** 2
+    scene.cells[platelet] = scene.nuclei[platelet] = UNKNOWN if giant else 0
 
 
 def _radius_px(sprite: Picture) -> float:

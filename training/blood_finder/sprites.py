@@ -71,7 +71,7 @@ def spread_out(rng: Generator, sprite: Picture) -> Picture:
     return replace(sprite, pixels=pixels, cells=cells, nuclei=nuclei)
 
 
-def smudged(rng: Generator, sprite: Picture) -> Picture:
+def smudged(rng: Generator, sprite: Picture, depths: tuple[float, float] = (0.45, 0.85)) -> Picture:
     """A bare nucleus, smeared out and faded."""
     nucleus = (sprite.nuclei == 1).view(np.uint8)
     if 2 * nucleus.sum() < sprite.cells.sum():
@@ -82,9 +82,9 @@ def smudged(rng: Generator, sprite: Picture) -> Picture:
         for axis in (columns, rows)
     ]
     body = cv2.remap(nucleus, *maps, cv2.INTER_NEAREST)
-    depth = rng.uniform(0.4, 0.85) + rng.uniform(0, 0.18) * clouds(rng, SPRITE_PX, 1.2)
+    depth = rng.uniform(*depths) * (1 + rng.uniform(0, 0.3) * clouds(rng, SPRITE_PX, 1.2))
     light = cv2.remap(sprite.pixels, *maps, cv2.INTER_LINEAR) / GLASS
-    pixels = (GLASS * light ** depth.clip(0.1, 1)[..., None]).clip(0, 255).astype(np.uint8)
+    pixels = (GLASS * light ** depth.clip(0.05, 1)[..., None]).clip(0, 255).astype(np.uint8)
     return replace(sprite, pixels=pixels, cells=body, nuclei=body * np.uint8(UNKNOWN))
 
 

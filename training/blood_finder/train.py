@@ -21,7 +21,7 @@ from training.blood_finder.scenes import Composer
 from training.blood_finder.unet import UNet
 
 BATCH, NEW_A_STEP, POOL = 20, 4, 4000
-ROUNDS = ((2000, 0.02), (8500, 0.016))
+ROUNDS = ((2000, 0.02), (8500, 0.016), (3000, 0.007))
 """Steps, and the peak of the learning rate."""
 
 
