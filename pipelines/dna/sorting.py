@@ -12,7 +12,7 @@ from smearscan.pipelines.model_file import damaged, read_model
 INPUTS = (
     "finder_score", "leukocyte_look", "doublet_look", "artefact_look",
     "area_um2", "mean_od", "background_od", "background_spread",
-    "solidity", "elongation", "ellipse_misfit", "contact",
+    "solidity", "elongation", "ellipse_misfit", "contact", "edge_distance_um",
 )  # fmt: skip
 OUTPUTS = ("leukocyte_probability", "doublet_probability", "artefact_probability")
 
@@ -28,7 +28,9 @@ def shipped_logits(vectors: NDArray[np.float64]) -> NDArray[np.float64]:
     # event can make a healthy slide suspicious. In stained cytoplasm every nucleus leaves some.
     bare = np.interp(of["background_od"], (0.08, 0.14), (1, 0))
     doublet = np.maximum(of["doublet_look"] + 3.5 * bare - 2, 80 * (bare * of["contact"] - 0.12))
-    artefact = of["artefact_look"] + 2 * (1 - of["finder_score"]) + 2.5 * bare
+    heavy = np.interp(of["area_um2"] * of["mean_od"], (10, 22), (0, 1))
+    ragged = np.interp(of["ellipse_misfit"], (0.035, 0.065), (0, 3)) * (of["edge_distance_um"] > 0)
+    artefact = of["artefact_look"] + 2 * (1 - of["finder_score"]) + bare * heavy * (2.5 + ragged)
     return np.stack([of["leukocyte_look"], doublet, artefact], axis=1)
 
 

@@ -1,0 +1,69 @@
+import cv2
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from smearscan.configs.dna import DnaImaging
+from smearscan.configs.errors import UserError
+from smearscan.pipelines.dna import defocus_network
+from smearscan.pipelines.dna.analysis import DnaAnalyser
+from smearscan.pipelines.dna.sorting import INPUTS
+from smearscan.pipelines.model_file import Origin, write_model
+from tests.dna.drawn import Nucleus, draw
+
+
+@given(c=st.sampled_from([2, 4]), apart_um=st.floats(3.5, 8.5), direction=st.floats(0, 6.3))
+def test_two_nuclei_that_touch_are_never_measured(analyse, c, apart_um, direction):
+    right, down = apart_um * np.cos(direction), apart_um * np.sin(direction)
+    pair = [Nucleus(22, 22, c, aspect=1.05), Nucleus(22 + right, 22 + down, aspect=1.1, turn=2)]
+    assert {f.reject_reason for f in analyse(draw(pair, size_um=44))} == {"overlapping"}
+
+
+@given(c=st.floats(4, 14), spread=st.floats(0.75, 1.7), aspect=st.floats(1, 1.8))
+def test_an_abnormal_nucleus_is_measured_whether_dense_pale_or_long(analyse, c, spread, aspect):
+    nucleus = Nucleus(22, 22, c, min(spread * 55 * (c / 2) ** 0.6, 200), aspect)
+    (found,) = analyse(draw([nucleus], size_um=44))
+    assert (found.label, found.reject_reason, found.unsure) == ("epithelial", "", False)
+
+
+@pytest.mark.parametrize(
+    "corners",
+    [
+        [(30, 40), (200, 170), (196, 178), (26, 48)],
+        [(100, 90), (150, 110), (122, 118), (135, 150), (108, 128), (80, 135), (98, 114)],
+    ],
+    ids=["fibre", "shard"],
+)
+def test_debris_is_not_measured(analyse, corners):
+    field = draw([])
+    cv2.fillPoly(field.pixels, [np.array(corners)], 50, cv2.LINE_AA)
+    assert {f.reject_reason for f in analyse(field)} <= {"artefact"}
+
+
+def model_file(folder, bias, inputs=len(INPUTS)):
+    arrays = {"sorter.weights": np.zeros((3, inputs), "f4"), "sorter.bias": np.array(bias, "f4")}
+    write_model(folder / "model", "dna", arrays, Origin(base=defocus_network.base()))
+    return folder / "model"
+
+
+@pytest.mark.parametrize(
+    ("bias", "call"),
+    [
+        ((0, 0, 0), ("epithelial", "")),
+        ((50, 0, 0), ("leukocyte", "")),
+        ((0, 50, 0), ("epithelial", "overlapping")),
+        ((0, 0, 50), ("epithelial", "artefact")),
+    ],
+)
+def test_a_laboratory_model_calls_a_stored_object_again(analyse, tmp_path, bias, call):
+    field = draw([Nucleus(15, 15)], size_um=30)
+    (found,) = analyse(field)
+    again = DnaAnalyser(DnaImaging(), model_file(tmp_path, bias)).reclassify(field, found)
+    assert (again.label, again.reject_reason) == call
+    assert again.features["iod"] == found.features["iod"]
+
+
+def test_a_model_of_another_shape_is_refused(tmp_path):
+    with pytest.raises(UserError, match="model"):
+        DnaAnalyser(DnaImaging(), model_file(tmp_path, (0, 0, 0), inputs=2))
