@@ -62,7 +62,7 @@ class Disk:
     @contextmanager
     def mounted(self) -> Iterator[None]:
         self.root.mkdir()
-        _shell("mkfs.ext4", "-q", self._image, "128M")
+        _shell("mkfs.ext4", "-q", self._image, "400M")
         self._mount()
         try:
             yield
@@ -211,14 +211,15 @@ def analysis_of(scanned: Case, folder: Path, out: Path) -> AnalyzeRequest:
     return AnalyzeRequest(protocol=protocol, out=out, paths=(folder,), pixel_um=pixel_um)
 
 
-def _rows(root: Path, kills: int, seed: int, disk: Disk | None) -> Iterator[list[object]]:
+def _rows(folder: Path, kills: int, seed: int, disk: Disk | None) -> Iterator[list[object]]:
+    root = disk.root if disk else folder
     for protocol, share in (("dna", 0.35), ("blood", 0.15)):
         request: Request = rig.request(root / protocol, protocol, fields=12)
         for command in ("scan", "analyze"):
             if command == "analyze":
                 scanned = Case.open(root / f"{protocol}-whole")
                 request = analysis_of(
-                    scanned, root / f"{protocol}-files", root / f"{protocol}-read"
+                    scanned, folder / f"{protocol}-files", root / f"{protocol}-read"
                 )
             tally = kill_and_resume(request, max(1, round(kills * share)), seed, disk)
             counts = [tally.counts[name] for name in ("kills", "mid-write", "cases", "fields")]
@@ -238,7 +239,7 @@ def main(argv: list[str] | None = None) -> None:
         with disk.mounted() if disk else nullcontext():
             print_table(
                 ["run", "kills", "of them in mid-write", "cases", "fields reported", "faults"],
-                _rows(disk.root if disk else Path(folder), options.kills, options.seed, disk),
+                _rows(Path(folder), options.kills, options.seed, disk),
             )
 
 

@@ -1,0 +1,125 @@
+"""The default blood classifier on cells that it was not trained on, outlined by the finder.
+
+BCISC is scored only with `--without-bcisc`, the network that `training.blood.train` writes first.
+"""
+
+import argparse
+import time
+from collections.abc import Iterable, Iterator
+from dataclasses import asdict, replace
+from pathlib import Path
+
+import cv2
+import numpy as np
+import pandas as pd
+
+from benchmarks.blood_cells import centre_of, outlined, scored_cells
+from benchmarks.markdown import print_table
+from smearscan.pipelines.blood.embedding import Network, shipped_network
+from smearscan.pipelines.blood.network import CellClassifier
+from smearscan.pipelines.field import Field, Finding
+from smearscan.pipelines.statistics import share_text
+from training.blood.simulated import simulated_cells
+
+Cells = Iterable[tuple[Field, Finding]]
+LEFT_OUT = ("BCISC", "Zheng")
+LYMPHOBLAST_UM = 11.0
+"""The median diameter of the lymphoblasts of Bodzas et al."""
+SIMULATED_SEEDS = range(100, 106)
+
+
+def calls_of(network: Network, cells: Cells) -> pd.DataFrame:
+    classifier, rows = CellClassifier(network=network), []
+    for field, cell in cells:
+        start = time.thread_time()
+        (call,) = classifier.classify(field, np.array([[cell.x_px, cell.y_px]]), [cell.outline_px])
+        rows.append(asdict(call) | {"truth": cell.label, "ms": 1000 * (time.thread_time() - start)})
+    calls = pd.DataFrame(rows)
+    return calls.assign(right=calls.label == calls.truth, blast=calls.label == "blast")
+
+
+def misjudged(cells: Cells, factor: float) -> Cells:
+    return ((replace(field, pixel_um=field.pixel_um * factor), cell) for field, cell in cells)
+
+
+def shrunk_blasts(cells: Cells) -> Cells:
+    for field, cell in cells:
+        if cell.label == "blast":
+            diameter_px = 2 * np.sqrt(cv2.contourArea(cell.outline_px) / np.pi)
+            yield replace(field, pixel_um=LYMPHOBLAST_UM / diameter_px), cell
+
+
+def calibration_error(calls: pd.DataFrame) -> float:
+    """The mean gap between confidence and accuracy, over ten bins of confidence."""
+    gaps = (calls.confidence - calls.right).groupby(np.ceil(calls.confidence * 10)).sum()
+    return float(gaps.abs().sum() / len(calls))
+
+
+def _share(truths: pd.Series) -> str:
+    return share_text(int(truths.sum()), len(truths))
+
+
+def _blast_rows(calls: dict[str, pd.DataFrame]) -> Iterator[tuple[str, str, str]]:
+    munich = calls["Munich"]
+    elsewhere = pd.concat(calls[name] for name in LEFT_OUT if name in calls)
+    groups = {
+        "Munich's blasts": munich[munich.truth == "blast"],
+        "Munich's other cells": munich[munich.truth != "blast"],
+        "lymphocytes of laboratories left out": elsewhere[elsewhere.truth == "lymphocyte"],
+        "all cells of laboratories left out": elsewhere,
+        f"Munich's blasts, scaled to {LYMPHOBLAST_UM:g} µm": calls["shrunk"],
+        "simulated blasts": calls["simulated"].query("truth == 'blast'"),
+    }
+    for name, rows in groups.items():
+        yield name, _share(rows.blast), _share(rows.blast | rows.possible_blast)
+
+
+def _mistakes(calls: pd.DataFrame) -> str:
+    counts = calls[~calls.right].value_counts(["truth", "label"]).head(4)
+    return "; ".join(f"{n} {truth} as {label}" for (truth, label), n in counts.items())
+
+
+def main(argv: list[str] | None = None) -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--data", type=Path, default=Path("../shared/data"))
+    parser.add_argument("--without-bcisc", type=Path, metavar="ONNX")
+    given = parser.parse_args(argv)
+    shipped = shipped_network()
+    networks = dict.fromkeys(("Barcelona", "Munich", "Zheng"), shipped)
+    if given.without_bcisc:
+        networks["BCISC"] = Network(given.without_bcisc)
+    cells = {name: list(scored_cells(given.data, name.lower())) for name in networks}
+    calls = {name: calls_of(network, cells[name]) for name, network in networks.items()}
+    calls["real, pooled"] = pd.concat(calls.values())
+    drawn = simulated_cells(SIMULATED_SEEDS)
+    calls["simulated"] = calls_of(shipped, ((f, outlined(f, k, centre_of(f))) for k, f in drawn))
+    print_table(
+        ("cells", "right", "unsure", "errors among the unsure", "calibration error"),
+        (
+            (
+                n,
+                *map(_share, (c.right, c.unsure, c.unsure[~c.right])),
+                f"{calibration_error(c):.3f}",
+            )
+            for n, c in calls.items()
+        ),
+    )
+    print_table(("cells", "commonest errors"), ((n, _mistakes(c)) for n, c in calls.items()))
+    calls["shrunk"] = calls_of(shipped, shrunk_blasts(cells["Munich"]))
+    print_table(("cells", "called blasts", "shown as blasts or possible ones"), _blast_rows(calls))
+    print_table(
+        ("right with the pixel size", "20 % too small", "20 % too large"),
+        (
+            (n, *(_share(calls_of(networks[n], misjudged(cells[n], f)).right) for f in (0.8, 1.2)))
+            for n in ("Munich", *LEFT_OUT)
+            if n in networks
+        ),
+    )
+    spent = calls["real, pooled"].ms
+    print_table(
+        ("CPU time a cell", "median", "mean"), [("ms", *spent.agg(["median", "mean"]).round(1))]
+    )
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,75 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from benchmarks.blood_cells import centre_of, scored_cells
+from benchmarks.blood_classifier import calls_of
+from smearscan.pipelines.blood.embedding import BLAST, LABELS, NETWORK, shipped_network
+from smearscan.pipelines.blood.learner import TASK, BloodLearner
+from smearscan.pipelines.blood.network import CellClassifier
+from smearscan.pipelines.field import Field
+from smearscan.pipelines.learner import Example
+from smearscan.pipelines.registry import build_protocol, choose_recipe
+from training.blood.simulated import simulated_cells
+
+
+def call(field):
+    return CellClassifier().classify(field, centre_of(field)[None])[0]
+
+
+@pytest.fixture(scope="module")
+def cells():
+    return list(simulated_cells(range(300, 302)))
+
+
+def test_the_network_is_small_and_gives_the_protocols_labels():
+    labels = build_protocol(choose_recipe("blood")).settings.labels
+    assert tuple(label.name for label in labels) == LABELS
+    assert NETWORK.stat().st_size + NETWORK.with_suffix(".npz").stat().st_size < 25e6
+
+
+def test_simulated_cells_are_called_right_and_every_blast_is_shown(cells):
+    calls = [(label, call(field)) for label, field in cells]
+    assert {label for label, _ in calls} == set(LABELS)
+    assert np.mean([label == found.label for label, found in calls]) >= 0.95
+    assert all(found.possible_blast for label, found in calls if label == "blast")
+
+
+@given(number=st.integers(0, 40), gains=st.tuples(*[st.floats(0.4, 1)] * 3))
+@settings(max_examples=10)
+def test_lamp_colour_and_bit_depth_do_not_matter(cells, number, gains):
+    field = cells[number][1]
+    deep = (field.pixels * np.array(gains) * 16).astype(np.uint16)
+    plain, tinted = call(field), call(replace(field, pixels=deep, white_level=4095))
+    assert tinted.label == plain.label
+    assert tinted.confidence == pytest.approx(plain.confidence, abs=0.1)
+
+
+def test_what_is_no_cell_is_unidentified():
+    stripes = np.full((300, 300, 3), 220, np.uint8)
+    stripes[:, np.arange(300) % 40 < 12] = (40, 140, 60)
+    noise = np.random.default_rng(0).integers(0, 255, (30, 30, 3), np.uint8)
+    for pixels in (stripes, noise.repeat(10, 0).repeat(10, 1), np.zeros_like(stripes)):
+        assert call(Field(pixels, 0.1, single_cell=True)).unsure
+
+
+@given(seed=st.integers(0, 1000))
+@settings(max_examples=3)
+def test_a_laboratory_without_blasts_cannot_teach_them_away(seed):
+    """Even when half of what it calls lymphocytes are blasts."""
+    memory, learner = shipped_network().memory, BloodLearner()
+    blasts = [Example(TASK, "blast", vector) for vector in memory.vectors[memory.labels == BLAST]]
+    rows = np.flatnonzero(np.isin(memory.labels, (BLAST, LABELS.index("lymphocyte"))))
+    taught = memory.vectors[np.random.default_rng(seed).choice(rows, 40)]
+    arrays = learner.fit([Example(TASK, "lymphocyte", vector) for vector in taught])
+    before, after = (learner.predict(each, blasts).count("blast") for each in (None, arrays))
+    assert after >= before > 0.7 * len(blasts)
+
+
+def test_a_laboratory_left_out_of_training(real_data):
+    calls = calls_of(shipped_network(), scored_cells(real_data, "zheng"))
+    assert calls.right.mean() >= 0.85
+    assert calls.blast[calls.truth == "lymphocyte"].mean() <= 0.055
