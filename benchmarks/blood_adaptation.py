@@ -1,6 +1,6 @@
 """What `smearscan train` gains in a laboratory left out of training, and what it forgets.
 
-Each draw takes up to N cells a class, at most all but four, and scores the laboratory's other cells.
+Each draw takes up to N cells a class, at most all but four, and scores the other cells.
 """
 
 import argparse

@@ -9,6 +9,7 @@ import numpy as np
 from scipy.spatial.distance import cdist
 
 from benchmarks.datasets import match
+from benchmarks.focus_runs import SHARP_UM
 from benchmarks.markdown import print_table
 from benchmarks.memory import PeakMemory
 from smearscan.app.case.reader import Case
@@ -18,7 +19,6 @@ from smearscan.configs.geometry import Region
 from smearscan.drivers.microscope import open_microscope
 from smearscan.simulators import truth
 
-SHARP_UM = 0.65
 MATCH_UM = {"dna": 4.0, "blood": 6.0}
 NOT_CELLS = ("doublet", "debris", "deposit", "platelet")
 RUNS = (("dna", "aneuploid"), ("blood", "healthy"), ("blood", "leukaemic"))

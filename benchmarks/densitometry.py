@@ -97,7 +97,7 @@ def survey(
 
 
 def with_ratios(table: pd.DataFrame) -> pd.DataFrame:
-    """The whole objects. `ratio` is measured over true IOD, and `relative` is 1 for normal cells."""
+    """The whole objects. `ratio` is measured over true IOD; `relative` is 1 for normal cells."""
     table["ratio"] = slide_iod(table) / table["true_iod"]
     normal = table["accepted"] & (table["variety"] == "normal")
     table["relative"] = table["ratio"] / table["ratio"][normal].median()

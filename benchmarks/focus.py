@@ -5,27 +5,21 @@ case. With `--virtual` it only acquires, and only the devices take time.
 """
 
 import argparse
-import math
 import tempfile
-from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from benchmarks import focus_rivals as rivals
+from benchmarks.focus_runs import SHARP_UM, Run, Strategy, run_rival, square
 from benchmarks.markdown import print_table
 from benchmarks.watching import place_of, simulated, watch
 from smearscan.app.case.reader import Case
 from smearscan.app.scan.request import ScanRequest
 from smearscan.app.scan.scanning import scan
-from smearscan.configs.geometry import Region
 from smearscan.drivers.focus import FocusTracker
 from smearscan.drivers.microscope import Microscope
-from smearscan.drivers.paths import meander
 from smearscan.simulators import truth
 
-SHARP_UM = 0.65
-OVERLAP = 0.1
-Strategy = Callable[[Microscope, rivals.Places], Iterator[None]]
 RIVALS: dict[str, tuple[Strategy, int | None]] = {
     "Brent's search at every field": (rivals.brent_everywhere, 2),
     "sweep at every field": (rivals.sweep_everywhere, 2),
@@ -34,39 +28,6 @@ RIVALS: dict[str, tuple[Strategy, int | None]] = {
 }
 """With the rows that each scans. A search costs the same in every row."""
 ON_REAL_IMAGES = ("Brent's search at every field", "4×4 focus map")
-
-
-@dataclass(frozen=True)
-class Run:
-    fields: int
-    sharp: int
-    frames: int
-    seconds: float
-
-    @property
-    def sharp_a_minute(self) -> float:
-        return 60 * self.sharp / self.seconds
-
-
-def square(microscope: Microscope, side: int) -> tuple[Region, rivals.Places]:
-    """`side` by `side` fields around the stage's place, even if the camera is a little turned."""
-    x_um, y_um, _ = microscope.position()
-    width_um, height_um = microscope.field_um
-    across, down = (0.49 * (1 - OVERLAP) * side * length for length in (width_um, height_um))
-    region = Region.between(x_um - across, y_um - down, x_um + across, y_um + down)
-    return region, meander(region, microscope.field_um, (OVERLAP * width_um, OVERLAP * height_um))
-
-
-def run_rival(microscope: Microscope, strategy: Strategy, places: rivals.Places) -> Run:
-    """A field counts as sharp if any of its frames was, even one that the rival threw away."""
-    known = truth.of(microscope.core)
-    microscope.move_to(*places[0], known.focus_um(*places[0]))
-    began_s, frames = known.time_s, microscope.frames
-    fields = sum(1 for _ in strategy(microscope, places))
-    seconds = known.time_s - began_s
-    good = [(one.x_um, one.y_um) for one in known.frames if abs(one.defocus_um) <= SHARP_UM]
-    sharp = sum(any(math.dist(place, at) < 10 for at in good) for place in places)
-    return Run(fields, sharp, microscope.frames - frames, seconds)
 
 
 def run_ours(microscope: Microscope, side: int, whole_scan: bool) -> Run:

@@ -13,7 +13,7 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.focus import SHARP_UM, square
+from benchmarks.focus_runs import SHARP_UM, square
 from benchmarks.markdown import print_table
 from benchmarks.second_stand import Stand
 from benchmarks.watching import place_of, simulated, watch

@@ -116,7 +116,7 @@ def _match(path: Path, marks: pd.DataFrame, objects: pd.DataFrame | None) -> lis
         if len(marks) > 1 or len(objects) > 1:
             raise UserError(
                 f"{path}, line {marks.index[-1]}: {marks['image'].iloc[0]} has several cells or "
-                "rows. Give each row its place in `x_px` and `y_px`, or use `analyze --single-cell`."
+                "rows. Give each row its `x_px` and `y_px`, or use `analyze --single-cell`."
             )
         return list(objects.index)
     distances = cdist(marks[["x", "y"]], objects[["x", "y"]]) / objects["reach"].to_numpy()

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import log_softmax
 
-from smearscan.pipelines.blood.embedding import BLAST, LABELS, Memory, Network, shipped_network
+from smearscan.pipelines.blood.embedding import LABELS, Memory, Network, shipped_network
 from smearscan.pipelines.blood.network import Head, vector_of
 from smearscan.pipelines.blood.outlining import outline_cells
 from smearscan.pipelines.blood.view import Floats, cell_view

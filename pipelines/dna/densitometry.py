@@ -85,7 +85,7 @@ def _within_peaks(steps: Values, area_um2: Values) -> list[Values]:
 
 
 def _evening_glare(peaks: list[Values]) -> float:
-    """The glare at which IOD no longer follows size, drawn to the usual one as far as it is unsure."""
+    """The glare at which IOD no longer follows size, drawn to the usual one where unsure."""
     if not peaks:
         return USUAL_GLARE
     iod, gain, size = np.hstack(peaks)

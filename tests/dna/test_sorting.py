@@ -41,7 +41,8 @@ def test_debris_is_not_measured(analyse, corners):
     assert {f.reject_reason for f in analyse(field)} <= {"artefact"}
 
 
-def model_file(folder, bias, inputs=len(INPUTS)):
+def model_file(folder, bias, inputs=None):
+    inputs = inputs or len(INPUTS)
     arrays = {"sorter.weights": np.zeros((3, inputs), "f4"), "sorter.bias": np.array(bias, "f4")}
     write_model(folder / "model", "dna", arrays, Origin(base=defocus_network.base()))
     return folder / "model"

@@ -1,6 +1,6 @@
 """Training pictures in which nothing but the cell itself tells its label.
 
-Every blast is Munich's, so cells are moved onto other laboratories' red cells and into their stains.
+Every blast is Munich's, so cells are moved onto other laboratories' red cells and stains.
 """
 
 from itertools import permutations

@@ -6,8 +6,8 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
-from training.blood_finder.pictures import SCENE_UM, UNKNOWN, Picture
 from smearscan.pipelines.blood.overview import GLASS, disc
+from training.blood_finder.pictures import SCENE_UM, UNKNOWN, Picture
 
 SPRITE_PX = 112
 

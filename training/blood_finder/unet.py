@@ -1,5 +1,7 @@
 """A small U-Net. Nearly all its work is done at half the overview's scale or less."""
 
+from itertools import pairwise
+
 import torch
 from torch import nn
 from torch.nn import functional
@@ -17,7 +19,7 @@ class UNet(nn.Module):
 
     def __init__(self) -> None:
         super().__init__()
-        steps = list(zip(WIDTHS, WIDTHS[1:], strict=False))
+        steps = list(pairwise(WIDTHS))
         self.down = nn.ModuleList(
             [nn.Sequential(_layer(3, WIDTHS[0], 4, 2), _layer(WIDTHS[0], WIDTHS[0]))]
             + [nn.Sequential(_layer(a, b, 3, 2), _layer(b, b)) for a, b in steps]

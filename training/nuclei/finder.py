@@ -28,9 +28,7 @@ class Finder(nn.Module):
             nn.Sequential(convolution(before, width, size, 2), convolution(width, width))
             for before, width, size in zip((1, *WIDTHS), WIDTHS, (6, 3, 3, 3), strict=False)
         )
-        self.narrow = nn.ModuleList(
-            nn.Conv2d(wide, width, 1) for width, wide in zip(WIDTHS, WIDTHS[1:], strict=False)
-        )
+        self.narrow = nn.ModuleList(nn.Conv2d(wide, width, 1) for width, wide in pairwise(WIDTHS))
         self.up = nn.ModuleList(convolution(width, width) for width in WIDTHS[:-1])
         self.head = nn.Conv2d(WIDTHS[0], OUTPUTS, 1)
         nn.init.constant_(self.head.bias, -2.0)

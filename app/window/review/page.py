@@ -29,7 +29,6 @@ from smearscan.app.window.widgets import (
 from smearscan.app.window.wording import spoken
 from smearscan.pipelines.registry import profile_names
 
-
 UNSEEN = "Before signing, look at every deciding or unsure cell. Space brings the next page."
 
 
