@@ -10,8 +10,9 @@ from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn
 
 from training.blood.resnet import ResNet
 from training.blood.scenes import Scenes
+from training.precision import fast_arithmetic
 
-BATCH = 48
+BATCH = 32
 WARM_STEPS = 30
 CHECKPOINT_STEPS = 100
 SMOOTHING = 0.05
@@ -39,7 +40,7 @@ def fit(network: ResNet, scenes: Scenes, steps: int, rate: float, checkpoint: Pa
         for group, speed in zip(optimiser.param_groups, speeds.values(), strict=True):
             group["lr"] = rate * speed * share
         views, labels = map(torch.from_numpy, scenes.batch(BATCH))
-        with torch.autocast("cpu", torch.bfloat16):
+        with fast_arithmetic():
             logits = network.head(network(views.float()))
         loss = torch.nn.functional.cross_entropy(logits.float(), labels, label_smoothing=SMOOTHING)
         optimiser.zero_grad()

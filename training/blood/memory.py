@@ -17,6 +17,7 @@ from smearscan.pipelines.learner import fingerprint
 from training.blood.cells import SIMULATED
 from training.blood.resnet import ResNet
 from training.blood.scenes import Scenes
+from training.precision import fast_arithmetic
 
 BATCHES, BATCH = 40, 50
 UNFAMILIAR_SHARE = 0.005
@@ -27,7 +28,7 @@ FINGERPRINT_RADII_UM = (3, 4.5, 6, 7.5, 9)
 def write_memory(network: ResNet, scenes: Scenes, fingerprints: set[str], path: Path) -> None:
     """Calibrated on fresh views of training cells as seen elsewhere, so on no scored cell."""
     parts = []
-    with torch.inference_mode(), torch.autocast("cpu", torch.bfloat16):
+    with torch.inference_mode(), fast_arithmetic():
         for views, labels in (scenes.batch(BATCH) for _ in range(BATCHES)):
             parts.append((network(torch.from_numpy(views).float()).float().numpy(), labels))
     vectors, labels = (np.concatenate(each) for each in zip(*parts, strict=True))

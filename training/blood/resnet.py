@@ -1,4 +1,4 @@
-"""ResNet-18 (He et al. 2016) over views of cells, starting from ImageNet weights."""
+"""ResNet-18 (He et al. 2016) without its last block, starting from ImageNet weights."""
 
 import torch
 from huggingface_hub import hf_hub_download
@@ -39,6 +39,7 @@ class ResNet(nn.Module):
             nn.Sequential(Block(WIDTHS[n], WIDTHS[n + 1]), Block(WIDTHS[n + 1], WIDTHS[n + 1]))
             for n in range(4)
         )
+        del self.layer4[1]  # It holds two fifths of the weights, and its maps are only 4×4.
         self.head = nn.Linear(WIDTHS[-1], len(LABELS))
         nn.init.zeros_(self.head.weight)
         self.to(memory_format=torch.channels_last)

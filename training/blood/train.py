@@ -30,7 +30,7 @@ class Stage:
     without: str = ""
 
 
-STAGES = (Stage("without-bcisc", 1500, 6e-4, "bcisc"), Stage("cells", 1500, 4e-4))
+STAGES = (Stage("without-bcisc", 3000, 8e-4, "bcisc"), Stage("cells", 2000, 4e-4))
 
 
 def main() -> None:

@@ -18,6 +18,7 @@ from benchmarks.blood_sets import PIXEL_UM, read_rgb
 from smearscan.pipelines.blood.cell import largest_piece
 from smearscan.pipelines.blood.overview import balance, disc, glass_colour
 from smearscan.pipelines.blood.published_finder import enhance
+from training.precision import fast_arithmetic
 
 TILE_UM, TILE_PX, TILES_A_SIDE = 28.0, 192, 5
 LEAST_SCORE = 0.9
@@ -52,7 +53,7 @@ def outline(sam: Sam2Model, tiles: list[np.ndarray]) -> list[tuple[np.ndarray, f
     for (y, x), tile in zip(corners, tiles, strict=True):
         mosaic[y : y + TILE_PX, x : x + TILE_PX] = tile / 255
     standard = (mosaic - (0.485, 0.456, 0.406)) / (0.229, 0.224, 0.225)
-    with torch.autocast("cpu", torch.bfloat16):
+    with fast_arithmetic():
         maps = sam.get_image_embeddings(torch.tensor(standard).float().permute(2, 0, 1)[None])
     maps.append(sam.get_image_wide_positional_embeddings())
     found = []

@@ -19,6 +19,7 @@ from training.blood_finder.examples import example, recolour
 from training.blood_finder.pictures import Picture, read_bcisc, read_cells
 from training.blood_finder.scenes import Composer
 from training.blood_finder.unet import UNet
+from training.precision import fast_arithmetic
 
 BATCH, NEW_A_STEP, POOL = 20, 4, 4000
 ROUNDS = ((2000, 0.02), (8500, 0.016), (3000, 0.007))
@@ -62,7 +63,7 @@ def fit(net: UNet, source: Iterator[list[torch.Tensor]], rates: np.ndarray) -> N
     momenta, adam = [torch.zeros_like(each) for each in kernels], torch.optim.Adam(rest, fused=True)
     losses = []
     for step, (rate, (density, targets, weights)) in enumerate(zip(rates, source, strict=False), 1):
-        with torch.autocast("cpu", torch.bfloat16):
+        with fast_arithmetic():
             logits = net(density)
         loss = functional.binary_cross_entropy_with_logits(logits.float(), targets, weights)
         net.zero_grad()

@@ -12,7 +12,7 @@ SIZE = scenes.SIZE // 2
 
 
 def render(seeds: range, finder: Path | None) -> dict[str, np.ndarray]:
-    """The finder's `lights` (N, SIZE, SIZE) and `maps` in 255ths; given a finder, the sorter's too."""
+    """The finder's `lights` (N, SIZE, SIZE) and `maps` in 255ths. A finder adds the sorter's."""
     lights, maps, found = [], [], []
     for seed in seeds:
         scene = scenes.scene_of(seed)

@@ -1,5 +1,7 @@
 """Train the network that finds nuclei. docs/dna-model.md has the commands."""
 
+from itertools import pairwise
+
 import cv2
 import numpy as np
 import torch
@@ -12,6 +14,7 @@ from training.nuclei.fitting import convolution, entropy, fit, options_of
 from training.nuclei.oral import OralSlides
 from training.nuclei.scenes import MAPS
 from training.nuclei.sprites import log_uniform
+from training.precision import fast_arithmetic
 
 CROP, BATCH, REAL_IN_BATCH = 128, 12, 2
 WIDTHS = (16, 32, 48, 64)
@@ -89,7 +92,7 @@ def main() -> None:
 
     def next_loss() -> Tensor:
         both = batch(rng, lights, maps, real)
-        with torch.autocast("cpu", torch.bfloat16):
+        with fast_arithmetic():
             output = finder(both[:, :1].contiguous(memory_format=torch.channels_last))
         return loss_of(output.float().contiguous(), both[:, 1:])
 

@@ -10,6 +10,7 @@ from smearscan.pipelines.dna import network
 from smearscan.pipelines.dna.appearance import SCORES, SIDE_PX
 from training.nuclei import examples, objects
 from training.nuclei.fitting import convolution, entropy, fit, options_of
+from training.precision import fast_arithmetic
 
 BATCH, REAL_IN_BATCH, REAL_PASSES = 128, 12, 4
 COLUMNS = ("pictures", "facts", "answers")
@@ -68,7 +69,7 @@ def main() -> None:
             torch.from_numpy(np.concatenate([table[n][at] for table, at in chosen])[order]).float()
             for n in range(len(COLUMNS))
         )
-        with torch.autocast("cpu", torch.bfloat16):
+        with fast_arithmetic():
             logits = sorter(*augmented(pictures[:, None], facts))
         return len(SCORES) * entropy(logits.float(), answers, torch.ones_like(answers))
 
