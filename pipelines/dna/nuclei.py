@@ -27,16 +27,18 @@ class Nuclei:
     accepted: Mask
     leukocyte: Mask
     rejected: dict[str, Mask]
+    fragment: Mask
+    """Called an artefact, but at the field's edge, where a large nucleus looks like one."""
     verified: Mask
     choice: NDArray[np.int64]
     """1 or 0 where a person chose the object as a reference cell or ruled it out, else -1."""
 
     @classmethod
     def of(cls, objects: pd.DataFrame) -> Self:
-        def feature(name: str) -> Values:
+        def feature(name: str, missing: float = 0.0) -> Values:
             if name not in objects:
-                return np.zeros(len(objects))
-            return objects[name].to_numpy(float, na_value=0.0)
+                return np.full(len(objects), missing)
+            return objects[name].to_numpy(float, na_value=missing)
 
         iod = np.asarray(slide_iod(objects), float) if "iod" in objects else feature("iod")
         accepted = objects["accepted"].to_numpy(bool)
@@ -44,6 +46,7 @@ class Nuclei:
         rejected = {reason: np.zeros(len(objects), bool) for reason in REASONS}
         for reason, mask in rejected.items():
             mask[~accepted] = reasons == reason
+        corrected = objects["corrected"].to_numpy(bool)
         return cls(
             ids=objects.index.to_numpy(np.int64),
             iod=np.where(np.isfinite(iod) & (iod > 0), iod, np.nan),
@@ -54,7 +57,8 @@ class Nuclei:
             accepted=accepted,
             leukocyte=np.asarray(objects["label"]) == "leukocyte",
             rejected=rejected,
-            verified=objects["shown"].to_numpy(bool) | objects["corrected"].to_numpy(bool),
+            fragment=rejected["artefact"] & (feature("edge_distance_um", np.inf) <= 0) & ~corrected,
+            verified=objects["shown"].to_numpy(bool) | corrected,
             choice=objects["reference"].to_numpy(np.int64),
         )
 

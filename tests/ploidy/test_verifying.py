@@ -99,3 +99,10 @@ def test_a_scan_stops_with_enough_nuclei_and_enough_reference_cells(groups, enou
 def test_the_oral_profile_searches_on_unless_the_verdict_is_beyond_doubt():
     cases = [group(5000, 2), group(3, 7)], [group(5000, 2), group(30, 7)], [group(20_000, 2)]
     assert [protocol("oral").enough(case(*each)) for each in cases] == [False, True, True]
+
+
+def test_a_heavy_artefact_at_the_edge_may_be_a_cut_nucleus_and_is_retaken():
+    debris = (group(1, 7, reject_reason="artefact", edge_distance_um=um) for um in (0.0, 30.0))
+    objects = healthy(*debris)
+    assert [retake.object_id for retake in protocol().retakes(objects)] == [FIRST_ADDED]
+    assert gallery(assess(objects), "missed") == [FIRST_ADDED]

@@ -6,7 +6,7 @@ from smearscan.configs.geometry import Region
 
 SMALL = {
     "dna": {"Width": 480, "Height": 384, "PixelUm": 0.18, "Density": 6, "BarePatches": 0},
-    "blood": {"Width": 1024, "Height": 768, "PixelUm": 0.075, "Slide": "leukaemic"},
+    "blood": {"Width": 1024, "Height": 768, "PixelUm": 0.075, "Slide": "leukaemic", "Density": 1.5},
 }
 REGION = Region.between(20_000, 10_000, 20_230, 10_180)
 
