@@ -1,13 +1,12 @@
-"""Time a field and memory as a simulated scan grows tenfold, and the time of `--help`."""
+"""Time a field and memory as a simulated scan grows tenfold."""
 
 import argparse
 import subprocess
 import tempfile
 import time
 from pathlib import Path
-from statistics import median
 
-from benchmarks.commands import seconds_of, smearscan
+from benchmarks.commands import smearscan
 from benchmarks.markdown import print_table
 from benchmarks.memory import PeakMemory
 from smearscan.app.case.reader import Case
@@ -53,8 +52,6 @@ def main(argv: list[str] | None = None) -> None:
     parser.add_argument("--fields", type=int, default=5000)
     parser.add_argument("--protocols", nargs="*", choices=SLIDES, default=list(SLIDES))
     options = parser.parse_args(argv)
-    helping = median(seconds_of(smearscan("--help")) for _ in range(5))
-    print_table(("command", "time"), [("`--help`", f"{helping:.2f} s")])
     with tempfile.TemporaryDirectory() as folder:
         rows = (
             row for name in options.protocols for row in _rows(name, options.fields, Path(folder))

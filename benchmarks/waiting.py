@@ -1,0 +1,67 @@
+"""The short waits of the command line: `--help`, `train`, and a resume of a large analysis."""
+
+import argparse
+import os
+import shutil
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+from statistics import median
+
+import cv2
+import pandas as pd
+
+from benchmarks import real_fields
+from benchmarks.blood_sets import PIXEL_UM
+from benchmarks.commands import seconds_of, smearscan
+from benchmarks.markdown import print_table
+from smearscan.app.scan.analyzing import analyze
+from smearscan.app.scan.events import Event, FieldStored, ScanControl
+from smearscan.app.scan.request import AnalyzeRequest
+
+
+def training_seconds(data: Path, cells: int, folder: Path) -> float:
+    source = data / "cells-barcelona"
+    for row in pd.read_csv(source / "labels.csv").sample(cells, random_state=0).itertuples():
+        (folder / "cells" / row.label).mkdir(parents=True, exist_ok=True)
+        shutil.copy(source / "images" / row.image, folder / "cells" / row.label)
+    options = "--protocol", "blood", "--pixel-size", PIXEL_UM[source.name]
+    return seconds_of(smearscan("train", folder / "cells", *options, "--out", folder / "model"))
+
+
+def resuming_seconds(data: Path, fields: int, folder: Path) -> float:
+    """An analysis that was stopped after this many fields, and has about ten more."""
+    files = [folder / f"{number:05d}.jpg" for number in range(fields + 12)]
+    distinct = [cv2.imwrite(str(p), x) for p, x in zip(files, real_fields.oral(data), strict=False)]
+    for number in range(len(distinct), len(files)):
+        os.link(files[number % len(distinct)], files[number])
+    control, stored = ScanControl(), iter(range(1, len(files) + 1))
+
+    def listen(event: Event) -> None:
+        if isinstance(event, FieldStored) and next(stored) == fields:
+            control.stop()
+
+    request = AnalyzeRequest(protocol="dna", paths=tuple(files), pixel_um=0.25, out=folder / "case")
+    return seconds_of(smearscan("analyze", "--resume", analyze(request, listen, control)))
+
+
+def _rows(data: Path) -> Iterator[tuple[str, str]]:
+    yield "`--help`", f"{median(seconds_of(smearscan('--help')) for _ in range(5)):.2f} s"
+    tasks = {
+        "`train`, {:,} cells": training_seconds,
+        "`analyze --resume` after {:,} fields": resuming_seconds,
+    }
+    for title, seconds in tasks.items():
+        for size in (100, 1000):
+            with tempfile.TemporaryDirectory() as folder:
+                yield title.format(size), f"{seconds(data, size, Path(folder)):.1f} s"
+
+
+def main(argv: list[str] | None = None) -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--data", type=Path, required=True)
+    print_table(("command", "time"), _rows(parser.parse_args(argv).data))
+
+
+if __name__ == "__main__":
+    main()
