@@ -1,14 +1,17 @@
 """An instrument: a Micro-Manager configuration, and what that file cannot say."""
 
 import hashlib
+import re
 from pathlib import Path
-from typing import Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, model_validator
 
 from smearscan.configs.errors import UserError
 from smearscan.configs.geometry import Region
-from smearscan.configs.settings import Settings, named_files, read_toml, validate
+from smearscan.configs.settings import BACKSLASH_ADVICE, Settings, named_files, read_toml, validate
+
+PropertyValue = Annotated[str, Field(coerce_numbers_to_str=True)]
 
 
 class Instrument(Settings):
@@ -40,7 +43,7 @@ class Instrument(Settings):
     manual: bool = False
     regions: dict[str, Region] = Field(default_factory=dict)
     default_region: Region | None = None
-    properties: dict[str, str] = Field(default_factory=dict)
+    properties: dict[str, PropertyValue] = Field(default_factory=dict)
     """Device properties to set, as `{"Device.Property": "value"}`."""
 
     @model_validator(mode="after")
@@ -83,10 +86,23 @@ def load_instrument(name_or_file: str, protocol: str | None = None) -> Instrumen
     tables = values.pop("protocols", {})
     if not isinstance(tables, dict) or not all(isinstance(t, dict) for t in tables.values()):
         raise UserError(f"{path}: `protocols` must hold tables, such as [protocols.dna].")
-    values |= tables.get(protocol or next(iter(tables), ""), {})
-    if not isinstance(values.get("cfg"), str):
+    known = named_files("protocols")
+    if unknown := [name for name in tables if name not in known]:
+        raise UserError(
+            f"{path}: [protocols.{unknown[0]}] names no protocol. Write one of {', '.join(known)}."
+        )
+    # Every table is checked, so that a misspelt limit shows today and not with the next slide.
+    each = {name: _build(path, values | table) for name, table in tables.items()}
+    return each.get(protocol or next(iter(each), "")) or _build(path, values)
+
+
+def _build(path: Path, values: dict[str, Any]) -> Instrument:
+    name = values.get("cfg")
+    if not isinstance(name, str):
         raise UserError(f'{path} names no Micro-Manager configuration. Add cfg = "FILE.cfg".')
-    cfg = (path.parent / Path(values["cfg"]).expanduser()).resolve()
+    if re.search(r"[\b\t\n\f\r]", name):
+        raise UserError(f"{path}: cfg holds a control character.{BACKSLASH_ADVICE}")
+    cfg = (path.parent / Path(name).expanduser()).resolve()
     if not cfg.is_file():
         raise UserError(f"{path} names the configuration {cfg}, which does not exist.")
     return validate(Instrument, {"name": path.stem, **values, "file": path, "cfg": cfg}, path)

@@ -1,7 +1,9 @@
 """Strict, frozen settings and the reading of TOML files into them."""
 
 import os
+import reprlib
 import tomllib
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -11,6 +13,7 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 from smearscan.configs.errors import UserError
 
 SHIPPED = Path(__file__).parent
+BACKSLASH_ADVICE = " Put a path with backslashes in single quotes."
 
 
 class Settings(BaseModel):
@@ -40,13 +43,15 @@ def named_files(kind: str) -> dict[str, Path]:
 def read_toml(path: Path) -> dict[str, Any]:
     try:
         # Text copied from a web page brings no-break spaces, which nobody can see in an editor.
-        return tomllib.loads(path.read_text(encoding="utf-8-sig").replace("\xa0", " "))
+        text = path.read_text(encoding="utf-8-sig").replace("\xa0", " ")
+        return tomllib.loads(text)
     except OSError as error:
         raise UserError(f"Cannot read {path}: {error.strerror}.") from error
     except UnicodeDecodeError as error:
         raise UserError(f"{path} is not UTF-8 text. Save it again as UTF-8.") from error
     except tomllib.TOMLDecodeError as error:
-        raise UserError(f"{path} is not valid TOML: {error}.") from error
+        advice = BACKSLASH_ADVICE if "\\" in text else ""
+        raise UserError(f"{path} is not valid TOML: {error}.{advice}") from error
 
 
 def validate(model: type[SettingsT], values: dict[str, Any], source: object) -> SettingsT:
@@ -55,8 +60,7 @@ def validate(model: type[SettingsT], values: dict[str, Any], source: object) -> 
         return model.model_validate(values)
     except ValidationError as error:
         faults = "; ".join(
-            f"{'.'.join(map(str, fault['loc'])) or 'settings'}: "
-            + ("unknown setting" if fault["type"] == "extra_forbidden" else fault["msg"])
+            f"{'.'.join(map(str, fault['loc'])) or 'settings'}: {_in_words(fault)}"
             for fault in error.errors()
         )
         raise UserError(f"{source}: {faults}.") from error
@@ -64,3 +68,14 @@ def validate(model: type[SettingsT], values: dict[str, Any], source: object) -> 
 
 def load(model: type[SettingsT], path: Path) -> SettingsT:
     return validate(model, read_toml(path), path)
+
+
+def _in_words(fault: Mapping[str, Any]) -> str:
+    if fault["type"] == "extra_forbidden":
+        return "unknown setting (check its spelling)"
+    if fault["type"] == "missing":
+        return "is missing"
+    text: str = fault["msg"].removeprefix("Value error, ")
+    if text.startswith("Input should"):
+        return f"{text.removeprefix('Input ')}, not {reprlib.repr(fault['input'])}"
+    return text
