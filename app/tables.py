@@ -22,10 +22,15 @@ from smearscan.configs.errors import UserError
 
 MAX_MEGABYTES = 500
 HEADER_ROWS = 200
+NUMBERED_ROWS = 3
 SEPARATORS = ("\t", ";", ",", "|", " ")
 WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 MISSING = {"", "-", "–", "—", "na", "n/a", "#n/a", "nan", "null", "none"}
-SUMMARY = r"(?:grand |sub)?(?:total|sum|mean|average|median|count|min|max|sd|std)s?:?"
+YES, NO = {"true", "yes", "y", "1"}, {"false", "no", "n", "0"}
+SUMMARY = (
+    r"(?:grand |sub)?(?:total|sum|mean|average|median|count|(?:min|max)(?:imum)?"
+    r"|sd|std|st(?:d|andard)?\.? ?dev(?:iation)?)s?[.:]?"
+)
 ASIDE = re.compile(rf"|#(?:\W.*)?|```\w*|{SUMMARY}", re.IGNORECASE)
 """The first cell of a row that is empty, a comment, a code fence or a summary."""
 
@@ -78,6 +83,17 @@ def numbers(path: Path, cells: "pd.Series[str]") -> NDArray[np.float64]:
         return np.asarray(cells).astype(np.float64)
     except ValueError:
         return np.array([_number(path, line, cell) for line, cell in cells.items()])
+
+
+def truths(path: Path, cells: "pd.Series[str]") -> NDArray[np.bool_]:
+    """A column of `read_table` that says yes or no."""
+    words = cells.str.lower()
+    if len(wrong := cells[~words.isin(YES | NO)]):
+        raise UserError(
+            f"{path}, line {wrong.index[0]}: {cells.name} is {wrong.iloc[0][:40]!r}. "
+            "Write true or false."
+        )
+    return np.asarray(words.isin(YES))
 
 
 def _number(path: Path, line: object, cell: str) -> float:
@@ -155,12 +171,22 @@ def _collect(path: Path, sheet: _Sheet, wanted: Columns) -> pd.DataFrame:
     lines: list[int] = []
     cells: dict[str, list[str]] = {name: [] for name in places}
     takers = [(cells[name].append, place) for name, place in places.items()]
+    numbered = 0 not in places.values()
     for line, row in enumerate(sheet.rows, sheet.line + 1):
         first = row[0].strip() if row else ""
         if not first[:1].isdigit():  # most rows start with a number, and there may be millions
             first = first or next(filter(None, map(str.strip, row)), "")
             if ASIDE.fullmatch(first) or row == sheet.header:
                 continue
+            # A statistic in any language would otherwise be read as one more cell.
+            if numbered and len(lines) >= NUMBERED_ROWS and first[:1].isalpha():
+                if any(row[place].strip() for place in places.values() if place < len(row)):
+                    raise UserError(
+                        f"{path}, line {line} starts with {first[:40]!r}, but the rows above are "
+                        "numbered. Remove it if it is a summary, or else give it a number."
+                    )
+                continue
+        numbered = numbered and first.isdigit()
         if len(row) != width:
             if "".join(row[width:]).strip():
                 raise UserError(

@@ -1,5 +1,6 @@
 """The command line. Commands import what they need when they run, so that `--help` is quick."""
 
+import io
 import os
 import sys
 from importlib import import_module
@@ -23,6 +24,9 @@ def build() -> typer.Typer:
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # Windows would write to a file or a pipe in a code page that lacks most patients' names.
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     try:
         build()(prog_name="smearscan")
     except Exception as error:

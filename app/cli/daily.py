@@ -22,7 +22,7 @@ def daily_check(
     ] = None,
     properties: Properties = None,
 ) -> None:
-    """Scan the control slide again, and compare it with earlier days."""
+    """Compare today's scan of the control slide with earlier ones."""
     from smearscan.app.daily import check
     from smearscan.app.progress import watching
     from smearscan.configs.geometry import Region

@@ -22,7 +22,7 @@ def export(
         bool, typer.Option("--overwrite", help="Replace an earlier export.")
     ] = False,
 ) -> None:
-    """Write a case's report, objects or stitched slide for other programs."""
+    """Write a case's report, objects or stitched slide."""
     from smearscan.app import exports
 
     typer.echo(exports.export(case, format, out, anonymize, overwrite))

@@ -31,7 +31,12 @@ def list_models() -> None:
 def show(model: Annotated[str, typer.Argument(help="A model file, or a listed name.")]) -> None:
     """Print where a model came from, and how it compared."""
     from smearscan.app.learning.catalogue import find_model, origin_text
+    from smearscan.app.learning.models import SHIPPED
 
+    if model == SHIPPED:
+        return typer.echo(
+            "The shipped models come with smearscan, and are adapted to no laboratory."
+        )
     typer.echo(origin_text(find_model(model)))
 
 
@@ -39,10 +44,13 @@ def show(model: Annotated[str, typer.Argument(help="A model file, or a listed na
 def use(model: Name, protocol: Protocol = None) -> None:
     """Use a model for new cases. Stored cases keep theirs."""
     from smearscan.app.learning.catalogue import adapted_protocol, find_model
-    from smearscan.app.learning.models import SHIPPED, use_model
+    from smearscan.app.learning.models import SHIPPED, active_model, use_model
     from smearscan.pipelines.model_file import read_model
+    from smearscan.pipelines.registry import protocol_names
 
     if model == SHIPPED:
+        if not protocol and not any(map(active_model, protocol_names())):
+            return typer.echo("New cases use the shipped models.")
         protocol = protocol or adapted_protocol()
         _announce(protocol, use_model(protocol, None))
     else:

@@ -8,7 +8,10 @@ import typer
 
 from smearscan.configs.errors import UserError
 
-ProtocolName = Annotated[str | None, typer.Option("--protocol", metavar="blood|dna")]
+ProtocolName = Annotated[
+    str | None,
+    typer.Option("--protocol", metavar="blood|dna", help="A blood differential, or DNA ploidy."),
+]
 Out = Annotated[Path | None, typer.Option("--out", metavar="CASE", help="A new folder.")]
 Profile = Annotated[
     str | None, typer.Option(metavar="NAME|FILE", help="The tissue's rule, or the blood flags.")

@@ -12,21 +12,30 @@ from smearscan.configs.errors import UserError
 if TYPE_CHECKING:
     from smearscan.pipelines.result import Result
 
+PLOT_SUFFIXES = (".png", ".pdf", ".svg", ".jpg", ".tif")
+
 commands = typer.Typer()
 
 
 @commands.command()
 def ploidy(
-    files: Annotated[list[Path], typer.Argument(help="Tables with a dna_index or a c column.")],
-    profile: Annotated[str, typer.Option(help="A tissue profile's name, or a TOML file.")],
+    files: Annotated[
+        list[Path],
+        typer.Argument(metavar="FILE...", help="CSV or xlsx, with a dna_index or a c column."),
+    ],
+    profile: Annotated[
+        str, typer.Option(metavar="NAME|FILE", help="The tissue's rule, such as oral or cervical.")
+    ],
     as_json: Annotated[bool, typer.Option("--json", help="Print a JSON list.")] = False,
     plot: Annotated[Path | None, typer.Option(help="Draw to this PNG, PDF or SVG file.")] = None,
     overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace the plot.")] = False,
 ) -> None:
-    """Give the ploidy result of another cytometer's tables (CSV, gzipped or not, or xlsx)."""
+    """Give the ploidy result of another cytometer's tables."""
     from smearscan.app.ploidy.importing import load_rules, read_dna_c
     from smearscan.pipelines.dna.ploidy import table_result
 
+    if plot and plot.suffix.lower() not in PLOT_SUFFIXES:
+        raise UserError(f"{plot}: end the plot's name in one of {', '.join(PLOT_SUFFIXES)}.")
     if plot and plot.exists() and not overwrite:
         raise UserError(f"{plot} exists. Choose another name, or add --overwrite.")
     rules, results, failures = load_rules(profile), [], []
@@ -46,7 +55,7 @@ def ploidy(
     if results and plot:
         from smearscan.app.ploidy.plotting import save_plot
 
-        save_plot(results, plot)
+        save_plot(results, rules[0].title or profile, plot, overwrite)
     if failures:
         raise UserError("\n".join(failures))
 

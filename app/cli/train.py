@@ -25,7 +25,7 @@ def train(
     ] = None,
     overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace MODEL.")] = False,
 ) -> None:
-    """Adapt the classifier to this laboratory, and compare it with the present one."""
+    """Adapt the classifier to this laboratory, and compare the two."""
     from rich.console import Console
     from rich.progress import Progress
 

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
-from smearscan.app.tables import numbers, read_table
+from smearscan.app.tables import numbers, read_table, truths
 from smearscan.configs.dna_profile import DnaProfile
 from smearscan.configs.dna_protocol import DnaSettings, StemlineRules
 from smearscan.configs.errors import UserError
@@ -39,7 +39,8 @@ def read_dna_c(path: Path) -> Values:
     table = read_table(path, CONTENT, optional=CONTENT, extra=SELECTION)
     column = "dna_index" if "dna_index" in table else "dna_c"
     if "accepted" in table:
-        table = table[table["accepted"].str.lower() != "false"]
+        table = table[table[column] != ""]
+        table = table[truths(path, table["accepted"])]
     if "label" in table:
         table = table[table["label"].str.lower() != "leukocyte"]
     dna_c = numbers(path, table[column]) * (2 if column == "dna_index" else 1)
@@ -52,9 +53,16 @@ def read_dna_c(path: Path) -> Values:
     dna_c = dna_c[dna_c > 0]
     if not len(dna_c):
         raise UserError(f"{path} has no values under {column}. Export it again, with its nuclei.")
-    if np.median(dna_c) < LOWEST_2C and column == "dna_c":
+    if column == "dna_c" and _looks_like_indices(dna_c):
         raise UserError(
-            f"{path}: most nuclei are below {LOWEST_2C}c. "
+            f"{path}: many nuclei lie near 1c, half of what normal ones hold. "
             "If the values are DNA indices, name the column dna_index."
         )
     return dna_c
+
+
+def _looks_like_indices(dna_c: Values) -> bool:
+    """Read as c, a tumour's indices would pass for normal. Its normal cells still heap up at 1."""
+    near_1, above = np.histogram(dna_c, (0.9, 1.1, 1.3))[0]
+    heap = near_1 >= max(15, 0.02 * len(dna_c), 2 * above)
+    return bool(heap or np.median(dna_c) < LOWEST_2C)

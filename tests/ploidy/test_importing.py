@@ -134,3 +134,30 @@ def test_the_oral_rule_is_the_one_that_cross_validation_supports(real_data):
     sensitivity, specificity = (float(cell.split()[1]) for cell in row.split("|")[2:4])
     assert sensitivity >= 95
     assert specificity >= 98
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        ("nr;di\n1;1,0\n2;1,1\n3;0,9\nAnzahl;3\n", "line 5 starts with 'Anzahl'"),
+        ("accepted;c\nWAHR;2\nFALSCH;6\n", "line 2: accepted is 'WAHR'"),
+        ("ploidy\n" + "1.0\n" * 40 + "1.9\n" * 300 + "3.8\n" * 9, "name the column dna_index"),
+    ],
+)
+def test_what_would_change_the_verdict_is_never_guessed(tmp_path, content, cause):
+    with pytest.raises(UserError, match=cause):
+        read_dna_c(written(tmp_path / "a.csv", content))
+
+
+def test_rejects_and_statistics_are_no_nuclei(tmp_path):
+    rows = "1,2.04,yes", "2,1.96,1", "3,6,0", "4,6,No", "5,5.5,TRUE", "Maximum,6,", "Checked by A,,"
+    path = written(tmp_path / "a.csv", "\n".join(["id,c,accepted", *rows]))
+    assert read_dna_c(path) == pytest.approx(EXPECTED)
+
+
+def test_a_plot_replaces_no_file_of_another_name(tmp_path):
+    table, earlier = written(tmp_path / "a.csv", SAME["clean"]), written(tmp_path / "p.png", "mine")
+    assert ".png" in run("ploidy", table, "--profile", "oral", "--plot", tmp_path / "p")[2]
+    assert earlier.read_text() == "mine"
+    assert run("ploidy", table, "--profile", "oral", "--plot", tmp_path / "new" / "p.SVG")[0] == 0
+    assert "Oral mucosa" in (tmp_path / "new" / "p.SVG").read_text(encoding="utf-8")

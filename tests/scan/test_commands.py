@@ -5,9 +5,12 @@ import sys
 
 import pytest
 
+from smearscan.app.case.records import Identifiers
+from smearscan.configs.instrument import load_instrument
 from smearscan.configs.settings import SHIPPED
 from tests.cli import run
 from tests.scan.rig import REGION, properties
+from tests.store.cases import make_case
 
 BARE = SHIPPED / "instruments" / "demo-dna.cfg"
 SMALL = [word for pair in properties().items() for word in ("--set", "=".join(pair))]
@@ -113,3 +116,38 @@ def test_the_log_holds_no_identifier(tmp_path, home):
     assert log
     assert "SLIDE-77" not in log
     assert "PATIENT-5" not in log
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        (f"cfg = '{BARE}'\n[protocols.dan]\nz_max_um = 3", "[protocols.dan] names no protocol"),
+        (f"cfg = '{BARE}'\n[protocols.blood]\nz_max = 3", "z_max: unknown setting"),
+        (f"cfg = '{BARE}'\nz_towards_slide = '1'", "should be 1 or -1, not '1'"),
+        (r'cfg = "C:\Users\lab\scope.cfg"', "single quotes"),
+        (r'cfg = "C:\temp\new.cfg"', "single quotes"),
+    ],
+)
+def test_a_faulty_instrument_file_is_named_with_its_fault(tmp_path, text, cause):
+    (tmp_path / "bench.toml").write_text(text, encoding="utf-8")
+    code, _, err = scan(tmp_path / "case", "--fields", 1, instrument=tmp_path / "bench.toml")
+    assert code == 1
+    assert "bench.toml" in err
+    assert cause in err
+
+
+def test_a_device_property_may_be_a_bare_number(tmp_path):
+    path = tmp_path / "bench.toml"
+    path.write_text(f"cfg = '{BARE}'\n[properties]\n'Camera.Gain' = 2", encoding="utf-8")
+    assert load_instrument(str(path)).properties == {"Camera.Gain": "2"}
+
+
+def test_any_name_survives_a_pipe_in_a_windows_code_page(tmp_path, monkeypatch):
+    case = make_case(tmp_path / "case", fields=1, identifiers=Identifiers(patient_id="Łucja 王"))
+    monkeypatch.setenv("PYTHONIOENCODING", "cp1252")
+    command = [sys.executable, "-m", "smearscan.app", "summary", case]
+    assert "Łucja 王" in subprocess.run(command, capture_output=True, check=True).stdout.decode()
+
+
+def test_choosing_the_shipped_models_again_is_no_failure():
+    assert run("models", "use", "shipped")[:2] == (0, "New cases use the shipped models.\n")
