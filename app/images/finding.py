@@ -7,10 +7,15 @@ from pathlib import Path
 
 from smearscan.configs.errors import UserError
 
-TIFF_SUFFIXES = frozenset({".tif", ".tiff", ".btf", ".tf8", ".svs", ".ndpi", ".scn"})
-SUFFIXES = TIFF_SUFFIXES | {".png", ".jpg", ".jpeg", ".jpe", ".jfif", ".bmp", ".webp", ".jp2"}
+SUFFIXES = frozenset(
+    {".tif", ".tiff", ".btf", ".tf8", ".svs", ".ndpi", ".scn", ".png", ".bmp", ".webp", ".avif"}
+    | {".jpg", ".jpeg", ".jpe", ".jfif", ".jp2", ".j2k", ".ppm", ".pgm"}
+)
 # Listed so that they are named as unreadable, and never silently left out of a case.
-UNSUPPORTED_SUFFIXES = frozenset({".heic", ".czi", ".nd2", ".lif", ".vsi", ".mrxs", ".dcm", ".gif"})
+UNSUPPORTED_SUFFIXES = frozenset(
+    {".heic", ".heif", ".jxl", ".gif", ".dcm", ".czi", ".zvi", ".nd2", ".lif", ".vsi", ".oir"}
+    | {".mrxs", ".bif", ".qptiff", ".isyntax", ".kfb", ".mds", ".mdsx"}
+)
 MOST_FILES = 1_000_000
 
 

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+import cv2
 import numpy as np
 
 from smearscan.configs.errors import UserError
@@ -41,7 +42,8 @@ def as_picture(pixels: Image, pixel_um: float | None = None) -> Picture:
 
 
 def _has_colour(pixels: Image) -> bool:
-    return bool((pixels[..., :2] != pixels[..., 1:3]).any())
+    red, green, blue, *_ = cv2.split(pixels)
+    return bool(cv2.norm(red, green, cv2.NORM_INF) or cv2.norm(green, blue, cv2.NORM_INF))
 
 
 def _white_level(pixels: Image) -> int:

@@ -10,7 +10,7 @@ import numpy as np
 import PIL.Image
 
 from smearscan.app.images import tiff
-from smearscan.app.images.finding import TIFF_SUFFIXES, UNSUPPORTED_SUFFIXES
+from smearscan.app.images.finding import UNSUPPORTED_SUFFIXES
 from smearscan.app.images.part import Part
 from smearscan.app.images.picture import Picture, as_picture, refuse_too_large
 from smearscan.configs.errors import UserError
@@ -32,7 +32,9 @@ def list_parts(path: Path) -> list[Part]:
     with naming(path):
         if path.suffix.lower() in UNSUPPORTED_SUFFIXES:
             raise UserError("this format is not read. Export it as OME-TIFF or PNG")
-        if path.suffix.lower() in TIFF_SUFFIXES:
+        with path.open("rb") as file:
+            is_tiff = file.read(2) in (b"II", b"MM")  # a renamed file keeps its format
+        if is_tiff:
             return tiff.list_parts(path)
         with PIL.Image.open(path) as header:
             refuse_too_large(*header.size)
@@ -56,7 +58,7 @@ def read_part(part: Part) -> Picture:
     with naming(part.path):
         if part.window_px is None:
             refuse_too_large(*part.size_px)
-        pixels = _decode(part.path) if part.series is None else tiff.read_part(part)
+        pixels = _decode(part) if part.series is None else tiff.read_part(part)
         return as_picture(pixels, part.pixel_um)
 
 
@@ -73,15 +75,16 @@ def naming(path: Path) -> Iterator[None]:
     except UserError as error:
         raise UnreadableImage(f"{path}: {str(error).rstrip('.')}.") from error
     except PIL.UnidentifiedImageError as error:
-        raise UnreadableImage(f"{path}: it is not an image, or is damaged.") from error
+        raise UnreadableImage(f"{path}: it is no image, or is damaged. Copy it again.") from error
     except Exception as error:  # each codec has exceptions of its own
-        raise UnreadableImage(f"{path}: it cannot be read ({error}). Copy it again.") from error
+        cause = getattr(error, "strerror", None) or f"it is cut short or damaged ({error})"
+        raise UnreadableImage(f"{path}: {cause}. Copy it again.") from error
 
 
-def _decode(path: Path) -> Image:
+def _decode(part: Part) -> Image:
     # From memory, because OpenCV cannot open every path on Windows. It applies EXIF rotation.
-    flags = cv2.IMREAD_COLOR_RGB | cv2.IMREAD_ANYDEPTH
-    pixels = cv2.imdecode(np.fromfile(path, np.uint8), flags)
+    channels = cv2.IMREAD_COLOR_RGB if part.colour else cv2.IMREAD_GRAYSCALE
+    pixels = cv2.imdecode(np.fromfile(part.path, np.uint8), channels | cv2.IMREAD_ANYDEPTH)
     if pixels is None:
         raise UserError("it is cut short or damaged. Copy it again")
     return pixels

@@ -1,10 +1,11 @@
 """TIFF files: pages, planes, channels, and tiles of whole-slide images."""
 
 from dataclasses import replace
-from itertools import product
+from itertools import pairwise, product
 from math import prod
 from pathlib import Path
 from typing import Any
+from xml.etree import ElementTree
 
 import cv2
 import numpy as np
@@ -47,7 +48,18 @@ def read_part(part: Part) -> Image:
     with _open(part.path) as tiff:
         series = tiff.series[part.series or 0]
         views = (_read_plane(series, plane, part.window_px) for plane in part.planes)
-        return max(views, key=_detail) if len(part.planes) > 1 else next(views)
+        pixels = max(views, key=_detail) if len(part.planes) > 1 else next(views)
+        return _in_rgb_order(pixels, tiff) if _channel_axis(series) == "C" else pixels
+
+
+def _in_rgb_order(pixels: Image, tiff: TiffFile) -> Image:
+    """A grey camera behind colour filters stores its channels in the order of the filters."""
+    channels = ElementTree.fromstring(tiff.ome_metadata or "<OME/>").findall(".//{*}Channel")
+    names = [channel.get("Name", "").lower() for channel in channels[:3]]
+    for colours in (("red", "green", "blue"), ("r", "g", "b")):
+        if set(names) == set(colours):
+            return pixels[..., [names.index(colour) for colour in colours]]
+    return pixels
 
 
 def _open(path: Path) -> TiffFile:
@@ -100,14 +112,15 @@ def _places(series: TiffPageSeries) -> list[tuple[tuple[int, ...], ...]]:
 def _shows_one_place(series: TiffPageSeries, outer: dict[str, int], axis: str) -> bool:
     x, y = series.sizes["width"] // 2, series.sizes["height"] // 2
     centre = (max(x - 1024, 0), max(y - 1024, 0), x + 1024, y + 1024)
-    thumbnails = []
-    for at in (outer[axis] // 2 - 1, outer[axis] // 2):
+    thumbnails, middle = [], outer[axis] // 2
+    # Several pairs decide: one field that was photographed twice must not hide all the others.
+    for at in range(max(middle - 2, 0), min(middle + 2, outer[axis])):
         view = _read_plane(series, tuple(at if name == axis else 0 for name in outer), centre)
         small = cv2.resize(_grey(view), (96, 96), interpolation=cv2.INTER_AREA)
         # Uneven light is common to all fields of a microscope, so it is taken out.
         thumbnails.append(small - cv2.GaussianBlur(small, (0, 0), 6))
-    match = cv2.matchTemplate(thumbnails[0], thumbnails[1], cv2.TM_CCOEFF_NORMED)
-    return bool(match[0, 0] > SAME_PLACE_CORRELATION)
+    matches = [cv2.matchTemplate(*pair, cv2.TM_CCOEFF_NORMED) for pair in pairwise(thumbnails)]
+    return bool(np.median(matches) > SAME_PLACE_CORRELATION)
 
 
 def _read_plane(

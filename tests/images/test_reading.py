@@ -38,6 +38,14 @@ LOSSLESS = {
     "channels.ome.tif": lambda p: tifffile.imwrite(
         p, PLANAR, photometric="minisblack", metadata={"axes": "CYX"}
     ),
+    "filters.ome.tif": lambda p: tifffile.imwrite(
+        p,
+        PLANAR[::-1],
+        photometric="minisblack",
+        metadata={"axes": "CYX", "Channel": {"Name": ["Blue", "Green", "Red"]}},
+    ),
+    "renamed.tif": lambda p: PIL.Image.fromarray(RGB).save(p, "PNG"),
+    "camera.ppm": lambda p: PIL.Image.fromarray(RGB).save(p),
     "16.png": lambda p: cv2.imwrite(str(p), WIDE[..., ::-1] * 257),
     "big-endian.tif": lambda p: tifffile.imwrite(p, WIDE * 257, byteorder=">"),
     "12.tif": lambda p: tifffile.imwrite(p, np.rint(WIDE * (4095 / 255)).astype(np.uint16)),
@@ -48,7 +56,7 @@ LOSSLESS = {
 @pytest.mark.parametrize("name", LOSSLESS)
 def test_every_lossless_form_gives_the_same_picture(tmp_path, name):
     LOSSLESS[name](tmp_path / name)
-    picture = read_image(tmp_path / name)
+    picture = read_image(*find_images([tmp_path]))
     assert np.array_equal(np.rint(picture.pixels / picture.white_level * 255), RGB)
 
 
@@ -120,8 +128,9 @@ def test_a_focal_stack_gives_its_sharpest_plane_once(tmp_path):
     assert np.array_equal(read_part(part).pixels, RGB)
 
 
-def test_different_fields_in_an_imagej_stack_are_all_read(tmp_path):
-    fields = np.stack([scene(seed) for seed in range(4)])
+@pytest.mark.parametrize("seeds", [(0, 1, 2, 3), (0, 1, 1, 2)])
+def test_different_fields_in_an_imagej_stack_are_all_read(tmp_path, seeds):
+    fields = np.stack([scene(seed) for seed in seeds])
     tifffile.imwrite(tmp_path / "a.tif", fields, imagej=True, metadata={"axes": "ZYXS"})
     assert len(list_parts(tmp_path / "a.tif")) == 4
 
@@ -166,6 +175,12 @@ def test_a_huge_image_is_refused_from_its_header(tmp_path):
     path.write_bytes(data[:12] + header + struct.pack(">I", zlib.crc32(header)) + data[33:])
     with pytest.raises(UnreadableImage, match="limit is 200,000,000"):
         list_parts(path)
+
+
+@pytest.mark.parametrize("pixels", [RGB[..., 0], WIDE[..., 0] * 257])
+def test_a_grey_file_keeps_its_values(tmp_path, pixels):
+    PIL.Image.fromarray(pixels).save(tmp_path / "a.png")
+    assert np.array_equal(read_image(tmp_path / "a.png").pixels, pixels)
 
 
 def test_grey_saved_as_colour_is_grey():
