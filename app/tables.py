@@ -159,7 +159,7 @@ def _find_sheet(
 
 def _find_header(rows: Iterator[Row], wanted: Columns, optional: Collection[str]) -> _Sheet | None:
     for line, row in enumerate(islice(rows, HEADER_ROWS), 1):
-        cells = set(map(_plain, row))
+        cells = set(map(plain, row))
         present = {name for name, spellings in wanted.items() if cells.intersection(spellings)}
         if present and present.union(optional).issuperset(wanted):
             return _Sheet(row, line, rows)
@@ -202,7 +202,7 @@ def _collect(path: Path, sheet: _Sheet, wanted: Columns) -> pd.DataFrame:
 
 
 def _places(path: Path, header: Row, wanted: Columns) -> dict[str, int]:
-    names, places = [_plain(cell) for cell in header], {}
+    names, places = [plain(cell) for cell in header], {}
     for name, spellings in wanted.items():
         spelling = next((each for each in spellings if each in names), None)
         if spelling and names.count(spelling) > 1:
@@ -213,8 +213,9 @@ def _places(path: Path, header: Row, wanted: Columns) -> dict[str, int]:
 
 
 def _spellings(columns: Columns) -> dict[str, Collection[str]]:
-    return {name: [_plain(each) for each in (name, *others)] for name, others in columns.items()}
+    return {name: [plain(each) for each in (name, *others)] for name, others in columns.items()}
 
 
-def _plain(name: str) -> str:
+def plain(name: str) -> str:
+    """Without case, spaces and punctuation, which people type as they please."""
     return re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", name)).casefold()

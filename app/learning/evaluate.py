@@ -8,7 +8,7 @@ import pandas as pd
 from smearscan.app.case.files import write_durably, writing
 from smearscan.app.case.reader import Case
 from smearscan.app.learning.label_table import NO_OBJECT, table_truths
-from smearscan.app.learning.labels import REASONS
+from smearscan.app.learning.labels import REASONS, counted
 from smearscan.app.learning.scoring import reviewers_truths, score
 from smearscan.app.learning.stored import cases_in
 from smearscan.app.learning.validation import Validation
@@ -56,7 +56,12 @@ def _validate(cases: Sequence[Case], labels: Path | None, model: Path | None) ->
     if not scored:
         raise UserError("No object of these cases has a reference label. Review them first.")
     if unscored := sum(len(case.objects()) for case in cases) - _objects_in(truths):
-        notes.append(f"{unscored} objects have no reference label, and are not scored.")
+        notes.append(f"Not scored: {counted(unscored, 'object')} without a reference label.")
+    if guessed := sum(each.guessed for each in scored):
+        notes.append(
+            f"The machine rejected {counted(guessed, 'labelled object')}, which no result would "
+            "count. Here its best guess is scored."
+        )
     return Validation(scored, f"the table {labels.name}" if labels else REVIEWERS, notes)
 
 
@@ -72,5 +77,5 @@ def _signed(cases: Sequence[Case], notes: list[str]) -> list[Case]:
             "Review and sign it, or give --labels TABLE."
         )
     if len(signed) < len(cases):
-        notes.append(f"{len(cases) - len(signed)} unsigned cases were left out.")
+        notes.append(f"Not scored: {counted(len(cases) - len(signed), 'unsigned case')}.")
     return signed

@@ -1,15 +1,17 @@
 """True labels from a table, matched to the objects of cases."""
 
+import unicodedata
 from collections.abc import Sequence
 from pathlib import Path, PurePosixPath
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 from scipy.optimize import linear_sum_assignment
 from scipy.spatial.distance import cdist
 
 from smearscan.app.case.reader import Case
-from smearscan.app.learning.labels import Vocabulary
+from smearscan.app.learning.labels import Vocabulary, counted
 from smearscan.app.tables import numbers, read_table
 from smearscan.configs.errors import UserError
 
@@ -34,7 +36,7 @@ def table_truths(path: Path, cases: Sequence[Case], notes: list[str]) -> list[pd
     if rows["found"].isna().all():
         raise UserError(f"{path} labels no image of these cases. Check its `image` column.")
     if absent := int(rows["found"].isna().sum()):
-        notes.append(f"{absent} rows of the table name images that are in none of the cases.")
+        notes.append(f"Not scored: {counted(absent, 'row')} whose image is in none of the cases.")
     places = [_places(case) for case in cases]
     pairs: list[list[tuple[int, str]]] = [[] for _ in cases]
     for _, marks in rows.groupby("found"):
@@ -51,18 +53,34 @@ def _read(path: Path, vocabulary: Vocabulary, notes: list[str]) -> pd.DataFrame:
     calls = table["reject_reason"].where(table["reject_reason"] != "", table["label"])
     labelled = ~calls.str.lower().isin(UNLABELLED)
     if not labelled.all():
-        notes.append(f"{(~labelled).sum()} rows of the table have no label, and are not scored.")
+        notes.append(f"Not scored: {counted((~labelled).sum(), 'row')} without a label.")
     rows = table.loc[labelled, ["image", "case"]]
     rows["truth"] = [vocabulary.read(c, f"{path}, line {n}") for n, c in calls[labelled].items()]
     for axis in "xy":
-        point, low, high = (numbers(path, table.loc[labelled, axis + e]) for e in ("_px", "0", "1"))
+        point, low, high = (_pixels(path, table.loc[labelled, axis + e]) for e in ("_px", "0", "1"))
         rows[axis] = np.where(np.isnan(point), (low + high) / 2, point)
     return rows
 
 
+def _pixels(path: Path, cells: "pd.Series[str]") -> NDArray[np.float64]:
+    values = numbers(path, cells)
+    marked = cells[cells.str.contains(r"[.,]")]
+    # Where a column's only marks look like 1,212, they may just as well part thousands.
+    if len(marked) and marked.str.fullmatch(r"[1-9]\d?[.,]\d{3}").all():
+        raise UserError(
+            f"{path}, line {marked.index[0]}: {marked.iloc[0]} may hold thousands or decimals. "
+            "Write places as whole pixels, with no separator."
+        )
+    if len(endless := cells[np.isinf(values)]):
+        raise UserError(
+            f"{path}, line {endless.index[0]}: {endless.iloc[0]} is no place in pixels."
+        )
+    return values
+
+
 def _spellings(name: str) -> list[str]:
     """From the most to the least exact: the path's ever shorter ends, then the bare stem."""
-    path = PurePosixPath(name.replace("\\", "/").casefold())
+    path = PurePosixPath(unicodedata.normalize("NFC", name).replace("\\", "/").casefold())
     return [*("/".join(path.parts[start:]) for start in range(len(path.parts))), path.stem]
 
 
@@ -116,7 +134,8 @@ def _match(path: Path, marks: pd.DataFrame, objects: pd.DataFrame | None) -> lis
         if len(marks) > 1 or len(objects) > 1:
             raise UserError(
                 f"{path}, line {marks.index[-1]}: {marks['image'].iloc[0]} has several cells or "
-                "rows. Give each row its `x_px` and `y_px`, or use `analyze --single-cell`."
+                "rows. Give each row its place as `x_px` and `y_px`, or use "
+                "`analyze --single-cell`."
             )
         return list(objects.index)
     distances = cdist(marks[["x", "y"]], objects[["x", "y"]]) / objects["reach"].to_numpy()

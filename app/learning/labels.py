@@ -1,10 +1,10 @@
 """Labels as people write them."""
 
-import re
 from collections.abc import Iterable
 from dataclasses import replace
 from typing import cast
 
+from smearscan.app.tables import plain
 from smearscan.configs.errors import UserError
 from smearscan.configs.protocol import ProtocolSettings
 from smearscan.pipelines.field import Finding, RejectReason
@@ -42,5 +42,13 @@ def with_call(finding: Finding, call: str) -> Finding:
     return replace(finding, label=call, reject_reason="")
 
 
+def spoken(label: str) -> str:
+    return label.replace("_", " ")
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
 def _plain(text: str) -> str:
-    return re.sub(r"[\W_]", "", text).casefold().removesuffix("s")
+    return plain(text).removesuffix("s")

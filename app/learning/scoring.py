@@ -21,6 +21,8 @@ class Scored:
     model: dict[str, str]
     calls: pd.DataFrame
     """`object`, `truth`, `call`, and whether the machine was `unsure`."""
+    guessed: int
+    """How many objects the machine rejected, and are scored by its best guess all the same."""
 
 
 def reviewers_truths(case: Case) -> pd.DataFrame:
@@ -40,7 +42,7 @@ def score(case: Case, truths: pd.DataFrame, model: Path | None, reasons: set[str
     known = known.union(read_model(file).origin.fingerprints if file else ())
     objects = case.objects()
     added = set(objects.index[objects["added"]])
-    rows = []
+    rows, guessed = [], 0
     for object_id, truth in truths.itertuples(index=False):
         stored = None if object_id == NO_OBJECT else stored_object(case, object_id)
         if stored and fingerprint(*stored) in known:
@@ -53,10 +55,12 @@ def score(case: Case, truths: pd.DataFrame, model: Path | None, reasons: set[str
             continue
         found = stored[1] if model is None else protocol.reclassify(*stored)
         call = found.reject_reason if found.reject_reason in reasons else found.label
+        guessed += not found.accepted and call == found.label
         rows.append((object_id, truth, call, found.unsure))
     calls = pd.DataFrame(rows, columns=["object", "truth", "call", "unsure"])
     # Whether a cell lies on the edge of a field is no call of the classifier's.
-    return Scored(case, identity, calls[(calls["truth"] != "cut") | (calls["call"] != "cut")])
+    calls = calls[(calls["truth"] != "cut") | (calls["call"] != "cut")]
+    return Scored(case, identity, calls, guessed)
 
 
 def differentials(scored: Scored) -> pd.DataFrame:

@@ -9,7 +9,7 @@ import pandas as pd
 
 from smearscan.app.learning import agreement
 from smearscan.app.learning.agreement import Share
-from smearscan.app.learning.labels import Vocabulary
+from smearscan.app.learning.labels import MISSED, Vocabulary, counted, spoken
 from smearscan.app.learning.scoring import Scored, differentials
 
 
@@ -51,11 +51,13 @@ class Validation:
             "Slides": "SIMULATED, in whole or part" if self.simulated else "not simulated",
             "Model": ", ".join(sorted(models)),
             "Reference": self.reference,
-            "Scored": f"{self.agreement.total} objects in {len(self.scored)} cases",
+            "Scored": f"{counted(self.agreement.total, 'object')} in "
+            f"{counted(len(self.scored), 'case')}",
             "Agreement": self.agreement.text,
             "Cohen's kappa": f"{_number(self.kappa, 3)} ({_number(low, 3)} to {_number(high, 3)})",
-            "Marked unsure": f"{self.calls['unsure'].sum()} objects, "
-            f"with {wrong.sum()} of the {len(wrong)} disagreements",
+            "Marked unsure": f"{counted(self.calls['unsure'].sum(), 'object')}, "
+            f"with {wrong.sum()} of {counted(len(wrong), 'disagreement')}",
+            "In brackets": "95 % intervals",
         }
 
     @property
@@ -65,7 +67,7 @@ class Validation:
             "Confusion matrix (rows: reference; columns: machine)": self._confusion(),
             "By class, with exact 95 % intervals": self._classes(),
             "By case": self._cases(),
-            "Differentials by case, machine minus reference (Bland-Altman)": self._limits(),
+            "Differentials, machine minus reference per 100 cells (Bland-Altman)": self._limits(),
         }
         return {title: table for title, table in tables.items() if len(table)}
 
@@ -96,15 +98,16 @@ class Validation:
     def _confusion(self) -> pd.DataFrame:
         numbers = range(1, len(self.names) + 1)
         table = pd.DataFrame(self.counts, columns=list(map(str, numbers)))
-        table.insert(0, "class", [f"{n} {name}" for n, name in enumerate(self.names, 1)])
+        table.insert(0, "class", [f"{n} {spoken(name)}" for n, name in enumerate(self.names, 1)])
         return table
 
     def _classes(self) -> pd.DataFrame:
         rows = [
-            (name, *(s.text for s in agreement.class_shares(self.counts, n)))
+            (spoken(name), *(s.text for s in agreement.class_shares(self.counts, n)))
             for n, name in enumerate(self.names)
+            if name != MISSED
         ]
-        columns = ["class", "sensitivity", "specificity", "predictive value"]
+        columns = ["class", "sensitivity", "specificity", "positive predictive value"]
         return pd.DataFrame(rows, columns=columns)
 
     def _cases(self) -> pd.DataFrame:
@@ -118,7 +121,7 @@ class Validation:
         rows = []
         for label, cases in self.differentials.groupby("label", sort=False):
             limits = agreement.limits_of_agreement(cases["machine"] - cases["reference"])
-            rows.append((label, len(cases), *(_number(value, 1) for value in limits)))
+            rows.append((spoken(str(label)), len(cases), *(_number(value, 1) for value in limits)))
         return pd.DataFrame(rows, columns=["class", "cases", "bias", "lower limit", "upper limit"])
 
 

@@ -25,7 +25,7 @@
 #for each in report.tables {
   heading(each.title)
   table(
-    columns: (1fr,) + (auto,) * (each.header.len() - 1),
+    columns: each.header.len(),
     align: (column, _) => if column == 0 { left } else { right },
     stroke: (_, _) => (bottom: 0.4pt + luma(190)), inset: (x: 6pt, y: 3.2pt),
     table.header(..each.header.map(title => text(fill: quiet, title))),
@@ -34,7 +34,7 @@
 }
 
 #if report.chart [
-  = Bland-Altman plots: one point a case, with the bias and the 95 % limits
+  = Bland-Altman plots: one point a case, with the bias (grey) and the 95 % limits (dashed)
   #image("chart.svg", width: 100%)
 ]
 

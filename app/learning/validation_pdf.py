@@ -14,6 +14,7 @@ from matplotlib.figure import Figure
 from smearscan.app.charts import BARS, LINES
 from smearscan.app.learning.agreement import limits_of_agreement
 from smearscan.app.learning.label_table import NO_OBJECT
+from smearscan.app.learning.labels import spoken
 from smearscan.app.learning.validation import Validation
 from smearscan.app.report.gallery import thumbnail
 from smearscan.app.report.pdf import typeset
@@ -55,7 +56,7 @@ def _gallery(validation: Validation, files: dict[str, bytes]) -> Iterator[dict[s
         picture = thumbnail(case.crop(object_id), case.finding(object_id), side_um)
         files[file] = bytes(imagecodecs.jpeg8_encode(picture, level=92))
         place = f"{validation.case_name(number)}, object {object_id}"
-        yield {"file": file, "truth": truth, "call": call, "place": place}
+        yield {"file": file, "truth": spoken(truth), "call": spoken(call), "place": place}
 
 
 def _bland_altman(differentials: pd.DataFrame) -> bytes:
@@ -66,13 +67,17 @@ def _bland_altman(differentials: pd.DataFrame) -> bytes:
     rows_of_charts = max(1, math.ceil(len(labels) / CHARTS_A_ROW))
     figure = Figure(figsize=(9, 0.5 + 2.1 * rows_of_charts), layout="constrained")
     for place, (label, cases) in enumerate(labels, 1):
-        axes = figure.add_subplot(rows_of_charts, CHARTS_A_ROW, place, title=str(label))
+        axes = figure.add_subplot(rows_of_charts, CHARTS_A_ROW, place, title=spoken(str(label)))
         differences = cases["machine"] - cases["reference"]
         axes.scatter(cases["reference"] + differences / 2, differences, 14, BARS, zorder=2)
         for level, style in zip(limits_of_agreement(differences), ("-", "--", "--"), strict=True):
             axes.axhline(level, color=LINES, linestyle=style, linewidth=0.8)
-    figure.supxlabel("Mean of machine and reference, per 100 leukocytes")
-    figure.supylabel("Machine minus reference")
+        # Centred on no difference, so that a bias shows as one.
+        reach = max(1, *map(abs, axes.get_ylim())) * 1.1
+        axes.set_ylim(-reach, reach)
+        axes.axhline(0, color="black", linewidth=0.4)
+    figure.supxlabel("Mean of machine and reference, per 100 leukocytes", size=10)
+    figure.supylabel("Machine minus reference", size=10)
     svg = io.BytesIO()
     figure.savefig(svg, format="svg")
     return svg.getvalue()

@@ -113,3 +113,24 @@ def test_what_cannot_be_scored_is_refused_with_the_cause(tmp_path, rows, message
     table.write_text(f"image,label\n{rows}\n")
     code, _, err = run("evaluate", case, *(() if rows is None else ("--labels", table)))
     assert code and message in err
+
+
+@pytest.mark.parametrize(
+    ("place", "message"),
+    [("1,212", "thousands or decimals"), ("1.212", "thousands or decimals"), ("inf", "no place")],
+)
+def test_a_place_that_could_be_misread_is_refused(tmp_path, place, message):
+    case, table = make_case(tmp_path / "case", fields=1), tmp_path / "labels.csv"
+    table.write_text(f"image;x;y;label\nfield-0;52;44;blast\nfield-0;{place};44;blast\n")
+    code, _, err = run("evaluate", case, "--labels", table)
+    assert code and "line 3" in err and message in err
+
+
+def test_a_rejected_cell_that_is_scored_by_its_best_guess_is_owned_up_to(tmp_path):
+    case, table = make_case(tmp_path / "case", fields=1), tmp_path / "labels.csv"
+    objects = Case.open(case).objects()
+    marks = objects[["image", "x_px", "y_px", "label"]]
+    marks.to_csv(table, index=False)
+    rejected = (~objects["accepted"]).sum()
+    assert rejected
+    assert f"The machine rejected {rejected} labelled" in evaluate([case], labels=table).text
