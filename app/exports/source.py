@@ -33,6 +33,8 @@ class Source:
         self.complete = not snapshot.gaps
         self.settings = case.protocol().settings
         self.protocol, self.profile = info.recipe.protocol, info.recipe.profile_name
+        self.rule = str((info.recipe.profile or {}).get("title", ""))
+        self.from_files = not info.instrument
         self.simulated, self.whole_fields = info.simulated, info.keep_whole_fields
         self.grades = {name: case.grades.get(name, "not assessed") for name in self.settings.grades}
         self.identifiers = info.identifiers
@@ -48,7 +50,7 @@ class Source:
         # An instrument, a model, a profile or an image may be named after a person or a place.
         shipped = SHIPPED / "profiles" / self.protocol / f"{self.profile}.toml"
         if self.profile and not shipped.is_file():
-            self.profile = "custom"
+            self.profile, self.rule = "custom", ""
         self.identifiers, self.instrument, self.reviewers = Identifiers(), "", []
         self.model = {key: value for key, value in self.model.items() if key.endswith("sha256")}
         self.amendments = [""] * len(self.amendments)

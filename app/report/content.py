@@ -23,10 +23,14 @@ def content(source: Source) -> dict[str, Any]:
             ("Patient", identifiers.patient_id or absent),
             ("Accession", identifiers.accession or absent),
             ("Slide", identifiers.slide_id or absent),
-            ("Scanned", time_text(source.created) if source.created else absent),
+            (
+                "Analysed" if source.from_files else "Scanned",
+                time_text(source.created) if source.created else absent,
+            ),
         ],
         "verdict": verdict[0].upper() + verdict[1:],
         "flagged": result.flagged,
+        "undecided": result.verdict in (None, "inadequate"),
         "reasons": result.reasons,
         "differential": [_figure(figure) for figure in result.differential],
         "figures": [_figure(figure) for figure in result.figures],
@@ -74,7 +78,8 @@ def _method(source: Source) -> list[tuple[str, str]]:
     model = [value[:12] if key.endswith("sha256") else value for key, value in source.model.items()]
     rows = {
         source.settings.profile_title: source.profile or "not chosen",
-        "Instrument": source.instrument or ("withheld" if source.anonymized else "image files"),
+        "Rule": "" if source.rule.replace(" ", "-") == source.profile else source.rule,
+        "Instrument": "image files" if source.from_files else source.instrument or "withheld",
         "Fields": f"{len(fields):,} at {scale} µm a pixel" if fields else "none",
         "Objects": f"{len(source.accepted):,} accepted, "
         f"{len(source.table) - len(source.accepted):,} rejected",

@@ -54,7 +54,8 @@ def _caption(source: Source, object_id: int) -> str:
         return f"rejected: {row['reject_reason']}"
     if histogram := source.result.histogram:
         value, unit = row[histogram.column], histogram.column.rpartition("_")[2]
-        return "not measured" if math.isnan(value) else f"{value:.2f} {unit}"
+        role = "reference " if row.get("is_reference") else ""
+        return "not measured" if math.isnan(value) else f"{role}{value:.2f} {unit}"
     doubt = "?" if row["unsure"] and not row["corrected"] else ""
     return f"{row['label'].replace('_', ' ')}{doubt}"
 

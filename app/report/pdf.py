@@ -70,7 +70,8 @@ def _compile(main: Path, system_fonts: bool) -> bytes:
 
 
 def _chart(result: Result) -> bytes:
-    figure, svg = Figure(figsize=(4.8, 3.4), layout="constrained"), io.BytesIO()
+    height = 3.4 if result.differential else 2.8
+    figure, svg = Figure(figsize=(4.8, height), layout="constrained"), io.BytesIO()
     draw_result(figure.add_subplot(), result)
     figure.savefig(svg, format="svg")
     return svg.getvalue()

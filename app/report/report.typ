@@ -37,7 +37,7 @@
   "DejaVu Sans", "Noto Sans CJK JP",
 ))
 #set page(
-  paper: "a4", margin: (x: 16mm, top: 25mm, bottom: 20mm),
+  paper: "a4", margin: (x: 16mm, top: 22mm, bottom: 18mm),
   header: grid(
     columns: (1fr, auto), align: bottom,
     text(size: 15pt, weight: "bold", fill: accent, report.title), stamps,
@@ -50,7 +50,7 @@
   )),
 )
 #show heading: it => block(
-  width: 100%, above: 12pt, below: 6pt, sticky: true, inset: (bottom: 3pt), stroke: (bottom: 0.6pt + accent),
+  width: 100%, above: 10pt, below: 5pt, sticky: true, inset: (bottom: 3pt), stroke: (bottom: 0.6pt + accent),
   text(size: 9pt, fill: accent, it.body),
 )
 
@@ -59,7 +59,7 @@
   ..report.identifiers.chunks(2).map(rows => text(size: 9pt, pairs(rows))),
 ))
 
-#let colour = if report.flagged { alert } else { accent }
+#let colour = if report.flagged { alert } else if report.undecided { rgb("#8a5a00") } else { accent }
 #block(width: 100%, inset: 8pt, fill: colour.lighten(93%), stroke: (left: 2.5pt + colour))[
   #text(fill: quiet)[Automated result] #h(6pt) #text(size: 12pt, weight: "bold", fill: colour, report.verdict)
   #set par(spacing: 6pt)
@@ -92,6 +92,9 @@
     )),
     grid.cell(x: 0, y: calc.ceil(gallery.cells.len() / across), text(size: 6.3pt)[
       #box(width: gallery.bar.share * 100%, height: 2pt, fill: black) #gallery.bar.text
+    ]),
+    grid.cell(x: 1, y: calc.ceil(gallery.cells.len() / across), colspan: across - 1, align: right, text(size: 6.3pt, fill: quiet)[
+      \# is the object's number in the case#if gallery.cells.any(cell => "?" in cell.caption) [, and ? marks an unsure call].
     ]),
   ))
 ]

@@ -76,3 +76,12 @@ def test_a_case_changed_since_signing_gets_no_report(blood, tmp_path, exported):
         db.execute("UPDATE meta SET value = replace(value, 'A/27', 'A/28')")
     with pytest.raises(UserError, match="not as it was signed"):
         exported(path, "hl7")
+
+
+def test_a_dna_report_states_its_rule_unless_that_could_name_a_laboratory(dna, tmp_path, exported):
+    path, own = shutil.copytree(dna, tmp_path / "case"), tmp_path / "own.toml"
+    own.write_text('title = "Ward 7: any above 9c"\n[[suspicious]]\nabove_c = 9')
+    with Review.open(path, "Reviewer A") as review:
+        review.set_profile(str(own))
+    assert "Rule Ward 7: any above 9c" in text_of(exported(path, "pdf"))
+    assert "Ward 7" not in text_of(exported(path, "pdf", anonymize=True))
