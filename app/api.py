@@ -79,7 +79,7 @@ def analyze(
 ) -> Path:
     """Analyse image files or folders into a new case, as `smearscan analyze` does."""
     paths = [paths] if isinstance(paths, str | Path) else list(paths)
-    values = _with_identifiers(options) | {"paths": paths, "protocol": protocol, "out": out}
+    values = _request_values(options) | {"paths": paths, "protocol": protocol, "out": out}
     return analyzing.analyze(validate(AnalyzeRequest, values, "analyze()"))
 
 
@@ -97,7 +97,7 @@ def scan(
 
     if region is not None and (len(region) != 4 or not all(map(math.isfinite, region))):
         raise UserError(f"The region {region} is not four numbers. Give (x0, y0, x1, y1) in µm.")
-    values = _with_identifiers(options) | {
+    values = _request_values(options) | {
         "instrument": str(instrument),
         "protocol": protocol,
         "out": out,
@@ -127,7 +127,9 @@ def read_crop(case: PathLike, object_id: int) -> Image:
     return Case.open(Path(case)).crop(object_id).pixels
 
 
-def _with_identifiers(options: dict[str, Any]) -> dict[str, Any]:
+def _request_values(options: dict[str, Any]) -> dict[str, Any]:
+    if isinstance(options.get("profile"), Path):
+        options = options | {"profile": str(options["profile"])}
     names = Identifiers.model_fields
     others = {key: value for key, value in options.items() if key not in names}
     return others | {"identifiers": {key: options[key] for key in names if key in options}}

@@ -21,7 +21,7 @@ evaluate = typer.Typer(cls=CasesByDefault, no_args_is_help=True)
 commands.add_typer(
     evaluate,
     name="evaluate",
-    help="Validate a method: `evaluate CASE... --out REPORT`.",
+    help="Validate a method. `evaluate CASE... --out REPORT` writes the validation report.",
 )
 
 

@@ -5,6 +5,7 @@ import sys
 
 import pytest
 
+from smearscan.app import api
 from smearscan.app.case.records import Identifiers
 from smearscan.configs.instrument import load_instrument
 from smearscan.configs.settings import SHIPPED
@@ -151,3 +152,9 @@ def test_any_name_survives_a_pipe_in_a_windows_code_page(tmp_path, monkeypatch):
 
 def test_choosing_the_shipped_models_again_is_no_failure():
     assert run("models", "use", "shipped")[:2] == (0, "New cases use the shipped models.\n")
+
+
+def test_python_takes_a_profile_as_a_path(tmp_path):
+    profile = SHIPPED / "profiles" / "dna" / "cervical.toml"
+    case = api.scan("demo", "dna", tmp_path, fields=1, profile=profile, properties=properties())
+    assert api.read_summary(case)["profile"] == "cervical"
