@@ -11,6 +11,8 @@ from smearscan.pipelines.result import Result
 EDITS = ("relabel", "reject", "restore", "reference", "add", "grade", "profile")
 """The actions that can be undone."""
 CORRECTABLE = ("label", "reject_reason", "reference")
+OF_ONE_PICTURE = ("defocused", "cut")
+"""Reasons for rejection that a better sighting does not inherit."""
 Successors = Mapping[int, int | None]
 
 
@@ -70,10 +72,10 @@ class Decisions:
         values: dict[int, Any] = {}
         for edit in self.edits:
             if column in edit.details:
-                ids = edit.details["ids"]
-                if not successors.keys().isdisjoint(ids):
+                ids, value = edit.details["ids"], edit.details[column]
+                if value not in OF_ONE_PICTURE and not successors.keys().isdisjoint(ids):
                     ids = [_latest(object_id, successors) for object_id in ids]
-                values.update(dict.fromkeys(ids, edit.details[column]))
+                values.update(dict.fromkeys(ids, value))
         return values
 
 

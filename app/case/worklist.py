@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from datetime import datetime
+from datetime import UTC, datetime
 from pathlib import Path
 
 from platformdirs import user_documents_path
@@ -15,7 +15,10 @@ from smearscan.app.case.summary import summarize
 from smearscan.configs.errors import UserError
 
 _STATUSES = ("to review", "scanning", "interrupted", "unreadable", "signed")
+_NEVER = datetime.fromtimestamp(0, UTC)
 _URGENCY = {"suspicious": 0, "atypical": 1}
+_signed: dict[Path, tuple[int, "Entry"]] = {}
+"""With the time of their index. An archive of thousands is too slow to read at every refresh."""
 
 
 @dataclass(frozen=True)
@@ -65,9 +68,19 @@ def list_cases(folder: Path) -> list[Entry]:
 
 def read_entry(path: Path) -> Entry:
     try:
-        found = summarize(CaseIndex.open(path))
-    except UserError as error:
-        return Entry(path, "unreadable", datetime.now().astimezone(), problem=str(error))
+        changed_ns = (path / files.INDEX).stat().st_mtime_ns
+        if (known := _signed.get(path)) and known[0] == changed_ns:
+            return known[1]
+        entry = _summed_up(path)
+    except (UserError, OSError) as error:
+        return Entry(path, "unreadable", _NEVER, problem=str(error))
+    if entry.status == "signed":
+        _signed[path] = changed_ns, entry
+    return entry
+
+
+def _summed_up(path: Path) -> Entry:
+    found = summarize(CaseIndex.open(path))
     return Entry(
         path=path,
         status=found["status"],

@@ -65,6 +65,16 @@ def test_a_correction_follows_its_object_to_a_better_sighting(tmp_path):
                 review.sign("Reviewer A", "Normal")
 
 
+def test_a_sharp_retake_counts_though_a_person_called_the_first_picture_blurred(tmp_path):
+    with CaseWriter.create(tmp_path, case_info()) as writer, Review.open(tmp_path, "A") as review:
+        old = store(writer, record("a"), [cell(200, 150)])
+        review.relabel(old, "blast")
+        review.reject(old, "defocused")
+        new = store(writer, record("again", kind="retake"), [cell(200, 150)], old)
+        review.refresh()
+        assert list(review.objects[["label", "accepted"]].itertuples()) == [(*new, "blast", True)]
+
+
 def test_signing_waits_until_deciding_and_unsure_cells_were_shown(tmp_path):
     with CaseWriter.create(tmp_path, case_info()) as writer:
         ids = store(writer, record("a"), [cell(50, 50, "blast"), cell(150, 50, unsure=True)])
@@ -186,3 +196,11 @@ def test_the_worklist_puts_flagged_cases_first_and_survives_a_damaged_one(tmp_pa
     entries = list_cases(tmp_path)
     assert [entry.path.name for entry in entries] == ["flagged", "healthy", "ruined", "signed"]
     assert [entry.matches("patient-42 NEGATIVE") for entry in entries] == [False, True, False, True]
+
+
+def test_the_worklist_notices_that_a_signed_case_is_being_amended(tmp_path):
+    path = sign(make_case(tmp_path / "case", fields=1))
+    assert list_cases(tmp_path)[0] is list_cases(tmp_path)[0]
+    with Review.open(path, "Reviewer A") as review:
+        review.amend("A second look")
+    assert list_cases(tmp_path)[0].status == "to review"
