@@ -61,7 +61,7 @@ def create_case(path: Path, info: CaseInfo, attachments: Mapping[str, bytes]) ->
         with files.staging(path) as staging:
             _fill(staging, info, attachments)
             try:
-                staging.rename(path)
+                files.rename(staging, path)
             except OSError:
                 refuse_existing(path)
                 raise
@@ -108,5 +108,5 @@ def _fill(folder: Path, info: CaseInfo, attachments: Mapping[str, bytes]) -> Non
         for key, value in meta.items():
             database.set_meta(db, key, value)
         log_machine(db, "create", version=VERSION)
-    index.rename(folder / files.INDEX)
+    files.rename(index, folder / files.INDEX)
     files.sync_folder(folder)

@@ -5,8 +5,9 @@ import os
 import secrets
 import shutil
 import sys
+import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from smearscan.configs.errors import UserError
@@ -16,6 +17,7 @@ SUMMARY = "summary.json"
 FIELDS = "fields"
 ATTACHMENTS = "attachments"
 PARTIAL = ".partial"
+RENAME_PAUSES_S = (0.01, 0.05, 0.2, 0.5, 1.0, 2.0)
 
 
 def field_file(field_id: int) -> str:
@@ -44,10 +46,35 @@ def write_durably(path: Path, content: bytes) -> None:
             file.write(content)
             file.flush()
             os.fsync(file.fileno())
-        partial.replace(path)
+        rename(partial, path)
     finally:
         partial.unlink(missing_ok=True)
     sync_folder(path.parent)
+
+
+def rename(source: Path, target: Path) -> None:
+    """On Windows, a virus scanner or an indexer holds a new file for a moment, and bars this."""
+    for pause_s in RENAME_PAUSES_S:
+        with suppress(PermissionError):
+            source.replace(target)
+            return
+        time.sleep(pause_s)
+    source.replace(target)
+
+
+def is_writable(folder: Path) -> bool:
+    """By trial: on Windows, `os.access` knows nothing of permissions or shares."""
+    trial = folder / _unique_partial()
+    try:
+        trial.touch()
+        trial.unlink()
+    except OSError as error:
+        return error.errno not in (errno.EACCES, errno.EPERM, errno.EROFS)
+    return True
+
+
+def _unique_partial() -> str:
+    return f".{secrets.token_hex(4)}{PARTIAL}"
 
 
 def sync_folder(folder: Path) -> None:
@@ -73,7 +100,7 @@ def make_folder(folder: Path) -> None:
 def staging(target: Path) -> Iterator[Path]:
     """A folder beside `target` for what will be moved there. What is left in it is deleted."""
     # Not `tempfile`'s: on Windows, what leaves one of those stays closed to other accounts.
-    folder = target.with_name(f".{secrets.token_hex(4)}{PARTIAL}")
+    folder = target.with_name(_unique_partial())
     make_folder(folder.parent)
     folder.mkdir()
     try:

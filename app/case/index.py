@@ -50,7 +50,7 @@ class CaseIndex:
 
     @property
     def writable(self) -> bool:
-        return all(os.access(part, os.W_OK) for part in (self.path, self.path / files.INDEX))
+        return os.access(self.path / files.INDEX, os.W_OK) and files.is_writable(self.path)
 
     def _check_format(self) -> None:
         with self.reading() as db:
@@ -59,7 +59,7 @@ class CaseIndex:
     def _recover_in_copy(self) -> bool:
         """A write that was cut short cannot be undone on read-only media, but it can in a copy."""
         journal = files.inside(self.path, f"{files.INDEX}-journal")
-        if self.writable or not journal.is_file():
+        if not journal.is_file() or self.writable:
             return False
         self._copy = TemporaryDirectory(prefix="smearscan-")
         copy = Path(self._copy.name)

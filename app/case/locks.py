@@ -22,6 +22,13 @@ _REFUSALS = {
 }
 
 
+def account_name() -> str:
+    try:
+        return getpass.getuser()
+    except (KeyError, OSError, ImportError):  # Which of them depends on the system and the Python.
+        return "a nameless account"
+
+
 class CaseLock:
     def __init__(self, folder: Path, role: Role) -> None:
         self._folder, self._role = folder, role
@@ -34,8 +41,8 @@ class CaseLock:
             self._lock.acquire(timeout=PATIENCE_S)
         except Timeout:
             raise self.refusal() from None
-        with suppress(OSError, KeyError):  # Neither a full disk nor a nameless account is a bar.
-            holder = f"{who or getpass.getuser()} on {platform.node()} (process {os.getpid()})"
+        with suppress(OSError):  # A full disk is no bar.
+            holder = f"{who or account_name()} on {platform.node()} (process {os.getpid()})"
             self._holder.write_text(holder, encoding="utf-8")
 
     def release(self) -> None:

@@ -64,6 +64,10 @@ class Review:
         """Worked out on first use after a change."""
         return self.case.assess(self._snapshot)
 
+    @property
+    def table(self) -> pd.DataFrame:
+        return self.case.table(self._snapshot)
+
     def refresh(self) -> bool:
         """Take in what a running scan has stored since, and say whether there was anything."""
         before, self._snapshot = self._snapshot, self.case.snapshot()

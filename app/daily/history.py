@@ -4,6 +4,7 @@ import json
 from datetime import datetime
 from pathlib import Path
 
+from smearscan.app.case.files import write_durably
 from smearscan.configs.errors import UserError
 from smearscan.configs.geometry import Region
 from smearscan.configs.settings import Settings, validate
@@ -60,9 +61,7 @@ def read_history(path: Path) -> History:
 
 
 def write_history(path: Path, history: History) -> None:
-    partial = path.with_suffix(".partial")
-    partial.write_text(history.model_dump_json(), encoding="utf-8")
-    partial.replace(path)
+    write_durably(path, history.model_dump_json().encode())
 
 
 def _row(*cells: object) -> str:

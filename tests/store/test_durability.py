@@ -5,6 +5,7 @@ import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from pathlib import Path
 
 import pytest
 
@@ -144,3 +145,17 @@ def test_a_read_only_copy_opens_even_if_a_write_was_cut_short(tmp_path):
     assert "read-only" in refusal
     assert (summary["result"], damage, crop_x0_px) == ("negative", [], 18)
     assert len((tmp_path / "out.csv").read_text().splitlines()) == 122
+
+
+def test_a_virus_scanner_that_holds_each_new_file_for_a_moment_costs_nothing(tmp_path, monkeypatch):
+    held, replace = set(), Path.replace
+
+    def barred_once(source, target):
+        if target not in held:
+            held.add(target)
+            raise PermissionError(13, "The file is being used by another process")
+        return replace(source, target)
+
+    monkeypatch.setattr(Path, "replace", barred_once)
+    case = Case.open(make_case(tmp_path / "case", fields=2))
+    assert len(case.fields()) == 2 and find_damage(case) == [] and case.path in held

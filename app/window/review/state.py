@@ -38,15 +38,13 @@ class State:
 
     @classmethod
     def of(cls, review: Review) -> Self:
-        case, assessment = review.case, review.assessment
-        derived = assessment.derived
-        table = review.objects.assign(**{name: derived[name] for name in derived.columns})
+        case, assessment, table = review.case, review.assessment, review.table
         return cls(
             info=case.info,
             settings=review.settings,
             status=case.status,
             table=table,
-            derived=tuple(derived.columns),
+            derived=tuple(assessment.derived.columns),
             result=assessment.result,
             galleries=_deciding_first(assessment, table),
             unseen=review.unseen(),
