@@ -31,7 +31,8 @@ class Share:
 def confusion(calls: pd.DataFrame, names: list[str]) -> Counts:
     """Rows are the `truth` column, and columns the `call` column, in the order of `names`."""
     counts, index = np.zeros((len(names), len(names)), np.int64), pd.Index(names)
-    np.add.at(counts, (index.get_indexer(calls["truth"]), index.get_indexer(calls["call"])), 1)
+    rows, columns = (index.get_indexer(pd.Index(calls[side])) for side in ("truth", "call"))
+    np.add.at(counts, (rows, columns), 1)
     return counts
 
 

@@ -55,8 +55,8 @@ def held_out_calls(
         )
     rows: list[tuple[str, ...]] = []
     for held in _folds(groups, [lesson.example.label for lesson in lessons]):
-        if scored := [lessons[i].example for i in np.flatnonzero(held & fair)]:
-            arrays = learner.fit([lessons[i].example for i in np.flatnonzero(~held)])
+        if scored := [lessons[i].example for i in np.flatnonzero(held & fair).tolist()]:
+            arrays = learner.fit([lessons[i].example for i in np.flatnonzero(~held).tolist()])
             before = learner.predict(present.arrays if present else None, scored)
             calls = zip(scored, before, learner.predict(arrays, scored), strict=True)
             rows += [(example.task, example.label, old, new) for example, old, new in calls]

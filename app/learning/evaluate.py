@@ -1,6 +1,6 @@
 """Validate a method in a laboratory, from signed cases or from a table of labels."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
 import pandas as pd
@@ -15,7 +15,10 @@ from smearscan.app.learning.validation import Validation
 from smearscan.app.learning.validation_pdf import validation_pdf
 from smearscan.configs.errors import UserError
 
-WRITERS = {".pdf": validation_pdf, ".json": lambda found: found.to_json().encode()}
+WRITERS: dict[str, Callable[[Validation], bytes]] = {
+    ".pdf": validation_pdf,
+    ".json": lambda found: found.to_json().encode(),
+}
 REVIEWERS = "the reviewers, who saw the machine's calls"
 
 

@@ -29,10 +29,11 @@ def table_truths(path: Path, cases: Sequence[Case], notes: list[str]) -> list[pd
     """For each case, the `object` (NO_OBJECT where the machine found none) and its `truth`."""
     rows = _read(path, Vocabulary(cases[0].protocol().settings), notes)
     images = _images_by_name(cases)
-    rows["found"] = [
+    found = [
         _image_of(f"{path}, line {line}", name, case, images, cases)
         for line, name, case in rows[["image", "case"]].itertuples()
     ]
+    rows["found"] = pd.Series(found, rows.index, object)
     if rows["found"].isna().all():
         raise UserError(f"{path} labels no image of these cases. Check its `image` column.")
     if absent := int(rows["found"].isna().sum()):

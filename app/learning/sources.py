@@ -117,7 +117,7 @@ class Sources:
             raise UserError(f"{path} is one image. Give a folder with one subfolder a label.")
         self.simulated |= self.learner.simulated(path)
         return [
-            Lesson(example, f"{path}/{group}", hashlib.sha256(example.vector).hexdigest()[:16])
+            Lesson(example, f"{path}/{group}", hashlib.sha256(example.vector.data).hexdigest()[:16])
             for group, example in self.learner.read(path)
         ]
 
