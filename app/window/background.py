@@ -1,6 +1,7 @@
 """Work that must not hold up the window: done in order on one thread, answered on the window's."""
 
 import gc
+from collections import deque
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from functools import cache, partial
@@ -28,14 +29,19 @@ class Background(QObject):
 
     def __init__(self, name: str) -> None:
         super().__init__()
-        self.pending = 0
         self.closed = False
+        self._unanswered: deque[Future[Any]] = deque()
         self._thread = ThreadPoolExecutor(1, thread_name_prefix=name)
         self._ended.connect(self._answer)
 
+    @property
+    def pending(self) -> int:
+        return len(self._unanswered)
+
     def run(self, job: Callable[[], T], then: Then[T] = None, on_error: OnError = None) -> None:
+        outcome: Future[T] = Future()
+
         def work() -> None:
-            outcome: Future[T] = Future()
             try:
                 outcome.set_result(job())
             except Exception as error:
@@ -43,16 +49,17 @@ class Background(QObject):
             self._ended.emit(partial(self._conclude, outcome, then, on_error))
 
         if not self.closed:
-            self.pending += 1
+            self._unanswered.append(outcome)
             self._thread.submit(work)
 
-    def close(self) -> None:
-        """Waits for all that was asked, so that no change is lost, and answers none of it."""
+    def close(self) -> list[BaseException]:
+        """Waits for all that was asked, answers none of it, and gives the failures among it."""
         self.closed = True
         self._thread.shutdown()
+        return list(filter(None, map(Future.exception, self._unanswered)))
 
     def _answer(self, conclude: Callable[[], None]) -> None:
-        self.pending -= 1
+        self._unanswered.popleft()
         if not self.closed:
             conclude()
 

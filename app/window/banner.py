@@ -26,6 +26,10 @@ class Banner(QFrame):
         self.notice(sentence, remedy, action)
         set_role(self, "fault")
 
+    @property
+    def shows_fault(self) -> bool:
+        return not self.isHidden() and self.property("role") == "fault"
+
     def _act(self) -> None:
         self.hide()
         if self._action:

@@ -31,7 +31,7 @@ class LearningPage(QWidget):
     def __init__(self, folder: Callable[[], Path]) -> None:
         super().__init__()
         self.banner, self._work = Banner(), Background("training")
-        self._drafts = TemporaryDirectory(prefix="smearscan-")
+        self._drafts = TemporaryDirectory(prefix="smearscan-", ignore_cleanup_errors=True)
         self._new: Path | None = None
         titles = {name: each.title for name, each in protocol_settings().items()}
         self.protocol, self.in_use = Choice(titles, len(titles)), text(role="heading")

@@ -13,6 +13,7 @@ REASONS = {
     "cut": "cut by edge",
 }
 _UNITS = {"um": "µm", "um2": "µm²", "c": "c"}
+_RENAMED = {"rough": "estimated_dna"}
 _CAPITALS = {"dna", "iod", "od", "cv", "nc", "ad"}
 
 
@@ -26,6 +27,7 @@ def spoken(name: str) -> str:
 def title_and_unit(column: str) -> tuple[str, str]:
     """`cell_area_um2` is "Cell area" in "µm²"."""
     name, _, suffix = column.rpartition("_")
+    name = _RENAMED.get(name, name)
     return (spoken(name), _UNITS[suffix]) if name and suffix in _UNITS else (spoken(column), "")
 
 

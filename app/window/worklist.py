@@ -1,6 +1,5 @@
 """The cases to work through, flagged ones first."""
 
-import getpass
 from pathlib import Path
 
 from PyQt6.QtCore import Qt, QTimer, pyqtSignal
@@ -14,7 +13,7 @@ from PyQt6.QtWidgets import (
     QWidget,
 )
 
-from smearscan.app.case.review import LONGEST
+from smearscan.app.case.locks import account_name
 from smearscan.app.case.worklist import Entry, list_cases
 from smearscan.app.window.background import Background
 from smearscan.app.window.banner import Banner
@@ -41,8 +40,7 @@ class WorklistPage(QWidget):
         self.banner, self._work = Banner(), Background("worklist")
         self.search, self.reviewer = QLineEdit(), QLineEdit()
         self.search.setPlaceholderText("Search by slide, patient, accession or result")
-        self.reviewer.setPlaceholderText(getpass.getuser())
-        self.reviewer.setMaxLength(LONGEST["name"])
+        self.reviewer.setPlaceholderText(account_name())
         self.reviewer.setToolTip("Your changes are logged under this name.")
         self.status = Choice({title: title for title in SHOWN}, len(SHOWN))
         self.cases, self.table = CaseTable(), QTableView()

@@ -6,11 +6,12 @@ from typing import TYPE_CHECKING, Any
 
 from PyQt6.QtCore import QEvent, QObject, Qt
 from PyQt6.QtGui import QShowEvent
-from PyQt6.QtWidgets import QMessageBox, QStackedWidget, QWidget
+from PyQt6.QtWidgets import QStackedWidget, QWidget
 
 from smearscan.app.case.worklist import cases_folder
 from smearscan.app.logs import sentence_for
 from smearscan.app.window import theme
+from smearscan.app.window.dialog import ask
 from smearscan.app.window.learning import LearningPage
 from smearscan.app.window.review.page import ReviewPage
 from smearscan.app.window.review.session import Session
@@ -24,6 +25,7 @@ from smearscan.app.window.widgets import (
     sure,
     text,
 )
+from smearscan.app.window.wording import identity
 from smearscan.app.window.worklist import WorklistPage
 from smearscan.configs.errors import UserError
 
@@ -33,6 +35,10 @@ if TYPE_CHECKING:
 CLOSING = (
     "A slide is being scanned. Stop the scan and close?\n\n"
     "What was scanned is saved. The case waits under Cases."
+)
+LOWERED = (
+    "The stage is lowered, and only this window knows its way back to focus.\n\n"
+    "Left as it is, it has to be raised by hand before the next scan."
 )
 
 
@@ -97,10 +103,8 @@ class Workspace(QWidget):
         self.turn_to(self.worklist)
 
     def open_case(self, path: Path) -> None:
-        if self._opening:
+        if self._opening or not self._close_review():
             return
-        if self.review:
-            self._close_review()
         self._opening = Session(path)
         self._opening.open(self.worklist.who, self._opened, self._not_opened)
 
@@ -115,11 +119,12 @@ class Workspace(QWidget):
         """Stops the scan, saves what is under way, and lets go of the microscope and the case."""
         if not self._shut:
             self._shut = True
-            for page in (self._scan, self.review, self.worklist, self.learning):
+            for page in (self._scan, self.worklist, self.learning):
                 if page is not None:
                     page.shut()
-            if self._opening:
-                self._opening.close()
+            for session in (self.review.session if self.review else None, self._opening):
+                if session:
+                    session.close()
 
     def showEvent(self, event: QShowEvent | None) -> None:
         window = sure(self.window())
@@ -141,13 +146,19 @@ class Workspace(QWidget):
         return False
 
     def _may_close(self) -> bool:
-        if self._shut or not (self._scan and self._scan.run.active):
+        if self._shut:
             return True
-        box = QMessageBox(QMessageBox.Icon.Question, "smearscan", CLOSING, parent=self)
-        stop = box.addButton("Stop and close", QMessageBox.ButtonRole.AcceptRole)
-        box.setDefaultButton(box.addButton("Keep scanning", QMessageBox.ButtonRole.RejectRole))
-        box.exec()
-        return box.clickedButton() is stop
+        if self._scan and self._scan.run.active:
+            if not ask(self, CLOSING, "Stop and close", cancel="Keep scanning"):
+                return False
+        elif self._scan and (station := self._scan.station).unloaded:
+            answer = ask(self, LOWERED, "Load and close", "Leave it lowered", cancel="Cancel")
+            if answer == "Load and close":
+                self.turn_to(self.scan)
+                station.do(station.loaded, lambda _: sure(self.window()).close())
+            if answer != "Leave it lowered":
+                return False
+        return self._close_review()
 
     def _opened(self) -> None:
         session, self._opening = sure(self._opening), None
@@ -162,13 +173,19 @@ class Workspace(QWidget):
         self._opening = None
         self.complain(error)
 
-    def _close_review(self) -> None:
+    def _close_review(self) -> bool:
+        """Whether all that was under way in it is saved."""
         review, self.review = self.review, None
-        if review:
-            review.shut()
-            review.deleteLater()
-        if self.pages.currentWidget() is review:
+        if review is None:
+            return True
+        unsaved = review.session.close()
+        review.deleteLater()
+        if unsaved or self.pages.currentWidget() is review:
             self.turn_to(self.worklist)
+        if unsaved:
+            case = identity(review.session.state.info.identifiers, review.session.path)
+            self.worklist.banner.fault(f"{case}: not all was saved. {sentence_for(unsaved[0])}")
+        return not unsaved
 
     def _go_to_cell(self, path: Path, object_id: int) -> None:
         self._on_scan_page(

@@ -1,42 +1,56 @@
 import threading
 
 import pytest
+from PyQt6.QtWidgets import QWidget
 
-from smearscan.app.window.calibration import CalibrationDialog
+from smearscan.app.window.scan.calibration import CalibrationDialog
+from smearscan.app.window.scan.station import Setup, Station
 from smearscan.configs.calibration import load_calibration
-from tests.instruments.stand import stand
+from smearscan.configs.instrument import load_instrument
+from tests.instruments.stand import COARSE, properties
+
+PATIENCE_MS = 60_000
 
 
 @pytest.fixture
-def microscope():
-    with stand() as opened:
-        yield opened
+def station(qtbot):
+    instrument = load_instrument("motic-ba400-sim")
+    opened = Station()
+    opened.use(
+        Setup(instrument.model_copy(update={"pixel_um": COARSE["PixelUm"]}), 1, properties())
+    )
+    opened.watching = True
+    qtbot.waitUntil(lambda: not opened.commands, timeout=PATIENCE_MS)
+    yield opened
+    opened.close()
 
 
 @pytest.fixture
-def dialog(qtbot, microscope):
-    shown = CalibrationDialog(microscope, None)
-    qtbot.addWidget(shown)
+def dialog(qtbot, station):
+    qtbot.addWidget(window := QWidget())
+    shown = CalibrationDialog(station, window)
     shown.show()
     yield shown
-    shown.reject()
+    if not shown.over:
+        shown.reject()
 
 
 def measure(qtbot, dialog, row):
     dialog.steps.setCurrentRow(row)
-    dialog.measure_button.click()
-    assert dialog.measuring and not dialog.measure_button.isEnabled()
-    qtbot.waitUntil(lambda: not dialog.measuring, timeout=60_000)
+    dialog.measure.click()
+    assert dialog.measuring and not dialog.measure.isEnabled() and not dialog.steering.isEnabled()
+    qtbot.waitUntil(lambda: not dialog.measuring, timeout=PATIENCE_MS)
 
 
 def test_a_step_is_measured_off_the_windows_thread_and_the_next_is_offered(
-    qtbot, dialog, microscope, monkeypatch
+    qtbot, dialog, station, monkeypatch
 ):
+    microscope = station.microscope
     threads, snap = set(), microscope.snap
     monkeypatch.setattr(
         microscope, "snap", lambda **how: threads.add(threading.current_thread()) or snap(**how)
     )
-    qtbot.waitUntil(lambda: not dialog.live.pixmap().isNull(), timeout=60_000)
+    qtbot.waitUntil(lambda: dialog.live.image is not None, timeout=PATIENCE_MS)
     measure(qtbot, dialog, 0)
     assert dialog.steps.item(0).text().startswith("✓") and dialog.steps.currentRow() == 1
     assert load_calibration(microscope.instrument).exposure_ms
@@ -45,22 +59,26 @@ def test_a_step_is_measured_off_the_windows_thread_and_the_next_is_offered(
 
 def test_a_failed_step_gives_its_remedy_and_stays_chosen(qtbot, dialog):
     measure(qtbot, dialog, 3)
-    assert "Cover the lamp" in dialog.message.text() and dialog.steps.currentRow() == 3
+    assert "Cover the lamp" in dialog.banner.sentence.text() and dialog.steps.currentRow() == 3
 
 
-def test_a_stopped_step_saves_nothing_and_another_can_follow(qtbot, dialog, microscope):
+def test_a_stopped_step_saves_nothing_and_another_can_follow(qtbot, dialog, station):
+    instrument = station.microscope.instrument
     dialog.steps.setCurrentRow(5)
-    dialog.measure_button.click()
-    dialog.stop_button.click()
-    qtbot.waitUntil(lambda: not dialog.measuring, timeout=60_000)
-    assert "Stopped" in dialog.message.text() and load_calibration(microscope.instrument) is None
+    dialog.measure.click()
+    dialog.stop.click()
+    qtbot.waitUntil(lambda: not dialog.measuring, timeout=PATIENCE_MS)
+    assert "Stopped" in dialog.banner.sentence.text() and load_calibration(instrument) is None
     measure(qtbot, dialog, 1)
-    assert load_calibration(microscope.instrument).nonlinearity is not None
+    assert load_calibration(instrument).nonlinearity is not None
 
 
-def test_closing_in_mid_step_hands_back_a_working_microscope(dialog, microscope):
+def test_closing_in_mid_step_hands_back_a_working_microscope(qtbot, dialog, station):
     dialog.steps.setCurrentRow(5)
-    dialog.measure_button.click()
+    dialog.measure.click()
     dialog.close()
-    assert microscope.snap().pixels.shape == (256, 340, 3)
-    assert load_calibration(microscope.instrument) is None
+    frames = []
+    station.do(lambda microscope: microscope.snap(), frames.append)
+    qtbot.waitUntil(lambda: bool(frames), timeout=PATIENCE_MS)
+    assert frames[0].pixels.shape == (256, 340, 3)
+    assert load_calibration(station.microscope.instrument) is None

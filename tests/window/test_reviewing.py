@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from PyQt6.QtCore import QPointF, Qt
-from PyQt6.QtWidgets import QApplication
+from PyQt6.QtWidgets import QApplication, QFileDialog
 
 from smearscan.app.case.reader import Case
 from smearscan.app.case.records import Identifiers
@@ -18,6 +18,7 @@ from smearscan.app.window.review.grading import GradingDialog
 from smearscan.app.window.review.record import RecordDialog
 from smearscan.app.window.review.selection import Selection
 from smearscan.app.window.review.signing import AmendDialog, SignDialog
+from smearscan.configs.errors import UserError
 from tests.store.cases import case_info, cell, draw, grid_of_cells, make_case, record, sign, store
 from tests.window.user import until, wait
 
@@ -33,8 +34,12 @@ def column_of(path, name, ids):
     return Case.open(path).objects()[name].loc[ids].tolist()
 
 
+def frame_of(view, place):
+    return view.visualRect(view.tiles.index(*divmod(place, view.tiles.columns)))
+
+
 def tile(view, place):
-    return view.visualRect(view.tiles.index_at(place)).center()
+    return frame_of(view, place).center()
 
 
 def open_gallery(user, page, key):
@@ -95,10 +100,7 @@ def test_only_what_stood_on_the_screen_counts_as_shown(sit_down, blood):
     page = user.review()
     view = page.browser.view
     on_screen = set(view.page())
-    assert all(
-        view.viewport().rect().contains(view.visualRect(view.tiles.index_at(at)))
-        for at in range(len(on_screen))
-    )
+    assert all(view.viewport().rect().contains(frame_of(view, at)) for at in range(len(on_screen)))
     user.press("End")
     user.review()
     assert Case.open(blood).decisions().shown == on_screen | set(view.page())
@@ -146,6 +148,50 @@ def test_a_signed_case_is_locked_until_it_is_amended(sit_down, blood):
     assert "amend (One blast was missed)" in history and "relabel (cell " in history
 
 
+def test_letters_typed_ahead_of_the_signing_dialog_change_no_cell(sit_down, tmp_path):
+    user = sit_down(review=(path := make_case(tmp_path / "case", fields=1)))
+    user.look_at_everything()
+    user.press("Return", "B", "L")
+    dialog = user.dialog(SignDialog)
+    user.type("Reviewer A")
+    dialog.conclusion.insert("long " * 300)
+    user.click(dialog.confirm)
+    until(dialog.problem.isVisible)
+    assert "Shorten" in dialog.problem.text()
+    assert not Case.open(path).objects()["corrected"].any()
+
+
+def test_a_change_that_was_not_saved_is_said_before_signing_or_leaving(
+    sit_down, tmp_path, monkeypatch
+):
+    user = sit_down(review=make_case(tmp_path / "case", fields=1))
+    user.look_at_everything()
+    page = user.review()
+
+    def full_disk(case):
+        raise UserError("The disk is full.")
+
+    monkeypatch.setattr(Case, "writing", full_disk)
+    user.press("B", "Return")
+    user.review()
+    assert page.banner.shows_fault and QApplication.activeModalWidget() is None
+    user.press("B")
+    assert not user.window.close()
+    assert "not all was saved. The disk is full." in user.window.worklist.banner.sentence.text()
+
+
+def test_a_report_is_written_though_the_case_is_left_at_once(sit_down, tmp_path):
+    user = sit_down(review=make_case(tmp_path / "case", fields=1))
+    user.review()
+    user.press("Ctrl+P")
+    dialog = user.dialog(QFileDialog)
+    user.press("Ctrl+A")
+    user.type(str(report := tmp_path / "report.pdf"))
+    dialog.accept()
+    user.press("Ctrl+2")
+    assert user.window.review is None and report.read_bytes().startswith(b"%PDF")
+
+
 def test_adding_a_cell_and_grading(sit_down, blood):
     user = sit_down(review=blood)
     page = user.review()
@@ -169,6 +215,17 @@ def test_adding_a_cell_and_grading(sit_down, blood):
     user.review()
     assert Case.open(blood).grades == {"Red-cell size": "microcytic"}
     assert user.focused() is page.browser.view
+
+
+def test_an_added_nucleus_that_cannot_be_measured_is_said_not_to_count(sit_down, tmp_path):
+    user = sit_down(review=make_case(tmp_path / "case", "dna", fields=2))
+    user.review()
+    user.press("Ctrl+N")
+    dialog = user.dialog(AddingDialog)
+    until(lambda: dialog.picker.image)
+    user.click(dialog.picker, dialog.picker.frame.center())
+    until(lambda: "is added" in dialog.outcome.text())
+    assert "not in the histogram" in dialog.outcome.text()
 
 
 def test_brushing_sorting_and_choosing_the_tissue(sit_down, tmp_path):

@@ -7,18 +7,21 @@ import pypdfium2
 import pytest
 from PyQt6.QtCore import QPointF, QTimer
 from PyQt6.QtGui import QColor
-from PyQt6.QtWidgets import QApplication, QFileDialog, QMessageBox
+from PyQt6.QtWidgets import QFileDialog, QMessageBox
 
 from smearscan.app.case.reader import Case
 from smearscan.app.case.worklist import cases_folder, list_cases
+from smearscan.app.scan.scanning import scan
 from smearscan.app.window import theme
-from smearscan.app.window.calibration import CalibrationDialog
 from smearscan.app.window.review.signing import SignDialog
+from smearscan.app.window.scan.calibration import CalibrationDialog
+from smearscan.configs.calibration import Calibration, save_calibration
 from smearscan.configs.instrument import load_instrument
 from smearscan.configs.settings import SHIPPED
 from smearscan.drivers.microscope import open_microscope
-from tests.scan.rig import properties, request
-from tests.store.cases import make_case
+from smearscan.simulators import truth
+from tests.scan.rig import properties, request, stopping_after
+from tests.store.cases import IDENTIFIERS, make_case
 from tests.window.user import SMALL_SCREEN, until, wait
 
 
@@ -120,19 +123,41 @@ def test_setting_up_a_slide(sit_down, stand):
     user.click(page.banner.remedy)
     assert idle(page).position() == pytest.approx(before, abs=3)
 
-    opened = []
-
-    def close_the_dialog():
-        opened.append(user.dialog(CalibrationDialog))
-        assert page.station.lent
-        opened[0].reject()
-
     user.click(page.instruments.calibrate)
-    timer = QTimer()
-    timer.timeout.connect(lambda: QApplication.activeModalWidget() and close_the_dialog())
-    timer.start(50)
-    until(lambda: opened and not page.station.lent)
-    timer.stop()
+    dialog = user.dialog(CalibrationDialog)
+    user.click(dialog.steering.keys["Left"])
+    assert idle(page).position()[0] == pytest.approx(before[0] - 122.4, abs=3)
+    dialog.reject()
+
+
+def test_closing_with_the_stage_lowered_offers_to_raise_it(sit_down, stand):
+    user = sit_down()
+    page = user.window.scan
+    microscope = idle(page)
+    before, known = microscope.position(), truth.of(microscope.core)
+    user.click(page.instruments.load)
+    idle(page)
+    answer(user, "Load and close")
+    assert not user.window.close()
+    until(lambda: not user.window.isVisible())
+    assert known.position_um() == pytest.approx(before, abs=3)
+
+
+def test_the_slide_after_a_resumed_one_gets_the_present_calibration(sit_down, tmp_path):
+    asked = request(tmp_path / "case")
+    instrument = load_instrument("demo", "dna")
+    old = Calibration(shape=(384, 480), configured_pixel_um=0.18, glare=0.01)
+    save_calibration(instrument, old)
+    listen, control = stopping_after(1)
+    assert not Case.open(scan(asked, listen, control)).finished
+    save_calibration(instrument, old.model_copy(update={"glare": 0.02}))
+    user = sit_down(resume=asked.out)
+    page = user.window.scan
+    until(lambda: not page.run.active)
+    assert page.station.microscope.calibration.glare == 0.01
+    user.click(page.controls.buttons["Next slide"])
+    page.station.do(lambda microscope: None)
+    assert idle(page).calibration.glare == 0.02
 
 
 def answer(user, title):
@@ -146,7 +171,8 @@ def answer(user, title):
 
 
 def test_pausing_stopping_and_closing_lose_nothing(sit_down):
-    asked = request(cases_folder() / "case", simulator={"Clock": "real"}, fields=9)
+    real, ids = {"Clock": "real"}, IDENTIFIERS
+    asked = request(cases_folder() / "case", simulator=real, fields=9, identifiers=ids)
     user = sit_down(request=asked)
     page = user.window.scan
     buttons = page.controls.buttons
@@ -177,6 +203,9 @@ def test_pausing_stopping_and_closing_lose_nothing(sit_down):
     cell = review.session.state.table.loc[review.detail.object_id]
     user.press("Ctrl+G")
     assert idle(page).position()[:2] == pytest.approx((cell["x_um"], cell["y_um"]), abs=4)
+    assert not any(box.text() for box in page.form.ids.values())
+    until(lambda: page.monitor.meter.value)
+    assert holds_colour(page.monitor.canvas.layer.data, theme.ACCEPTED_INK)
     user.click(page.banner.remedy)
     page.station.do(lambda microscope: microscope.core.setProperty("Simulator", "Seed", "99"))
     user.press("Ctrl+G")

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
-from math import dist
+from math import dist, isnan
 
 import numpy as np
 from PyQt6.QtCore import QLineF, QPointF, QRectF, QSizeF, Qt, pyqtSignal
@@ -11,9 +11,10 @@ from PyQt6.QtGui import QImage, QKeyEvent, QMouseEvent, QPainter
 from PyQt6.QtWidgets import QWidget
 
 from smearscan.app.case.review import Review
-from smearscan.app.window.painting import field_picture, fitted, pen
+from smearscan.app.window.dialog import Dialog
+from smearscan.app.window.micrographs import field_picture
+from smearscan.app.window.painting import fitted, pen
 from smearscan.app.window.picture import Picture
-from smearscan.app.window.review.dialog import Dialog
 from smearscan.app.window.review.session import Session
 from smearscan.app.window.widgets import button, column, combo, row, shortcut, sure, tell, text
 from smearscan.configs.errors import UserError
@@ -124,8 +125,11 @@ class AddingDialog(Dialog):
 
     def _added(self, object_id: int) -> None:
         if not self.over:
-            call = self._session.state.call(object_id)
-            self.outcome.setText(f"Cell {object_id} now counts as {call}. Undo works after Done.")
+            state = self._session.state
+            outcome = f"now counts as {state.call(object_id)}"
+            if (plot := state.result.histogram) and isnan(state.value(object_id, plot.column)):
+                outcome = "is added, but could not be measured and is not in the histogram"
+            self.outcome.setText(f"Cell {object_id} {outcome}. Undo works after Done.")
             self._load(self.field_id)
 
 
@@ -138,8 +142,9 @@ def _outlined(review: Review, field_id: int) -> tuple[int, list[int], QImage]:
         places = {key: (record.x_um, record.y_um) for key, record in records.items()}
         field_id = min(fields, key=lambda key: dist(places[key], places[field_id]))
     record, findings = case.field(field_id), _in_view(review, field_id)
-    picture = field_picture(case.preview(field_id), record.width_px, record.pixel_um, findings)
-    return field_id, fields, picture
+    # A tag could cover the very cell that was missed.
+    preview, scale = case.preview(field_id), (record.width_px, record.pixel_um)
+    return field_id, fields, field_picture(preview, *scale, findings, tags=False)
 
 
 def _in_view(review: Review, field_id: int) -> Iterator[Finding]:

@@ -13,17 +13,8 @@ from smearscan.app.case.pictures import to_rgb8
 from smearscan.app.case.reader import Case
 from smearscan.app.case.table import COLUMNS
 from smearscan.app.logs import sentence_for
-from smearscan.app.window import theme
-from smearscan.app.window.painting import (
-    draw_outline,
-    draw_scale_bar,
-    middle_px,
-    painting,
-    pen,
-    resized,
-    square_around,
-    to_qimage,
-)
+from smearscan.app.window.micrographs import draw_outline, draw_ring, middle_px, square_around
+from smearscan.app.window.painting import draw_scale_bar, painting, resized, to_qimage
 from smearscan.app.window.picture import Picture
 from smearscan.app.window.review.session import Session
 from smearscan.app.window.review.state import State
@@ -145,7 +136,5 @@ def _pictures(asked: Asked, least_um: float, case: Case) -> tuple[QImage, QImage
     field = to_qimage(resized(preview, FIELD_PX / max(preview.shape)))
     shrink = field.width() / case.field(field_id).width_px
     with painting(field) as painter:
-        painter.setPen(pen(theme.ACCEPTED_INK, 5))
-        radius = max(20.0, extent_px * shrink * 0.7)
-        painter.drawEllipse(QPointF(*(middle * shrink)), radius, radius)
+        draw_ring(painter, QPointF(*(middle * shrink)), max(20.0, extent_px * shrink * 0.7))
     return cell, field

@@ -26,6 +26,8 @@ class Editing(QWidget):
         super().__init__()
         self._session, self._browser, self._page = session, browser, page
         self._taken: set[str] = set()
+        self.held = False
+        """While a dialog is on its way, letters are meant for it and must change no cell."""
         self.menu = QMenu(self)
         self._fill_menu()
         change = button("Change to", lambda: None, tip="Each choice has a key of its own.")
@@ -74,7 +76,7 @@ class Editing(QWidget):
         action.setShortcutContext(Qt.ShortcutContext.WidgetWithChildrenShortcut)
         action.setShortcutVisibleInContextMenu(True)
         action.setAutoRepeat(False)
-        action.triggered.connect(lambda: act())
+        action.triggered.connect(lambda: self.held or act())
         self._page.addAction(action)
         self._taken.update(keys)
         return action

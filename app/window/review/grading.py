@@ -7,8 +7,8 @@ from PyQt6.QtGui import QImage, QPainter, QPixmap, QWheelEvent
 from PyQt6.QtWidgets import QComboBox, QFormLayout, QGraphicsScene, QGraphicsView, QWidget
 
 from smearscan.app.case.reader import Case
+from smearscan.app.window.dialog import Dialog
 from smearscan.app.window.painting import draw_scale_bar, to_qimage
-from smearscan.app.window.review.dialog import Dialog
 from smearscan.app.window.review.session import Session
 from smearscan.app.window.widgets import button, column, combo, panel, row, shortcut, sure, text
 

@@ -5,6 +5,8 @@ from functools import partial
 from PyQt6.QtCore import pyqtSignal
 from PyQt6.QtWidgets import QWidget
 
+from smearscan.app.case.review import Review
+from smearscan.app.logs import sentence_for
 from smearscan.app.window.banner import Banner
 from smearscan.app.window.review.adding import AddingDialog
 from smearscan.app.window.review.browser import Browser
@@ -66,10 +68,6 @@ class ReviewPage(QWidget):
         session.failed.connect(self.banner.fault)
         self._show_state()
         self._show_selected()
-
-    def shut(self) -> None:
-        self.reporting.close()
-        self.session.close()
 
     def _arrange(self) -> None:
         buttons, state = self.buttons, self.session.state
@@ -144,13 +142,19 @@ class ReviewPage(QWidget):
 
     def _sign_or_amend(self) -> None:
         # Changes still being saved may bring in cells to see, so the answer waits for them.
-        self.session.edit(lambda review: review.refresh(), lambda _: self._offer_signing())
+        if not self.editing.held:
+            self.editing.held = True
+            self.banner.hide()
+            self.session.edit(Review.refresh, lambda _: self._offer_signing(), self._not_offered)
+
+    def _not_offered(self, error: BaseException) -> None:
+        self.editing.held = False
+        self.banner.fault(sentence_for(error))
 
     def _offer_signing(self) -> None:
-        state = self.session.state
-        if self.findChild(SignDialog) or self.findChild(AmendDialog):
+        state, self.editing.held = self.session.state, False
+        if self.banner.shows_fault:  # One of those changes was not saved.
             return
-        self.banner.hide()
         if state.signature:
             AmendDialog(self.session, self).open()
         elif state.status == "scanning":

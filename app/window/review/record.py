@@ -5,7 +5,7 @@ from PyQt6.QtWidgets import QStackedWidget, QWidget
 from smearscan.app.case.describing import describe, time_text
 from smearscan.app.case.review import Review
 from smearscan.app.case.trail import LogEntry
-from smearscan.app.window.review.dialog import Dialog
+from smearscan.app.window.dialog import Dialog
 from smearscan.app.window.review.session import Session
 from smearscan.app.window.widgets import Choice, button, column, printout, row
 from smearscan.app.window.wording import counted

@@ -11,7 +11,6 @@ from PyQt6.QtWidgets import QFileDialog
 
 from smearscan.app.exports import export
 from smearscan.app.window import preferences
-from smearscan.app.window.background import Background
 from smearscan.app.window.banner import Banner
 from smearscan.app.window.review.session import Session
 
@@ -19,8 +18,6 @@ from smearscan.app.window.review.session import Session
 class Reporting:
     def __init__(self, session: Session, banner: Banner) -> None:
         self._session, self._banner = session, banner
-        self._work = Background("report")
-        self._work.failed.connect(banner.fault)
 
     def ask(self) -> None:
         slide = self._session.state.info.identifiers.slide_id or self._session.path.name
@@ -33,17 +30,14 @@ class Reporting:
         dialog.finished.connect(dialog.deleteLater)
         dialog.open()
 
-    def close(self) -> None:
-        self._work.close()
-
     def _save(self, name: str) -> None:
         out = Path(name)
         preferences.remember("reports", str(out.parent))
         self._banner.notice("Writing the report…")
         # The dialog has asked before replacing a file.
         write = partial(export, self._session.path, "pdf", out, overwrite=True)
-        # Changes that are still being saved belong in the report.
-        self._session.edit(lambda review: None, lambda _: self._work.run(write, self._saved))
+        # In line with the changes, it holds all that came before, and closing waits for it.
+        self._session.edit(lambda review: write(), self._saved)
 
     def _saved(self, out: Path) -> None:
         url = QUrl.fromLocalFile(str(out))

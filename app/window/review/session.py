@@ -92,12 +92,14 @@ class Session(QObject):
             self._reported |= new
             self.edit(lambda review: review.mark_shown(new), on_error=unsaved)
 
-    def close(self) -> None:
+    def close(self) -> list[BaseException]:
+        """Gives the failures of the changes that were still being saved."""
         self._timer.stop()
         self._reads.close()
-        self._edits.close()
+        unsaved = self._edits.close()
         if self._review:
             self._review.close()
+        return unsaved
 
     def _follow_scan(self) -> None:
         if self.state.status in ("scanning", "interrupted") and not self.busy:

@@ -6,8 +6,8 @@ from PyQt6.QtCore import pyqtSignal
 from PyQt6.QtWidgets import QLineEdit, QPlainTextEdit, QWidget
 
 from smearscan.app.case.describing import verdict_text
-from smearscan.app.case.review import LONGEST, Review
-from smearscan.app.window.review.dialog import Dialog
+from smearscan.app.case.review import Review
+from smearscan.app.window.dialog import Dialog
 from smearscan.app.window.review.session import Session
 from smearscan.app.window.widgets import Item, button, column, row, shortcut, tell, text
 from smearscan.app.window.wording import identity
@@ -51,23 +51,19 @@ class SignDialog(_Statement):
 
     def __init__(self, session: Session, name: str, parent: QWidget) -> None:
         super().__init__("Sign", session, parent)
-        result = session.state.result
         self.name, self.conclusion, self.comment = QLineEdit(name), QLineEdit(), QPlainTextEdit()
-        self.name.setMaxLength(LONGEST["name"])
-        self.conclusion.setMaxLength(LONGEST["conclusion"])
         self.comment.setTabChangesFocus(True)
         self.comment.setMaximumHeight(90)
-        failed = text(role="warning", wrap=True)
+        self.verdict, self._reasons = text(role="heading"), text(role="quiet", wrap=True)
+        self._failed = text(role="warning", wrap=True)
         self.lay_out(
-            text(f"Result: {verdict_text(result)}", "heading"),
-            text(" ".join(result.reasons), "quiet", wrap=True),
-            failed,
+            *(self.verdict, self._reasons, self._failed),
             *(text("Your name"), self.name, text("Conclusion"), self.conclusion),
             *(text("Comment (optional)"), self.comment),
             text("Signing locks the case. It can then be changed only by an amendment.", "quiet"),
         )
-        titles = ", ".join(check.title for check in result.checks if not check.passed)
-        tell(failed, titles and f"Quality checks that failed: {titles}.")
+        session.changed.connect(self._show_result)
+        self._show_result()
         shortcut(self, "Ctrl+Return", self.confirm.click)
         self.accepted.connect(lambda: self.signed_by.emit(self.name.text().strip()))
         (self.conclusion if name else self.name).setFocus()
@@ -80,12 +76,18 @@ class SignDialog(_Statement):
         else:
             self.save(lambda review: review.sign(name, conclusion, comment))
 
+    def _show_result(self) -> None:
+        result = self._session.state.result
+        self.verdict.setText(f"Result: {verdict_text(result)}")
+        self._reasons.setText(" ".join(result.reasons))
+        titles = ", ".join(check.title for check in result.checks if not check.passed)
+        tell(self._failed, titles and f"Quality checks that failed: {titles}.")
+
 
 class AmendDialog(_Statement):
     def __init__(self, session: Session, parent: QWidget) -> None:
         super().__init__("Amend", session, parent)
         self.reason = QLineEdit()
-        self.reason.setMaxLength(LONGEST["reason"])
         note = "This opens a new version, which has to be signed. The signed one stays on record."
         self.lay_out(text(note, "quiet", wrap=True), text("Reason"), self.reason)
         self.reason.setFocus()

@@ -38,9 +38,6 @@ class TileModel(QAbstractTableModel):
         place = index.row() * self.columns + index.column()
         return place if index.isValid() and place < len(self.ids) else None
 
-    def index_at(self, place: int) -> QModelIndex:
-        return self.index(*divmod(place, self.columns))
-
     def rowCount(self, parent: QModelIndex = _ROOT) -> int:
         return math.ceil(len(self.ids) / self.columns)
 

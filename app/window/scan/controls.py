@@ -22,6 +22,7 @@ OFFERED: dict[Phase, tuple[str, ...]] = {
 class Controls(QWidget):
     starting = pyqtSignal()
     reviewing = pyqtSignal()
+    going_on = pyqtSignal()
 
     def __init__(self, run: Run) -> None:
         super().__init__()
@@ -32,7 +33,7 @@ class Controls(QWidget):
             "Review": button("Review", self.reviewing.emit, "primary"),
             "Pause": button("Pause", run.pause),
             "Stop": button("Stop", run.stop),
-            "Next slide": button("Next slide", run.put_away),
+            "Next slide": button("Next slide", self.going_on.emit),
         }
         for each in self.buttons.values():
             each.setMinimumHeight(40)

@@ -16,13 +16,15 @@ from smearscan.app.window.widgets import Choice, column, tell, text
 from smearscan.app.window.wording import protocol_settings, spoken
 from smearscan.configs.errors import UserError
 from smearscan.configs.protocol import ProtocolSettings
+from smearscan.configs.settings import validate
 from smearscan.pipelines.registry import choose_recipe, profile_names
 
 IDENTIFIERS = {"slide_id": "Slide id", "patient_id": "Patient", "accession": "Accession"}
-LONGEST_ID = 200
 
 
 class SlideForm(QWidget):
+    """The page places `region`, beside the map on which it is drawn."""
+
     protocol_chosen = pyqtSignal()
 
     def __init__(self) -> None:
@@ -37,7 +39,7 @@ class SlideForm(QWidget):
         self._rule, self.region = text(role="quiet", wrap=True), RegionChoice()
         protocol = text("Protocol", "heading"), self.protocol
         profile = self._profile_title, self.profile, self._rule
-        self.setLayout(column(self._id_grid(), self.used, *protocol, *profile, self.region, gap=6))
+        self.setLayout(column(self._id_grid(), self.used, *protocol, *profile, gap=6))
         self.setProperty("role", "clear")
         self.protocol.chosen.connect(self._protocol_chosen)
         self.profile.chosen.connect(self._describe_profile)
@@ -49,7 +51,8 @@ class SlideForm(QWidget):
         return self._protocols[self.protocol.value]
 
     def request(self, instrument: str) -> ScanRequest:
-        ids = Identifiers(**{name: box.text().strip() for name, box in self.ids.items()})
+        typed = {name: box.text() for name, box in self.ids.items()}
+        ids = validate(Identifiers, typed, "An id is too long")
         if not ids.slide_id:
             self.ids["slide_id"].setFocus()
             raise UserError("Type or scan the slide id first.")
@@ -93,7 +96,6 @@ class SlideForm(QWidget):
         grid = QGridLayout()
         grid.setSpacing(6)
         for line, (name, title) in enumerate(IDENTIFIERS.items()):
-            self.ids[name].setMaxLength(LONGEST_ID)
             self.ids[name].setPlaceholderText("optional" if line else "type or scan")
             grid.addWidget(text(title, "" if line else "heading"), line, 0)
             grid.addWidget(self.ids[name], line, 1)

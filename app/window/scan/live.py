@@ -3,9 +3,11 @@
 from dataclasses import dataclass
 
 import numpy as np
+from PyQt6.QtCore import QRectF
 
 from smearscan.app.case.pictures import reduce_field
-from smearscan.app.window.painting import field_picture, to_array
+from smearscan.app.window.micrographs import draw_ring, field_picture
+from smearscan.app.window.painting import painting, to_array
 from smearscan.drivers.microscope import Microscope
 from smearscan.drivers.sharpness import sharpness
 from smearscan.pipelines.field import Image
@@ -14,6 +16,7 @@ FLAT, CRISP = 0.002, 0.1
 """The ends of the focus meter's logarithmic scale."""
 MOST_SATURATED = 0.005
 DARKEST = 0.1
+RING_GAP_UM = 4.0
 
 
 @dataclass(frozen=True)
@@ -26,13 +29,18 @@ class Look:
     warning: str
 
 
-def look(microscope: Microscope) -> Look:
+def look(microscope: Microscope, ring_um: float) -> Look:
     frame, white = microscope.snap(checked=False), microscope.white_level
     preview, width_px = reduce_field(frame.pixels, white), frame.pixels.shape[1]
     width_um = width_px * microscope.pixel_um
     detail = max(sharpness(preview, width_um / preview.shape[1]), FLAT)
+    picture = field_picture(preview, width_px, microscope.pixel_um)
+    if ring_um:
+        with painting(picture) as painter:
+            radius_px = (ring_um + RING_GAP_UM) * picture.width() / width_um
+            draw_ring(painter, QRectF(picture.rect()).center(), radius_px)
     return Look(
-        picture=to_array(field_picture(preview, width_px, microscope.pixel_um)),
+        picture=to_array(picture),
         width_um=width_um,
         place_um=(frame.x_um, frame.y_um, frame.z_um),
         sharpness=min(float(np.log(detail / FLAT) / np.log(CRISP / FLAT)), 1),

@@ -9,7 +9,8 @@ from smearscan.app.case.describing import verdict_text
 from smearscan.app.scan.events import Assessed, FieldStored, LiveView, Notice, Progress, Started
 from smearscan.app.window import theme
 from smearscan.app.window.charts.result import ResultCharts
-from smearscan.app.window.painting import field_picture, to_array
+from smearscan.app.window.micrographs import field_picture
+from smearscan.app.window.painting import to_array
 from smearscan.app.window.picture import Picture
 from smearscan.app.window.scan.arrivals import Arrivals
 from smearscan.app.window.scan.canvas import FieldCanvas
@@ -30,7 +31,7 @@ class Monitor(QWidget):
     progressed = pyqtSignal(object)
     noticed = pyqtSignal(str)
 
-    def __init__(self, run: Run, steering: Steering, viewer: Any) -> None:
+    def __init__(self, run: Run, steering: Steering, region: QWidget, viewer: Any) -> None:
         super().__init__()
         self._run, self._manual, self._width_um = run, False, 1.0
         self._progress, self._verdict = Progress(0, None, 0, 0, None), ""
@@ -41,8 +42,9 @@ class Monitor(QWidget):
         self.captured = Picture(110, "Each field that is taken is shown here.")
         self.warning, self.advice = text(role="warning", wrap=True), text(role="title", wrap=True)
         self.place, self.verdict = text(role="quiet"), text(role="heading", wrap=True)
-        self._map_hint = text("Click to go there. Drag to draw the region.", "quiet", wrap=True)
-        self._map_card = card(self.map, self._map_hint)
+        hint = text("Click to go there. Drag to draw the region.", "quiet", wrap=True)
+        self._under_map = panel(column(hint, region))
+        self._map_card = card(self.map, self._under_map)
         self._steering_card = card(steering, self.place)
         self._focus_card = card(self.advice, self.meter, self.warning)
         self._captured_card, self._mosaic_card = (
@@ -69,7 +71,7 @@ class Monitor(QWidget):
         self.map.mosaic = None if ready else self.mosaic.mosaic
         for part, wanted in {
             self._map_card: not manual,
-            self._map_hint: ready,
+            self._under_map: ready,
             self._steering_card: ready and not manual,
             self._focus_card: ready or (manual and self._run.active),
             self.advice: manual and self._run.active,

@@ -35,8 +35,8 @@ def autofocus(microscope: Microscope) -> bool:
     return frame.focus == "sharp"
 
 
-def go_to_cell(microscope: Microscope, path: Path, object_id: int) -> None:
-    """The slide is checked each time, as anyone can change it without telling the window."""
+def go_to_cell(microscope: Microscope, path: Path, object_id: int) -> float:
+    """Gives the cell's radius. The slide is checked each time, as anyone can change it unseen."""
     case, tracker, limits = Case.open(path), FocusTracker(microscope), microscope.limits
 
     def capture(x_um: float, y_um: float) -> Frame:
@@ -56,3 +56,4 @@ def go_to_cell(microscope: Microscope, path: Path, object_id: int) -> None:
     radius_um = float(np.ptp(finding.outline_px, axis=0).max()) * record.pixel_um / 2
     frame = tracker.refocus(x_um + right_um, y_um + down_um, radius_um, 1.5)
     microscope.move_to(z_um=limits.nearest_z(frame.z_um))
+    return radius_um

@@ -40,7 +40,8 @@ class ScanPage(QWidget):
         self.banner, self.station = Banner(), Station()
         self.run, self.steering = Run(self.station), Steering(self.station, self.banner)
         self.instruments, self.form = InstrumentBar(), SlideForm()
-        self.controls, self.monitor = Controls(self.run), Monitor(self.run, self.steering, viewer)
+        self.controls = Controls(self.run)
+        self.monitor = Monitor(self.run, self.steering, self.form.region, viewer)
         self.upkeep, self._listing = Upkeep(self.station, self.banner), Background("known ids")
         form = card(scrolling(panel(column(self.form, None))))
         left = panel(column(card(self.instruments), (form, 1), card(self.controls)))
@@ -71,7 +72,7 @@ class ScanPage(QWidget):
         if self.station.unloaded:
             raise UserError("The slide is unloaded. Load it under Scan first.")
         if self.run.phase != "ready":
-            self.run.put_away()
+            self._next_slide()
         self.form.choose_protocol(info.recipe.protocol)
         self._choose_instrument()
 
@@ -81,13 +82,13 @@ class ScanPage(QWidget):
             )
             self.banner.fault(sentence, "Back to the review", back)
 
-        arrived = f"Cell {object_id} is in the middle of the picture.", "Back to the review", back
+        def arrived(radius_um: float) -> None:
+            if not self.station.commands:  # Else the stage is already on its way elsewhere.
+                self.station.ring_um = radius_um
+                self.banner.notice(f"Cell {object_id} is in the ring.", "Back to the review", back)
+
         self.banner.notice("Checking that this is the case's slide, and driving to the cell…")
-        self.station.do(
-            lambda microscope: go_to_cell(microscope, path, object_id),
-            lambda _: self.banner.notice(*arrived),
-            failed,
-        )
+        self.station.do(lambda microscope: go_to_cell(microscope, path, object_id), arrived, failed)
 
     def shut(self) -> None:
         self.run.stop()
@@ -123,7 +124,7 @@ class ScanPage(QWidget):
         self.monitor.noticed.connect(lambda words: tell(self.controls.note, words))
         self.controls.starting.connect(self._start_from_form)
         self.controls.reviewing.connect(lambda: self.reviewing.emit(self.run.case))
-        self.controls.buttons["Next slide"].clicked.connect(self.form.clear)
+        self.controls.going_on.connect(self._next_slide)
         for keys in ("Ctrl+Return", "Ctrl+Enter"):
             shortcut(self, keys, self._start_from_form)
 
@@ -146,9 +147,10 @@ class ScanPage(QWidget):
         self.station.use(setup)
 
     def _adopt(self, request: ScanRequest) -> None:
+        setup = Setup(instrument_for(request), request.seed, request.properties)
         self.form.fill(request)
         self.instruments.choose(request.instrument)
-        self._use(Setup(instrument_for(request), request.seed, request.properties))
+        self._use(setup)
         if request.region:
             self.form.region.set_drawn(request.region)
 
@@ -166,6 +168,10 @@ class ScanPage(QWidget):
 
     def _start(self, request: ScanRequest) -> None:
         self.run.start(request, self._new_feed())
+
+    def _next_slide(self) -> None:
+        self.form.clear()
+        self.run.put_away()
 
     def _new_feed(self) -> Feed:
         self.monitor.clear()

@@ -36,6 +36,7 @@ class Run(QObject):
         self.case: Path | None = None
         self.ending = ""
         self.feed = Feed(1)
+        self._taken_up = False
         self._station, self._control = station, ScanControl()
 
     @property
@@ -53,7 +54,7 @@ class Run(QObject):
             feed.tiles.extend((record, None) for record in CaseIndex.open(case).fields().values())
             return self._resume(microscope)
 
-        self.case, self.feed = case, feed
+        self.case, self.feed, self._taken_up = case, feed, True
         self._begin(job)
 
     def check_daily(self, instrument: str, protocol: str, feed: Feed) -> None:
@@ -91,6 +92,9 @@ class Run(QObject):
             self._enter("stopping")
 
     def put_away(self) -> None:
+        if self._taken_up:  # It left its own calibration in the microscope, which may be old.
+            self._taken_up = False
+            self._station.reopen()
         self._enter("ready")
 
     def _resume(self, microscope: Microscope) -> Path:

@@ -38,8 +38,8 @@ class Station(QObject):
         self.commands = 0
         """How many are under way or waiting."""
         self.watching = False
-        self.lent = False
-        """While a dialog drives the microscope itself."""
+        self.ring_um = 0.0
+        """The radius of a cell to point out in the middle of the view, until the next command."""
         self.faulty = False
         self._opened: Setup | None = None
         self._halts = 0
@@ -80,7 +80,7 @@ class Station(QObject):
             self._count(-1)
             self._broke(error, on_error)
 
-        self.faulty = False
+        self.faulty, self.ring_um = False, 0.0
         self._count(+1)
         self._work.run(work, done, broke)
 
@@ -98,6 +98,10 @@ class Station(QObject):
             microscope.load()
             self.unloaded = False
         return self._ready()
+
+    def reopen(self) -> None:
+        """Before the next job, and so with the instrument's present calibration."""
+        self._opened = None
 
     def halt(self) -> None:
         """Stop the move under way, and drop those that wait."""
@@ -132,9 +136,9 @@ class Station(QObject):
         self.changed.emit()
 
     def _look(self) -> None:
-        idle = self.setup and not (self._work.pending or self.unloaded or self.faulty or self.lent)
+        idle = self.setup and not (self._work.pending or self.unloaded or self.faulty)
         if self.watching and idle:
-            self._work.run(lambda: look(self._ready()), self._seen, self._broke)
+            self._work.run(lambda: look(self._ready(), self.ring_um), self._seen, self._broke)
 
     def _seen(self, seen: Look) -> None:
         if self.watching and not self.unloaded:
@@ -142,7 +146,7 @@ class Station(QObject):
 
     def _broke(self, error: BaseException, on_error: OnError = None) -> None:
         if isinstance(error, HardwareFault) or isinstance(error.__cause__, HardwareFault):
-            self._opened = None  # A device that was unplugged has to be loaded afresh.
+            self.reopen()  # A device that was unplugged has to be loaded afresh.
         self.faulty = not isinstance(error, Halted) and (on_error is None or self._opened is None)
         if on_error:
             on_error(error)

@@ -4,9 +4,8 @@ from PyQt6.QtCore import QObject, pyqtSignal
 
 from smearscan.app.daily.history import Day
 from smearscan.app.window.banner import Banner
-from smearscan.app.window.calibration import CalibrationDialog
+from smearscan.app.window.scan.calibration import CalibrationDialog
 from smearscan.app.window.scan.station import Station
-from smearscan.drivers.microscope import Microscope
 
 
 class Upkeep(QObject):
@@ -33,15 +32,8 @@ class Upkeep(QObject):
             self._banner.notice(sentence, "Load the slide", self._station.load)
 
     def calibrate(self) -> None:
-        def guide(microscope: Microscope) -> None:
-            self._station.lent = True
-            try:
-                CalibrationDialog(microscope, self._banner.window()).exec()
-            finally:
-                self._station.lent = False
-
-        if not self._station.commands:
-            self._station.do(lambda microscope: microscope, guide)
+        if self._station.microscope and not self._station.commands:
+            CalibrationDialog(self._station, self._banner).open()
 
     def offer_check(self) -> None:
         sentence = "Put the control slide on the stage. The first time, move to its cells."

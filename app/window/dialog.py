@@ -1,7 +1,7 @@
-"""What the review's dialogs share."""
+"""What the dialogs share."""
 
 from PyQt6.QtCore import Qt
-from PyQt6.QtWidgets import QDialog, QWidget
+from PyQt6.QtWidgets import QDialog, QMessageBox, QWidget
 
 from smearscan.app.logs import sentence_for
 from smearscan.app.window.widgets import sure, tell, text
@@ -30,3 +30,12 @@ class Dialog(QDialog):
 
     def fill_window(self) -> None:
         self.resize(sure(self._owner.window()).size() * 0.92)
+
+
+def ask(parent: QWidget, question: str, *answers: str, cancel: str) -> str | None:
+    """The answer that was chosen. Enter and Esc cancel."""
+    box = QMessageBox(QMessageBox.Icon.Question, "smearscan", question, parent=parent)
+    buttons = {box.addButton(each, QMessageBox.ButtonRole.AcceptRole): each for each in answers}
+    box.setDefaultButton(box.addButton(cancel, QMessageBox.ButtonRole.RejectRole))
+    box.exec()
+    return next((each for made, each in buttons.items() if made is box.clickedButton()), None)

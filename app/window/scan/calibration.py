@@ -1,0 +1,108 @@
+"""The guided calibration, with the means to bring the right part of the slide into view."""
+
+from functools import partial
+
+from PyQt6.QtCore import Qt
+from PyQt6.QtWidgets import QListWidget, QProgressBar, QWidget
+
+from smearscan.app.logs import sentence_for
+from smearscan.app.window.banner import Banner
+from smearscan.app.window.dialog import Dialog
+from smearscan.app.window.painting import to_qimage
+from smearscan.app.window.picture import Picture
+from smearscan.app.window.scan.live import Look
+from smearscan.app.window.scan.meter import FocusMeter
+from smearscan.app.window.scan.station import Station
+from smearscan.app.window.scan.steering import Steering
+from smearscan.app.window.widgets import button, card, column, panel, row, sure, tell, text
+from smearscan.drivers.calibrate.steps import perform, steps_for
+from smearscan.drivers.faults import Halted
+
+LAST = "That was the last step. Those with a tick are saved."
+
+
+class CalibrationDialog(Dialog):
+    """Each step is saved as it ends. Closing halts the one under way."""
+
+    def __init__(self, station: Station, parent: QWidget) -> None:
+        microscope = sure(station.microscope)
+        instrument = microscope.instrument
+        super().__init__(f"Calibrate {instrument.title or instrument.name}", parent)
+        self._station, self._steps, self.measuring = station, steps_for(microscope), False
+        self.banner, self.steps, self.live = Banner(), QListWidget(), Picture(240)
+        self.instruction, self._progress = text(role="title", wrap=True), QProgressBar()
+        self.meter, self.steering = FocusMeter(), Steering(station, self.banner)
+        self.measure = button("Measure", self._begin, "primary")
+        self.skip, self.stop = button("Skip", self._advance), button("Stop", station.halt)
+        self._arrange()
+        self.steering.setVisible(not instrument.manual)
+        self.steering.take_keys(self.live)
+        station.looked.connect(self._show_look)
+        station.failed.connect(self.banner.fault)
+        self.steps.currentRowChanged.connect(self._instruct)
+        self.steps.setCurrentRow(0)
+        self._set_measuring(False)
+        self.fill_window()
+
+    def done(self, result: int) -> None:
+        self._station.halt()
+        super().done(result)
+
+    def _arrange(self) -> None:
+        self.steps.addItems(step.title for step in self._steps)
+        self.steps.setWordWrap(True)
+        self.steps.setSpacing(3)
+        self.steps.setFixedWidth(280)
+        self.live.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
+        self.measure.setDefault(True)
+        self._progress.setRange(0, 0)
+        side = panel(column(card(self.meter, self.problem, self.steering), None))
+        side.setFixedWidth(310)
+        middle = column(self.instruction, (self.live, 1), self._progress)
+        buttons = row(None, self.measure, self.skip, self.stop, button("Done", self.accept))
+        body = row(self.steps, (middle, 1), side, gap=12)
+        self.setLayout(column((body, 1), self.banner, buttons, margin=12))
+
+    def _instruct(self, place: int) -> None:
+        self.instruction.setText(self._steps[place].instruction)
+
+    def _begin(self) -> None:
+        step = self._steps[self.steps.currentRow()]
+        self._set_measuring(True)
+        self.banner.notice(f"{step.title}: measuring. Do not touch the microscope.")
+        self._station.do(partial(perform, step), self._saved, self._failed)
+
+    def _saved(self, finding: str) -> None:
+        if not self.over:
+            self.banner.notice(self._conclude("✓", finding))
+            self._advance()
+
+    def _failed(self, error: BaseException) -> None:
+        if not self.over:
+            why = "Stopped." if isinstance(error, Halted) else sentence_for(error)
+            self.banner.fault(f"{self._conclude('✗', 'Not saved.')} {why}")
+
+    def _conclude(self, mark: str, outcome: str) -> str:
+        title = self._steps[self.steps.currentRow()].title
+        sure(self.steps.currentItem()).setText(f"{mark} {title}\n{outcome}")
+        self._set_measuring(False)
+        return f"{title}: {outcome}"
+
+    def _advance(self) -> None:
+        if (place := self.steps.currentRow() + 1) < len(self._steps):
+            self.steps.setCurrentRow(place)
+        else:
+            self.instruction.setText(LAST)
+
+    def _set_measuring(self, measuring: bool) -> None:
+        self.measuring = measuring
+        for part in (self.steps, self.measure, self.skip, self.steering):
+            part.setEnabled(not measuring)
+        self.stop.setEnabled(measuring)
+        self._progress.setVisible(measuring)
+        (self.stop if measuring else self.measure).setFocus()
+
+    def _show_look(self, look: Look) -> None:
+        self.live.set_image(to_qimage(look.picture))
+        self.meter.set_value(look.sharpness)
+        tell(self.problem, look.warning)
