@@ -22,7 +22,7 @@ _STRIDE_PX = 16
 _SMALLEST_UM2 = 22.0
 _SMALLEST_CORE_UM2 = 4.0
 _SURE_CORE = 1.5
-"""The logit that a core has to reach somewhere."""
+"""The logit that a core has to reach to part a clump. Any core at all makes it a cell."""
 
 
 def find_cells(overview: Overview) -> list[Sighting]:
@@ -73,10 +73,10 @@ def _split(clump: Image, core: Image) -> Image:
     """Number the cells of a clump from 1, by growing each core. With no core there is no cell."""
     count, cores = cv2.connectedComponents((clump & (core > 0)).view(np.uint8), connectivity=4)
     large = np.bincount(cores.ravel(), minlength=count) * OVERVIEW_UM**2 >= _SMALLEST_CORE_UM2
+    large[0] = False
     kept = large & (np.bincount(cores[core > _SURE_CORE], minlength=count) > 0)
-    kept[0] = False
     if kept.sum() < 2:
-        return np.asarray(clump * kept.sum())
+        return np.asarray(clump * int(large.any()))
     return np.asarray(watershed(-core, (np.cumsum(kept) * kept)[cores], mask=clump))
 
 

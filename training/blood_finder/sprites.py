@@ -39,6 +39,9 @@ def restain(rng: Generator, picture: Picture) -> Picture:
     body = (picture.cells > 0) & (picture.cells != UNKNOWN)
     absorbed = np.log(GLASS + 8) - cv2.log(picture.pixels + np.float32(8)).reshape(*body.shape, 3)
     whole = np.exp(rng.normal(0, 0.2) + rng.normal(0, 0.1, 3))
+    if rng.random() < 0.35:
+        # Some cameras show leukocytes pale and violet, and as bright in blue as the glass.
+        whole *= rng.uniform(0.55, 1) * np.array([rng.uniform(0.6, 1), 1, rng.uniform(-0.25, 0.5)])
     gains = np.tile(np.exp(rng.normal(0.1, 0.3) + rng.normal(0, 0.12, 3)), (3, 1))
     gains[1:] = whole
     if (picture.nuclei == 1).any():

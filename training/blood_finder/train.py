@@ -22,7 +22,7 @@ from training.blood_finder.unet import UNet
 from training.precision import fast_arithmetic
 
 BATCH, NEW_A_STEP, POOL = 20, 4, 4000
-ROUNDS = ((2000, 0.02), (8500, 0.016), (3000, 0.007))
+ROUNDS = ((2000, 0.02), (8500, 0.016), (3000, 0.007), (2500, 0.005))
 """Steps, and the peak of the learning rate."""
 
 
