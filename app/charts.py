@@ -25,6 +25,10 @@ def _draw_histogram(axes: Axes, histogram: Histogram) -> None:
     axes.stairs(histogram.counts, histogram.edges, fill=True, color=BARS, zorder=2)
     for mark in histogram.marks:
         axes.axvline(mark, color=LINES, linewidth=0.7, linestyle=":", zorder=1)
+    last = histogram.edges[-1]
+    ticks = sorted({histogram.edges[0], *histogram.marks, last})
+    if histogram.marks:
+        axes.set_xticks(ticks, [f"{tick:g}{'+' * (tick == last)}" for tick in ticks])
     # One nucleus can decide a case, and must stay visible beside a peak of thousands.
     axes.set_yscale("symlog", linthresh=1, linscale=0.4)
     axes.yaxis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))

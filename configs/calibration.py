@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import ConfigDict, Field, InstanceOf
 
+from smearscan.configs.durable import write_durably
 from smearscan.configs.errors import UserError
 from smearscan.configs.geometry import Matrix
 from smearscan.configs.instrument import Instrument
@@ -92,6 +93,5 @@ def load_calibration(instrument: Instrument) -> Calibration | None:
 def save_calibration(instrument: Instrument, calibration: Calibration) -> Path:
     path = calibration_path(instrument)
     path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_suffix(".partial")
-    partial.write_bytes(calibration.to_bytes())
-    return partial.replace(path)
+    write_durably(path, calibration.to_bytes())
+    return path

@@ -10,6 +10,11 @@ Matrix = tuple[tuple[float, float], tuple[float, float]]
 """Rows of the 2×2 matrix that turns a step in pixels (column, row) into a step in stage µm."""
 
 
+def pixel_size_um(pixel_to_um: Matrix) -> float:
+    (a, b), (c, d) = pixel_to_um
+    return float(abs(a * d - b * c) ** 0.5)
+
+
 class Region(Settings):
     """An upright rectangle in stage coordinates."""
 

@@ -70,10 +70,6 @@ def path_digest(path: Path) -> str:
     return hashlib.sha256(bytes(path)).hexdigest()[:12]
 
 
-def instrument_names() -> list[str]:
-    return sorted(named_files("instruments"))
-
-
 def load_instrument(name_or_file: str, protocol: str | None = None) -> Instrument:
     """Read an instrument. Keys in a `[protocols.NAME]` table apply to that protocol alone.
 

@@ -8,7 +8,7 @@ from typing import Self
 
 from smearscan.configs.calibration import Calibration, load_calibration
 from smearscan.configs.errors import UserError
-from smearscan.configs.geometry import Matrix, Region
+from smearscan.configs.geometry import Matrix, Region, pixel_size_um
 from smearscan.configs.instrument import Instrument
 from smearscan.drivers import core as cores
 from smearscan.drivers.camera import Camera
@@ -57,8 +57,7 @@ class Microscope:
 
     @property
     def pixel_um(self) -> float:
-        (a, b), (c, d) = self.pixel_to_um
-        return float(abs(a * d - b * c) ** 0.5)
+        return pixel_size_um(self.pixel_to_um)
 
     @property
     def field_um(self) -> tuple[float, float]:

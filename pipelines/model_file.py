@@ -12,6 +12,7 @@ from pydantic import Field, ValidationError
 from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save
 
+from smearscan.configs.durable import write_durably
 from smearscan.configs.errors import UserError
 from smearscan.configs.settings import Settings
 
@@ -53,11 +54,9 @@ def write_model(path: Path, protocol: str, arrays: Arrays, origin: Origin) -> No
         "origin": origin.model_dump_json(),
     }
     tensors = {name: np.ascontiguousarray(array) for name, array in arrays.items()}
-    partial = path.with_name(f"{path.name}.partial")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        partial.write_bytes(save(tensors, metadata))
-        partial.replace(path)
+        write_durably(path, save(tensors, metadata))
     except OSError as error:
         raise UserError(f"Cannot write {path}: {error.strerror}. Choose another place.") from error
 

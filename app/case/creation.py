@@ -12,12 +12,13 @@ from smearscan.app.case import database, files, seals, trail
 from smearscan.app.case.locks import CaseLock
 from smearscan.app.case.records import CaseInfo
 from smearscan.app.version import VERSION
+from smearscan.configs.durable import PARTIAL, make_folder, rename, sync_folder, write_durably
 from smearscan.configs.errors import UserError
 
 MACHINE = "smearscan"
 """Who the trail names for what the program did by itself."""
 SPARE_BYTES = 100_000_000
-_NEW_INDEX = files.INDEX + files.PARTIAL
+_NEW_INDEX = files.INDEX + PARTIAL
 
 
 def refuse_existing(path: Path) -> None:
@@ -61,7 +62,7 @@ def create_case(path: Path, info: CaseInfo, attachments: Mapping[str, bytes]) ->
         with files.staging(path) as staging:
             _fill(staging, info, attachments)
             try:
-                files.rename(staging, path)
+                rename(staging, path)
             except OSError:
                 refuse_existing(path)
                 raise
@@ -73,8 +74,8 @@ def store_attachment(folder: Path, name: str, content: bytes) -> str:
         raise ValueError(f"{name!r} is not a plain file name")
     sha256 = hashlib.sha256(content).hexdigest()
     path = files.inside(folder, files.attachment_file(name, sha256))
-    files.make_folder(path.parent)
-    files.write_durably(path, content)
+    make_folder(path.parent)
+    write_durably(path, content)
     return sha256
 
 
@@ -108,5 +109,5 @@ def _fill(folder: Path, info: CaseInfo, attachments: Mapping[str, bytes]) -> Non
         for key, value in meta.items():
             database.set_meta(db, key, value)
         log_machine(db, "create", version=VERSION)
-    files.rename(index, folder / files.INDEX)
-    files.sync_folder(folder)
+    rename(index, folder / files.INDEX)
+    sync_folder(folder)

@@ -1,23 +1,19 @@
-"""The files of a case folder, and writes that survive a power cut."""
+"""The files of a case folder."""
 
 import errno
-import os
 import secrets
 import shutil
-import sys
-import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 
+from smearscan.configs.durable import PARTIAL, make_folder, sync_folder
 from smearscan.configs.errors import UserError
 
 INDEX = "case.sqlite"
 SUMMARY = "summary.json"
 FIELDS = "fields"
 ATTACHMENTS = "attachments"
-PARTIAL = ".partial"
-RENAME_PAUSES_S = (0.01, 0.05, 0.2, 0.5, 1.0, 2.0)
 
 
 def field_file(field_id: int) -> str:
@@ -37,31 +33,6 @@ def inside(folder: Path, name: str) -> Path:
     return path
 
 
-def write_durably(path: Path, content: bytes) -> None:
-    """Once this returns, the whole file is on the disk. Until then, the old one is."""
-    partial = path.with_name(path.name + PARTIAL)
-    try:
-        partial.unlink(missing_ok=True)
-        with partial.open("xb") as file:
-            file.write(content)
-            file.flush()
-            os.fsync(file.fileno())
-        rename(partial, path)
-    finally:
-        partial.unlink(missing_ok=True)
-    sync_folder(path.parent)
-
-
-def rename(source: Path, target: Path) -> None:
-    """On Windows, a virus scanner or an indexer holds a new file for a moment, and bars this."""
-    for pause_s in RENAME_PAUSES_S:
-        with suppress(PermissionError):
-            source.replace(target)
-            return
-        time.sleep(pause_s)
-    source.replace(target)
-
-
 def is_writable(folder: Path) -> bool:
     """By trial: on Windows, `os.access` knows nothing of permissions or shares."""
     trial = folder / _unique_partial()
@@ -75,25 +46,6 @@ def is_writable(folder: Path) -> bool:
 
 def _unique_partial() -> str:
     return f".{secrets.token_hex(4)}{PARTIAL}"
-
-
-def sync_folder(folder: Path) -> None:
-    if sys.platform != "win32":  # Windows cannot open a folder, and NTFS journals renames itself.
-        descriptor = os.open(folder, os.O_RDONLY)
-        try:
-            os.fsync(descriptor)
-        except OSError as error:
-            if error.errno not in (errno.EINVAL, errno.ENOTSUP):  # Some shares cannot, nor need to.
-                raise
-        finally:
-            os.close(descriptor)
-
-
-def make_folder(folder: Path) -> None:
-    if not folder.is_dir():
-        make_folder(folder.parent)
-        folder.mkdir(exist_ok=True)
-        sync_folder(folder.parent)
 
 
 @contextmanager

@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field, StringConstraints
 
-from smearscan.configs.geometry import Matrix
+from smearscan.configs.geometry import Matrix, pixel_size_um
 from smearscan.configs.protocol import Recipe
 from smearscan.configs.settings import Settings
 
@@ -62,8 +62,7 @@ class FieldRecord(Settings):
 
     @property
     def pixel_um(self) -> float:
-        (a, b), (c, d) = self.pixel_to_um
-        return float(abs(a * d - b * c) ** 0.5)
+        return pixel_size_um(self.pixel_to_um)
 
     def to_um(self, x_px: Any, y_px: Any) -> tuple[Any, Any]:
         """The place on the sheet of a pixel, or of arrays of pixels."""

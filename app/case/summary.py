@@ -9,6 +9,7 @@ from typing import Any
 from smearscan.app.case import database, files, trail
 from smearscan.app.case.index import CaseIndex
 from smearscan.app.version import VERSION
+from smearscan.configs.durable import PARTIAL
 
 _TOTALS = """
     SELECT total(json_extract(record, '$.kind') = 'field'),
@@ -79,7 +80,7 @@ def _cached_counts(case: CaseIndex) -> dict[str, Any] | None:
 
 def cache_counts(case: CaseIndex, counts: dict[str, Any]) -> None:
     """Losing this file costs only time, so it is not synced and a failure is no error."""
-    partial = case.path / f"{files.SUMMARY}.{os.getpid()}.{threading.get_ident()}{files.PARTIAL}"
+    partial = case.path / f"{files.SUMMARY}.{os.getpid()}.{threading.get_ident()}{PARTIAL}"
     with suppress(OSError):
         try:
             with partial.open("x", encoding="utf-8") as file:

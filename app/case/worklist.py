@@ -12,6 +12,7 @@ from smearscan.app.case import files
 from smearscan.app.case.index import CaseIndex
 from smearscan.app.case.records import Identifiers
 from smearscan.app.case.summary import summarize
+from smearscan.configs.durable import PARTIAL
 from smearscan.configs.errors import UserError
 
 _STATUSES = ("to review", "scanning", "interrupted", "unreadable", "signed")
@@ -98,4 +99,4 @@ def _case_folders(folder: Path) -> Iterator[Path]:
         if files.INDEX in names:
             children.clear()
             yield Path(parent)
-        children[:] = [child for child in children if not child.endswith(files.PARTIAL)]
+        children[:] = [child for child in children if not child.endswith(PARTIAL)]

@@ -24,6 +24,7 @@ from smearscan.app.case.locks import CaseLock
 from smearscan.app.case.packing import PackedField
 from smearscan.app.case.reader import Case
 from smearscan.app.case.records import CaseInfo
+from smearscan.configs.durable import write_durably
 from smearscan.configs.errors import UserError
 
 __all__ = ["CaseWriter", "check_disk_space", "refuse_existing"]
@@ -107,7 +108,7 @@ class CaseWriter:
                 if database.scalar(db, "SELECT id FROM fields WHERE key = ?", record.key):
                     raise ValueError(f"the case already holds the field {record.key!r}")
             # The file comes first: until the index names it, it is no part of the case.
-            files.write_durably(files.inside(self.path, files.field_file(field_id)), content)
+            write_durably(files.inside(self.path, files.field_file(field_id)), content)
             with self._unsigned() as db:
                 row = field_id, record.key, record.model_dump_json(), sha256
                 db.execute("INSERT INTO fields VALUES (?, ?, ?, ?, '')", row)

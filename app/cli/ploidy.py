@@ -31,8 +31,7 @@ def ploidy(
     overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace the plot.")] = False,
 ) -> None:
     """Give the ploidy result of another cytometer's tables."""
-    from smearscan.app.ploidy.importing import load_rules, read_dna_c
-    from smearscan.pipelines.dna.ploidy import table_result
+    from smearscan.app.ploidy.importing import file_result, load_rules
 
     if plot and plot.suffix.lower() not in PLOT_SUFFIXES:
         raise UserError(f"{plot}: end the plot's name in one of {', '.join(PLOT_SUFFIXES)}.")
@@ -41,7 +40,7 @@ def ploidy(
     rules, results, failures = load_rules(profile), [], []
     for path in files:
         try:
-            results.append((path, table_result(read_dna_c(path), *rules)))
+            results.append((path, file_result(path, *rules)))
         except UserError as error:
             failures.append(str(error))
     if results and as_json:

@@ -4,7 +4,7 @@ import json
 from datetime import datetime
 from pathlib import Path
 
-from smearscan.app.case.files import write_durably
+from smearscan.configs.durable import write_durably
 from smearscan.configs.errors import UserError
 from smearscan.configs.geometry import Region
 from smearscan.configs.settings import Settings, validate

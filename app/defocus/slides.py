@@ -3,8 +3,9 @@
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
-from smearscan.app.case.files import write_durably, writing
+from smearscan.app.case.files import writing
 from smearscan.app.defocus.collecting import collect
+from smearscan.configs.durable import write_durably
 from smearscan.configs.errors import UserError
 from smearscan.configs.geometry import Region
 from smearscan.configs.instrument import load_instrument

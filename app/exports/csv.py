@@ -20,6 +20,8 @@ def write(source: Source, path: Path) -> None:
     table = in_source_pixels(source.table, source.fields)
     table = table.reindex(columns=list(dict.fromkeys([*FIRST_COLUMNS, *table.columns])))
     table = table.assign(slide_id=source.identifiers.slide_id, simulated=source.simulated)
+    passed = source.complete and all(check.passed for check in source.result.checks)
+    table["adequate"] = passed or source.result.verdict == "suspicious"
     for name, column in table.items():
         if column.dtype == "str":
             table[name] = column.map({text: FORMULA.sub("'", text) for text in column.unique()})

@@ -7,6 +7,7 @@ from fnmatch import fnmatch
 from pathlib import Path
 
 from smearscan.app.case import files
+from smearscan.configs.durable import rename, sync_folder
 from smearscan.configs.errors import UserError
 
 _CASE_PARTS = (f"{files.INDEX}*", files.SUMMARY, files.FIELDS, files.ATTACHMENTS, "*.lock")
@@ -59,7 +60,7 @@ def _is_like(path: Path, patterns: tuple[str, ...]) -> bool:
 def _sync(draft: Path) -> None:
     for path in (draft, *draft.rglob("*")):
         if path.is_dir():
-            files.sync_folder(path)
+            sync_folder(path)
         else:
             with path.open("r+b") as file:
                 os.fsync(file.fileno())
@@ -67,11 +68,11 @@ def _sync(draft: Path) -> None:
 
 def _replace(out: Path, draft: Path) -> None:
     if not out.is_dir():
-        draft.replace(out)
+        rename(draft, out)
         return
-    earlier = out.rename(draft.with_name("earlier"))
+    rename(out, earlier := draft.with_name("earlier"))
     try:
-        draft.rename(out)
+        rename(draft, out)
     except BaseException:
-        earlier.rename(out)
+        rename(earlier, out)
         raise

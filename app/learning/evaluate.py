@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from smearscan.app.case.files import write_durably, writing
+from smearscan.app.case.files import writing
 from smearscan.app.case.reader import Case
 from smearscan.app.learning.label_table import NO_OBJECT, table_truths
 from smearscan.app.learning.labels import REASONS, counted
@@ -13,6 +13,7 @@ from smearscan.app.learning.scoring import reviewers_truths, score
 from smearscan.app.learning.stored import cases_in
 from smearscan.app.learning.validation import Validation
 from smearscan.app.learning.validation_pdf import validation_pdf
+from smearscan.configs.durable import write_durably
 from smearscan.configs.errors import UserError
 
 WRITERS: dict[str, Callable[[Validation], bytes]] = {

@@ -1,10 +1,10 @@
 """The laboratory's models, and which of them new cases use. Only a person changes that."""
 
-import shutil
 from pathlib import Path
 
 from filelock import FileLock
 
+from smearscan.configs.durable import write_durably
 from smearscan.configs.errors import UserError
 from smearscan.configs.settings import user_folder
 from smearscan.pipelines.model_file import read_model
@@ -55,7 +55,7 @@ def _keep(protocol: str, model: Path) -> str:
     copy = _folder(protocol) / f"{model.stem.removesuffix(f'-{mark}')}-{mark}{SUFFIX}"
     if not copy.exists():
         copy.parent.mkdir(parents=True, exist_ok=True)
-        shutil.copyfile(model, copy.with_suffix(".partial")).replace(copy)
+        write_durably(copy, model.read_bytes())
     return copy.stem
 
 
@@ -77,6 +77,5 @@ def _choices(protocol: str) -> list[str]:
 
 
 def _record(protocol: str, choices: list[str]) -> None:
-    partial = _folder(protocol) / "choices.partial"
-    partial.write_text("".join(f"{name}\n" for name in choices), encoding="utf-8")
-    partial.replace(partial.with_suffix(".txt"))
+    lines = "".join(f"{name}\n" for name in choices)
+    write_durably(_folder(protocol) / "choices.txt", lines.encode())

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 
 from smearscan.app.tables import numbers, read_table, truths
 from smearscan.configs.dna_profile import DnaProfile
@@ -11,15 +12,20 @@ from smearscan.configs.errors import UserError
 from smearscan.pipelines.dna.peaks import Values
 from smearscan.pipelines.dna.ploidy import table_result
 from smearscan.pipelines.registry import choose_recipe
-from smearscan.pipelines.result import Result
+from smearscan.pipelines.result import Check, Result
 
 CONTENT = {
     "dna_index": ("di", "dna index (di)", "dna indices"),
     "dna_c": ("c", "c value", "dna content (c)", "dna content", "ploidy (c)", "ploidy"),
 }
-SELECTION = {"accepted": (), "label": ()}
+SELECTION = {"accepted": (), "label": (), "adequate": ()}
 HIGHEST_C = 256
 LOWEST_2C = 1.4
+INADEQUATE = Check(
+    title="Exported case",
+    passed=False,
+    detail="The table is of a case that is incomplete or failed a quality check: see its summary.",
+)
 
 
 def load_rules(profile: str) -> tuple[DnaProfile, StemlineRules]:
@@ -30,13 +36,21 @@ def load_rules(profile: str) -> tuple[DnaProfile, StemlineRules]:
 
 def ploidy(path: Path | str, profile: str) -> Result:
     """The result of a table with a `dna_index` or a `c` column, by a profile's name or file."""
-    rules = load_rules(profile)
-    return table_result(read_dna_c(Path(path)), *rules)
+    return file_result(Path(path), *load_rules(profile))
+
+
+def file_result(path: Path, profile: DnaProfile, rules: StemlineRules) -> Result:
+    table = read_table(path, CONTENT, optional=CONTENT, extra=SELECTION)
+    adequate = "adequate" not in table or truths(path, table["adequate"]).all()
+    return table_result(_dna_c(path, table), profile, rules, () if adequate else (INADEQUATE,))
 
 
 def read_dna_c(path: Path) -> Values:
+    return _dna_c(path, read_table(path, CONTENT, optional=CONTENT, extra=SELECTION))
+
+
+def _dna_c(path: Path, table: pd.DataFrame) -> Values:
     """Rows with no value are left out, as are the rejects and leukocytes of our own export."""
-    table = read_table(path, CONTENT, optional=CONTENT, extra=SELECTION)
     column = "dna_index" if "dna_index" in table else "dna_c"
     if "accepted" in table:
         table = table[table[column] != ""]

@@ -13,7 +13,7 @@ from smearscan.app.scan.events import Listener, ScanControl, Started, ignore
 from smearscan.app.scan.ledger import Ledger
 from smearscan.app.scan.pools import Pool, open_pool
 from smearscan.app.scan.request import AnalyzeRequest
-from smearscan.app.scan.sources import Source, list_sources, process_source
+from smearscan.app.scan.sources import Source, list_sources, process_source, refuse_if_none_fits
 from smearscan.app.scan.starting import Draft, light_file, worker_for
 from smearscan.app.scan.stream import STOPPED, Stream, noting_interruption
 from smearscan.configs.errors import UserError
@@ -39,6 +39,7 @@ def analyze(
     sources, problems = list_sources(files, request.pixel_um, draft.protocol)
     if not sources:
         raise UserError(next(iter(problems.values()), "No image was given."))
+    refuse_if_none_fits(sources, draft.protocol)
     draft.check_space(len(sources), float(np.mean([_pixels(source) for source in sources])))
     job = FilesJob.of(request, files)
     with open_pool(len(sources), request.scheduler) as pool:

@@ -6,6 +6,9 @@ from smearscan.app.case.records import Identifiers
 from smearscan.app.scan.request import ScanRequest
 from smearscan.app.scan.starting import new_case_path
 from smearscan.configs.errors import UserError
+from smearscan.simulators.feulgen import Feulgen
+from smearscan.simulators.slides import DRAWN
+from smearscan.simulators.smear import Smear
 
 DEMOS = {"blood": ("leukaemic", None, None), "dna": ("aneuploid", "oral", 150)}
 """For each protocol: the slide, the profile and the most fields."""
@@ -22,6 +25,9 @@ def demo_request(
     if protocol not in DEMOS:
         raise UserError(f"There is no demo {protocol!r}. Choose {' or '.join(DEMOS)}.")
     usual_slide, profile, usual_fields = DEMOS[protocol]
+    if DRAWN.get(slide or "") in {Feulgen, Smear} - {DRAWN[usual_slide]}:
+        fitting = ", ".join(name for name, kind in DRAWN.items() if kind is DRAWN[usual_slide])
+        raise UserError(f"The slide {slide!r} is not for {protocol}. Choose one of {fitting}.")
     slide_id = f"demo-{protocol}"
     return ScanRequest(
         protocol=protocol,

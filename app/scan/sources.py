@@ -9,6 +9,7 @@ from smearscan.app.case.packing import PackedField
 from smearscan.app.case.records import FieldRecord
 from smearscan.app.images.finding import display_names
 from smearscan.app.images.part import Part
+from smearscan.app.images.picture import Picture
 from smearscan.app.images.reading import (
     UnreadableImage,
     list_parts,
@@ -56,10 +57,27 @@ def list_sources(
     return sources, problems
 
 
-def process_source(worker: Worker, source: Source) -> PackedField:
-    picture, size_um = read_part(source.part), source.pixel_um
+def refuse_if_none_fits(sources: list[Source], protocol: Protocol[Any]) -> None:
+    """Only decoding shows a cut file, or grey that was saved as colour."""
+    errors = []
+    for source in sources:
+        try:
+            _read_checked(source, protocol)
+            return
+        except UnreadableImage as error:
+            errors.append(error)
+    raise errors[0]
+
+
+def _read_checked(source: Source, protocol: Protocol[Any]) -> Picture:
+    picture = read_part(source.part)
     with naming(source.part.path):
-        worker.protocol.check_images(size_um, colour=picture.pixels.ndim == 3)
+        protocol.check_images(source.pixel_um, colour=picture.pixels.ndim == 3)
+    return picture
+
+
+def process_source(worker: Worker, source: Source) -> PackedField:
+    picture, size_um = _read_checked(source, worker.protocol), source.pixel_um
     (height, width), (left, top) = picture.pixels.shape[:2], source.origin_px
     record = FieldRecord(
         key=source.key,

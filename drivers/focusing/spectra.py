@@ -126,12 +126,6 @@ def added_blur(first: Spectra, second: Spectra, same_contrast: bool) -> tuple[Fl
     return (weights * loss).sum(-1) / gain, np.sqrt(variance + 1e-8) / gain
 
 
-def weighted_median(values: Floats, weights: Floats) -> float:
-    order = np.argsort(values)
-    shares = np.cumsum(weights[order]) - weights[order] / 2
-    return float(np.interp(weights.sum() / 2, shares, values[order]))
-
-
 @cache
 def _window(share: float) -> NDArray[np.float32]:
     axis = (np.arange(SIDE) - (SIDE - 1) / 2) / (share * SIDE / 2)

@@ -71,9 +71,11 @@ def ploidy_result(
     )
 
 
-def table_result(dna_c: Values, profile: DnaProfile, rules: StemlineRules) -> Result:
+def table_result(
+    dna_c: Values, profile: DnaProfile, rules: StemlineRules, checks: Sequence[Check] = ()
+) -> Result:
     """The result of DNA contents that are already calibrated and verified."""
-    return ploidy_result(dna_c, read_histogram(dna_c, profile, rules), profile)
+    return ploidy_result(dna_c, read_histogram(dna_c, profile, rules), profile, checks)
 
 
 def nuclei_text(count: int) -> str:

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from PIL import Image
 
 from smearscan.app import tables
-from smearscan.app.ploidy.importing import read_dna_c
+from smearscan.app.ploidy.importing import ploidy, read_dna_c
 from smearscan.configs.errors import UserError
 from tests.cli import run
 from tests.ploidy.cases import group
@@ -161,3 +161,10 @@ def test_a_plot_replaces_no_file_of_another_name(tmp_path):
     assert earlier.read_text() == "mine"
     assert run("ploidy", table, "--profile", "oral", "--plot", tmp_path / "new" / "p.SVG")[0] == 0
     assert "Oral mucosa" in (tmp_path / "new" / "p.SVG").read_text(encoding="utf-8")
+
+
+def test_our_export_of_an_inadequate_case_is_never_read_as_negative(tmp_path):
+    rows = "".join(f"{dna_c},false\n" for dna_c in group(400, 2)["true_c"])
+    for text, verdict in ((rows, "inadequate"), (rows.replace("false", "true"), "negative")):
+        path = written(tmp_path / "case.csv", "dna_c,adequate\n" + text)
+        assert ploidy(path, "oral").verdict == verdict

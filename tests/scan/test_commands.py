@@ -4,6 +4,7 @@ import subprocess
 import sys
 
 import pytest
+from PIL import Image
 
 from smearscan.app import api
 from smearscan.app.case.records import Identifiers
@@ -158,3 +159,16 @@ def test_python_takes_a_profile_as_a_path(tmp_path):
     profile = SHIPPED / "profiles" / "dna" / "cervical.toml"
     case = api.scan("demo", "dna", tmp_path, fields=1, profile=profile, properties=properties())
     assert api.read_summary(case)["profile"] == "cervical"
+
+
+def test_the_demo_refuses_the_other_protocols_slide():
+    code, _, err = run("demo", "dna", "--slide", "leukaemic")
+    assert (code, "aneuploid" in err) == (1, True)
+
+
+def test_grey_saved_as_colour_is_refused_for_blood_and_leaves_no_case(tmp_path):
+    Image.effect_noise((64, 64), 30).convert("RGB").save(grey := tmp_path / "grey.png")
+    options = "--protocol", "blood", "--pixel-size", 0.1, "--out", tmp_path / "case"
+    code, _, err = run("analyze", grey, *options)
+    assert (code, "is grey" in err) == (1, True)
+    assert not (tmp_path / "case").exists()
