@@ -33,6 +33,7 @@ from smearscan.app.scan.events import Event, FieldStored
 from smearscan.app.scan.request import AnalyzeRequest, ScanRequest
 from smearscan.app.scan.resuming import resume
 from smearscan.app.scan.scanning import scan
+from smearscan.configs.durable import PARTIAL
 from smearscan.configs.errors import UserError
 from tests.scan import rig
 
@@ -89,7 +90,7 @@ def _shell(*words: object) -> None:
 
 def _work(request: Request, pipe: Connection) -> None:
     def watch(name: str, arguments: tuple[Any, ...]) -> None:
-        if name in ("os.remove", "os.rename") and str(arguments[0]).endswith(files.PARTIAL):
+        if name in ("os.remove", "os.rename") and str(arguments[0]).endswith(PARTIAL):
             pipe.send((WRITING, ""))
 
     def listen(event: Event) -> None:
@@ -164,7 +165,7 @@ def kill_and_resume(request: Request, kills: int, seed: int, disk: Disk | None =
 
 
 def _is_mid_write(path: Path) -> bool:
-    return any(path.glob("*-journal")) or any(path.rglob(f"*{files.PARTIAL}"))
+    return any(path.glob("*-journal")) or any(path.rglob(f"*{PARTIAL}"))
 
 
 def _losses(path: Path, reported: set[str]) -> list[str]:

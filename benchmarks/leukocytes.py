@@ -23,12 +23,14 @@ from benchmarks.blood_fields import (
 from benchmarks.blood_sets import PIXEL_UM, read_mask, read_rgb
 from benchmarks.datasets import MarkedField, match
 from benchmarks.markdown import print_table
+from smearscan.configs.blood import BloodSettings
 from smearscan.pipelines.blood.cell import Cell
 from smearscan.pipelines.blood.outlining import outline_cells
 from smearscan.pipelines.field import Field
 from smearscan.pipelines.statistics import share_text
 
 MATCH_UM = 6.0
+CUT_LIMIT = BloodSettings.model_fields["cut_limit"].default
 SETS = ("fields-bcisc", "fields-bccd")
 Table = Iterator[tuple[object, ...]]
 """A header, then rows."""
@@ -39,6 +41,8 @@ class Score:
     marked: int = 0
     found: int = 0
     matched: int = 0
+    stray_whole: int = 0
+    """Objects that match no mark, and that the field's edge does not cut."""
 
     def add(self, marked: MarkedField, cells: list[Cell]) -> list[tuple[int, int]]:
         centres = np.array([cell.centre_px for cell in cells])
@@ -46,6 +50,8 @@ class Score:
         self.marked += len(marked.points_px)
         self.found += len(cells)
         self.matched += len(pairs)
+        strays = set(range(len(cells))) - {found for found, _ in pairs}
+        self.stray_whole += sum(cells[each].edge_share <= CUT_LIMIT for each in strays)
         return pairs
 
     @property
@@ -62,14 +68,14 @@ def mean_text(values: list[float]) -> str:
 
 
 def finding(data: Path, finder: str, spoilers: bool = False) -> Table:
-    yield "set", "condition", "recall", "precision"
+    yield "set", "condition", "recall", "precision", "false objects not rejected as cut"
     conditions = SPOILERS if spoilers else {"as it is": lambda field: field}
     for name in SETS:
         scores = {condition: Score() for condition in conditions}
         for marked in marked_leukocytes(data, name):
             for condition, spoil in conditions.items():
                 scores[condition].add(marked, outline_cells(spoil(marked.field), finder)[0])
-        yield from ((name, condition, *score.rates) for condition, score in scores.items())
+        yield from ((name, title, *each.rates, each.stray_whole) for title, each in scores.items())
 
 
 def spoilt(data: Path, finder: str) -> Table:

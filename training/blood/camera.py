@@ -44,6 +44,13 @@ def _optics(picture: Floats, random: Generator) -> Floats:
         # Many cameras remove noise in a way that flattens chromatin and keeps edges.
         flat = cv2.medianBlur(picture, 5)
         picture = picture + (flat - picture) * random.uniform(0.5, 1)
+    if random.random() < 0.2:
+        # A deep stain, or a camera's toe, leaves little to see inside the nucleus.
+        smooth = cv2.medianBlur(picture, 5)
+        dark = smooth[..., 1] < 1.6 * np.quantile(smooth[::3, ::3, 1], 0.04) + 0.02
+        inside = cv2.blur(dark.astype(np.float32), (3, 3))
+        level = np.broadcast_to(np.median(smooth[dark], axis=0), picture.shape)
+        picture = picture + (level - picture) * inside[..., None] * random.uniform(0.2, 0.7)
     if random.random() < 0.4:
         picture = cv2.GaussianBlur(picture, (0, 0), log_uniform(random, 0.4, 1.6))
     if random.random() < 0.4:

@@ -10,7 +10,7 @@ from numpy.random import Generator
 
 from smearscan.pipelines.blood.view import VIEW_PX, Floats
 
-DEPTHS = {"lymphocyte": (0.45, 0.95), "monocyte": (0.55, 1.15), "blast": (0.85, 1.3)}
+DEPTHS = {"lymphocyte": (0.35, 0.9), "monocyte": (0.55, 1.15), "blast": (0.85, 1.3)}
 """How deeply a repainted cytoplasm stains, against the cell's own."""
 
 
@@ -27,7 +27,7 @@ def regrain(picture: Floats, laboratory: str, random: Generator) -> Floats:
 
 
 def repaint(
-    cell: Floats, cover: Floats, nucleus: Floats, label: str, stretched: bool, random: Generator
+    cell: Floats, cover: Floats, nucleus: Floats, label: str, smooth: bool, random: Generator
 ) -> Floats:
     """Paler or deeper cytoplasm, without the streaks that stretching leaves."""
     cytoplasm = (cover > 0.9) & (nucleus < 0.5)
@@ -42,7 +42,7 @@ def repaint(
     edge = 1 - cv2.GaussianBlur(cover, (0, 0), random.uniform(0.8, 2.5))
     shade = 1 + grain * random.uniform(0.03, 0.16) + edge * random.uniform(0, 3)
     even = shade[..., None] * np.quantile(density[cytoplasm], 0.4, axis=0).astype(np.float32)
-    evenness = random.uniform(0.8, 1) if stretched else random.uniform(0, 0.6)
+    evenness = random.uniform(0.88, 1) if smooth else random.uniform(0, 0.6)
     painted = cv2.exp(-cv2.addWeighted(even, evenness, density, 1 - evenness, 0) * depth)
     fresh = cv2.GaussianBlur(cover * (1 - nucleus), (0, 0), 0.5)
     return cv2.blendLinear(painted, cell, fresh, 1 - fresh)

@@ -57,7 +57,7 @@ def vary(shape: Shape, label: str, random: Generator) -> Shape:
         rim = min(1.0, random.uniform(0.3, 0.9) / rim_um)
     elif label == "lymphocyte" and random.random() < 0.65:
         nucleus = np.clip(random.uniform(4.4, 5.9) / radius_um, 0.95, 1.5)
-        rim, wobble = np.clip(random.uniform(1.1, 3.0) / rim_um, 1.0, 8.0), 0.2
+        rim, wobble = np.clip(random.uniform(1.0, 3.6) / rim_um, 1.0, 8.0), 0.2
     elif label == "monocyte":
         nucleus, rim = log_uniform(random, 0.95, 1.3), log_uniform(random, 0.8, 1.6)
         wobble = 0.15
@@ -65,7 +65,13 @@ def vary(shape: Shape, label: str, random: Generator) -> Shape:
         nucleus, wobble = log_uniform(random, 0.95, 1.25), 0.08
     rims = shape.rim_um * min(rim, 1.6) + rim_um * max(rim - 1.6, 0)
     rims += shape.radii_um * _waves(random, wobble * random.random())
-    outline = shape.nucleus_um * nucleus * (1 + _waves(random, 0.04 + wobble / 3))
+    oval = 1.0
+    if label == "lymphocyte" and rim > 1.6:
+        # A large lymphocyte's nucleus is oval, and lies against one side.
+        side = ANGLES - random.uniform(0, 2 * np.pi)
+        rims *= 1 + random.uniform(0.2, 0.95) * np.cos(side)
+        oval = 1 - random.uniform(0, 0.2) * np.cos(2 * side)
+    outline = shape.nucleus_um * nucleus * oval * (1 + _waves(random, 0.04 + wobble / 3))
     return Shape(
         shape.origin_px, outline, np.maximum(rims, np.minimum(0.4 * rim * shape.rim_um, 0.3))
     )

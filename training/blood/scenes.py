@@ -17,7 +17,7 @@ from training.blood.cells import CYTOPLASM, GLASS, NUCLEUS, SIMULATED, TILE_PX, 
 from training.blood.repaint import graft, regrain, repaint
 
 SHARES = dict.fromkeys(LABELS, 0.7) | {
-    "lymphocyte": 2.0,
+    "lymphocyte": 2.4,
     "monocyte": 1.7,
     "blast": 1.7,
     "immature_granulocyte": 1.0,
@@ -119,14 +119,15 @@ class Scenes:
         cell, cover, nucleus = self._drawn(row, new, zoom, at_um, pose)
         stretched = new.rim_um.mean() > 1.5 * old.rim_um.mean()
         if random.random() < GRAFTED_SHARES.get(label, 0) and (stretched or label == "blast"):
-            row, stretched = self._host(label), False
+            # Stretching streaks the host's cytoplasm too, and streaks must not mean a lymphocyte.
+            row, even = self._host(label), random.random() < (0.75 if stretched else 0.4)
             inside = reshape.Shape(new.origin_px, new.nucleus_um - 0.5, new.rim_um + 0.5)
             host, cover, host_nucleus = self._drawn(row, inside, zoom, at_um, pose)
             cell = repaint(
-                graft(cell, nucleus, host, host_nucleus), cover, nucleus, label, False, random
+                graft(cell, nucleus, host, host_nucleus), cover, nucleus, label, even, random
             )
         elif stretched or random.random() < 0.4:
-            cell = repaint(cell, cover, nucleus, label, stretched, random)
+            cell = repaint(cell, cover, nucleus, label, stretched or random.random() < 0.4, random)
         if crushed:
             cell = cv2.GaussianBlur(cell, (0, 0), random.uniform(0.6, 2))
             cell = (cell + 0.02) ** random.uniform(0.45, 0.8)
