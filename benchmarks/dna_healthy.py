@@ -1,6 +1,6 @@
 """False alarms on healthy slides of full size: `python -m benchmarks.dna_healthy`.
 
-A scan of 5,000 nuclei takes a minute to simulate, but only what holds over 4.3c of stain can raise
+A scan of 20,000 nuclei takes minutes to simulate, but only what holds over 4.3c of stain can raise
 an alarm. So each such object in that much of a slide is photographed by itself, in focus as a
 retake would have it, and analysed. Sixty ordinary nuclei give the reference.
 """
@@ -22,7 +22,7 @@ from smearscan.simulators.objects import SlideObject
 from smearscan.simulators.raster import Raster
 from smearscan.simulators.settings import DNA_OPTICS, Specimen
 
-REGION = Region.between(17_200, 7200, 22_800, 12_800)
+REGION = Region.between(14_400, 4400, 25_600, 15_600)
 ALARMING_C = 4.3
 ORDINARY = 60
 _COARSE = Raster(0.7, 0, 0)
@@ -62,7 +62,7 @@ def healthy_objects(seed: int) -> pd.DataFrame:
 def main(argv: list[str] | None = None) -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--slides", type=int, default=60)
-    parser.add_argument("--seed", type=int, default=8000, help="of the first slide")
+    parser.add_argument("--seed", type=int, default=9000, help="of the first slide")
     options = parser.parse_args(argv)
     slides = [healthy_objects(options.seed + number) for number in range(options.slides)]
     rows = []
@@ -71,8 +71,9 @@ def main(argv: list[str] | None = None) -> None:
         found = [protocol.assess(objects) for objects in slides]
         calm = sum(each.result.verdict != "suspicious" for each in found)
         events = sum(int((each.derived["dna_c"] >= 5).sum()) for each in found)
-        rows.append((f"`{profile}`", share_text(calm, len(slides)), events))
-    print_table(("profile", "not suspicious", "objects accepted at 5c or more, all slides"), rows)
+        negative = sum(each.result.verdict == "negative" for each in found)
+        rows.append((f"`{profile}`", share_text(calm, len(slides)), negative, events))
+    print_table(("profile", "not suspicious", "negative", "false events, all slides"), rows)
 
 
 if __name__ == "__main__":

@@ -22,7 +22,8 @@ _STRIDE_PX = 16
 _SMALLEST_UM2 = 22.0
 _SMALLEST_CORE_UM2 = 4.0
 _SURE_CORE = 1.5
-"""The logit that a core has to reach to part a clump. Any core at all makes it a cell."""
+"""The logit that a core has to reach somewhere. A lone cell needs less if it has a nucleus."""
+_SMALLEST_NUCLEUS_UM2 = 10.0
 
 
 def find_cells(overview: Overview) -> list[Sighting]:
@@ -34,7 +35,7 @@ def find_cells(overview: Overview) -> list[Sighting]:
         if area * OVERVIEW_UM**2 < _SMALLEST_UM2:
             continue
         box = box_around(np.s_[y : y + height, x : x + width])
-        pieces = _split(clumps[box] == number, core[box])
+        pieces = _split(clumps[box] == number, core[box], nucleus[box])
         corner = box[1].start, box[0].start
         for piece in range(1, pieces.max() + 1):
             if np.count_nonzero(own := pieces == piece) * OVERVIEW_UM**2 >= _SMALLEST_UM2:
@@ -69,14 +70,15 @@ def _session() -> onnxruntime.InferenceSession:
     return onnxruntime.InferenceSession(WEIGHTS.read_bytes(), options, ["CPUExecutionProvider"])
 
 
-def _split(clump: Image, core: Image) -> Image:
+def _split(clump: Image, core: Image, nucleus: Image) -> Image:
     """Number the cells of a clump from 1, by growing each core. With no core there is no cell."""
     count, cores = cv2.connectedComponents((clump & (core > 0)).view(np.uint8), connectivity=4)
     large = np.bincount(cores.ravel(), minlength=count) * OVERVIEW_UM**2 >= _SMALLEST_CORE_UM2
     large[0] = False
     kept = large & (np.bincount(cores[core > _SURE_CORE], minlength=count) > 0)
     if kept.sum() < 2:
-        return np.asarray(clump * int(large.any()))
+        nucleated = np.count_nonzero(nucleus[clump] > 0) * OVERVIEW_UM**2 >= _SMALLEST_NUCLEUS_UM2
+        return np.asarray(clump * int(kept.any() or (large.any() and nucleated)))
     return np.asarray(watershed(-core, (np.cumsum(kept) * kept)[cores], mask=clump))
 
 

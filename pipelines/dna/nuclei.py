@@ -12,6 +12,8 @@ from smearscan.pipelines.dna.peaks import Mask, Values
 from smearscan.pipelines.protocol import Ids
 
 REASONS = ("defocused", "cut", "overlapping", "artefact")
+OTHER_STAIN = 0.4
+"""A hue this far from that of the slide's nuclei is as likely dirt's as a nucleus's."""
 
 
 @dataclass(frozen=True)
@@ -47,13 +49,18 @@ class Nuclei:
         for reason, mask in rejected.items():
             mask[~accepted] = reasons == reason
         corrected = objects["corrected"].to_numpy(bool)
+        doubt = np.maximum(feature("doublet_probability"), feature("artefact_probability"))
+        hues = np.stack([feature("red_ratio", np.nan), feature("blue_ratio", np.nan)])
+        if (usual := hues[:, accepted & ~np.isnan(hues[0])][:, :1000]).size:
+            apart = np.hypot(*(hues - np.median(usual, axis=1, keepdims=True)))
+            doubt = np.maximum(doubt, 0.5 * (apart > OTHER_STAIN))
         return cls(
             ids=objects.index.to_numpy(np.int64),
             iod=np.where(np.isfinite(iod) & (iod > 0), iod, np.nan),
             area_um2=feature("area_um2"),
             saturated=feature("saturated"),
             defocus_um=feature("defocus_um"),
-            doubt=np.maximum(feature("doublet_probability"), feature("artefact_probability")),
+            doubt=doubt,
             accepted=accepted,
             leukocyte=np.asarray(objects["label"]) == "leukocyte",
             rejected=rejected,

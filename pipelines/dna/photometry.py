@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from smearscan.pipelines.dna.candidate import RING_UM, Candidate, distance_from, halo_um
 from smearscan.pipelines.dna.densitometry import GLARE_STEPS, IOD_AT_GLARE
 from smearscan.pipelines.dna.light import Light, Plane
+from smearscan.pipelines.field import Image
 
 _DARKEST = 0.004
 """One count in eight bits: density is not measurable beyond it."""
@@ -46,8 +47,18 @@ def measure(candidate: Candidate, light: Light, glare: float | None) -> dict[str
         "edge_width_um": edge_um,
         "least_transmission": float(through[1].min()),
         "saturated": np.count_nonzero(clipped) / clipped.size,
+        **_hue(light.field.pixels[candidate.box], candidate.mask, ring),
         **dict(zip(IOD_AT_GLARE, at_steps, strict=False)),
     }
+
+
+def _hue(pixels: Image, mask: NDArray[np.bool_], ring: NDArray[np.bool_]) -> dict[str, float]:
+    """The object's density in red and in blue, over that in green."""
+    if pixels.ndim == 2 or not ring.any():
+        return {}
+    inside, around = (np.add(cv2.mean(pixels, part.view(np.uint8))[:3], 1) for part in (mask, ring))
+    red, green, blue = np.log(around / inside).tolist()
+    return {"red_ratio": red / max(green, 0.05), "blue_ratio": blue / max(green, 0.05)}
 
 
 def edge_width_um(candidate: Candidate, pixel_um: float) -> float:

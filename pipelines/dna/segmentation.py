@@ -11,6 +11,7 @@ from smearscan.pipelines.field import Field
 
 _PALEST_VALUE = 0.88
 """Keeps the automatic threshold out of the noise and vignetting of an empty field."""
+_MOST_COVER = 0.08
 
 
 def segment_hsv(light: Light, thresholds: HsvThresholds, min_area_um2: float) -> list[Candidate]:
@@ -49,5 +50,14 @@ def _dark(value: np.ndarray, limit: float | None) -> Mask:
     relative = value / max(float(np.percentile(value[::4, ::4], 75)), 1e-6)
     if limit is None:
         levels = (relative[::2, ::2].clip(0, 1) * 255).astype(np.uint8)
-        limit = min(cv2.threshold(levels, 0, 1, cv2.THRESH_OTSU)[0] / 255 + 0.05, _PALEST_VALUE)
+        level = _otsu(levels)
+        # Nuclei never cover so much: this is stained cytoplasm, and they lie darker within it.
+        for _ in range(3):
+            if level < 255 * _PALEST_VALUE and np.mean(levels <= level) > _MOST_COVER:
+                level = _otsu(levels[levels <= level])
+        limit = min(level / 255 + 0.05, _PALEST_VALUE)
     return np.asarray(relative < limit)
+
+
+def _otsu(levels: np.ndarray) -> float:
+    return cv2.threshold(levels.reshape(1, -1), 0, 1, cv2.THRESH_OTSU)[0]

@@ -106,3 +106,11 @@ def test_a_heavy_artefact_at_the_edge_may_be_a_cut_nucleus_and_is_retaken():
     objects = healthy(*debris)
     assert [retake.object_id for retake in protocol().retakes(objects)] == [FIRST_ADDED]
     assert gallery(assess(objects), "missed") == [FIRST_ADDED]
+
+
+@pytest.mark.parametrize(("ratio", "verdict"), [(0.35, "suspicious"), (1.0, "atypical")])
+def test_a_lone_event_in_another_colour_than_the_stain_may_be_dirt(ratio, verdict):
+    objects = healthy(group(1, 7, red_ratio=ratio, blue_ratio=ratio))
+    objects = objects.fillna({"red_ratio": 0.25, "blue_ratio": 0.3})
+    found = assess(objects)
+    assert (found.result.verdict, found.deciding[0]) == (verdict, FIRST_ADDED)
