@@ -23,7 +23,7 @@ _SMALLEST_UM2 = 22.0
 _SMALLEST_CORE_UM2 = 4.0
 _SURE_CORE = 1.5
 """The logit that a core has to reach somewhere. A lone cell needs less if it has a nucleus."""
-_SMALLEST_NUCLEUS_UM2 = 10.0
+_SMALLEST_NUCLEUS_UM2, _FAINTEST_NUCLEUS = 10.0, -2.0
 
 
 def find_cells(overview: Overview) -> list[Sighting]:
@@ -77,7 +77,8 @@ def _split(clump: Image, core: Image, nucleus: Image) -> Image:
     large[0] = False
     kept = large & (np.bincount(cores[core > _SURE_CORE], minlength=count) > 0)
     if kept.sum() < 2:
-        nucleated = np.count_nonzero(nucleus[clump] > 0) * OVERVIEW_UM**2 >= _SMALLEST_NUCLEUS_UM2
+        nucleus_um2 = np.count_nonzero(nucleus[clump] > _FAINTEST_NUCLEUS) * OVERVIEW_UM**2
+        nucleated = nucleus_um2 >= _SMALLEST_NUCLEUS_UM2
         return np.asarray(clump * int(kept.any() or (large.any() and nucleated)))
     return np.asarray(watershed(-core, (np.cumsum(kept) * kept)[cores], mask=clump))
 
