@@ -62,7 +62,7 @@ def healthy_objects(seed: int) -> pd.DataFrame:
 def main(argv: list[str] | None = None) -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--slides", type=int, default=60)
-    parser.add_argument("--seed", type=int, default=9000, help="of the first slide")
+    parser.add_argument("--seed", type=int, default=10_000, help="of the first slide")
     options = parser.parse_args(argv)
     slides = [healthy_objects(options.seed + number) for number in range(options.slides)]
     rows = []
@@ -71,9 +71,8 @@ def main(argv: list[str] | None = None) -> None:
         found = [protocol.assess(objects) for objects in slides]
         calm = sum(each.result.verdict != "suspicious" for each in found)
         events = sum(int((each.derived["dna_c"] >= 5).sum()) for each in found)
-        negative = sum(each.result.verdict == "negative" for each in found)
-        rows.append((f"`{profile}`", share_text(calm, len(slides)), negative, events))
-    print_table(("profile", "not suspicious", "negative", "false events, all slides"), rows)
+        rows.append((f"`{profile}`", share_text(calm, len(slides)), events))
+    print_table(("profile", "not suspicious", "false events, all slides"), rows)
 
 
 if __name__ == "__main__":

@@ -62,16 +62,22 @@ def assess(objects: pd.DataFrame, settings: DnaSettings, profile: DnaProfile | N
 
 
 def _demote_doubtful(reading: Reading, nuclei: Nuclei, dna_c: Values) -> Reading:
-    """A 2c and a 4c nucleus that overlap read as 6c, so possible doublets alone are atypical."""
-    trusted = nuclei.analysed & (nuclei.verified | (nuclei.doubt < DOUBTFUL))
+    """Among thousands of objects, one doublet or lump of stain may pass for a high nucleus.
+
+    So it takes one event that a person has seen, or two that leave little doubt.
+    """
+    weight = nuclei.analysed * np.where(nuclei.verified, 2, nuclei.doubt < DOUBTFUL)
     if reading.verdict != "suspicious" or any(
         each.aneuploid
-        or (trusted & (dna_c >= each.lowest_c)).any()
+        or weight[dna_c >= each.lowest_c].sum() >= 2
         or _holds_firm(each, nuclei, dna_c)
         for each in reading.met
     ):
         return reading
-    met = {each: f"{why} Each may be a doublet or debris." for each, why in reading.met.items()}
+    met = {
+        each: f"{why} Until seen, that may be doublets or debris."
+        for each, why in reading.met.items()
+    }
     return replace(reading, verdict="atypical", met=met)
 
 

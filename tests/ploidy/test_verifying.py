@@ -32,19 +32,22 @@ def test_a_verdict_on_a_few_nuclei_is_provisional_until_they_are_seen():
     assert not assess(objects, "cervical").result.provisional
 
 
-def test_rejecting_the_one_high_nucleus_makes_the_case_negative():
+def test_one_high_nucleus_decides_a_case_only_once_it_is_seen():
     objects = healthy(group(1, 6))
+    result = assess(objects).result
+    assert (result.verdict, result.provisional) == ("atypical", True)
+    objects.loc[FIRST_ADDED, "shown"] = True
     assert assess(objects).result.verdict == "suspicious"
     objects.loc[FIRST_ADDED, ["accepted", "reject_reason"]] = False, "overlapping"
     assert assess(objects).result.verdict == "negative"
 
 
-def test_a_possible_doublet_alone_is_atypical_until_a_person_accepts_it():
-    objects = healthy(group(1, 6, doublet_probability=0.3))
+def test_possible_doublets_alone_are_atypical_until_a_person_accepts_them():
+    objects = healthy(group(2, 6, doublet_probability=0.3))
     found = assess(objects)
     assert (found.result.verdict, found.result.provisional) == ("atypical", True)
-    assert found.deciding[0] == FIRST_ADDED
-    objects.loc[FIRST_ADDED, "shown"] = True
+    assert sorted(found.deciding[:2]) == [FIRST_ADDED, FIRST_ADDED + 1]
+    objects.loc[found.deciding[:2], "shown"] = True
     result = assess(objects).result
     assert (result.verdict, result.provisional) == ("suspicious", False)
 
@@ -109,8 +112,8 @@ def test_a_heavy_artefact_at_the_edge_may_be_a_cut_nucleus_and_is_retaken():
 
 
 @pytest.mark.parametrize(("ratio", "verdict"), [(0.35, "suspicious"), (1.0, "atypical")])
-def test_a_lone_event_in_another_colour_than_the_stain_may_be_dirt(ratio, verdict):
-    objects = healthy(group(1, 7, red_ratio=ratio, blue_ratio=ratio))
+def test_events_in_another_colour_than_the_stain_may_be_dirt(ratio, verdict):
+    objects = healthy(group(2, 7, red_ratio=ratio, blue_ratio=ratio))
     objects = objects.fillna({"red_ratio": 0.25, "blue_ratio": 0.3})
     found = assess(objects)
-    assert (found.result.verdict, found.deciding[0]) == (verdict, FIRST_ADDED)
+    assert (found.result.verdict, min(found.deciding[:2])) == (verdict, FIRST_ADDED)
