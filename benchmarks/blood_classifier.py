@@ -104,7 +104,10 @@ def main(argv: list[str] | None = None) -> None:
             for n, c in calls.items()
         ),
     )
-    print_table(("cells", "commonest errors"), ((n, _mistakes(c)) for n, c in calls.items()))
+    print_table(
+        ("cells", "commonest errors", "taken for debris"),
+        ((name, _mistakes(each), each.debris.sum()) for name, each in calls.items()),
+    )
     calls["shrunk"] = calls_of(shipped, shrunk_blasts(cells["Munich"]))
     print_table(("cells", "called blasts", "shown as blasts or possible ones"), _blast_rows(calls))
     print_table(

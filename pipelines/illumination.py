@@ -27,7 +27,7 @@ def different_pictures(samples: Sequence[Sample]) -> list[Sample]:
     """Without repeats: a cell that is in every picture would be taken for dust."""
     details = np.array([(_grey(s) - cv2.blur(_grey(s), (15, 15))).ravel() for s in samples])
     details /= np.linalg.norm(details, axis=1, keepdims=True) + 1e-6
-    repeats = np.triu(details @ details.T > SAME_PICTURE_CORRELATION, 1).any(axis=0)
+    repeats: Image = np.triu(details @ details.T > SAME_PICTURE_CORRELATION, 1).sum(axis=0)
     return [sample for sample, repeat in zip(samples, repeats, strict=True) if not repeat]
 
 

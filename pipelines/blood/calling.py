@@ -25,9 +25,12 @@ class Caller:
     def label(self, field: Field, findings: list[Finding]) -> list[Finding]:
         centres = np.array([(each.x_px, each.y_px) for each in findings], np.float32)
         calls = self._network.classify(field, centres, [each.outline_px for each in findings])
-        return [self._labelled(*pair) for pair in zip(findings, calls, strict=True)]
+        return [self._labelled(field, *pair) for pair in zip(findings, calls, strict=True)]
 
-    def _labelled(self, finding: Finding, call: Call) -> Finding:
+    def _labelled(self, field: Field, finding: Finding, call: Call) -> Finding:
+        # A blurred or cut object gets its second image first, and a crop is known to hold a cell.
+        if call.debris and finding.accepted and not field.single_cell:
+            finding = replace(finding, reject_reason="artefact")
         if self._published and all(name in finding.features for name in FEATURES):
             values = np.array([[finding.features[name] for name in FEATURES]])
             call = _overruled(call, float(self._published.blast_probability(values)[0]))

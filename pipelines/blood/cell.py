@@ -24,7 +24,7 @@ class Sighting:
 
     @property
     def centre(self) -> Image:
-        return np.argwhere(self.body >= 0.5).mean(axis=0)[::-1] + self.corner
+        return np.asarray(np.argwhere(self.body >= 0.5).mean(axis=0)[::-1] + self.corner)
 
 
 @dataclass(frozen=True)
@@ -103,7 +103,7 @@ def cut_out(field: Field, overview: Overview, sighting: Sighting) -> Cell:
 
 def refined_nucleus(pixels: Image, body: Image, likeness: Image) -> Image:
     """Where the finder's coarse map is undecided, this cell's own colours place the outline."""
-    nucleus = (likeness >= 0.5) & body
+    nucleus: Image = (likeness >= 0.5) & body
     if not 0 < cv2.countNonZero(nucleus) < cv2.countNonZero(body):
         return np.asarray(nucleus)
     inside, outside = (np.array(cv2.mean(pixels, part)[:3]) for part in (nucleus, body - nucleus))
@@ -118,7 +118,7 @@ def published_nucleus(pixels: Image, body: Image) -> Image:
     luma, *chroma = cv2.split(cv2.cvtColor(cv2.blur(pixels, (3, 3)), cv2.COLOR_RGB2YCrCb))
     even = cv2.cvtColor(cv2.merge([cv2.equalizeHist(luma), *chroma]), cv2.COLOR_YCrCb2RGB)
     saturation = cv2.blur(cv2.cvtColor(even, cv2.COLOR_RGB2HLS)[..., 2], (5, 5))
-    nucleus = (saturation > otsu(saturation[body > 0])) & body
+    nucleus: Image = (saturation > otsu(saturation[body > 0])) & body
     # Chromatin leaves pale gaps, and granules leave specks.
     for step in (cv2.MORPH_CLOSE, cv2.MORPH_OPEN):
         nucleus = cv2.morphologyEx(nucleus, step, disc(0.5, CELL_UM))

@@ -34,6 +34,8 @@ class Memory:
     weights: Floats
     """(D, labels). With `bias`, it gives calibrated logits."""
     bias: Floats
+    debris: Floats
+    """D weights and a bias: the logit, beside the labels', of being no cell at all."""
     vectors: Floats
     """Of training cells under many stains. They say what is familiar, and guard against
     forgetting when a laboratory adapts the classifier."""
@@ -44,6 +46,10 @@ class Memory:
 
     def probabilities(self, vectors: Floats) -> Floats:
         return np.asarray(softmax(vectors @ self.weights + self.bias, axis=-1))
+
+    def debris_probability(self, vector: Floats) -> float:
+        logits = np.append(vector @ self.weights + self.bias, np.append(vector, 1) @ self.debris)
+        return float(softmax(logits)[-1])
 
 
 class Network:
@@ -58,6 +64,7 @@ class Network:
             self.memory = Memory(
                 stored["weights"],
                 stored["bias"],
+                stored["debris"],
                 stored["vectors"].astype(np.float32),
                 stored["labels"].astype(np.intp),
                 float(stored["least_likeness"]),

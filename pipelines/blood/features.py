@@ -73,7 +73,7 @@ def cooccurrence(grey: Image, mask: Image) -> Image:
     """The symmetric, normalised GLCM of neighbours along rows and columns, both inside `mask`."""
     counts = np.zeros((_LEVELS, _LEVELS))
     for here, there in ((np.s_[:, :-1], np.s_[:, 1:]), (np.s_[:-1], np.s_[1:])):
-        pair, inside = [grey[here], grey[there]], mask[here] & mask[there]
+        pair, inside = [grey[here], grey[there]], np.minimum(mask[here], mask[there])
         counts += cv2.calcHist(pair, [0, 1], inside, [_LEVELS] * 2, [0, 256] * 2)
     return np.asarray((counts + counts.T) / max(2 * counts.sum(), 1))
 

@@ -72,7 +72,8 @@ def _session() -> onnxruntime.InferenceSession:
 
 def _split(clump: Image, core: Image, nucleus: Image) -> Image:
     """Number the cells of a clump from 1, by growing each core. With no core there is no cell."""
-    count, cores = cv2.connectedComponents((clump & (core > 0)).view(np.uint8), connectivity=4)
+    count, marked = cv2.connectedComponents((clump & (core > 0)).view(np.uint8), connectivity=4)
+    cores = np.asarray(marked, np.int32)
     large = np.bincount(cores.ravel(), minlength=count) * OVERVIEW_UM**2 >= _SMALLEST_CORE_UM2
     large[0] = False
     kept = large & (np.bincount(cores[core > _SURE_CORE], minlength=count) > 0)

@@ -15,8 +15,9 @@ from smearscan.pipelines.model_file import Arrays, damaged, read_model
 
 SETTLED = 0.9
 """A cell called this surely at first sight is not looked at from other sides."""
-SURE = 0.7
+SURE = 0.85
 POSSIBLE_BLAST = 0.1
+POSSIBLE_DEBRIS, SURE_DEBRIS = 0.2, 0.7
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,7 @@ class Call:
     unsure: bool
     blast_probability: float
     possible_blast: bool
+    debris: bool
     features: dict[str, float] = field(default_factory=dict)
 
 
@@ -50,13 +52,16 @@ class Head:
         best, likeness = int(chances.argmax()), float((self._known @ unit(vector)).max())
         # What the shipped weights suspect is shown, whatever a laboratory has taught since.
         shipped = self._memory.probabilities(vector)
+        debris = self._memory.debris_probability(vector)
+        strange = likeness < self._memory.least_likeness or debris >= POSSIBLE_DEBRIS
         return Call(
             label=LABELS[best],
             confidence=float(chances[best]),
-            unsure=bool(chances[best] < SURE or likeness < self._memory.least_likeness),
+            unsure=bool(chances[best] < SURE or strange),
             blast_probability=float(chances[BLAST]),
             possible_blast=bool(chances[BLAST] >= POSSIBLE_BLAST or shipped.argmax() == BLAST),
-            features={"familiarity": likeness},
+            debris=debris >= SURE_DEBRIS,
+            features={"familiarity": likeness, "debris_probability": debris},
         )
 
 

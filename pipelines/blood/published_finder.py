@@ -57,7 +57,7 @@ def _with_cytoplasm(pixels: Image, stained: Image) -> Image:
     nuclei = cv2.morphologyEx(stained, cv2.MORPH_OPEN, disc(1.5, OVERVIEW_UM))
     near = cv2.dilate(nuclei, disc(_CYTOPLASM_UM, OVERVIEW_UM))
     pale = cv2.morphologyEx(_bluer_than_red_cells(pixels, near) & near, cv2.MORPH_OPEN, small)
-    closed = cv2.morphologyEx(nuclei | pale, cv2.MORPH_CLOSE, small)
+    closed = cv2.morphologyEx(cv2.bitwise_or(nuclei, pale), cv2.MORPH_CLOSE, small)
     filled = ndimage.binary_fill_holes(closed).view(np.uint8)
     return cv2.morphologyEx(filled, cv2.MORPH_OPEN, disc(2.0, OVERVIEW_UM))
 

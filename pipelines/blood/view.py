@@ -61,7 +61,7 @@ def transmittance(
 
 def glass_colour(pixels: Floats) -> Floats:
     """The median colour of the brightest eighth, which a spot of glare does not move."""
-    samples = cv2.blur(pixels, (3, 3))[::2, ::2].reshape(-1, 3)
+    samples = np.asarray(cv2.blur(pixels, (3, 3))[::2, ::2], np.float32).reshape(-1, 3)
     brightest = _largest(samples @ np.array([1, 2, 1], np.float32), 0.125)
     return np.asarray(np.maximum(np.median(samples[brightest], axis=0), 1e-3), np.float32)
 

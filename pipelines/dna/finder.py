@@ -22,7 +22,8 @@ _SQUARE = np.ones((3, 3), np.uint8)
 def find(light: Light, maps: Maps, min_area_um2: float) -> list[Candidate]:
     height, width = light.reduced.shape
     core, debris = (
-        cv2.resize(coarse, None, fx=2, fy=2)[:height, :width] for coarse in (maps.core, maps.debris)
+        np.asarray(cv2.resize(coarse, None, fx=2, fy=2), np.float32)[:height, :width]
+        for coarse in (maps.core, maps.debris)
     )
     nuclear = np.maximum(maps.nucleus[:height, :width], core - np.float32(_FAINTEST_CORE))
     labels = _label(nuclear > 0, core, debris > 0)

@@ -25,7 +25,8 @@ def test_a_model_learns_the_laboratory_and_its_case_names_it(lab, trained, signe
     assert share_right(case) > 0.9
     assert "present (shipped)" in comparison
     assert "it is better" in comparison
-    assert Case.open(case).info.model == {"name": "ours", "sha256": file_sha256(model)}
+    named = Case.open(case).info.model
+    assert (named["name"], named["sha256"]) == ("ours", file_sha256(model))
 
 
 def test_only_a_person_switches_models_and_one_step_goes_back(lab, tmp_path):

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 
 import cv2
@@ -18,6 +19,7 @@ TILE_UM, TILE_PX = 32.0, 192
 GLASS = 220
 CYTOPLASM, NUCLEUS = 1, 2
 TRAINABLE, SIMULATED = ("barcelona", "munich", "bcisc", "bccd"), "simulated"
+DEPOSIT = "deposit"
 
 
 @dataclass(frozen=True)
@@ -45,7 +47,8 @@ def training_cells(data: Path, cache: Path) -> Cells:
 
 
 def _simulated_tiles() -> Iterator[tuple[str, np.ndarray]]:
-    for label, field in simulated_cells(TRAINING_SEEDS):
+    deposits = simulated_cells(TRAINING_SEEDS, 8, [DEPOSIT])
+    for label, field in chain(simulated_cells(TRAINING_SEEDS), deposits):
         yield label, np.pad(_colours(field, centre_of(field)), ((0, 0), (0, 0), (0, 1)))
 
 

@@ -1,42 +1,48 @@
-"""A trained network as ONNX, with its weights stored in eight bits."""
+"""A trained network as ONNX, with its later layers computing in eight bits, which is faster."""
 
-import io
+import re
+import tempfile
+from collections.abc import Iterable
 from pathlib import Path
 
-import numpy as np
 import onnx
 import torch
-from onnx import helper, numpy_helper
+from onnxruntime import quantization
 
-from smearscan.pipelines.blood.view import VIEW_PX
-
-
-def export(network: torch.nn.Module, path: Path) -> None:
-    buffer = io.BytesIO()
-    torch.onnx.export(
-        network.eval(),
-        (torch.zeros(1, VIEW_PX, VIEW_PX, 3),),
-        buffer,
-        input_names=["views"],
-        output_names=["vectors"],
-        dynamic_axes={"views": {0: "cells"}, "vectors": {0: "cells"}},
-        opset_version=17,
-        dynamo=False,
-    )
-    model = onnx.load_from_string(buffer.getvalue())
-    _store_small(model.graph)
-    onnx.save(model, path)
+from smearscan.pipelines.blood.view import VIEW_PX, Floats
 
 
-def _store_small(graph: onnx.GraphProto) -> None:
-    """The runtime widens the weights once, on loading, and computes in 32 bits on every CPU."""
-    for tensor in [each for each in graph.initializer if len(each.dims) == 4]:
-        name, weights = tensor.name, numpy_helper.to_array(tensor)
-        step = np.maximum(np.abs(weights).max(axis=(1, 2, 3), keepdims=True) / 127, 1e-12)
-        graph.initializer.remove(tensor)
-        levels = np.rint(weights / step).astype(np.int8)
-        graph.initializer.append(numpy_helper.from_array(levels, f"{name}.levels"))
-        graph.initializer.append(numpy_helper.from_array(step, f"{name}.step"))
-        widen = helper.make_node("Cast", [f"{name}.levels"], [f"{name}.wide"], to=tensor.FLOAT)
-        graph.node.insert(0, helper.make_node("Mul", [f"{name}.wide", f"{name}.step"], [name]))
-        graph.node.insert(0, widen)
+class _Batches(quantization.CalibrationDataReader):
+    def __init__(self, batches: Iterable[Floats]) -> None:
+        self._inputs = ({"views": views} for views in batches)
+
+    def get_next(self) -> dict[str, Floats] | None:
+        return next(self._inputs, None)
+
+
+def export(network: torch.nn.Module, batches: Iterable[Floats], path: Path) -> None:
+    """`batches` of views show the range of each layer's values."""
+    with tempfile.TemporaryDirectory() as folder:
+        torch.onnx.export(
+            network.eval(),
+            (torch.zeros(1, VIEW_PX, VIEW_PX, 3),),
+            wide := Path(folder, "wide.onnx"),
+            input_names=["views"],
+            output_names=["vectors"],
+            dynamic_axes={"views": {0: "cells"}, "vectors": {0: "cells"}},
+            opset_version=17,
+            dynamo=False,
+        )
+        # The first layers, which were not trained here, lose five times as much by rounding.
+        nodes = onnx.load(wide).graph.node
+        quantization.quantize_static(
+            wide,
+            path,
+            _Batches(batches),
+            nodes_to_quantize=[node.name for node in nodes if re.match("/layer[234]", node.name)],
+            op_types_to_quantize=["Conv", "Add", "Relu"],
+            per_channel=True,
+            reduce_range=True,  # With eight-bit weights, sums overflow on processors without VNNI.
+            activation_type=quantization.QuantType.QUInt8,
+            calibrate_method=quantization.CalibrationMethod.Percentile,
+        )

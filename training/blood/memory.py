@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
+import onnxruntime
 import pandas as pd
-import torch
 from scipy.optimize import minimize_scalar
 from scipy.special import log_softmax
 
@@ -16,10 +16,11 @@ from smearscan.pipelines.field import Finding
 from smearscan.pipelines.learner import fingerprint
 from training.blood.cells import SIMULATED
 from training.blood.resnet import ResNet
-from training.blood.scenes import Scenes
-from training.precision import fast_arithmetic
+from training.blood.scenes import CLASSES, Scenes
 
 BATCHES, BATCH = 40, 50
+RARITY = {"immature_granulocyte": -1.0, "erythroblast": -0.5}
+"""Added to the logits: these are far rarer on slides than in training. Blasts get no discount."""
 UNFAMILIAR_SHARE = 0.005
 """Of training cells under random stains, this share counts as unfamiliar."""
 FINGERPRINT_RADII_UM = (3, 4.5, 6, 7.5, 9)
@@ -27,21 +28,24 @@ FINGERPRINT_RADII_UM = (3, 4.5, 6, 7.5, 9)
 
 def write_memory(network: ResNet, scenes: Scenes, fingerprints: set[str], path: Path) -> None:
     """Calibrated on fresh views of training cells as seen elsewhere, so on no scored cell."""
-    parts = []
-    with torch.inference_mode(), fast_arithmetic():
-        for views, labels in (scenes.batch(BATCH) for _ in range(BATCHES)):
-            parts.append((network(torch.from_numpy(views).float()).float().numpy(), labels))
+    session, parts = onnxruntime.InferenceSession(path.with_suffix(".onnx")), []
+    for views, labels in (scenes.batch(BATCH) for _ in range(BATCHES)):
+        parts.append((session.run(None, {"views": views.astype(np.float32)})[0], labels))
     vectors, labels = (np.concatenate(each) for each in zip(*parts, strict=True))
     weights, bias = network.head.weight.detach().numpy().T, network.head.bias.detach().numpy()
-    logits, wanted = vectors @ weights + bias, np.eye(len(LABELS))[labels]
+    logits, wanted = vectors @ weights + bias, np.eye(len(CLASSES))[labels]
     sharpness = minimize_scalar(
         lambda factor: -(log_softmax(factor * logits, axis=1) * wanted).sum(), bounds=(0.2, 5)
     ).x.item()
+    weights = weights * sharpness
+    bias = bias * sharpness + np.float32([RARITY.get(name, 0) for name in CLASSES])
+    vectors, labels = vectors[labels < len(LABELS)], labels[labels < len(LABELS)]
     likeness = unit(vectors) @ unit(vectors).T - np.eye(len(vectors))
     np.savez_compressed(
         path,
-        weights=weights * sharpness,
-        bias=bias * sharpness,
+        weights=weights[:, :-1],
+        bias=bias[:-1],
+        debris=np.append(weights[:, -1], bias[-1]),
         vectors=vectors.astype(np.float16),
         labels=labels.astype(np.uint8),
         least_likeness=np.quantile(likeness.max(axis=1), UNFAMILIAR_SHARE),

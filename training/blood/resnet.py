@@ -40,7 +40,7 @@ class ResNet(nn.Module):
             for n in range(4)
         )
         del self.layer4[1]  # It holds two fifths of the weights, and its maps are only 4×4.
-        self.head = nn.Linear(WIDTHS[-1], len(LABELS))
+        self.head = nn.Linear(WIDTHS[-1], len(LABELS) + 1)  # The last is for what is no cell.
         nn.init.zeros_(self.head.weight)
         self.to(memory_format=torch.channels_last)
 

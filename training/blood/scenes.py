@@ -13,10 +13,12 @@ from smearscan.pipelines.blood.embedding import LABELS
 from smearscan.pipelines.blood.view import VIEW_PX, Floats, glass_colour, stain_density
 from training.blood import reshape
 from training.blood.camera import as_seen_elsewhere, log_uniform
-from training.blood.cells import CYTOPLASM, GLASS, NUCLEUS, SIMULATED, TILE_PX, Cells
+from training.blood.cells import CYTOPLASM, DEPOSIT, GLASS, NUCLEUS, SIMULATED, TILE_PX, Cells
+from training.blood.debris import with_deposit
 from training.blood.repaint import graft, regrain, repaint
 
-SHARES = dict.fromkeys(LABELS, 0.7) | {
+CLASSES = (*LABELS, DEPOSIT)
+SHARES = dict.fromkeys(CLASSES, 0.7) | {
     "lymphocyte": 2.4,
     "monocyte": 1.7,
     "blast": 1.7,
@@ -48,15 +50,18 @@ class Scenes:
         self._shapes = {row: reshape.measure_shape(self.tiles[row]) for row in real.index}
         self._backdrops = [part.index.to_numpy() for _, part in real.groupby("laboratory")]
         self._restains = _restains(cells, real.index.to_numpy())
-        shares = np.array([SHARES[label] * (label in self._any) for label in LABELS])
+        shares = np.array([SHARES[label] * (label in self._any) for label in CLASSES])
         self._shares = shares / shares.sum()
 
     def batch(self, size: int) -> tuple[Floats, np.ndarray]:
-        labels = self.random.choice(len(LABELS), size, p=self._shares)
-        return np.stack([self.view(LABELS[label]) for label in labels]), labels
+        labels = self.random.choice(len(CLASSES), size, p=self._shares)
+        return np.stack([self.view(CLASSES[label]) for label in labels]), labels
 
     def view(self, label: str) -> Floats:
         chance, zoom = self.random.random(), np.exp(self.random.triangular(-0.32, 0, 0.35)).item()
+        if label == DEPOSIT and self.random.random() < 0.55:
+            ground = self._red_cells(zoom)
+            return as_seen_elsewhere(with_deposit(ground, self.random), self.random)
         if chance < PLAIN_SHARE:
             picture = self._turned(self.tiles[self._pick(self._any, label)], zoom**0.5, 2)
             return stain_density(picture / glass_colour(picture))

@@ -45,7 +45,8 @@ def main() -> None:
         scenes = Scenes(cells, table.index.to_numpy(), np.random.default_rng(seed))
         path = given.work / stage.name
         network = fit(network, scenes, stage.steps, stage.rate, path.with_suffix(".pt"))
-        export(network, path.with_suffix(".onnx"))
+        batches = (scenes.batch(32)[0].astype(np.float32) for _ in range(6))
+        export(network, batches, path.with_suffix(".onnx"))
         marks = set(fingerprints_of(given.data, table))
         write_memory(network, scenes, marks, path.with_suffix(".npz"))
 
