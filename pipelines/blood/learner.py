@@ -17,9 +17,9 @@ from smearscan.pipelines.model_file import Arrays
 TASK = "cell type"
 LEAST_TO_TEACH = 5
 """With fewer examples of a label than this, the laboratory has not shown what it looks like."""
-REHEARSAL = 3.0
+REHEARSAL = 40.0
 """What the remembered cells of each label weigh together, in cells of the laboratory."""
-STIFFNESS = 0.02
+STIFFNESS = 0.001
 MOST_WEIGHT = 50
 """A label weighs at most as much as this many cells, so that neutrophils do not drown the rest."""
 MOST_KNOWN = 200
@@ -64,6 +64,7 @@ class BloodLearner(Learner):
             "weights": weights,
             "bias": bias,
             "known": vectors[known].astype(np.float32),
+            "labels": labels[known].astype(np.int32),
             "kept": untaught,
         }
 
@@ -93,7 +94,7 @@ def _nearest_head(
         return value, (inputs.T @ misses).ravel() + STIFFNESS * flat
 
     start = np.zeros(inputs.shape[1] * len(LABELS))
-    found = minimize(cost, start, jac=True, method="L-BFGS-B", options={"maxiter": 60})
+    found = minimize(cost, start, jac=True, method="L-BFGS-B", options={"maxiter": 120})
     change = found.x.reshape(-1, len(LABELS))
     weights = change[:-1] / spread
     bias = 0.5 * change[-1] - middle @ weights

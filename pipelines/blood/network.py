@@ -37,15 +37,23 @@ class Head:
     def __init__(self, memory: Memory, arrays: Arrays | None = None) -> None:
         self._memory, self._arrays = memory, arrays
         self._known = unit(np.vstack([memory.vectors, *([arrays["known"]] if arrays else [])]))
+        self._labels = np.concatenate([memory.labels, *([arrays["labels"]] if arrays else [])])
 
     def probabilities(self, vectors: Floats) -> Floats:
         shipped = self._memory.probabilities(vectors)
         if not self._arrays:
             return shipped
         adapted = softmax(vectors @ self._arrays["weights"] + self._arrays["bias"], axis=-1)
-        # A laboratory cannot take away a label of which it gave no examples.
-        kept = self._arrays["kept"][shipped.argmax(axis=-1, keepdims=True)]
-        return np.where(kept, shipped, adapted)
+        old, new = (each.argmax(axis=-1, keepdims=True) for each in (shipped, adapted))
+        # A label of which the laboratory gave no examples is taken only from a cell that is more
+        # like one of the laboratory's own than like any remembered cell of that label.
+        likeness = unit(vectors) @ self._known.T
+        local = np.arange(len(self._known)) >= len(self._memory.labels)
+        to_old, to_new = (
+            np.where(among, likeness, -1).max(axis=-1, keepdims=True)
+            for among in (~local & (self._labels == old), local & (self._labels == new))
+        )
+        return np.where(self._arrays["kept"][old] & (to_new < to_old + 1e-4), shipped, adapted)
 
     def call(self, vector: Floats) -> Call:
         chances = self.probabilities(vector)
@@ -110,7 +118,8 @@ def _read_adaptation(path: Path, network: Network) -> tuple[Arrays, dict[str, st
     shapes = {name: array.shape for name, array in model.arrays.items()}
     weights = network.memory.weights.shape
     known = (*shapes.get("known", ())[:1], weights[0])
-    wanted = {"weights": weights, "bias": weights[1:], "kept": weights[1:], "known": known}
+    wanted = {"weights": weights, "bias": weights[1:], "kept": weights[1:]}
+    wanted |= {"known": known, "labels": known[:1]}
     if shapes != wanted or len(known) != 2:
         raise damaged(path)
     return model.arrays, model.identity
