@@ -13,7 +13,7 @@ from benchmarks.blood_cells import centre_of, labelled, read_field
 from smearscan.pipelines.blood.outlining import outline_cells
 from smearscan.pipelines.blood.view import Floats, transmittance
 from smearscan.pipelines.field import Field
-from training.blood.simulated import TRAINING_SEEDS, simulated_cells
+from training.blood.simulated import LOOKALIKE_SEEDS, TRAINING_SEEDS, simulated_cells
 
 TILE_UM, TILE_PX = 32.0, 192
 GLASS = 220
@@ -48,7 +48,8 @@ def training_cells(data: Path, cache: Path) -> Cells:
 
 def _simulated_tiles() -> Iterator[tuple[str, np.ndarray]]:
     deposits = simulated_cells(TRAINING_SEEDS, 8, [DEPOSIT])
-    for label, field in chain(simulated_cells(TRAINING_SEEDS), deposits):
+    lookalikes = simulated_cells(LOOKALIKE_SEEDS, 4, ["blast", "lymphocyte"])
+    for label, field in chain(simulated_cells(TRAINING_SEEDS), deposits, lookalikes):
         yield label, np.pad(_colours(field, centre_of(field)), ((0, 0), (0, 0), (0, 1)))
 
 

@@ -42,7 +42,7 @@ class Scenes:
         self.laboratories = cells.table.laboratory.to_numpy()
         # The square root gives a laboratory's scarce examples of a label more than their share.
         weight = table.groupby(["laboratory", "label"]).label.transform("size") ** -0.5
-        weight *= np.where(table.laboratory == SIMULATED, 0.25, 1)
+        weight *= np.where(table.laboratory == SIMULATED, 0.35, 1)
         self._any = {label: weight[part.index] for label, part in table.groupby("label")}
         real = table[table.masked & (table.laboratory != SIMULATED)]
         weight = real.groupby(["laboratory", "label"]).label.transform("size") ** -0.6

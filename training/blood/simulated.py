@@ -11,6 +11,7 @@ from smearscan.simulators.settings import BLOOD_OPTICS, START_UM
 from smearscan.simulators.slides import make_slide
 
 TRAINING_SEEDS = range(9000, 9030)
+LOOKALIKE_SEEDS = range(9030, 9100)
 PORTRAIT_UM = 32
 
 

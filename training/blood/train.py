@@ -2,9 +2,8 @@
 
     python -m training.blood.train DATA WORK
 
-WORK gets two networks: `without-bcisc`, and
-`cells`, which goes on from it with BCISC added and is the one to copy to pipelines/blood.
-Neither sees Zheng's cells or the held-out fifth of Barcelona and Munich. A stopped run resumes.
+Each stage goes on from the last and writes its network to WORK. `cells` is the one to copy to
+pipelines/blood. None sees Zheng's cells or the held-out fifth of Barcelona and Munich. A stopped run resumes.
 """
 
 import argparse
@@ -30,7 +29,11 @@ class Stage:
     without: str = ""
 
 
-STAGES = (Stage("without-bcisc", 3000, 8e-4, "bcisc"), Stage("cells", 2000, 4e-4))
+STAGES = (
+    Stage("without-bcisc", 3000, 8e-4, "bcisc"),
+    Stage("with-bcisc", 2000, 4e-4),
+    Stage("cells", 350, 1e-4),
+)
 
 
 def main() -> None:
