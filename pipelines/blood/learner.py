@@ -6,7 +6,7 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import log_softmax
 
-from smearscan.pipelines.blood.embedding import LABELS, Memory, Network, shipped_network
+from smearscan.pipelines.blood.embedding import LABELS, Network, shipped_network
 from smearscan.pipelines.blood.network import Head, vector_of
 from smearscan.pipelines.blood.outlining import outline_cells
 from smearscan.pipelines.blood.view import Floats, cell_view
@@ -50,11 +50,12 @@ class BloodLearner(Learner):
         vectors = np.reshape([each.vector for each in examples], (-1, len(memory.weights)))
         counts = np.bincount(labels, minlength=len(LABELS))
         remembered = np.bincount(memory.labels)[memory.labels]
-        weights, bias = _nearest_head(
-            memory,
+        weights, bias = nearest_head(
+            (memory.weights, memory.bias),
             np.vstack([vectors, memory.vectors]).astype(np.float32),
-            np.concatenate([labels, memory.labels]),
+            np.eye(len(LABELS))[np.concatenate([labels, memory.labels])],
             np.concatenate([np.minimum(1, MOST_WEIGHT / counts[labels]), REHEARSAL / remembered]),
+            STIFFNESS,
         )
         untaught = counts < LEAST_TO_TEACH
         known = np.concatenate(
@@ -77,25 +78,29 @@ class BloodLearner(Learner):
         return self._network.memory.fingerprints
 
 
-def _nearest_head(
-    memory: Memory, vectors: Floats, labels: np.ndarray, shares: np.ndarray
+def nearest_head(
+    head: tuple[Floats, Floats],
+    vectors: Floats,
+    wanted: np.ndarray,
+    shares: np.ndarray,
+    stiffness: float,
 ) -> tuple[Floats, Floats]:
-    """Logistic regression whose penalty is the distance from the shipped weights, not from 0."""
-    middle = memory.vectors.mean(axis=0)
-    spread = np.sqrt(memory.vectors.var(axis=0).sum())
+    """Logistic regression whose penalty is the distance from `head`, not from 0."""
+    middle = vectors.mean(axis=0)
+    spread = np.sqrt(vectors.var(axis=0).sum())
     inputs = np.column_stack([(vectors - middle) / spread, np.full(len(vectors), 0.5, np.float32)])
-    shipped, wanted = vectors @ memory.weights + memory.bias, np.eye(len(LABELS))[labels]
+    shipped = vectors @ head[0] + head[1]
 
     def cost(flat: np.ndarray) -> tuple[float, np.ndarray]:
         change = flat.reshape(-1, len(LABELS)).astype(np.float32)
         logs = log_softmax(shipped + inputs @ change, axis=1)
         misses = (shares[:, None] * (np.exp(logs) - wanted)).astype(np.float32)
-        value = STIFFNESS * (flat @ flat) / 2 - shares @ (logs * wanted).sum(axis=1)
-        return value, (inputs.T @ misses).ravel() + STIFFNESS * flat
+        value = stiffness * (flat @ flat) / 2 - shares @ (logs * wanted).sum(axis=1)
+        return value, (inputs.T @ misses).ravel() + stiffness * flat
 
     start = np.zeros(inputs.shape[1] * len(LABELS))
     found = minimize(cost, start, jac=True, method="L-BFGS-B", options={"maxiter": 120})
     change = found.x.reshape(-1, len(LABELS))
     weights = change[:-1] / spread
     bias = 0.5 * change[-1] - middle @ weights
-    return (memory.weights + weights).astype(np.float32), (memory.bias + bias).astype(np.float32)
+    return (head[0] + weights).astype(np.float32), (head[1] + bias).astype(np.float32)

@@ -17,6 +17,7 @@ SETTLED = 0.9
 """A cell called this surely at first sight is not looked at from other sides."""
 SURE = 0.85
 POSSIBLE_BLAST = 0.1
+LOCAL_LEAD = 0.02
 POSSIBLE_DEBRIS, SURE_DEBRIS = 0.2, 0.7
 
 
@@ -45,15 +46,17 @@ class Head:
             return shipped
         adapted = softmax(vectors @ self._arrays["weights"] + self._arrays["bias"], axis=-1)
         old, new = (each.argmax(axis=-1, keepdims=True) for each in (shipped, adapted))
-        # A label of which the laboratory gave no examples is taken only from a cell that is more
-        # like one of the laboratory's own than like any remembered cell of that label.
+        # A label of which the laboratory gave no examples is taken only from a cell that is
+        # clearly more like one of the laboratory's own than like any remembered cell of that label.
         likeness = unit(vectors) @ self._known.T
         local = np.arange(len(self._known)) >= len(self._memory.labels)
         to_old, to_new = (
             np.where(among, likeness, -1).max(axis=-1, keepdims=True)
             for among in (~local & (self._labels == old), local & (self._labels == new))
         )
-        return np.where(self._arrays["kept"][old] & (to_new < to_old + 1e-4), shipped, adapted)
+        return np.where(
+            self._arrays["kept"][old] & (to_new < to_old + LOCAL_LEAD), shipped, adapted
+        )
 
     def call(self, vector: Floats) -> Call:
         chances = self.probabilities(vector)

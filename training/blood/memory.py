@@ -7,11 +7,13 @@ import numpy as np
 import onnxruntime
 import pandas as pd
 from scipy.optimize import minimize_scalar
-from scipy.special import log_softmax
+from scipy.special import log_softmax, softmax
 
 from benchmarks.blood_cells import centre_of, read_field
 from smearscan.pipelines.blood.embedding import LABELS
+from smearscan.pipelines.blood.learner import nearest_head
 from smearscan.pipelines.blood.network import unit
+from smearscan.pipelines.blood.view import Floats
 from smearscan.pipelines.field import Finding
 from smearscan.pipelines.learner import fingerprint
 from training.blood.cells import SIMULATED
@@ -37,19 +39,42 @@ def write_memory(network: ResNet, scenes: Scenes, fingerprints: set[str], path: 
     sharpness = minimize_scalar(
         lambda factor: -(log_softmax(factor * logits, axis=1) * wanted).sum(), bounds=(0.2, 5)
     ).x.item()
-    weights = weights * sharpness
-    bias = bias * sharpness + np.float32([RARITY.get(name, 0) for name in CLASSES])
+    weights, bias = weights * sharpness, bias * sharpness
+    debris = np.append(weights[:, -1], bias[-1])
     vectors, labels = vectors[labels < len(LABELS)], labels[labels < len(LABELS)]
+    weights, bias = _with_simulated((weights[:, :-1], bias[:-1]), vectors, scenes, session)
     likeness = unit(vectors) @ unit(vectors).T - np.eye(len(vectors))
     np.savez_compressed(
         path,
-        weights=weights[:, :-1],
-        bias=bias[:-1],
-        debris=np.append(weights[:, -1], bias[-1]),
+        weights=weights,
+        bias=bias + np.float32([RARITY.get(name, 0) for name in LABELS]),
+        debris=debris,
         vectors=vectors.astype(np.float16),
         labels=labels.astype(np.uint8),
         least_likeness=np.quantile(likeness.max(axis=1), UNFAMILIAR_SHARE),
         fingerprints=np.array(sorted(fingerprints), "S16"),
+    )
+
+
+def _with_simulated(
+    head: tuple[Floats, Floats],
+    vectors: Floats,
+    scenes: Scenes,
+    session: onnxruntime.InferenceSession,
+) -> tuple[Floats, Floats]:
+    """Drawn cells are few among the scenes, and a healthy simulated smear must show no blast.
+
+    The answers for `vectors` are held as they are.
+    """
+    views = (scenes.plain(row)[None] for row in scenes.simulated.index)
+    drawn = np.vstack([session.run(None, {"views": view})[0] for view in views])
+    truths = np.eye(len(LABELS))[scenes.simulated.map(LABELS.index).to_numpy(int)]
+    return nearest_head(
+        head,
+        np.vstack([drawn, vectors]),
+        np.vstack([truths, softmax(vectors @ head[0] + head[1], axis=1)]),
+        np.repeat([1, 2], [len(drawn), len(vectors)]),
+        stiffness=0.02,
     )
 
 

@@ -39,6 +39,7 @@ class Scenes:
     def __init__(self, cells: Cells, rows: np.ndarray, random: Generator) -> None:
         self.tiles, self.random = cells.tiles, random
         table = cells.table.loc[rows]
+        self.simulated = table.label[(table.laboratory == SIMULATED) & (table.label != DEPOSIT)]
         self.laboratories = cells.table.laboratory.to_numpy()
         # The square root gives a laboratory's scarce examples of a label more than their share.
         weight = table.groupby(["laboratory", "label"]).label.transform("size") ** -0.5
@@ -63,8 +64,7 @@ class Scenes:
             ground = self._red_cells(zoom)
             return as_seen_elsewhere(with_deposit(ground, self.random), self.random)
         if chance < PLAIN_SHARE:
-            picture = self._turned(self.tiles[self._pick(self._any, label)], zoom**0.5, 2)
-            return stain_density(picture / glass_colour(picture))
+            return self.plain(self._pick(self._any, label), zoom**0.5)
         if chance < PLAIN_SHARE + MOVED_SHARE and label in self._masked:
             return as_seen_elsewhere(self._composed(label, zoom), self.random)
         row = self._pick(self._any, label)
@@ -72,6 +72,10 @@ class Scenes:
             self._turned(self.tiles[row], zoom, 3), self.laboratories[row], self.random
         )
         return as_seen_elsewhere(self._restained(picture, row), self.random)
+
+    def plain(self, row: int, zoom: float = 1) -> Floats:
+        picture = self._turned(self.tiles[row], zoom, 2)
+        return stain_density(picture / glass_colour(picture))
 
     def _pick(self, weights: dict, label: str) -> int:
         weight = weights[label].to_numpy()
