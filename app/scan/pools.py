@@ -11,6 +11,8 @@ MOST_THREADS = 4
 """Beyond this, threads mostly wait for Python's lock."""
 FIELDS_A_PROCESS = 50
 """Fewer do not repay a process's start."""
+LONG_JOB_FIELDS = 500
+"""From here on processes win even on a few cores, as crowded fields hold Python's lock."""
 
 
 @dataclass(frozen=True)
@@ -29,9 +31,10 @@ def open_pool(fields: int, scheduler: str | None = None) -> Iterator[Pool]:
 
     cores = loky.cpu_count()
     processes = min(cores, fields // FIELDS_A_PROCESS)
-    if processes > MOST_THREADS:
+    if processes > (1 if fields >= LONG_JOB_FIELDS else MOST_THREADS):
         # Unlike multiprocessing, loky does not run the caller's script again in each process.
-        executor, workers = loky.ProcessPoolExecutor(processes), processes
+        executor = loky.ProcessPoolExecutor(processes, env={"OPENBLAS_NUM_THREADS": "1"})
+        workers = processes
     else:
         workers = min(cores, MOST_THREADS)
         executor = ThreadPoolExecutor(workers, thread_name_prefix="analyse")

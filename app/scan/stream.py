@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 
+from threadpoolctl import threadpool_limits
+
 from smearscan.app.case.packing import PackedField
 from smearscan.app.case.writer import CaseWriter
 from smearscan.app.images.reading import UnreadableImage
@@ -26,6 +28,8 @@ class Stream:
         self.enough = ledger.enough(exactly=True)
         self._waiting: deque[Future[bool]] = deque()
         self._storing = ThreadPoolExecutor(1, thread_name_prefix="store")
+        # Fields already fill the cores, and BLAS's idle threads would spin on them.
+        self._blas = threadpool_limits(1, "blas")
 
     def put(self, key: str, work: Future[PackedField], retaken: int | None = None) -> None:
         """Blocks while the queue is full, so no field is ever dropped."""
@@ -46,6 +50,7 @@ class Stream:
     def close(self) -> None:
         """Fields that are under way are still stored, whatever ended the scan."""
         self._storing.shutdown()
+        self._blas.restore_original_limits()
 
     def _store(self, key: str, work: Future[PackedField], retaken: int | None) -> bool:
         try:

@@ -3,7 +3,8 @@
     python -m training.blood.train DATA WORK
 
 Each stage goes on from the last and writes its network to WORK. `cells` is the one to copy to
-pipelines/blood. None sees Zheng's cells or the held-out fifth of Barcelona and Munich. A stopped run resumes.
+pipelines/blood. None sees Zheng's cells or the held-out fifth of Barcelona and Munich.
+A stopped run resumes.
 """
 
 import argparse
