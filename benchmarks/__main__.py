@@ -1,4 +1,4 @@
-"""Every benchmark of speed and memory, each in a process of its own. It takes about two hours.
+"""Every benchmark of speed and memory, each in a process of its own. It takes about an hour.
 
 Run nothing else meanwhile. The window's needs a display.
 """
