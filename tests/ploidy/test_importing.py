@@ -88,7 +88,7 @@ def test_any_values_come_back_exactly(tmp_path_factory, values, separator, mark)
         ("id,dna_index\n1,1,02\n", "line 2 has more values"),
         ("di,DI\n1,2\n", "two columns"),
         ("c\n1.0\n1.02\n", "name the column dna_index"),
-        (gzip.compress(b"c\n" + b"2\n" * 999)[:-9], "Cannot read"),
+        (gzip.compress(b"c\n" + b"2\n" * 999, mtime=0)[:-9], "Cannot read"),
         (b"PK\x03\x04 cut short", "Cannot read"),
         (bytes(range(256)), "no header row"),
     ],
