@@ -17,7 +17,7 @@ from smearscan.pipelines.model_file import Arrays
 TASK = "cell type"
 LEAST_TO_TEACH = 5
 """With fewer examples of a label than this, the laboratory has not shown what it looks like."""
-REHEARSAL = 40.0
+REHEARSAL, UNTAUGHT_REHEARSAL = 3.0, 40.0
 """What the remembered cells of each label weigh together, in cells of the laboratory."""
 STIFFNESS = 0.001
 MOST_WEIGHT = 50
@@ -49,15 +49,16 @@ class BloodLearner(Learner):
         labels = np.array([LABELS.index(example.label) for example in examples], np.intp)
         vectors = np.reshape([each.vector for each in examples], (-1, len(memory.weights)))
         counts = np.bincount(labels, minlength=len(LABELS))
+        untaught = counts < LEAST_TO_TEACH
+        rehearsal = np.where(untaught, UNTAUGHT_REHEARSAL, REHEARSAL)[memory.labels]
         remembered = np.bincount(memory.labels)[memory.labels]
         weights, bias = nearest_head(
             (memory.weights, memory.bias),
             np.vstack([vectors, memory.vectors]).astype(np.float32),
             np.eye(len(LABELS))[np.concatenate([labels, memory.labels])],
-            np.concatenate([np.minimum(1, MOST_WEIGHT / counts[labels]), REHEARSAL / remembered]),
+            np.concatenate([np.minimum(1, MOST_WEIGHT / counts[labels]), rehearsal / remembered]),
             STIFFNESS,
         )
-        untaught = counts < LEAST_TO_TEACH
         known = np.concatenate(
             [np.flatnonzero(labels == n)[:MOST_KNOWN] for n in range(len(LABELS))]
         )

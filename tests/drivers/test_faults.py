@@ -129,7 +129,7 @@ def test_a_lamp_that_drifts_out_of_range_stops_the_scan(factor, message):
 def test_a_scan_with_random_faults_stores_every_field_at_its_true_place(seed, tmp_path):
     tally = faulty_scan(seed, tmp_path / "case")
     assert tally["faults struck"] > 0
-    assert tally["fields stored"] == 9
+    assert tally["fields stored"] == 12
     assert tally["pauses for a lasting fault"] == (seed % 4 == 0)
     assert not [name for name in +tally if name.startswith("fields") and name != "fields stored"]
     assert not tally["scans unfinished"]
