@@ -91,4 +91,4 @@ def test_stain_deposits_are_not_counted_as_cells():
 def test_a_laboratory_left_out_of_training(real_data):
     calls = calls_of(shipped_network(), scored_cells(real_data, "zheng"))
     assert calls.right.mean() >= 0.85
-    assert calls.blast[calls.truth == "lymphocyte"].mean() <= 0.055
+    assert calls.blast[calls.truth == "lymphocyte"].mean() <= 0.05

@@ -7,6 +7,7 @@ from smearscan.app.case.reader import Case
 from smearscan.app.case.review import Review
 from smearscan.app.learning import train as training
 from smearscan.app.learning.models import active_model
+from smearscan.pipelines.blood.finder import WEIGHTS
 from smearscan.pipelines.model_file import file_sha256, read_model, write_model
 from tests.cli import run
 from tests.learning.conftest import analyze, train
@@ -25,8 +26,8 @@ def test_a_model_learns_the_laboratory_and_its_case_names_it(lab, trained, signe
     assert share_right(case) > 0.9
     assert "present (shipped)" in comparison
     assert "it is better" in comparison
-    named = Case.open(case).info.model
-    assert (named["name"], named["sha256"]) == ("ours", file_sha256(model))
+    named = {"name": "ours", "sha256": file_sha256(model), "finder_sha256": file_sha256(WEIGHTS)}
+    assert Case.open(case).info.model == named
 
 
 def test_only_a_person_switches_models_and_one_step_goes_back(lab, tmp_path):
