@@ -19,7 +19,9 @@ def watching() -> Iterator[tuple[Listener, ScanControl]]:
     """A progress bar on stderr. Ctrl+C stops in good order; a second one stops at once."""
     console, control = Console(stderr=True, markup=False, highlight=False), ScanControl()
     columns = BarColumn(20), TextColumn("{task.description}", markup=False)
-    bar = Bar(*columns, console=console, transient=True, redirect_stdout=False)
+    bar = Bar(
+        *columns, console=console, refresh_per_second=4, transient=True, redirect_stdout=False
+    )
     task, printed_at, advice = bar.add_task("starting", total=None), -LINE_EVERY_S, ""
 
     def listen(event: Event) -> None:

@@ -14,11 +14,10 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.blood_cells import centre_of, outlined, scored_cells
-from benchmarks.markdown import print_table
+from benchmarks.markdown import print_table, share
 from smearscan.pipelines.blood.embedding import Network, shipped_network
 from smearscan.pipelines.blood.network import CellClassifier
 from smearscan.pipelines.field import Field, Finding
-from smearscan.pipelines.statistics import share_text
 from training.blood.simulated import simulated_cells
 
 Cells = Iterable[tuple[Field, Finding]]
@@ -55,10 +54,6 @@ def calibration_error(calls: pd.DataFrame) -> float:
     return float(gaps.abs().sum() / len(calls))
 
 
-def _share(truths: pd.Series) -> str:
-    return share_text(int(truths.sum()), len(truths))
-
-
 def _blast_rows(calls: dict[str, pd.DataFrame]) -> Iterator[tuple[str, str, str]]:
     munich = calls["Munich"]
     elsewhere = pd.concat(calls[name] for name in LEFT_OUT if name in calls)
@@ -71,7 +66,7 @@ def _blast_rows(calls: dict[str, pd.DataFrame]) -> Iterator[tuple[str, str, str]
         "simulated blasts": calls["simulated"].query("truth == 'blast'"),
     }
     for name, rows in groups.items():
-        yield name, _share(rows.blast), _share(rows.blast | rows.possible_blast)
+        yield name, share(rows.blast), share(rows.blast | rows.possible_blast)
 
 
 def _mistakes(calls: pd.DataFrame) -> str:
@@ -98,7 +93,7 @@ def main(argv: list[str] | None = None) -> None:
         (
             (
                 n,
-                *map(_share, (c.right, c.unsure, c.unsure[~c.right])),
+                *map(share, (c.right, c.unsure, c.unsure[~c.right])),
                 f"{calibration_error(c):.3f}",
             )
             for n, c in calls.items()
@@ -113,7 +108,7 @@ def main(argv: list[str] | None = None) -> None:
     print_table(
         ("right with the pixel size", "20 % too small", "20 % too large"),
         (
-            (n, *(_share(calls_of(networks[n], misjudged(cells[n], f)).right) for f in (0.8, 1.2)))
+            (n, *(share(calls_of(networks[n], misjudged(cells[n], f)).right) for f in (0.8, 1.2)))
             for n in ("Munich", *LEFT_OUT)
             if n in networks
         ),

@@ -15,7 +15,7 @@ import cv2
 import numpy as np
 import pandas as pd
 
-from benchmarks.defocus_stacks import share
+from benchmarks.markdown import share
 from smearscan.app.markdown import markdown
 from smearscan.configs.dna import DnaImaging
 from smearscan.configs.geometry import Region

@@ -14,14 +14,13 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.datasets import NUCLEI_PIXEL_UM, marked_nuclei, match
-from benchmarks.markdown import print_table
+from benchmarks.markdown import print_table, share
 from smearscan.configs.dna import DnaImaging
 from smearscan.pipelines.dna.analysis import DnaAnalyser
 from smearscan.pipelines.dna.defocus import DefocusJudge
 from smearscan.pipelines.dna.faint import outline_at, slope_energy
 from smearscan.pipelines.dna.patch import Patch
 from smearscan.pipelines.field import Field
-from smearscan.pipelines.statistics import share_text
 
 STACK_PIXEL_UM = {"smear": 0.3, "frame009": 0.47, "frame027": 0.47}
 SMEAR_NUCLEI_PX = (
@@ -36,10 +35,6 @@ TRAINED_ON = "000057.jpg"
 class Plane:
     field: Field
     points_px: np.ndarray
-
-
-def share(flags: pd.Series) -> str:
-    return share_text(int(flags.sum()), len(flags))
 
 
 def stack(data: Path, name: str) -> list[Plane]:

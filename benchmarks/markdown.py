@@ -2,6 +2,14 @@
 
 from collections.abc import Iterable, Sequence
 
+import pandas as pd
+
+from smearscan.pipelines.statistics import share_text
+
+
+def share(flags: pd.Series) -> str:
+    return share_text(int(flags.sum()), len(flags))
+
 
 def print_table(header: Sequence[object], rows: Iterable[Sequence[object]]) -> None:
     print()

@@ -16,8 +16,8 @@ from benchmarks.blood_sets import PIXEL_UM
 from benchmarks.commands import seconds_of, smearscan
 from benchmarks.markdown import print_table
 from smearscan.app.scan.analyzing import analyze
-from smearscan.app.scan.events import Event, FieldStored, ScanControl
 from smearscan.app.scan.request import AnalyzeRequest
+from tests.scan.rig import stopping_after
 
 
 def training_seconds(data: Path, cells: int, folder: Path) -> float:
@@ -35,14 +35,8 @@ def resuming_seconds(data: Path, fields: int, folder: Path) -> float:
     distinct = [cv2.imwrite(str(p), x) for p, x in zip(files, real_fields.oral(data), strict=False)]
     for number in range(len(distinct), len(files)):
         os.link(files[number % len(distinct)], files[number])
-    control, stored = ScanControl(), iter(range(1, len(files) + 1))
-
-    def listen(event: Event) -> None:
-        if isinstance(event, FieldStored) and next(stored) == fields:
-            control.stop()
-
     request = AnalyzeRequest(protocol="dna", paths=tuple(files), pixel_um=0.25, out=folder / "case")
-    return seconds_of(smearscan("analyze", "--resume", analyze(request, listen, control)))
+    return seconds_of(smearscan("analyze", "--resume", analyze(request, *stopping_after(fields))))
 
 
 def _rows(data: Path) -> Iterator[tuple[str, str]]:

@@ -1,4 +1,4 @@
-"""Sixteen-bit arithmetic, which is twice as fast on some processors and far slower on the rest."""
+"""Sixteen-bit arithmetic, which is faster on some processors and far slower on the rest."""
 
 import torch
 

@@ -59,14 +59,15 @@ def list_sources(
 
 def refuse_if_none_fits(sources: list[Source], protocol: Protocol[Any]) -> None:
     """Only decoding shows a cut file, or grey that was saved as colour."""
-    errors = []
+    first = None  # Only one is kept, as each holds on to its picture.
     for source in sources:
         try:
             _read_checked(source, protocol)
             return
         except UnreadableImage as error:
-            errors.append(error)
-    raise errors[0]
+            first = first or error
+    if first:
+        raise first
 
 
 def _read_checked(source: Source, protocol: Protocol[Any]) -> Picture:

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from smearscan.configs.calibration import Calibration
 from smearscan.configs.errors import UserError
+from smearscan.configs.geometry import pixel_size_um
 from smearscan.drivers.calibrate.measured import Measured, focus_here
 from smearscan.drivers.focus import FocusTracker
 from smearscan.drivers.microscope import Microscope
@@ -41,7 +42,7 @@ def measure_geometry(microscope: Microscope, _: Calibration) -> Measured:
         corner = places[-1]
     microscope.move_to(*microscope.limits.nearest_xy(start.x_um, start.y_um), start.z_um)
     (a, b), (c, d) = _fit(runs).tolist()
-    pixel_um = math.sqrt(abs(a * d - b * c))
+    pixel_um = pixel_size_um(((a, b), (c, d)))
     mirrored = a * d < b * c
     angle = math.degrees(math.atan2(-b - c, d - a) if mirrored else math.atan2(c - b, a + d))
     summary = (

@@ -7,6 +7,7 @@ import numpy as np
 
 from smearscan.pipelines.blood.overview import OVERVIEW_UM, Overview, balance, disc, resample
 from smearscan.pipelines.field import Field, Image
+from smearscan.pipelines.threshold import otsu
 
 CELL_UM = 0.1
 MARGIN_UM = 1.5
@@ -123,7 +124,3 @@ def published_nucleus(pixels: Image, body: Image) -> Image:
     for step in (cv2.MORPH_CLOSE, cv2.MORPH_OPEN):
         nucleus = cv2.morphologyEx(nucleus, step, disc(0.5, CELL_UM))
     return np.asarray(nucleus & body)
-
-
-def otsu(values: Image) -> float:
-    return cv2.threshold(values.reshape(1, -1), 0, 1, cv2.THRESH_OTSU)[0]

@@ -3,8 +3,9 @@
 import cv2
 import numpy as np
 
-from smearscan.pipelines.blood.cell import Sighting, otsu
+from smearscan.pipelines.blood.cell import Sighting
 from smearscan.pipelines.blood.overview import OVERVIEW_UM, Overview, resample
+from smearscan.pipelines.threshold import otsu
 
 _PIXEL_UM = 1.0
 _GLASS_REACH_UM = 30.0

@@ -5,9 +5,10 @@ import numpy as np
 from scipy import ndimage
 from skimage.segmentation import watershed
 
-from smearscan.pipelines.blood.cell import Sighting, box_around, otsu
+from smearscan.pipelines.blood.cell import Sighting, box_around
 from smearscan.pipelines.blood.overview import GLASS, OVERVIEW_UM, Overview, disc
 from smearscan.pipelines.field import Image
+from smearscan.pipelines.threshold import otsu
 
 SMALLEST_UM2 = 22.0
 _CYTOPLASM_UM = 5.0

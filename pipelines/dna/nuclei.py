@@ -29,8 +29,8 @@ class Nuclei:
     accepted: Mask
     leukocyte: Mask
     rejected: dict[str, Mask]
-    fragment: Mask
-    """Called an artefact, but at the field's edge, where a large nucleus looks like one."""
+    cut: Mask
+    """Rejected as cut, or as an artefact at the edge, where a large nucleus looks like one."""
     verified: Mask
     choice: NDArray[np.int64]
     """1 or 0 where a person chose the object as a reference cell or ruled it out, else -1."""
@@ -49,6 +49,7 @@ class Nuclei:
         for reason, mask in rejected.items():
             mask[~accepted] = reasons == reason
         corrected = objects["corrected"].to_numpy(bool)
+        fragment = rejected["artefact"] & (feature("edge_distance_um", np.inf) <= 0) & ~corrected
         doubt = np.maximum(feature("doublet_probability"), feature("artefact_probability"))
         hues = np.stack([feature("red_ratio", np.nan), feature("blue_ratio", np.nan)])
         if (usual := hues[:, accepted & ~np.isnan(hues[0])][:, :1000]).size:
@@ -64,7 +65,7 @@ class Nuclei:
             accepted=accepted,
             leukocyte=np.asarray(objects["label"]) == "leukocyte",
             rejected=rejected,
-            fragment=rejected["artefact"] & (feature("edge_distance_um", np.inf) <= 0) & ~corrected,
+            cut=rejected["cut"] | fragment,
             verified=objects["shown"].to_numpy(bool) | corrected,
             choice=objects["reference"].to_numpy(np.int64),
         )

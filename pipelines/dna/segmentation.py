@@ -8,6 +8,7 @@ from smearscan.configs.dna import HsvThresholds
 from smearscan.pipelines.dna.candidate import Candidate, Mask, margin_um
 from smearscan.pipelines.dna.light import Light
 from smearscan.pipelines.field import Field
+from smearscan.pipelines.threshold import otsu
 
 _PALEST_VALUE = 0.88
 """Keeps the automatic threshold out of the noise and vignetting of an empty field."""
@@ -50,14 +51,10 @@ def _dark(value: np.ndarray, limit: float | None) -> Mask:
     relative = value / max(float(np.percentile(value[::4, ::4], 75)), 1e-6)
     if limit is None:
         levels = (relative[::2, ::2].clip(0, 1) * 255).astype(np.uint8)
-        level = _otsu(levels)
+        level = otsu(levels)
         # Nuclei never cover so much: this is stained cytoplasm, and they lie darker within it.
         for _ in range(3):
             if level < 255 * _PALEST_VALUE and np.mean(levels <= level) > _MOST_COVER:
-                level = _otsu(levels[levels <= level])
+                level = otsu(levels[levels <= level])
         limit = min(level / 255 + 0.05, _PALEST_VALUE)
     return np.asarray(relative < limit)
-
-
-def _otsu(levels: np.ndarray) -> float:
-    return cv2.threshold(levels.reshape(1, -1), 0, 1, cv2.THRESH_OTSU)[0]

@@ -34,7 +34,7 @@ def _plenty(profile: DnaProfile | None) -> int:
 
 
 def could_matter(nuclei: Nuclei, dna_c: Values, event_c: float) -> Mask:
-    spoilt = nuclei.rejected["defocused"] | nuclei.rejected["cut"] | nuclei.fragment
+    spoilt = nuclei.rejected["defocused"] | nuclei.cut
     added = nuclei.accepted & ~nuclei.leukocyte & np.isnan(nuclei.iod)
     return (spoilt & (_highest_c(nuclei, dna_c) >= event_c)) | added
 
@@ -58,5 +58,4 @@ def plan_retakes(
 def _highest_c(nuclei: Nuclei, rough_c: Values) -> Values:
     """Blur spreads light and not density, so a blurred nucleus reads low, as does a cut one."""
     kept = np.interp(nuclei.defocus_um, *_KEPT)
-    cut = nuclei.rejected["cut"] | nuclei.fragment
-    return np.asarray(rough_c / np.where(cut, np.minimum(kept, 0.85), kept))
+    return np.asarray(rough_c / np.where(nuclei.cut, np.minimum(kept, 0.85), kept))

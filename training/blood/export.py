@@ -33,7 +33,7 @@ def export(network: torch.nn.Module, batches: Iterable[Floats], path: Path) -> N
             opset_version=17,
             dynamo=False,
         )
-        # The first layers, which were not trained here, lose five times as much by rounding.
+        # The first layers, which were not trained here, lose far more by rounding.
         nodes = onnx.load(wide).graph.node
         quantization.quantize_static(
             wide,
