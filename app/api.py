@@ -11,15 +11,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from smearscan.app.acquire import files
+from smearscan.app.acquire.draft import chosen_model
+from smearscan.app.acquire.file_fields import check_pixel_size
+from smearscan.app.acquire.request import AnalyzeRequest, ScanRequest
+from smearscan.app.acquire.resume import resume as resume_case
 from smearscan.app.case.reader import Case
 from smearscan.app.case.records import Identifiers
 from smearscan.app.case.table import in_source_pixels
-from smearscan.app.images.picture import as_picture
-from smearscan.app.scan import analyzing, resuming
-from smearscan.app.scan.request import AnalyzeRequest, ScanRequest
-from smearscan.app.scan.sources import check_pixel_size
-from smearscan.app.scan.starting import chosen_model
-from smearscan.app.scan.worker import Worker
+from smearscan.app.engine.worker import Worker
+from smearscan.app.io.images.decoded import as_decoded_image
 from smearscan.configs.errors import UserError
 from smearscan.configs.geometry import Region
 from smearscan.configs.settings import validate
@@ -63,7 +64,7 @@ def analyze_array(
     """The objects in one (H, W, 3) RGB or (H, W) grey image of 8 or 16 bits, rejected ones too."""
     check_pixel_size(pixel_um)
     try:
-        picture = as_picture(np.asarray(pixels))
+        picture = as_decoded_image(np.asarray(pixels))
     except UserError as error:
         raise UserError(f"The array cannot be analysed: {error}.") from error
     recipe = choose_recipe(protocol, settings_file=Path(settings_file) if settings_file else None)
@@ -80,7 +81,7 @@ def analyze(
     """Analyse image files or folders into a new case, as `smearscan analyze` does."""
     paths = [paths] if isinstance(paths, str | Path) else list(paths)
     values = _request_values(options) | {"paths": paths, "protocol": protocol, "out": out}
-    return analyzing.analyze(validate(AnalyzeRequest, values, "analyze()"))
+    return files.analyze(validate(AnalyzeRequest, values, "analyze()"))
 
 
 def scan(
@@ -93,7 +94,7 @@ def scan(
 ) -> Path:
     """Scan a slide into a new case, as `smearscan scan --headless` does."""
     # Only here, since reading cases and files must not load Micro-Manager.
-    from smearscan.app.scan import scanning
+    from smearscan.app.acquire.scan import scan as scan_slide
 
     if region is not None and (len(region) != 4 or not all(map(math.isfinite, region))):
         raise UserError(f"The region {region} is not four numbers. Give (x0, y0, x1, y1) in µm.")
@@ -103,12 +104,12 @@ def scan(
         "out": out,
         "region": None if region is None else Region.between(*region),
     }
-    return scanning.scan(validate(ScanRequest, values, "scan()"))
+    return scan_slide(validate(ScanRequest, values, "scan()"))
 
 
 def resume(case: PathLike) -> Path:
     """Finish a scan or an analysis that was interrupted."""
-    return resuming.resume(Path(case))
+    return resume_case(Path(case))
 
 
 def read_table(case: PathLike) -> pd.DataFrame:

@@ -14,7 +14,7 @@ from benchmarks import real_fields
 from benchmarks.commands import seconds_of, smearscan
 from benchmarks.markdown import print_table
 from smearscan.app import api
-from smearscan.app.images.reading import read_image
+from smearscan.app.io.images.reader import read_image
 
 RUNS = {
     "blood-jpeg": ("blood", real_fields.leukaemic_sized, 0.068, ".jpg", 40),

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.blood_sets import PIXEL_UM, read_rgb
-from smearscan.pipelines.blood.outlining import outline_cells
+from smearscan.pipelines.blood.segmentation import outline_cells
 from smearscan.pipelines.blood.view import Floats
 from smearscan.pipelines.field import Field, Finding
 

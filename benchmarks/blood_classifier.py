@@ -15,8 +15,8 @@ import pandas as pd
 
 from benchmarks.blood_cells import centre_of, outlined, scored_cells
 from benchmarks.markdown import print_table, share
+from smearscan.pipelines.blood.classifier import CellClassifier
 from smearscan.pipelines.blood.embedding import Network, shipped_network
-from smearscan.pipelines.blood.network import CellClassifier
 from smearscan.pipelines.field import Field, Finding
 from training.blood.simulated import simulated_cells
 

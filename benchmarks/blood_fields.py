@@ -12,8 +12,8 @@ from numpy.random import Generator
 
 from benchmarks.blood_sets import PIXEL_UM, held_out, read_mask, read_rgb
 from benchmarks.datasets import MarkedField
-from smearscan.pipelines.blood.outlining import outline_cells
 from smearscan.pipelines.blood.overview import balance, overview_of, resample
+from smearscan.pipelines.blood.segmentation import outline_cells
 from smearscan.pipelines.field import Field
 
 COMPOSED_UM = 0.15

@@ -12,9 +12,9 @@ from benchmarks.datasets import match
 from benchmarks.focus_runs import SHARP_UM
 from benchmarks.markdown import print_table
 from benchmarks.memory import PeakMemory
+from smearscan.app.acquire.request import ScanRequest
+from smearscan.app.acquire.scan import instrument_for, scan
 from smearscan.app.case.reader import Case
-from smearscan.app.scan.request import ScanRequest
-from smearscan.app.scan.scanning import instrument_for, scan
 from smearscan.configs.geometry import Region
 from smearscan.drivers.microscope import open_microscope
 from smearscan.simulators import truth

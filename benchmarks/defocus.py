@@ -16,13 +16,13 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.markdown import share
-from smearscan.app.markdown import markdown
+from smearscan.app.io.markdown import markdown
 from smearscan.configs.dna import DnaImaging
 from smearscan.configs.geometry import Region
 from smearscan.pipelines.dna.analysis import DnaAnalyser
 from smearscan.pipelines.dna.defocus import DefocusJudge
-from smearscan.pipelines.dna.gold_standard import IN_FOCUS_UM
 from smearscan.pipelines.dna.patch import Patch
+from smearscan.pipelines.dna.published.gold_standard import IN_FOCUS_UM
 from smearscan.pipelines.field import Field
 from smearscan.simulators.imaging import portrait
 from smearscan.simulators.settings import Optics

@@ -10,7 +10,7 @@ import pandas as pd
 
 from benchmarks.markdown import print_table
 from smearscan.configs.dna import DnaImaging
-from smearscan.pipelines.dna import network
+from smearscan.pipelines.dna import finder_network
 from smearscan.pipelines.dna.analysis import DnaAnalyser
 from smearscan.pipelines.dna.densitometry import slide_iod
 from smearscan.pipelines.field import Field, Finding, Illumination
@@ -179,7 +179,7 @@ def main(argv: list[str] | None = None) -> None:
     parser.add_argument("--slides", type=int, default=2, help="for each condition")
     parser.add_argument("--fields", type=int, default=30, help="for each slide")
     parser.add_argument("--seed", type=int, default=100)
-    parser.add_argument("--weights", type=Path, default=network.WEIGHTS.parent)
+    parser.add_argument("--weights", type=Path, default=finder_network.WEIGHTS.parent)
     cv2.setNumThreads(1)
     report(run(parser.parse_args(argv)))
 

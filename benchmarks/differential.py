@@ -13,9 +13,9 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.markdown import print_table
+from smearscan.app.acquire.request import ScanRequest
+from smearscan.app.acquire.scan import scan
 from smearscan.app.case.reader import Case
-from smearscan.app.scan.request import ScanRequest
-from smearscan.app.scan.scanning import scan
 from smearscan.configs.blood import BloodProfile
 from smearscan.configs.geometry import Region
 from smearscan.pipelines.blood.differential import LEUKOCYTES, Tally, counted_enough

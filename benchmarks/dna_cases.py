@@ -15,10 +15,10 @@ import pandas as pd
 
 from benchmarks.datasets import match
 from benchmarks.markdown import print_table
+from smearscan.app.acquire.request import ScanRequest
+from smearscan.app.acquire.scan import instrument_for, scan
 from smearscan.app.case.reader import Case
-from smearscan.app.scan.events import Event, FieldStored
-from smearscan.app.scan.request import ScanRequest
-from smearscan.app.scan.scanning import instrument_for, scan
+from smearscan.app.engine.events import Event, FieldStored
 from smearscan.configs.geometry import Region
 from smearscan.drivers.microscope import open_microscope
 from smearscan.pipelines.protocol import Assessment

@@ -14,12 +14,12 @@ import numpy as np
 
 from benchmarks.markdown import print_table
 from benchmarks.watching import place_of, simulated, watch
+from smearscan.app.acquire.request import ScanRequest
+from smearscan.app.acquire.resume import resume
+from smearscan.app.acquire.route import Plan, Route
+from smearscan.app.acquire.scan import scan
 from smearscan.app.case.reader import Case
-from smearscan.app.scan.request import ScanRequest
-from smearscan.app.scan.resuming import resume
-from smearscan.app.scan.route import Plan, Route
-from smearscan.app.scan.scanning import scan
-from smearscan.app.scan.stream import Interrupted
+from smearscan.app.engine.stream import Interrupted
 from smearscan.configs.geometry import Region
 from smearscan.drivers.frame import Position
 from smearscan.simulators import truth

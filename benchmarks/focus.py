@@ -13,10 +13,10 @@ from benchmarks import focus_rivals as rivals
 from benchmarks.focus_runs import SHARP_UM, Run, Strategy, run_rival, square
 from benchmarks.markdown import print_table
 from benchmarks.watching import place_of, simulated, watch
+from smearscan.app.acquire.request import ScanRequest
+from smearscan.app.acquire.scan import scan
 from smearscan.app.case.reader import Case
-from smearscan.app.scan.request import ScanRequest
-from smearscan.app.scan.scanning import scan
-from smearscan.drivers.focus import FocusTracker
+from smearscan.drivers.focus.tracker import FocusTracker
 from smearscan.drivers.microscope import Microscope
 from smearscan.simulators import truth
 

@@ -19,7 +19,7 @@ from benchmarks.second_stand import Stand
 from benchmarks.watching import place_of, simulated, watch
 from smearscan.configs.geometry import Region
 from smearscan.configs.instrument import load_instrument
-from smearscan.drivers.focus import FocusTracker
+from smearscan.drivers.focus.tracker import FocusTracker
 from smearscan.drivers.microscope import open_microscope
 from smearscan.simulators import truth
 from smearscan.simulators.objects import SlideObject

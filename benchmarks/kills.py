@@ -25,14 +25,14 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from benchmarks.markdown import print_table
+from smearscan.app.acquire.files import analyze
+from smearscan.app.acquire.request import AnalyzeRequest, ScanRequest
+from smearscan.app.acquire.resume import resume
+from smearscan.app.acquire.scan import scan
 from smearscan.app.case import files
-from smearscan.app.case.checking import find_damage
+from smearscan.app.case.integrity import find_damage
 from smearscan.app.case.reader import Case
-from smearscan.app.scan.analyzing import analyze
-from smearscan.app.scan.events import Event, FieldStored
-from smearscan.app.scan.request import AnalyzeRequest, ScanRequest
-from smearscan.app.scan.resuming import resume
-from smearscan.app.scan.scanning import scan
+from smearscan.app.engine.events import Event, FieldStored
 from smearscan.configs.durable import PARTIAL
 from smearscan.configs.errors import UserError
 from tests.scan import rig

@@ -25,7 +25,7 @@ from benchmarks.datasets import MarkedField, match
 from benchmarks.markdown import print_table
 from smearscan.configs.blood import BloodSettings
 from smearscan.pipelines.blood.cell import Cell
-from smearscan.pipelines.blood.outlining import outline_cells
+from smearscan.pipelines.blood.segmentation import outline_cells
 from smearscan.pipelines.field import Field
 from smearscan.pipelines.statistics import share_text
 

@@ -14,7 +14,7 @@ import numpy as np
 from scipy.stats import binomtest
 
 from benchmarks.markdown import print_table
-from smearscan.app.scan.sightings import SINGLE, Sighting, Sightings
+from smearscan.app.engine.merging import SINGLE, Sighting, Sightings
 from smearscan.configs.geometry import Region
 from smearscan.configs.instrument import load_instrument
 from smearscan.drivers.manual import HandTracker, HandView

@@ -12,7 +12,7 @@ import numpy as np
 from benchmarks.datasets import NUCLEI_PIXEL_UM, MarkedField, marked_nuclei, match
 from benchmarks.markdown import print_table
 from smearscan.configs.dna import DnaImaging
-from smearscan.pipelines.dna import network
+from smearscan.pipelines.dna import finder_network
 from smearscan.pipelines.dna.analysis import DnaAnalyser
 from smearscan.pipelines.field import Finding
 
@@ -91,7 +91,9 @@ def main(argv: list[str] | None = None) -> None:
     parser.add_argument(
         "--scale", type=float, default=1, help="misstate the pixel size by this factor"
     )
-    parser.add_argument("--weights", type=Path, default=network.WEIGHTS.parent, help="a folder")
+    parser.add_argument(
+        "--weights", type=Path, default=finder_network.WEIGHTS.parent, help="a folder"
+    )
     options = parser.parse_args(argv)
     cv2.setNumThreads(1)
     analyser = DnaAnalyser(DnaImaging(segmentation=options.segmentation), weights=options.weights)

@@ -17,7 +17,7 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.markdown import print_table
-from smearscan.app.ploidy.importing import ploidy
+from smearscan.app.studies.ploidy.cytometer_table import ploidy
 from smearscan.pipelines.registry import build_protocol, choose_recipe
 
 

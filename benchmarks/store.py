@@ -20,15 +20,15 @@ from tempfile import TemporaryDirectory
 
 from benchmarks.markdown import print_table
 from benchmarks.memory import PeakMemory
+from smearscan.app.acquire.request import ScanRequest
+from smearscan.app.acquire.scan import scan
 from smearscan.app.case import files
-from smearscan.app.case.packing import pack_field
+from smearscan.app.case.packed_field import pack_field
 from smearscan.app.case.reader import Case
 from smearscan.app.case.repacking import pack_again
 from smearscan.app.case.review import Review
 from smearscan.app.case.writer import CaseWriter
 from smearscan.app.exports import FORMATS
-from smearscan.app.scan.request import ScanRequest
-from smearscan.app.scan.scanning import scan
 from smearscan.configs.geometry import Region
 
 Clock = Callable[[], float]

@@ -15,8 +15,8 @@ from benchmarks import real_fields
 from benchmarks.blood_sets import PIXEL_UM
 from benchmarks.commands import seconds_of, smearscan
 from benchmarks.markdown import print_table
-from smearscan.app.scan.analyzing import analyze
-from smearscan.app.scan.request import AnalyzeRequest
+from smearscan.app.acquire.files import analyze
+from smearscan.app.acquire.request import AnalyzeRequest
 from tests.scan.rig import stopping_after
 
 

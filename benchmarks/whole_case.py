@@ -18,9 +18,9 @@ from benchmarks.focus_rivals import focus_map
 from benchmarks.focus_runs import move_into_focus, run_rival, square
 from benchmarks.markdown import print_table
 from benchmarks.watching import simulated
+from smearscan.app.acquire.request import ScanRequest
+from smearscan.app.acquire.scan import scan
 from smearscan.app.case.reader import Case
-from smearscan.app.scan.request import ScanRequest
-from smearscan.app.scan.scanning import scan
 
 CASES = {"healthy": "blood", "leukaemic": "blood", "aneuploid": "dna"}
 FRAMES_TIMED = 4

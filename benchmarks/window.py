@@ -24,11 +24,11 @@ from PyQt6.QtWidgets import QApplication
 
 from benchmarks.markdown import print_table
 from benchmarks.store import CROWDED, repeated, scanned
-from smearscan.app.scan.events import Event, FieldStored, Progress
-from smearscan.app.scan.request import ScanRequest
-from smearscan.app.scan.scanning import scan
+from smearscan.app.acquire.request import ScanRequest
+from smearscan.app.acquire.scan import scan
+from smearscan.app.engine.events import Event, FieldStored, Progress
 from smearscan.app.window.review.page import ReviewPage
-from smearscan.app.window.review.signing import SignDialog
+from smearscan.app.window.review.signoff import SignDialog
 from smearscan.app.window.scan.canvas import FieldCanvas
 from smearscan.app.window.scan.feed import Feed
 from smearscan.app.window.scan.monitor import REDRAW_MS

@@ -10,7 +10,7 @@ from smearscan.configs.errors import UserError
 from smearscan.configs.instrument import Instrument
 from smearscan.drivers.faults import Halted, Hung, finish, start
 from smearscan.drivers.frame import Pixels
-from smearscan.drivers.mmcore import Core
+from smearscan.drivers.micromanager.core import Core
 
 DEPTHS = (8, 10, 12, 14, 16)
 

@@ -10,14 +10,14 @@ from smearscan.configs.calibration import Calibration, load_calibration
 from smearscan.configs.errors import UserError
 from smearscan.configs.geometry import Matrix, Region, pixel_size_um
 from smearscan.configs.instrument import Instrument
-from smearscan.drivers import core as cores
 from smearscan.drivers.camera import Camera
 from smearscan.drivers.faults import Glitch, HardwareFault, finish, persist, start
 from smearscan.drivers.frame import Frame, Position
 from smearscan.drivers.frame_checks import FrameChecks
 from smearscan.drivers.limits import Limits
-from smearscan.drivers.locking import locked
-from smearscan.drivers.mmcore import Core
+from smearscan.drivers.lock import locked
+from smearscan.drivers.micromanager import configuration as cores
+from smearscan.drivers.micromanager.core import Core
 from smearscan.drivers.stage import TAKE_UP_UM, Stage, has_moved
 
 __all__ = ["Frame", "Microscope", "open_microscope"]

@@ -12,7 +12,7 @@ from smearscan.configs.instrument import Instrument
 from smearscan.drivers.faults import Glitch, Halted, finish, start
 from smearscan.drivers.frame import Position
 from smearscan.drivers.limits import Limits
-from smearscan.drivers.mmcore import Core, FocusDirection
+from smearscan.drivers.micromanager.core import Core, FocusDirection
 from smearscan.drivers.pace import Pace
 
 POLL_S = 0.001

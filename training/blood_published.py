@@ -9,10 +9,10 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.blood_sets import PIXEL_UM
-from smearscan.app.blood.measuring import measure_folder
-from smearscan.app.blood.tables import PublishedTables
-from smearscan.pipelines.blood.outlining import FINDERS
-from smearscan.pipelines.blood.published_classifiers import weights_file
+from smearscan.app.studies.blood.cell_features import measure_folder
+from smearscan.app.studies.blood.tables import PublishedTables
+from smearscan.pipelines.blood.published.classifiers import weights_file
+from smearscan.pipelines.blood.segmentation import FINDERS
 
 
 def main() -> None:

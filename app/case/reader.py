@@ -14,7 +14,7 @@ import pandas as pd
 
 from smearscan.app.case import database, files, pictures, rows, summary
 from smearscan.app.case.index import CaseIndex
-from smearscan.app.case.packing import Box
+from smearscan.app.case.packed_field import Box
 from smearscan.app.case.pictures import Crop
 from smearscan.app.case.table import ObjectTable
 from smearscan.configs.errors import UserError

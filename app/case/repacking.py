@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from smearscan.app.case import pictures
-from smearscan.app.case.packing import PackedField
+from smearscan.app.case.packed_field import PackedField
 from smearscan.app.case.reader import Case
 from smearscan.pipelines.field import Finding
 

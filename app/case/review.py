@@ -9,10 +9,10 @@ import numpy as np
 import pandas as pd
 
 from smearscan.app.case import database, rows, seals, summary, trail
-from smearscan.app.case.adding import measure_at
-from smearscan.app.case.checking import refuse_broken_seals
+from smearscan.app.case.integrity import refuse_broken_seals
 from smearscan.app.case.locks import CaseLock
-from smearscan.app.case.packing import crop_box
+from smearscan.app.case.missed_cell import measure_at
+from smearscan.app.case.packed_field import crop_box
 from smearscan.app.case.reader import Case
 from smearscan.configs.errors import UserError
 from smearscan.pipelines.field import RejectReason

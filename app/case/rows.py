@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from smearscan.app.case.database import Database, scalar
-from smearscan.app.case.packing import Box
+from smearscan.app.case.packed_field import Box
 from smearscan.app.case.records import FieldRecord
 from smearscan.pipelines.field import Finding
 

@@ -11,7 +11,6 @@ from pathlib import Path
 from typing import Self
 
 from smearscan.app.case import database, files, rows, seals, summary, trail
-from smearscan.app.case.checking import refuse_broken_seals
 from smearscan.app.case.creation import (
     check_disk_space,
     create_case,
@@ -20,8 +19,9 @@ from smearscan.app.case.creation import (
     store_attachment,
 )
 from smearscan.app.case.database import Database, get_meta, set_meta
+from smearscan.app.case.integrity import refuse_broken_seals
 from smearscan.app.case.locks import CaseLock
-from smearscan.app.case.packing import PackedField
+from smearscan.app.case.packed_field import PackedField
 from smearscan.app.case.reader import Case
 from smearscan.app.case.records import CaseInfo
 from smearscan.configs.durable import write_durably

@@ -4,20 +4,21 @@ import io
 import os
 import sys
 from importlib import import_module
-from pkgutil import iter_modules
 from typing import Annotated
 
 import typer
 
-FIRST = ("demo", "scan", "analyze", "window", "summary", "export", "check", "ploidy")
-"""The modules whose commands `--help` lists first."""
+COMMAND_MODULES = (
+    *("demo", "scan", "analyze", "window", "summary", "export", "check", "ploidy"),
+    *("blood", "calibrate", "daily", "defocus", "evaluate", "instruments", "models", "train"),
+)
+"""In the order in which `--help` lists their commands."""
 
 
 def build() -> typer.Typer:
     cli = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
     cli.callback(invoke_without_command=True)(_start)
-    names = [found.name for found in iter_modules(__path__)]
-    for name in sorted(names, key=lambda name: (*FIRST, name).index(name)):
+    for name in COMMAND_MODULES:
         if commands := getattr(import_module(f"{__name__}.{name}"), "commands", None):
             cli.add_typer(commands)
     return cli
@@ -32,7 +33,7 @@ def main() -> None:
     except Exception as error:
         if os.environ.get("SMEARSCAN_DEBUG"):
             raise
-        from smearscan.app.logs import sentence_for
+        from smearscan.app.io.logs import sentence_for
 
         sys.exit(f"smearscan: {sentence_for(error)}")
 
@@ -50,7 +51,7 @@ def _start(
 
         typer.echo(f"smearscan {VERSION}")
         raise typer.Exit
-    from smearscan.app.logs import start_logging
+    from smearscan.app.io.logs import start_logging
 
     start_logging()
     if context.invoked_subcommand is None:

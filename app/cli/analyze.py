@@ -9,7 +9,7 @@ from smearscan.app.cli import options, running
 from smearscan.configs.errors import UserError
 
 if TYPE_CHECKING:
-    from smearscan.app.scan.request import AnalyzeRequest
+    from smearscan.app.acquire.request import AnalyzeRequest
 
 commands = typer.Typer()
 
@@ -48,9 +48,9 @@ def analyze(
     if not paths:
         raise UserError("Give the images, or a folder of them, to analyse.")
     options.require(protocol=protocol, out=out)
-    from smearscan.app.progress import watching
-    from smearscan.app.scan import analyzing
-    from smearscan.app.scan.request import AnalyzeRequest
+    from smearscan.app.acquire import files
+    from smearscan.app.acquire.request import AnalyzeRequest
+    from smearscan.app.cli.progress import watching
     from smearscan.configs.settings import validate
 
     values = {
@@ -70,7 +70,7 @@ def analyze(
     if each:
         return _analyze_each(request)
     with watching() as (listener, control):
-        case = analyzing.analyze(request, listener, control)
+        case = files.analyze(request, listener, control)
     running.conclude(case)
 
 
@@ -82,18 +82,18 @@ def reclassify(
     profile: options.Profile = None,
 ) -> None:
     """Call a stored case again with another model, into a new case."""
-    from smearscan.app.progress import watching
-    from smearscan.app.scan import reclassifying
+    from smearscan.app.acquire import stored_crops
+    from smearscan.app.cli.progress import watching
 
     with watching() as (listener, control):
-        reclassifying.reclassify(case, out, model, profile, listener, control)
+        stored_crops.reclassify(case, out, model, profile, listener, control)
     running.conclude(out)
 
 
 def _analyze_each(request: "AnalyzeRequest") -> None:
+    from smearscan.app.acquire.batch import analyze_each
     from smearscan.app.case.reader import Case
-    from smearscan.app.progress import watching
-    from smearscan.app.scan.archives import analyze_each
+    from smearscan.app.cli.progress import watching
 
     if any(request.identifiers.model_dump().values()):
         raise UserError("With --each, a slide's id is its name. Drop the identifiers.")

@@ -23,8 +23,8 @@ def published_blood(
     ] = None,
 ) -> None:
     """Print the published method's tables for blasts against normal leukocytes."""
-    from smearscan.app.blood.measuring import measure_folder
-    from smearscan.app.blood.tables import PublishedTables
+    from smearscan.app.studies.blood.cell_features import measure_folder
+    from smearscan.app.studies.blood.tables import PublishedTables
 
     if not pixel_size > 0:
         raise UserError("The pixel size must be above 0 µm.")

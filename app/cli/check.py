@@ -13,8 +13,8 @@ commands = typer.Typer()
 @commands.command()
 def check(case: Annotated[Path, typer.Argument(help="The case's folder.")]) -> None:
     """Verify a case's index, files and audit trail."""
-    from smearscan.app.case.checking import find_damage
     from smearscan.app.case.index import CaseIndex
+    from smearscan.app.case.integrity import find_damage
 
     opened = CaseIndex.open(case)
     if damage := find_damage(opened):

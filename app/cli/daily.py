@@ -23,8 +23,8 @@ def daily_check(
     properties: Properties = None,
 ) -> None:
     """Compare today's scan of the control slide with earlier ones."""
-    from smearscan.app.daily import check
-    from smearscan.app.progress import watching
+    from smearscan.app.cli.progress import watching
+    from smearscan.app.laboratory.daily import check
     from smearscan.configs.geometry import Region
 
     box = None if region is None else Region.between(*options.corners(region))

@@ -29,7 +29,7 @@ def calibrate_defocus(
     ] = None,
 ) -> None:
     """Collect a gold standard: nuclei in focus, then the same ones 3 to 50 µm away."""
-    from smearscan.app.defocus.slides import record
+    from smearscan.app.studies.defocus.gold_standards import record
     from smearscan.configs.geometry import Region
 
     def progress(count: int) -> None:
@@ -51,8 +51,8 @@ def evaluate_defocus(
     seed: Annotated[int, typer.Option(min=0, metavar="N", help="The first simulated slide.")] = 1,
 ) -> None:
     """Print the published method's grid search and its leave-one-slide-out table."""
-    from smearscan.app.defocus.slides import from_files, simulated
-    from smearscan.app.defocus.tables import score
+    from smearscan.app.studies.defocus.gold_standards import from_files, simulated
+    from smearscan.app.studies.defocus.tables import score
 
     slides = from_files(files or [])
     for number in range(0 if files else SIMULATED_SLIDES):

@@ -22,6 +22,6 @@ def demo(
     headless: options.Headless = False,
 ) -> None:
     """Scan a simulated slide."""
-    from smearscan.app.scan.demo import demo_request
+    from smearscan.app.acquire.demo import demo_request
 
     running.run_scan(demo_request(protocol, out, slide, fields, seed), headless)

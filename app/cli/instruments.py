@@ -41,7 +41,7 @@ def copy(
     to: Annotated[Path | None, typer.Option(help="A folder, if not your own settings.")] = None,
 ) -> None:
     """Copy an instrument's files for editing, and print where they are."""
-    from smearscan.app.instruments import copy_instrument
+    from smearscan.app.laboratory.instruments import copy_instrument
 
     for path in copy_instrument(source, name, to):
         typer.echo(path)

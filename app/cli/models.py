@@ -22,7 +22,7 @@ def list_by_default(context: typer.Context) -> None:
 @models.command("list")
 def list_models() -> None:
     """List the models. A star marks those that new cases use."""
-    from smearscan.app.learning.catalogue import listing
+    from smearscan.app.models.catalogue import listing
 
     typer.echo(listing())
 
@@ -30,8 +30,8 @@ def list_models() -> None:
 @models.command()
 def show(model: Annotated[str, typer.Argument(help="A model file, or a listed name.")]) -> None:
     """Print where a model came from, and how it compared."""
-    from smearscan.app.learning.catalogue import find_model, origin_text
-    from smearscan.app.learning.models import SHIPPED
+    from smearscan.app.models.catalogue import find_model, origin_text
+    from smearscan.app.models.in_use import SHIPPED
 
     if model == SHIPPED:
         return typer.echo(
@@ -43,8 +43,8 @@ def show(model: Annotated[str, typer.Argument(help="A model file, or a listed na
 @models.command()
 def use(model: Name, protocol: Protocol = None) -> None:
     """Use a model for new cases. Stored cases keep theirs."""
-    from smearscan.app.learning.catalogue import adapted_protocol, find_model
-    from smearscan.app.learning.models import SHIPPED, active_model, use_model
+    from smearscan.app.models.catalogue import adapted_protocol, find_model
+    from smearscan.app.models.in_use import SHIPPED, active_model, use_model
     from smearscan.pipelines.model_file import read_model
     from smearscan.pipelines.registry import protocol_names
 
@@ -62,8 +62,8 @@ def use(model: Name, protocol: Protocol = None) -> None:
 @models.command()
 def back(protocol: Protocol = None) -> None:
     """Return to the model that was in use before."""
-    from smearscan.app.learning.catalogue import adapted_protocol
-    from smearscan.app.learning.models import go_back
+    from smearscan.app.models.catalogue import adapted_protocol
+    from smearscan.app.models.in_use import go_back
 
     protocol = protocol or adapted_protocol()
     _announce(protocol, go_back(protocol))

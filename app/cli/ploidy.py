@@ -31,7 +31,7 @@ def ploidy(
     overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace the plot.")] = False,
 ) -> None:
     """Give the ploidy result of another cytometer's tables."""
-    from smearscan.app.ploidy.importing import file_result, load_rules
+    from smearscan.app.studies.ploidy.cytometer_table import file_result, load_rules
 
     if plot and plot.suffix.lower() not in PLOT_SUFFIXES:
         raise UserError(f"{plot}: end the plot's name in one of {', '.join(PLOT_SUFFIXES)}.")
@@ -52,7 +52,7 @@ def ploidy(
     elif results:
         typer.echo("\n\n".join(_text(path, result) for path, result in results))
     if results and plot:
-        from smearscan.app.ploidy.plotting import save_plot
+        from smearscan.app.studies.ploidy.plot import save_plot
 
         save_plot(results, rules[0].title or profile, plot, overwrite)
     if failures:
@@ -64,7 +64,7 @@ def evaluate_ploidy(
     data: Annotated[Path, typer.Argument(help="A folder with cases.csv and a table a case.")],
 ) -> None:
     """Score the tissue profiles on diagnosed cases, and cross-validate the choice of `oral`."""
-    from smearscan.app.ploidy.evaluation import evaluate_profiles
+    from smearscan.app.studies.ploidy.evaluation import evaluate_profiles
 
     typer.echo(evaluate_profiles(data))
 

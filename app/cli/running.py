@@ -8,12 +8,12 @@ import typer
 from smearscan.configs.errors import UserError
 
 if TYPE_CHECKING:
-    from smearscan.app.scan.request import ScanRequest
+    from smearscan.app.acquire.request import ScanRequest
 
 
 def run_scan(request: "ScanRequest", headless: bool) -> None:
-    from smearscan.app.progress import watching
-    from smearscan.app.scan.scanning import check_request, scan
+    from smearscan.app.acquire.scan import check_request, scan
+    from smearscan.app.cli.progress import watching
 
     if _in_window(headless):
         from smearscan.app.window.launch import launch
@@ -27,9 +27,9 @@ def run_scan(request: "ScanRequest", headless: bool) -> None:
 
 
 def run_resume(case: Path, headless: bool, scheduler: str | None = None) -> None:
+    from smearscan.app.acquire.resume import resume
     from smearscan.app.case.reader import Case
-    from smearscan.app.progress import watching
-    from smearscan.app.scan.resuming import resume
+    from smearscan.app.cli.progress import watching
 
     opened = Case.open(case)
     if _in_window(headless or opened.finished or opened.info.source != "scan"):

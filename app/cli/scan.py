@@ -45,7 +45,7 @@ def scan(
         options.refuse_beside_resume(context, "headless")
         return running.run_resume(resume, headless)
     options.require(instrument=instrument, protocol=protocol, out=out)
-    from smearscan.app.scan.request import ScanRequest
+    from smearscan.app.acquire.request import ScanRequest
     from smearscan.configs.geometry import Region
     from smearscan.configs.settings import validate
 

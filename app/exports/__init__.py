@@ -5,7 +5,7 @@ from pathlib import Path
 from pkgutil import resolve_name
 
 from smearscan.app.case.reader import Case
-from smearscan.app.exports.source import Source
+from smearscan.app.exports.case_view import CaseView
 from smearscan.app.exports.target import publishing
 from smearscan.configs.errors import UserError
 
@@ -20,14 +20,14 @@ class Format:
 
 
 FORMATS = {
-    "csv": Format("exports.csv", ".csv"),
+    "csv": Format("csv", ".csv"),
     "pdf": Format("report.pdf", ".pdf"),
-    "geojson": Format("exports.geojson", ".geojson"),
-    "ome-tiff": Format("exports.ome_tiff", ".ome.tif"),
-    "ome-zarr": Format("exports.ome_zarr", ".ome.zarr", ("zarr.json", "[0-9]", "[0-9][0-9]")),
-    "fcs": Format("exports.fcs", ".fcs"),
-    "dicom": Format("exports.dicom", "", ("level-*.dcm", "annotations.dcm")),
-    "hl7": Format("exports.hl7", ".hl7"),
+    "geojson": Format("geojson", ".geojson"),
+    "ome-tiff": Format("ome_tiff", ".ome.tif"),
+    "ome-zarr": Format("ome_zarr", ".ome.zarr", ("zarr.json", "[0-9]", "[0-9][0-9]")),
+    "fcs": Format("fcs", ".fcs"),
+    "dicom": Format("dicom", "", ("level-*.dcm", "annotations.dcm")),
+    "hl7": Format("hl7", ".hl7"),
 }
 
 
@@ -44,5 +44,7 @@ def export(
         raise UserError(f"There is no format {format!r}. Choose one of {', '.join(FORMATS)}.")
     case = Case.open(case_path)
     with publishing(Path(out), chosen.members, overwrite) as draft:
-        resolve_name(f"smearscan.app.{chosen.module}:write")(Source(case, anonymize), draft)
+        resolve_name(f"smearscan.app.exports.{chosen.module}:write")(
+            CaseView(case, anonymize), draft
+        )
     return Path(out)

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from smearscan.app.case.table import in_source_pixels
-from smearscan.app.exports.source import Source
+from smearscan.app.exports.case_view import CaseView
 
 FIRST_COLUMNS = (
     *("image", "x_px", "y_px", "x_um", "y_um"),
@@ -16,7 +16,7 @@ FORMULA = re.compile(r'(?:^|(?<=[;\t\r\n]))(?=[\s"]*[=+\-@\uff1d\uff0b\uff0d\uff
 """Where a formula could start. Many spreadsheets also begin a new cell at a semicolon or a tab."""
 
 
-def write(source: Source, path: Path) -> None:
+def write(source: CaseView, path: Path) -> None:
     table = in_source_pixels(source.table, source.fields)
     table = table.reindex(columns=list(dict.fromkeys([*FIRST_COLUMNS, *table.columns])))
     table = table.assign(slide_id=source.identifiers.slide_id, simulated=source.simulated)

@@ -9,9 +9,9 @@ from pydicom.uid import generate_uid
 from pydicom.valuerep import format_number_as_ds
 
 from smearscan.app.case.pictures import to_rgb8
+from smearscan.app.exports.case_view import CaseView
 from smearscan.app.exports.dicom_annotations import annotations
 from smearscan.app.exports.dicom_slide import DEPTH_UM, item, slide_attributes
-from smearscan.app.exports.source import Source
 from smearscan.app.exports.spool import Spool, encode_jpeg, spooled
 from smearscan.app.exports.stitching import TILE_PX, Address, Mosaic
 
@@ -19,7 +19,7 @@ FULL_FROM_SHARE = 0.25
 """More viewers read a full grid of tiles, but on a sparse scan it would be mostly blank."""
 
 
-def write(source: Source, path: Path) -> None:
+def write(source: CaseView, path: Path) -> None:
     mosaic = Mosaic(source)
     slide = slide_attributes(source, mosaic.layout)
     with spooled(

@@ -14,9 +14,9 @@ from numpy.typing import NDArray
 from pydicom import Dataset
 from pydicom.uid import generate_uid
 
+from smearscan.app.exports.case_view import CaseView
 from smearscan.app.exports.layout import Layout
 from smearscan.app.exports.outlines import Shapes, label_colours, outlines
-from smearscan.app.exports.source import Source
 from smearscan.app.version import VERSION
 
 LOCAL_CODES = "99SMEARSCAN"
@@ -25,7 +25,7 @@ _UNITS = {"um": ("um", "UCUM", "micrometer"), "um2": ("um2", "UCUM", "square mic
 Ring = NDArray[np.float32]
 
 
-def annotations(source: Source, layout: Layout, image: Dataset) -> Dataset:
+def annotations(source: CaseView, layout: Layout, image: Dataset) -> Dataset:
     """A group for each label, and another for its nuclei where they are not the whole object."""
     members: dict[tuple[str, bool], list[tuple[int, Ring]]] = defaultdict(list)
     for batch in outlines(source, layout):
@@ -63,7 +63,7 @@ def _rings(shapes: Shapes) -> Iterator[tuple[int, Ring]]:
 
 
 def _group(
-    source: Source, number: int, label: str, nuclei: bool, members: list[tuple[int, Ring]]
+    source: CaseView, number: int, label: str, nuclei: bool, members: list[tuple[int, Ring]]
 ) -> AnnotationGroup:
     ids = [object_id for object_id, _ in members]
     numbers = source.measurements.loc[ids, [] if nuclei else source.measurements.columns]

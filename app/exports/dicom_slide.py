@@ -10,8 +10,8 @@ from PIL import ImageCms
 from pydicom import Dataset, FileMetaDataset
 from pydicom.uid import JPEGBaseline8Bit, VLWholeSlideMicroscopyImageStorage, generate_uid
 
+from smearscan.app.exports.case_view import DISCLAIMER, SIMULATED, CaseView
 from smearscan.app.exports.layout import Layout
-from smearscan.app.exports.source import DISCLAIMER, SIMULATED, Source
 from smearscan.app.version import VERSION
 from smearscan.configs.errors import UserError
 
@@ -29,7 +29,7 @@ def item(**attributes: Any) -> list[Dataset]:
     return [dataset]
 
 
-def slide_attributes(source: Source, layout: Layout) -> Dataset:
+def slide_attributes(source: CaseView, layout: Layout) -> Dataset:
     (slide,) = item(
         SpecificCharacterSet="ISO_IR 192",
         SOPClassUID=VLWholeSlideMicroscopyImageStorage,
@@ -43,7 +43,7 @@ def slide_attributes(source: Source, layout: Layout) -> Dataset:
     return slide
 
 
-def _patient_and_study(source: Source) -> dict[str, Any]:
+def _patient_and_study(source: CaseView) -> dict[str, Any]:
     identifiers, created = source.identifiers, source.created
     slide_id = _fitting(identifiers.slide_id, "slide id") or "UNKNOWN"
     accession = _fitting(identifiers.accession, "accession")
@@ -81,7 +81,7 @@ def _fitting(text: str, what: str) -> str:
     return text
 
 
-def _series(source: Source) -> dict[str, Any]:
+def _series(source: CaseView) -> dict[str, Any]:
     created = source.created or NO_DATE
     return {
         "Modality": "SM",

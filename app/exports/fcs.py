@@ -6,12 +6,12 @@ from pathlib import Path
 import numpy as np
 from flowio import create_fcs
 
-from smearscan.app.exports.source import SIMULATED, SOFTWARE, Source
+from smearscan.app.exports.case_view import SIMULATED, SOFTWARE, CaseView
 
 _MONTHS = ("JAN", "FEB", "MAR", "APR", "MAY", "JUN", "JUL", "AUG", "SEP", "OCT", "NOV", "DEC")
 
 
-def write(source: Source, path: Path) -> None:
+def write(source: CaseView, path: Path) -> None:
     codes = {label: code for code, label in enumerate(source.labels, 1)}
     objects = source.accepted
     events = source.measurements.assign(

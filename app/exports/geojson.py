@@ -7,12 +7,12 @@ from pathlib import Path
 
 import shapely
 
+from smearscan.app.exports.case_view import CaseView
 from smearscan.app.exports.layout import lay_out
 from smearscan.app.exports.outlines import label_colours, outlines
-from smearscan.app.exports.source import Source
 
 
-def write(source: Source, path: Path) -> None:
+def write(source: CaseView, path: Path) -> None:
     with path.open("w", encoding="utf-8") as file:
         file.write('{"type":"FeatureCollection","features":[')
         for number, feature in enumerate(_features(source)):
@@ -20,7 +20,7 @@ def write(source: Source, path: Path) -> None:
         file.write("\n]}\n")
 
 
-def _features(source: Source) -> Iterator[str]:
+def _features(source: CaseView) -> Iterator[str]:
     colours, names = label_colours(source), list(source.measurements.columns)
     simulated = json.dumps(source.simulated)
     for batch in outlines(source, lay_out(source)):

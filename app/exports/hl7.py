@@ -8,8 +8,8 @@ from pathlib import Path
 
 import hl7
 
-from smearscan.app.case.describing import verdict_text
-from smearscan.app.exports.source import DISCLAIMER, SIMULATED, SOFTWARE, Source
+from smearscan.app.case.text import verdict_text
+from smearscan.app.exports.case_view import DISCLAIMER, SIMULATED, SOFTWARE, CaseView
 
 Value = str | tuple[str, ...]
 """A field, or its components."""
@@ -18,7 +18,7 @@ LOCAL_CODES = "99SMS"
 _NEEDS_ESCAPE = re.compile(r"[|^~\\&\x00-\x1f\x7f]")
 
 
-def write(source: Source, path: Path) -> None:
+def write(source: CaseView, path: Path) -> None:
     source.refuse_changed_signature()
     message = hl7.parse("MSH|^~\\&|smearscan")
     _fill(message, message.segment("MSH"), _header(source))
@@ -39,7 +39,7 @@ def _fill(message: hl7.Message, segment: hl7.Segment, fields: Fields) -> None:
         segment.append(message.create_field([message.create_repetition(components)]))
 
 
-def _header(source: Source) -> Fields:
+def _header(source: CaseView) -> Fields:
     return {
         7: _time(datetime.now().astimezone()),
         9: ("ORU", "R01", "ORU_R01"),
@@ -50,7 +50,7 @@ def _header(source: Source) -> Fields:
     }
 
 
-def _segments(source: Source) -> Iterator[tuple[str, Fields]]:
+def _segments(source: CaseView) -> Iterator[tuple[str, Fields]]:
     signature, identifiers = source.signature, source.identifiers
     status = "P" if not signature else "F" if signature.version == 1 else "C"
     if identifiers.patient_id:
@@ -77,7 +77,7 @@ def _segments(source: Source) -> Iterator[tuple[str, Fields]]:
         )
 
 
-def _notes(source: Source) -> Iterator[str]:
+def _notes(source: CaseView) -> Iterator[str]:
     if source.simulated:
         yield SIMULATED
     if not source.signature:
@@ -90,7 +90,7 @@ def _notes(source: Source) -> Iterator[str]:
     yield f"{SOFTWARE}. {DISCLAIMER}"
 
 
-def _observations(source: Source) -> Iterator[Fields]:
+def _observations(source: CaseView) -> Iterator[Fields]:
     result = source.result
     flag = "A" if result.flagged else "N" if result.verdict == "negative" else ""
     yield _text("result", "Automated result", verdict_text(result)) | {8: flag}

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from smearscan.app.case import pictures
 from smearscan.app.case.records import FieldRecord
-from smearscan.app.exports.source import Source
+from smearscan.app.exports.case_view import CaseView
 
 Points = NDArray[np.float64]
 SHEET_GAP_PX = 32
@@ -46,7 +46,7 @@ class Layout:
     placements: dict[int, Placement]
 
 
-def lay_out(source: Source) -> Layout:
+def lay_out(source: CaseView) -> Layout:
     if not source.fields:
         return Layout(1.0, 0, 0, {})
     pixel_um = _usual_pixel_um(source)
@@ -66,7 +66,7 @@ def lay_out(source: Source) -> Layout:
     return Layout(pixel_um, int(width), int(height), placements)
 
 
-def _usual_pixel_um(source: Source) -> float:
+def _usual_pixel_um(source: CaseView) -> float:
     """The pixel size of the best images held, or of most of them where files differ."""
     records = list(source.fields.values())
     sizes = [

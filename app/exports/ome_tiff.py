@@ -6,7 +6,7 @@ from typing import Any
 import imagecodecs
 import tifffile
 
-from smearscan.app.exports.source import SOFTWARE, Source
+from smearscan.app.exports.case_view import SOFTWARE, CaseView
 from smearscan.app.exports.spool import encode_jpeg, spooled
 from smearscan.app.exports.stitching import TILE_PX, Mosaic
 from smearscan.pipelines.field import Image
@@ -15,7 +15,7 @@ _LOSSLESS: dict[str, Any] = {"compression": "adobe_deflate", "predictor": True}
 _LOSSY: dict[str, Any] = {"compression": "jpeg", "subsampling": (2, 1)}
 
 
-def write(source: Source, path: Path) -> None:
+def write(source: CaseView, path: Path) -> None:
     mosaic = Mosaic(source)
     pixel_um = mosaic.layout.pixel_um
     encode, coding = (_deflate, _LOSSLESS) if source.whole_fields else (encode_jpeg, _LOSSY)

@@ -7,13 +7,13 @@ import zarr
 from yaozarrs import v05
 from zarr.codecs import ZstdCodec
 
-from smearscan.app.exports.source import Source
+from smearscan.app.exports.case_view import CaseView
 from smearscan.app.exports.stitching import TILE_PX, Mosaic
 
 _CHANNELS = {"red": "FF0000", "green": "00FF00", "blue": "0000FF"}
 
 
-def write(source: Source, path: Path) -> None:
+def write(source: CaseView, path: Path) -> None:
     mosaic = Mosaic(source)
     group = zarr.create_group(path, zarr_format=3, attributes={"ome": _metadata(source, mosaic)})
     arrays = [
@@ -34,7 +34,7 @@ def write(source: Source, path: Path) -> None:
         arrays[level][:, top : top + TILE_PX, left : left + TILE_PX] = planes
 
 
-def _metadata(source: Source, mosaic: Mosaic) -> dict[str, Any]:
+def _metadata(source: CaseView, mosaic: Mosaic) -> dict[str, Any]:
     pixel_um, white = mosaic.layout.pixel_um, mosaic.white_level
     space = [{"name": name, "type": "space", "unit": "micrometer"} for name in "yx"]
     datasets = [

@@ -13,9 +13,9 @@ import shapely
 from numpy.typing import NDArray
 
 from smearscan.app.case import pictures
+from smearscan.app.exports.case_view import CaseView
 from smearscan.app.exports.layout import Points, lay_out
 from smearscan.app.exports.outlines import outlines
-from smearscan.app.exports.source import Source
 from smearscan.configs.errors import UserError
 from smearscan.pipelines.field import Image
 
@@ -38,7 +38,7 @@ class Stroke:
 
 
 class Mosaic:
-    def __init__(self, source: Source) -> None:
+    def __init__(self, source: CaseView) -> None:
         if not source.fields:
             raise UserError(
                 f"{source.case.path} holds no field yet, so there is nothing to stitch."

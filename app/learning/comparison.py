@@ -8,7 +8,7 @@ import pandas as pd
 from scipy.stats import binomtest
 
 from smearscan.app.learning.agreement import Share
-from smearscan.app.learning.sources import Lesson
+from smearscan.app.learning.training_set import LabelledExample
 from smearscan.pipelines.learner import Learner
 from smearscan.pipelines.model_file import Model
 
@@ -38,7 +38,7 @@ class Comparison:
 
 
 def held_out_calls(
-    learner: Learner, lessons: Sequence[Lesson], present: Model | None
+    learner: Learner, lessons: Sequence[LabelledExample], present: Model | None
 ) -> tuple[pd.DataFrame, list[str]]:
     """Cross-validate by group. Groups that the present model knows are not scored."""
     notes = []

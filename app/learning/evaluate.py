@@ -9,8 +9,8 @@ from smearscan.app.case.files import writing
 from smearscan.app.case.reader import Case
 from smearscan.app.learning.label_table import NO_OBJECT, table_truths
 from smearscan.app.learning.labels import REASONS, counted
-from smearscan.app.learning.scoring import reviewers_truths, score
-from smearscan.app.learning.stored import cases_in
+from smearscan.app.learning.scores import reviewers_truths, score
+from smearscan.app.learning.stored_objects import cases_in
 from smearscan.app.learning.validation import Validation
 from smearscan.app.learning.validation_pdf import validation_pdf
 from smearscan.configs.durable import write_durably

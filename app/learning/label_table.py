@@ -11,8 +11,8 @@ from scipy.optimize import linear_sum_assignment
 from scipy.spatial.distance import cdist
 
 from smearscan.app.case.reader import Case
+from smearscan.app.io.tables import numbers, read_table
 from smearscan.app.learning.labels import Vocabulary, counted
-from smearscan.app.tables import numbers, read_table
 from smearscan.configs.errors import UserError
 
 NO_OBJECT = -1

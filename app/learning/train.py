@@ -9,8 +9,8 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from smearscan.app.learning.comparison import Comparison, held_out_calls
-from smearscan.app.learning.models import SHIPPED, active_model
-from smearscan.app.learning.sources import Lesson, Reading, Sources
+from smearscan.app.learning.training_set import LabelledExample, Reading, Sources
+from smearscan.app.models.in_use import SHIPPED, active_model
 from smearscan.app.version import VERSION
 from smearscan.configs.errors import UserError
 from smearscan.pipelines.model_file import Origin, read_model, write_model
@@ -62,10 +62,10 @@ def _check_request(out: Path, pixel_um: float | None, overwrite: bool) -> None:
         raise UserError(f"The pixel size must be a positive number of µm, not {pixel_um:g}.")
 
 
-def _read(readings: Sequence[Reading], progress: Progress | None) -> list[Lesson]:
+def _read(readings: Sequence[Reading], progress: Progress | None) -> list[LabelledExample]:
     if len(readings) > MOST_OBJECTS:
         raise UserError(f"More than {MOST_OBJECTS:,} objects were given. Choose fewer cases.")
-    lessons: list[Lesson] = []
+    lessons: list[LabelledExample] = []
     pool = ThreadPoolExecutor(min(os.cpu_count() or 1, 8))
     try:
         for done, read in enumerate(pool.map(lambda reading: reading(), readings), 1):
@@ -77,9 +77,9 @@ def _read(readings: Sequence[Reading], progress: Progress | None) -> list[Lesson
     return lessons
 
 
-def _each_once(lessons: Sequence[Lesson], notes: list[str]) -> list[Lesson]:
+def _each_once(lessons: Sequence[LabelledExample], notes: list[str]) -> list[LabelledExample]:
     """A cell given twice would be scored on itself. One given two labels teaches nothing."""
-    copies: dict[tuple[str, str], list[Lesson]] = {}
+    copies: dict[tuple[str, str], list[LabelledExample]] = {}
     for lesson in lessons:
         copies.setdefault((lesson.example.task, lesson.fingerprint), []).append(lesson)
     kept = [same[0] for same in copies.values() if len({s.example.label for s in same}) == 1]
@@ -90,7 +90,7 @@ def _each_once(lessons: Sequence[Lesson], notes: list[str]) -> list[Lesson]:
     return kept
 
 
-def _count(lessons: Sequence[Lesson]) -> dict[str, dict[str, int]]:
+def _count(lessons: Sequence[LabelledExample]) -> dict[str, dict[str, int]]:
     counts: dict[str, dict[str, int]] = {}
     pairs = Counter((lesson.example.task, lesson.example.label) for lesson in lessons)
     for (task, label), number in sorted(pairs.items()):
@@ -104,7 +104,7 @@ def _count(lessons: Sequence[Lesson]) -> dict[str, dict[str, int]]:
     return counts
 
 
-def _compare(found: Sources, lessons: Sequence[Lesson]) -> Comparison:
+def _compare(found: Sources, lessons: Sequence[LabelledExample]) -> Comparison:
     in_use = active_model(found.name)
     present = read_model(in_use, found.name) if in_use else None
     calls, notes = held_out_calls(found.learner, lessons, present)

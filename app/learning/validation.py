@@ -10,7 +10,7 @@ import pandas as pd
 from smearscan.app.learning import agreement
 from smearscan.app.learning.agreement import Share
 from smearscan.app.learning.labels import MISSED, Vocabulary, counted, spoken
-from smearscan.app.learning.scoring import Scored, differentials
+from smearscan.app.learning.scores import Scored, differentials
 
 
 class Validation:

@@ -11,13 +11,13 @@ import imagecodecs
 import pandas as pd
 from matplotlib.figure import Figure
 
-from smearscan.app.charts import BARS, LINES
+from smearscan.app.exports.charts import BARS, LINES
+from smearscan.app.exports.report.gallery import thumbnail
+from smearscan.app.exports.report.pdf import typeset
 from smearscan.app.learning.agreement import limits_of_agreement
 from smearscan.app.learning.label_table import NO_OBJECT
 from smearscan.app.learning.labels import spoken
 from smearscan.app.learning.validation import Validation
-from smearscan.app.report.gallery import thumbnail
-from smearscan.app.report.pdf import typeset
 from smearscan.app.version import VERSION
 
 MOST_PICTURES = 240

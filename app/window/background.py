@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 
 from PyQt6.QtCore import QObject, pyqtSignal
 
-from smearscan.app.logs import sentence_for
+from smearscan.app.io.logs import sentence_for
 
 T = TypeVar("T")
 Then = Callable[[T], object] | None

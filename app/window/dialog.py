@@ -3,7 +3,7 @@
 from PyQt6.QtCore import Qt
 from PyQt6.QtWidgets import QDialog, QMessageBox, QWidget
 
-from smearscan.app.logs import sentence_for
+from smearscan.app.io.logs import sentence_for
 from smearscan.app.window.widgets import sure, tell, text
 
 

@@ -7,8 +7,8 @@ from pathlib import Path
 from PyQt6.QtCore import QCoreApplication, Qt
 from PyQt6.QtWidgets import QApplication
 
+from smearscan.app.acquire.request import ScanRequest
 from smearscan.app.case.files import INDEX
-from smearscan.app.scan.request import ScanRequest
 from smearscan.app.window import theme
 from smearscan.app.window.background import settle
 from smearscan.app.window.widgets import sure

@@ -10,8 +10,8 @@ from PyQt6.QtGui import QShowEvent
 from PyQt6.QtWidgets import QDoubleSpinBox, QFileDialog, QProgressBar, QWidget
 
 from smearscan.app.case.worklist import list_cases
-from smearscan.app.learning import models
-from smearscan.app.logs import sentence_for
+from smearscan.app.io.logs import sentence_for
+from smearscan.app.models import in_use
 from smearscan.app.window.background import Background
 from smearscan.app.window.banner import Banner
 from smearscan.app.window.widgets import Choice, button, card, column, printout, row, text
@@ -35,7 +35,7 @@ class LearningPage(QWidget):
         self._new: Path | None = None
         titles = {name: each.title for name, each in protocol_settings().items()}
         self.protocol, self.in_use = Choice(titles, len(titles)), text(role="heading")
-        self.back = button("Go back to the model before", lambda: self._switch(models.go_back))
+        self.back = button("Go back to the model before", lambda: self._switch(in_use.go_back))
         self.train = button(
             "Train from signed cases", lambda: self._train(folder(), cases=True), "primary"
         )
@@ -77,7 +77,7 @@ class LearningPage(QWidget):
 
     def _train(self, source: Path, cases: bool = False) -> None:
         protocol, pixel_um = self.protocol.value, self.pixel.value() or None
-        out = Path(self._drafts.name, f"{protocol}-{datetime.now():%Y-%m-%d}{models.SUFFIX}")
+        out = Path(self._drafts.name, f"{protocol}-{datetime.now():%Y-%m-%d}{in_use.SUFFIX}")
 
         def progress(done: int, total: int) -> None:
             if self._work.closed:
@@ -102,7 +102,7 @@ class LearningPage(QWidget):
 
     def _use_new(self) -> None:
         new = self._new
-        self._switch(lambda protocol: models.use_model(protocol, new))
+        self._switch(lambda protocol: in_use.use_model(protocol, new))
 
     def _switch(self, change: Callable[[str], Path | None]) -> None:
         def switched(model: Path | None) -> None:
@@ -129,8 +129,8 @@ class LearningPage(QWidget):
 
     def _show_state(self) -> None:
         protocol, idle = self.protocol.value, not self.busy
-        self.in_use.setText(f"In use: {_name(models.active_model(protocol))}")
-        self.back.setEnabled(idle and models.has_history(protocol))
+        self.in_use.setText(f"In use: {_name(in_use.active_model(protocol))}")
+        self.back.setEnabled(idle and in_use.has_history(protocol))
         self.use.setEnabled(idle and self._new is not None)
         self._bar.setVisible(not idle)
         for part in (self.protocol, self.train, self._from_images, self.pixel):

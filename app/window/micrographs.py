@@ -8,7 +8,7 @@ from PyQt6.QtCore import QPointF, QRectF, Qt
 from PyQt6.QtGui import QColor, QImage, QPainter, QPolygonF, QTransform
 
 from smearscan.app.window import theme
-from smearscan.app.window.painting import draw_scale_bar, painting, pen, resized, to_qimage, write
+from smearscan.app.window.graphics import draw_scale_bar, painting, pen, resized, to_qimage, write
 from smearscan.app.window.wording import REASONS
 from smearscan.pipelines.field import Finding, Image
 

@@ -5,7 +5,7 @@ from typing import Any
 from PyQt6.QtCore import QEvent, QObject, Qt
 from PyQt6.QtWidgets import QApplication, QWidget
 
-from smearscan.app.logs import start_logging
+from smearscan.app.io.logs import start_logging
 from smearscan.app.window.review.page import ReviewPage
 from smearscan.app.window.widgets import sure
 from smearscan.app.window.workspace import Workspace

@@ -9,7 +9,7 @@ from PyQt6.QtGui import QShowEvent
 from PyQt6.QtWidgets import QStackedWidget, QWidget
 
 from smearscan.app.case.worklist import cases_folder
-from smearscan.app.logs import sentence_for
+from smearscan.app.io.logs import sentence_for
 from smearscan.app.window import theme
 from smearscan.app.window.dialog import ask
 from smearscan.app.window.learning import LearningPage

@@ -10,8 +10,8 @@ import numpy as np
 from smearscan.configs.calibration import Calibration
 from smearscan.configs.errors import UserError
 from smearscan.drivers.calibrate.measured import Measured, fresh_frame, glass_level
+from smearscan.drivers.free_running import green
 from smearscan.drivers.microscope import Microscope
-from smearscan.drivers.watching import green
 
 TARGET_SHARE = 0.82
 """Of the range, for the brightest glass. The rest is for noise, halos and a drifting lamp."""

@@ -16,8 +16,8 @@ from smearscan.drivers.calibrate.measured import (
     glass_level,
     reduced,
 )
+from smearscan.drivers.free_running import green
 from smearscan.drivers.microscope import Microscope
-from smearscan.drivers.watching import green
 
 FLAT_SIDE = 6
 GLASS_WITHIN = 0.05

@@ -13,7 +13,7 @@ from smearscan.configs.calibration import Calibration
 from smearscan.configs.errors import UserError
 from smearscan.configs.geometry import pixel_size_um
 from smearscan.drivers.calibrate.measured import Measured, focus_here
-from smearscan.drivers.focus import FocusTracker
+from smearscan.drivers.focus.tracker import FocusTracker
 from smearscan.drivers.microscope import Microscope
 from smearscan.drivers.registration import shift_between
 

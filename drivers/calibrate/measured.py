@@ -8,10 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from smearscan.configs.errors import UserError
-from smearscan.drivers.focus import FocusTracker
+from smearscan.drivers.focus.tracker import FocusTracker
 from smearscan.drivers.frame import Frame, Pixels
+from smearscan.drivers.free_running import frame_after
 from smearscan.drivers.microscope import Microscope
-from smearscan.drivers.watching import frame_after
 
 Counts = NDArray[np.float32]
 REDUCED_PX = 680

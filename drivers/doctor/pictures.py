@@ -8,8 +8,8 @@ from smearscan.configs.calibration import load_calibration
 from smearscan.drivers.calibrate.exposure import LINEAR_WITHIN
 from smearscan.drivers.calibrate.measured import fresh_frame, glass_level, reduced
 from smearscan.drivers.doctor.diagnosis import Diagnosis
+from smearscan.drivers.free_running import green
 from smearscan.drivers.microscope import Microscope
-from smearscan.drivers.watching import green
 
 STALE_DAYS = 30
 CALIBRATE = "Run `smearscan calibrate`."

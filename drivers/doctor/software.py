@@ -7,7 +7,7 @@ from pathlib import Path
 
 from smearscan.configs.instrument import Instrument
 from smearscan.drivers.doctor.diagnosis import Diagnosis
-from smearscan.drivers.mmcore import Core
+from smearscan.drivers.micromanager.core import Core
 
 PORTS = "SerialManager"
 INSTALL = (

@@ -12,8 +12,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from smearscan.drivers.manual.glimpse import Glimpse, Grey
 from smearscan.drivers.manual.landmarks import Landmarks, Point, likeness
+from smearscan.drivers.manual.preview import Glimpse, Grey
 
 REMEMBERED_FIELDS = 1000
 RECENT_FIELDS = 60

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from smearscan.drivers.manual.glimpse import FAINT, Glimpse, Grey, content_um2
+from smearscan.drivers.manual.preview import FAINT, Glimpse, Grey, content_um2
 
 Point = NDArray[np.float64]
 BLOB_UM = 2.0

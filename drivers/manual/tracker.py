@@ -8,12 +8,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from smearscan.drivers.frame import Frame, Pixels
+from smearscan.drivers.free_running import frame_after
 from smearscan.drivers.manual.atlas import Atlas, Place
-from smearscan.drivers.manual.glimpse import Glimpse, halved
 from smearscan.drivers.manual.landmarks import Point
+from smearscan.drivers.manual.preview import Glimpse, halved
 from smearscan.drivers.microscope import Microscope
 from smearscan.drivers.registration import shift_between
-from smearscan.drivers.watching import frame_after
 
 SHARP = 0.78
 """The least reading of the focus meter at which a field is captured."""

@@ -16,7 +16,7 @@ _LEAST_COLOUR = 3.0
 
 
 @dataclass(frozen=True)
-class Sighting:
+class Detection:
     """Where a finder saw a cell: maps from 0 to 1 over a box of the overview."""
 
     corner: tuple[int, int]
@@ -87,7 +87,7 @@ def box_around(box: tuple[slice, ...]) -> tuple[slice, ...]:
     return tuple(slice(max(0, side.start - margin), side.stop + margin) for side in box)
 
 
-def cut_out(field: Field, overview: Overview, sighting: Sighting) -> Cell:
+def cut_out(field: Field, overview: Overview, sighting: Detection) -> Cell:
     corner = np.array(sighting.corner)
     x0, y0 = start = np.floor(corner * overview.step_px + 1e-6).astype(int)
     x1, y1 = np.ceil((corner + sighting.body.shape[::-1]) * overview.step_px).astype(int)

@@ -12,7 +12,7 @@ from scipy.special import softmax
 from smearscan.pipelines.blood.view import Floats
 from smearscan.pipelines.model_file import file_sha256
 
-NETWORK = Path(__file__).with_name("cells.onnx")
+NETWORK = Path(__file__).parent / "weights" / "cells.onnx"
 LABELS = (
     "neutrophil",
     "lymphocyte",

@@ -9,11 +9,11 @@ import numpy as np
 import onnxruntime
 from skimage.segmentation import watershed
 
-from smearscan.pipelines.blood.cell import Sighting, box_around
+from smearscan.pipelines.blood.cell import Detection, box_around
 from smearscan.pipelines.blood.overview import GLASS, OVERVIEW_UM, Overview
 from smearscan.pipelines.field import Image
 
-WEIGHTS = Path(__file__).with_name("finder.onnx")
+WEIGHTS = Path(__file__).parent / "weights" / "finder.onnx"
 DENSITY = -np.log((np.arange(256, dtype=np.float32) + 12) / (GLASS + 12))
 """The network's input for each level of a balanced image."""
 TILE_PX = 768
@@ -26,7 +26,7 @@ _SURE_CORE = 1.5
 _SMALLEST_NUCLEUS_UM2, _FAINTEST_NUCLEUS = 10.0, -2.0
 
 
-def find_cells(overview: Overview) -> list[Sighting]:
+def find_cells(overview: Overview) -> list[Detection]:
     body, core, nucleus = _logits(overview.pixels)
     count, clumps, boxes, _ = cv2.connectedComponentsWithStats((body > 0).view(np.uint8))
     cells = []
@@ -84,11 +84,11 @@ def _split(clump: Image, core: Image, nucleus: Image) -> Image:
     return np.asarray(watershed(-core, (np.cumsum(kept) * kept)[cores], mask=clump))
 
 
-def _sighting(corner: tuple[int, int], own: Image, body: Image, nucleus: Image) -> Sighting:
+def _sighting(corner: tuple[int, int], own: Image, body: Image, nucleus: Image) -> Detection:
     x, y, width, height = cv2.boundingRect(own.view(np.uint8))
     box = box_around(np.s_[y : y + height, x : x + width])
     # Logits make a ramp across the outline, which keeps its place between the pixels.
     inside, within = ((0.5 + logits[box] / 10).clip(0, 1) for logits in (body, nucleus))
     neighbours = (inside >= 0.5) & ~own[box]
     start = int(corner[0] + box[1].start), int(corner[1] + box[0].start)
-    return Sighting(start, np.where(neighbours, 0, inside), within)
+    return Detection(start, np.where(neighbours, 0, inside), within)

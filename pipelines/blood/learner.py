@@ -6,9 +6,9 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import log_softmax
 
+from smearscan.pipelines.blood.classifier import Head, vector_of
 from smearscan.pipelines.blood.embedding import LABELS, Network, shipped_network
-from smearscan.pipelines.blood.network import Head, vector_of
-from smearscan.pipelines.blood.outlining import outline_cells
+from smearscan.pipelines.blood.segmentation import outline_cells
 from smearscan.pipelines.blood.view import Floats, cell_view
 from smearscan.pipelines.field import Field, Finding
 from smearscan.pipelines.learner import Example, Learner

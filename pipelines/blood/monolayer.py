@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from smearscan.pipelines.blood.cell import Sighting
+from smearscan.pipelines.blood.cell import Detection
 from smearscan.pipelines.blood.overview import OVERVIEW_UM, Overview, resample
 from smearscan.pipelines.threshold import otsu
 
@@ -15,7 +15,7 @@ _THICK_COVER = 0.15
 """This far above the monolayer's cover, red cells lie two deep."""
 
 
-def red_cell_cover(overview: Overview, sightings: list[Sighting]) -> float:
+def red_cell_cover(overview: Overview, sightings: list[Detection]) -> float:
     """The share of the glass between the leukocytes that red cells cover."""
     leukocytes = np.zeros(overview.pixels.shape[:2], np.uint8)
     for sighting in sightings:

@@ -7,14 +7,14 @@ import pandas as pd
 from smearscan.configs.blood import BloodProfile, BloodSettings
 from smearscan.configs.errors import UserError
 from smearscan.pipelines.blood.blur import blur_um
-from smearscan.pipelines.blood.calling import Caller
 from smearscan.pipelines.blood.cell import Cell
 from smearscan.pipelines.blood.differential import counted_enough, sum_up
-from smearscan.pipelines.blood.features import measure
 from smearscan.pipelines.blood.finder import WEIGHTS
 from smearscan.pipelines.blood.galleries import Sorting
+from smearscan.pipelines.blood.labeller import Caller
 from smearscan.pipelines.blood.monolayer import monolayer_score
-from smearscan.pipelines.blood.outlining import outline_cells
+from smearscan.pipelines.blood.published.features import measure
+from smearscan.pipelines.blood.segmentation import outline_cells
 from smearscan.pipelines.field import Field, FieldAnalysis, Finding, RejectReason
 from smearscan.pipelines.learner import Learner
 from smearscan.pipelines.model_file import file_sha256

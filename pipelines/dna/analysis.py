@@ -9,16 +9,16 @@ import numpy as np
 
 from smearscan.configs.dna import DnaImaging
 from smearscan.configs.errors import UserError
-from smearscan.pipelines.dna import appearance, network
+from smearscan.pipelines.dna import appearance, finder_network
 from smearscan.pipelines.dna.candidate import Candidate, central
 from smearscan.pipelines.dna.defocus import DefocusJudge, Focus
 from smearscan.pipelines.dna.finder import find
 from smearscan.pipelines.dna.light import Light
 from smearscan.pipelines.dna.patch import Patch
 from smearscan.pipelines.dna.photometry import measure
-from smearscan.pipelines.dna.segmentation import segment_hsv
+from smearscan.pipelines.dna.published.segmentation import segment_hsv
 from smearscan.pipelines.dna.shape import describe
-from smearscan.pipelines.dna.sorting import INPUTS, OUTPUTS, Sorter
+from smearscan.pipelines.dna.sorter import INPUTS, OUTPUTS, Sorter
 from smearscan.pipelines.field import Field, FieldAnalysis, Finding, RejectReason
 
 PIXEL_RANGE_UM = (0.04, 1.0)
@@ -31,10 +31,13 @@ class DnaAnalyser:
     """`weights` is the folder of the finder's and the sorter's networks."""
 
     def __init__(
-        self, imaging: DnaImaging, model: Path | None = None, weights: Path = network.WEIGHTS.parent
+        self,
+        imaging: DnaImaging,
+        model: Path | None = None,
+        weights: Path = finder_network.WEIGHTS.parent,
     ) -> None:
         self.imaging = imaging
-        self._finder_weights = weights / network.WEIGHTS.name
+        self._finder_weights = weights / finder_network.WEIGHTS.name
         self._sorter_weights = weights / appearance.WEIGHTS.name
         self._judge = DefocusJudge(imaging.defocus, model)
         self._sorter = Sorter(model)
@@ -81,7 +84,7 @@ class DnaAnalyser:
         if self.imaging.segmentation == "hsv":
             candidates = segment_hsv(light, self.imaging.hsv, self.imaging.min_area_um2)
         else:
-            maps = network.mark(light.reduced, self._finder_weights)
+            maps = finder_network.mark(light.reduced, self._finder_weights)
             candidates = find(light, maps, self.imaging.min_area_um2)
         return [central(candidates, light)] if light.field.single_cell else candidates
 

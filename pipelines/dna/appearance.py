@@ -6,10 +6,10 @@ import cv2
 import numpy as np
 
 from smearscan.pipelines.dna.candidate import Candidate
+from smearscan.pipelines.dna.finder_network import session
 from smearscan.pipelines.dna.light import Plane
-from smearscan.pipelines.dna.network import session
 
-WEIGHTS = Path(__file__).with_name("sorter.onnx")
+WEIGHTS = Path(__file__).parent / "weights" / "sorter.onnx"
 SCORES = ("leukocyte_look", "doublet_look", "artefact_look")
 """Logits, in the order of the network's outputs."""
 SIDE_PX = 40

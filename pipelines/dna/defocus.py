@@ -8,10 +8,10 @@ from typing import Literal
 import numpy as np
 
 from smearscan.pipelines.dna import defocus_network
-from smearscan.pipelines.dna.defocus_features import FEATURES, PUBLISHED_SETTINGS, measure
-from smearscan.pipelines.dna.defocus_published import REFERENCE, Floats, published_classifier
-from smearscan.pipelines.dna.network import probability
+from smearscan.pipelines.dna.finder_network import probability
 from smearscan.pipelines.dna.patch import Patch
+from smearscan.pipelines.dna.published.defocus import REFERENCE, Floats, published_classifier
+from smearscan.pipelines.dna.published.defocus_features import FEATURES, PUBLISHED_SETTINGS, measure
 from smearscan.pipelines.field import Field
 from smearscan.pipelines.model_file import damaged, file_sha256, read_model
 

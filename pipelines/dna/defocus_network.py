@@ -8,12 +8,12 @@ import numpy as np
 
 from smearscan.configs.errors import UserError
 from smearscan.pipelines.dna.defocus_views import Floats, views
-from smearscan.pipelines.dna.network import WEIGHTS, session
+from smearscan.pipelines.dna.finder_network import WEIGHTS, session
 from smearscan.pipelines.dna.patch import Patch
 from smearscan.pipelines.field import Field
 from smearscan.pipelines.model_file import Arrays
 
-NETWORK = Path(__file__).with_name("defocus.onnx")
+NETWORK = Path(__file__).parent / "weights" / "defocus.onnx"
 LOGIT, LOG_BLUR, COLUMNS = 32, 33, 34
 """A nucleus's row: its description, the logit of being blurred, and the logarithm of its blur."""
 _FOCUSED_BLUR_UM = 0.25

@@ -6,8 +6,8 @@ from numpy.typing import NDArray
 from scipy import ndimage
 
 from smearscan.pipelines.dna.candidate import Candidate, Mask, margin_um
+from smearscan.pipelines.dna.finder_network import Maps, blur_um, probability
 from smearscan.pipelines.dna.light import REDUCED_UM, Light, Plane, resample
-from smearscan.pipelines.dna.network import Maps, blur_um, probability
 
 Labels = NDArray[np.int32]
 

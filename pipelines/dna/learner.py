@@ -14,16 +14,16 @@ from scipy.optimize import minimize
 from scipy.special import expit
 
 from smearscan.configs.dna import DnaImaging
-from smearscan.pipelines.dna import defocus_network, sorting
-from smearscan.pipelines.dna.defocus_features import measure_grids
-from smearscan.pipelines.dna.defocus_published import (
+from smearscan.pipelines.dna import defocus_network, sorter
+from smearscan.pipelines.dna.patch import Patch
+from smearscan.pipelines.dna.published.defocus import (
     Floats,
     PublishedClassifier,
     enough,
     published_classifier,
 )
-from smearscan.pipelines.dna.gold_standard import read_gold_standard
-from smearscan.pipelines.dna.patch import Patch
+from smearscan.pipelines.dna.published.defocus_features import measure_grids
+from smearscan.pipelines.dna.published.gold_standard import read_gold_standard
 from smearscan.pipelines.field import Field, Finding
 from smearscan.pipelines.learner import Example, Learner
 from smearscan.pipelines.model_file import Arrays
@@ -46,7 +46,7 @@ class Question:
 
 FOCUS = Question("focus", "sharp", "defocused")
 PUBLISHED = Question("focus, published classifier", "sharp", "defocused")
-SORTING = (  # in the order of sorting.OUTPUTS
+SORTING = (  # in the order of sorter.OUTPUTS
     Question("cell type", "epithelial", "leukocyte"),
     Question("overlap", "single", "overlapping"),
     Question("artefact", "nucleus", "artefact"),
@@ -74,9 +74,9 @@ class DnaLearner(Learner):
         if reason in ("", "defocused"):
             (row,) = defocus_network.read(crop, [Patch.from_outline(finding.outline_px)])
             examples.append(FOCUS.example(bool(reason), row))
-        if not np.isfinite([finding.features.get(name, np.nan) for name in sorting.INPUTS]).all():
+        if not np.isfinite([finding.features.get(name, np.nan) for name in sorter.INPUTS]).all():
             return examples
-        vector, (cell_type, overlap, artefact) = sorting.vector(finding.features), SORTING
+        vector, (cell_type, overlap, artefact) = sorter.vector(finding.features), SORTING
         if not reason:
             examples.append(cell_type.example(finding.label == "leukocyte", vector))
         if reason in ("", "overlapping"):
@@ -127,7 +127,7 @@ class DnaLearner(Learner):
         if question is PUBLISHED:
             return published_classifier(arrays).rejects(vectors[:, 1:])
         index = SORTING.index(question)
-        logits = sorting.shipped_logits(vectors.astype(float))[:, index]
+        logits = sorter.shipped_logits(vectors.astype(float))[:, index]
         if "sorter.weights" in arrays:
             logits += vectors @ arrays["sorter.weights"][index] + arrays["sorter.bias"][index]
         return np.asarray(expit(logits) >= self._thresholds[index])
@@ -138,13 +138,13 @@ def _both(answers: NDArray[np.bool_]) -> bool:
 
 
 def _fit_sorter(examples: Sequence[Example]) -> Arrays:
-    weights = np.zeros((len(SORTING), len(sorting.INPUTS) + 1), np.float32)
+    weights = np.zeros((len(SORTING), len(sorter.INPUTS) + 1), np.float32)
     for index, question in enumerate(SORTING):
         vectors, answers = question.table(examples)
         if _both(answers):
             rejects = question.yes != "leukocyte"
-            used = ~np.isin(sorting.INPUTS, _DNA_CONTENT if rejects else ())
-            shipped = sorting.shipped_logits(vectors.astype(float))[:, index]
+            used = ~np.isin(sorter.INPUTS, _DNA_CONTENT if rejects else ())
+            shipped = sorter.shipped_logits(vectors.astype(float))[:, index]
             weights[index, np.r_[used, True]] = fit_correction(vectors[:, used], shipped, answers)
     return {"sorter.weights": weights[:, :-1], "sorter.bias": weights[:, -1]}
 

@@ -7,7 +7,7 @@ from skimage.feature import graycomatrix, graycoprops
 
 from smearscan.pipelines.blood.blur import blur_um
 from smearscan.pipelines.blood.cell import CELL_UM, Cell
-from smearscan.pipelines.blood.features import measure
+from smearscan.pipelines.blood.published.features import measure
 
 
 def ellipse(axes_px, degrees=0):

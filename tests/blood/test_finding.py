@@ -12,8 +12,8 @@ from benchmarks.datasets import match
 from benchmarks.leukocytes import Score, dice
 from smearscan.configs.errors import UserError
 from smearscan.pipelines.blood import finder
-from smearscan.pipelines.blood.features import FEATURES
-from smearscan.pipelines.blood.outlining import FINDERS, outline_cells
+from smearscan.pipelines.blood.published.features import FEATURES
+from smearscan.pipelines.blood.segmentation import FINDERS, outline_cells
 from smearscan.pipelines.field import Field
 from tests.blood.smears import PIXEL_UM, centres, protocol, smear
 

@@ -6,10 +6,10 @@ import pytest
 from sklearn.preprocessing import MinMaxScaler
 
 from benchmarks.datasets import match
-from smearscan.pipelines.blood.features import FEATURES
-from smearscan.pipelines.blood.outlining import FINDERS, outline_cells
-from smearscan.pipelines.blood.published_classifiers import PublishedClassifier
-from smearscan.pipelines.blood.published_fitting import fit_published, support_vector_machine
+from smearscan.pipelines.blood.published.classifiers import PublishedClassifier
+from smearscan.pipelines.blood.published.features import FEATURES
+from smearscan.pipelines.blood.published.fit import fit_published, support_vector_machine
+from smearscan.pipelines.blood.segmentation import FINDERS, outline_cells
 from smearscan.pipelines.field import Field
 from tests.blood.smears import PIXEL_UM, centres, protocol, smear
 from tests.cli import run

@@ -5,9 +5,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from smearscan.pipelines.dna import defocus_features as features
-from smearscan.pipelines.dna.defocus_features import FEATURES, PUBLISHED_SETTINGS, Nucleus
 from smearscan.pipelines.dna.patch import Patch
+from smearscan.pipelines.dna.published import defocus_features as features
+from smearscan.pipelines.dna.published.defocus_features import FEATURES, PUBLISHED_SETTINGS, Nucleus
 from smearscan.pipelines.field import Field
 
 SQUARE = Patch(15, 15, np.ones((10, 10), bool))

@@ -1,15 +1,15 @@
 import numpy as np
 import pytest
 
+from smearscan.app.acquire.scan import scan
 from smearscan.app.case.review import Review
-from smearscan.app.learning.stored import stored_object
-from smearscan.app.scan.scanning import scan
+from smearscan.app.learning.stored_objects import stored_object
 from smearscan.configs.dna import DnaImaging
 from smearscan.configs.errors import UserError
-from smearscan.pipelines.dna import sorting
+from smearscan.pipelines.dna import sorter
 from smearscan.pipelines.dna.defocus import DefocusJudge
-from smearscan.pipelines.dna.gold_standard import read_gold_standard
 from smearscan.pipelines.dna.learner import SORTING, DnaLearner, fit_correction
+from smearscan.pipelines.dna.published.gold_standard import read_gold_standard
 from smearscan.pipelines.model_file import Origin, read_model, write_model
 from smearscan.pipelines.registry import build_protocol, choose_recipe
 from tests.cli import run
@@ -56,8 +56,8 @@ def test_a_reviewers_corrections_change_the_calls(tmp_path):
 
 def test_healthy_slides_cannot_teach_that_large_or_dense_nuclei_are_doublets():
     rng, overlap = np.random.default_rng(0), SORTING[1]
-    vectors = np.abs(rng.normal(0, 0.01, (80, len(sorting.INPUTS))))
-    sizes = [sorting.INPUTS.index(name) for name in ("area_um2", "mean_od")]
+    vectors = np.abs(rng.normal(0, 0.01, (80, len(sorter.INPUTS))))
+    sizes = [sorter.INPUTS.index(name) for name in ("area_um2", "mean_od")]
     vectors[40:, sizes] += 100, 1
     arrays = LEARNER.fit([overlap.example(row >= 40, each) for row, each in enumerate(vectors)])
     assert not arrays["sorter.weights"][:, sizes].any()

@@ -4,13 +4,13 @@ import numpy as np
 import pytest
 
 from smearscan.configs.errors import UserError
-from smearscan.pipelines.dna.defocus_features import FEATURES
-from smearscan.pipelines.dna.defocus_published import (
+from smearscan.pipelines.dna.published.defocus import (
     PublishedClassifier,
     nearest_neighbour_rate,
     tune,
 )
-from smearscan.pipelines.dna.gold_standard import read_gold_standard
+from smearscan.pipelines.dna.published.defocus_features import FEATURES
+from smearscan.pipelines.dna.published.gold_standard import read_gold_standard
 from tests.cli import run
 
 

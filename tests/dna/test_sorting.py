@@ -8,7 +8,7 @@ from smearscan.configs.dna import DnaImaging
 from smearscan.configs.errors import UserError
 from smearscan.pipelines.dna import defocus_network
 from smearscan.pipelines.dna.analysis import DnaAnalyser
-from smearscan.pipelines.dna.sorting import INPUTS
+from smearscan.pipelines.dna.sorter import INPUTS
 from smearscan.pipelines.model_file import Origin, write_model
 from tests.dna.drawn import Nucleus, draw
 

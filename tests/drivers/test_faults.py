@@ -6,7 +6,7 @@ import pytest
 from benchmarks.faults import faulty_scan
 from smearscan.drivers import faults, pace
 from smearscan.drivers.faults import HardwareFault
-from smearscan.drivers.focus import FocusTracker
+from smearscan.drivers.focus.tracker import FocusTracker
 from smearscan.simulators import truth
 from smearscan.simulators.faults import PASSING
 from tests.drivers.rig import X, Y, change, defocus_um, small

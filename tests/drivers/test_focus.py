@@ -6,9 +6,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from benchmarks import focus, focus_slides
-from smearscan.drivers.focus import FocusTracker
-from smearscan.drivers.focusing import surface
-from smearscan.drivers.focusing.surface import Height, Surface
+from smearscan.drivers.focus import surface
+from smearscan.drivers.focus.surface import Height, Surface
+from smearscan.drivers.focus.tracker import FocusTracker
 from smearscan.drivers.sharpness import sharpness
 from smearscan.simulators import truth
 from tests.drivers.rig import X, Y, change, defocus_um, small

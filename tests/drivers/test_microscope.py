@@ -13,7 +13,7 @@ from benchmarks.second_stand import START_UM, Stand
 from smearscan.configs.errors import UserError
 from smearscan.configs.geometry import Region
 from smearscan.configs.instrument import load_instrument
-from smearscan.drivers.focus import FocusTracker
+from smearscan.drivers.focus.tracker import FocusTracker
 from smearscan.drivers.microscope import open_microscope
 from smearscan.drivers.orientation import measure_orientation
 from smearscan.drivers.paths import meander

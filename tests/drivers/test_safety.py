@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from smearscan.configs.errors import UserError
 from smearscan.configs.geometry import Region
 from smearscan.drivers.faults import Halted
-from smearscan.drivers.focus import FocusTracker
+from smearscan.drivers.focus.tracker import FocusTracker
 from smearscan.drivers.limits import BeyondLimits, Limits
 from smearscan.simulators import truth
 from tests.drivers.rig import X, Y, small

@@ -7,7 +7,7 @@ import pytest
 
 from smearscan.app.case.records import Identifiers
 from smearscan.app.case.review import Review
-from smearscan.app.report import pdf
+from smearscan.app.exports.report import pdf
 from smearscan.configs.errors import UserError
 from tests.store.cases import make_case, sign
 

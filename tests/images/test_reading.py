@@ -10,10 +10,10 @@ import tifffile
 from hypothesis import given
 from hypothesis import strategies as st
 
-from smearscan.app.images import reading
-from smearscan.app.images.finding import display_names, find_images
-from smearscan.app.images.picture import as_picture
-from smearscan.app.images.reading import UnreadableImage, list_parts, read_image, read_part
+from smearscan.app.io.images import reader
+from smearscan.app.io.images.decoded import as_decoded_image
+from smearscan.app.io.images.discovery import display_names, find_images
+from smearscan.app.io.images.reader import UnreadableImage, list_parts, read_image, read_part
 from smearscan.configs.errors import UserError
 
 
@@ -154,14 +154,14 @@ def test_pixel_size(tmp_path, options, expected):
 
 
 def test_tiles_cover_a_whole_slide_image(tmp_path, monkeypatch):
-    monkeypatch.setattr(reading, "TILED_ABOVE_PIXELS", 1000)
-    monkeypatch.setattr(reading, "TILE_PX", 70)
+    monkeypatch.setattr(reader, "TILED_ABOVE_PIXELS", 1000)
+    monkeypatch.setattr(reader, "TILE_PX", 70)
     with tifffile.TiffWriter(tmp_path / "a.tif") as writer:
         writer.write(RGB, tile=(32, 32), subifds=1)
         writer.write(RGB[::2, ::2], tile=(32, 32), subfiletype=1)
     (whole,) = list_parts(tmp_path / "a.tif")
     rebuilt = np.zeros_like(RGB)
-    for tile in reading.split_into_tiles(whole, pixel_um=4):
+    for tile in reader.split_into_tiles(whole, pixel_um=4):
         left, top, right, bottom = tile.window_px
         rebuilt[top:bottom, left:right] = read_part(tile).pixels
     assert np.array_equal(rebuilt, RGB)
@@ -184,14 +184,14 @@ def test_a_grey_file_keeps_its_values(tmp_path, pixels):
 
 
 def test_grey_saved_as_colour_is_grey():
-    assert as_picture(np.dstack([RGB[..., 0]] * 3)).pixels.ndim == 2
+    assert as_decoded_image(np.dstack([RGB[..., 0]] * 3)).pixels.ndim == 2
 
 
 @given(st.sampled_from([10, 12, 14, 16]), st.floats(0.55, 1), st.booleans())
 def test_the_white_level_is_where_the_sensor_saturates(bits, brightness, shifted):
     shift, top = (16 - bits) * shifted, (1 << bits) - 1
     counts = np.random.default_rng(0).integers(0, top * brightness, (20, 20), np.uint16)
-    assert as_picture(counts << shift).white_level == top << shift
+    assert as_decoded_image(counts << shift).white_level == top << shift
 
 
 def test_nested_folders_and_stray_files(tmp_path):

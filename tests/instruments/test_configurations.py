@@ -6,7 +6,7 @@ import pytest
 
 from smearscan.configs.calibration import calibration_path
 from smearscan.configs.instrument import load_instrument
-from smearscan.drivers.core import close_core, load_core
+from smearscan.drivers.micromanager.configuration import close_core, load_core
 from smearscan.drivers.microscope import open_microscope
 from tests.cli import run
 

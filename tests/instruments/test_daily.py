@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from smearscan.app.daily.check import with_day
-from smearscan.app.daily.history import History, read_history
+from smearscan.app.laboratory.daily.check import with_day
+from smearscan.app.laboratory.daily.history import History, read_history
 from smearscan.configs.errors import UserError
 from smearscan.configs.geometry import Region
 from smearscan.pipelines.result import Figure, Result

@@ -5,10 +5,10 @@ import pytest
 from scipy.spatial.distance import pdist
 
 from benchmarks.manual import count_by_hand
+from smearscan.app.acquire.request import ScanRequest
+from smearscan.app.acquire.scan import scan
 from smearscan.app.case.reader import Case
-from smearscan.app.scan.events import LiveView, Notice
-from smearscan.app.scan.request import ScanRequest
-from smearscan.app.scan.scanning import scan
+from smearscan.app.engine.events import LiveView, Notice
 from smearscan.drivers.manual import HandTracker, tracker
 from smearscan.simulators import truth
 from tests.instruments.stand import change, stand

@@ -7,9 +7,9 @@ from hypothesis import strategies as st
 
 from benchmarks.blood_cells import centre_of, scored_cells
 from benchmarks.blood_classifier import calls_of
+from smearscan.pipelines.blood.classifier import CellClassifier
 from smearscan.pipelines.blood.embedding import BLAST, LABELS, NETWORK, shipped_network
 from smearscan.pipelines.blood.learner import TASK, BloodLearner
-from smearscan.pipelines.blood.network import CellClassifier
 from smearscan.pipelines.field import Field
 from smearscan.pipelines.learner import Example
 from smearscan.pipelines.registry import build_protocol, choose_recipe

@@ -6,7 +6,7 @@ import pytest
 from smearscan.app.case.reader import Case
 from smearscan.app.case.review import Review
 from smearscan.app.learning import train as training
-from smearscan.app.learning.models import active_model
+from smearscan.app.models.in_use import active_model
 from smearscan.pipelines.blood.finder import WEIGHTS
 from smearscan.pipelines.model_file import file_sha256, read_model, write_model
 from tests.cli import run

@@ -8,8 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
 
-from smearscan.app import tables
-from smearscan.app.ploidy.importing import ploidy, read_dna_c
+from smearscan.app.io import tables
+from smearscan.app.studies.ploidy.cytometer_table import ploidy, read_dna_c
 from smearscan.configs.errors import UserError
 from tests.cli import run
 from tests.ploidy.cases import group

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from smearscan.app.ploidy.importing import load_rules
+from smearscan.app.studies.ploidy.cytometer_table import load_rules
 from smearscan.configs.errors import UserError
 from smearscan.pipelines.dna.ploidy import table_result
 from tests.ploidy.cases import figures, group

@@ -1,7 +1,7 @@
 """A small simulated camera on the virtual clock, so that a scan takes a second or two."""
 
-from smearscan.app.scan.events import FieldStored, ScanControl
-from smearscan.app.scan.request import ScanRequest
+from smearscan.app.acquire.request import ScanRequest
+from smearscan.app.engine.events import FieldStored, ScanControl
 from smearscan.configs.geometry import Region
 
 SMALL = {

@@ -9,9 +9,9 @@ import tifffile
 
 from benchmarks.datasets import match
 from smearscan.app import api
-from smearscan.app.images import reading
-from smearscan.app.scan.analyzing import analyze
-from smearscan.app.scan.request import AnalyzeRequest
+from smearscan.app.acquire.files import analyze
+from smearscan.app.acquire.request import AnalyzeRequest
+from smearscan.app.io.images import reader
 from tests.cli import run
 from tests.scan.rig import stopping_after
 
@@ -69,8 +69,8 @@ def test_tiles_of_a_whole_slide_give_each_nucleus_once(fields, tmp_path, monkeyp
     pixels = np.hstack([cv2.imread(str(path))[..., ::-1] for path in sorted(fields.iterdir())])
     tifffile.imwrite(tmp_path / "slide.tif", pixels, tile=(128, 128))
     whole = api.read_table(api.analyze(tmp_path, "dna", tmp_path / "whole", pixel_um=0.18))
-    monkeypatch.setattr(reading, "TILED_ABOVE_PIXELS", 1)
-    monkeypatch.setattr(reading, "TILE_PX", 1024)
+    monkeypatch.setattr(reader, "TILED_ABOVE_PIXELS", 1)
+    monkeypatch.setattr(reader, "TILE_PX", 1024)
     case = api.analyze(tmp_path / "slide.tif", "dna", tmp_path / "tiled", pixel_um=0.18)
     tiled = api.read_table(case)
     assert api.read_summary(case)["fields"] > 2
@@ -131,7 +131,7 @@ def test_a_cluster_gives_the_same_case_even_when_a_worker_is_killed(fields, clea
     import psutil
     from distributed import Client, LocalCluster
 
-    from smearscan.app.scan.events import FieldStored
+    from smearscan.app.engine.events import FieldStored
 
     local = {"host": "127.0.0.1", "dashboard_address": None, "silence_logs": 50}
     with LocalCluster(n_workers=2, threads_per_worker=1, **local) as cluster:

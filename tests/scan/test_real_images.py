@@ -6,7 +6,7 @@ import pandas as pd
 
 from benchmarks.datasets import match
 from smearscan.app import api
-from smearscan.app.scan.scanning import instrument_for, scan
+from smearscan.app.acquire.scan import instrument_for, scan
 from smearscan.drivers.microscope import open_microscope
 from smearscan.simulators import truth
 from smearscan.simulators.slides import make_slide

@@ -2,8 +2,8 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from smearscan.app.scan.route import Plan, Route, upright_field_um
-from smearscan.app.scan.survey import EDGE_RESOLUTION_UM, survey
+from smearscan.app.acquire.route import Plan, Route, upright_field_um
+from smearscan.app.acquire.survey import EDGE_RESOLUTION_UM, survey
 from smearscan.configs.geometry import Region
 
 SMEAR = Region.between(0, 0, 6000, 8000)

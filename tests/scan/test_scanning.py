@@ -4,11 +4,11 @@ import pandas as pd
 import pytest
 
 from benchmarks.counting import scan_and_score, score
+from smearscan.app.acquire import feeder
+from smearscan.app.acquire.resume import resume
+from smearscan.app.acquire.scan import instrument_for, scan
 from smearscan.app.case.reader import Case
-from smearscan.app.scan import feeder
-from smearscan.app.scan.events import FieldStored, ScanControl
-from smearscan.app.scan.resuming import resume
-from smearscan.app.scan.scanning import instrument_for, scan
+from smearscan.app.engine.events import FieldStored, ScanControl
 from smearscan.configs.errors import UserError
 from smearscan.drivers.microscope import open_microscope
 from smearscan.simulators import truth

@@ -5,7 +5,7 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from smearscan.app.scan.sightings import BLURRED, CUT, SINGLE, Sighting, Sightings
+from smearscan.app.engine.merging import BLURRED, CUT, SINGLE, Sighting, Sightings
 
 
 def disc(x_um, y_um, quality=SINGLE, radius_um=4.0, sheet=""):

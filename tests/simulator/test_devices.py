@@ -5,7 +5,7 @@ import pytest
 
 from smearscan.configs.errors import UserError
 from smearscan.configs.instrument import load_instrument
-from smearscan.drivers.core import close_core, load_core
+from smearscan.drivers.micromanager.configuration import close_core, load_core
 from smearscan.drivers.sharpness import sharpness
 from smearscan.simulators import truth
 from smearscan.simulators.faults import Faults

@@ -5,7 +5,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from smearscan.app.case.packing import pack_field
+from smearscan.app.case.packed_field import pack_field
 from smearscan.app.case.records import CaseInfo, FieldRecord, Identifiers
 from smearscan.app.case.review import Review
 from smearscan.app.case.writer import CaseWriter

@@ -11,10 +11,10 @@ from pathlib import Path
 
 import numpy as np
 
+from smearscan.app.acquire.scan import scan
 from smearscan.app.case.database import FORMAT_VERSION
 from smearscan.app.case.reader import Case
 from smearscan.app.case.review import Review
-from smearscan.app.scan.scanning import scan
 from tests.scan import rig
 from tests.store.cases import IDENTIFIERS, sign
 

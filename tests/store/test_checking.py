@@ -6,8 +6,8 @@ from contextlib import closing
 
 import pytest
 
-from smearscan.app.case.checking import find_damage
 from smearscan.app.case.index import CaseIndex
+from smearscan.app.case.integrity import find_damage
 from smearscan.app.case.reader import Case
 from smearscan.app.case.review import Review
 from smearscan.app.case.writer import CaseWriter

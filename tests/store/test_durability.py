@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from benchmarks.kills import analysis_of, kill_and_resume
-from smearscan.app.case.checking import find_damage
+from smearscan.app.case.integrity import find_damage
 from smearscan.app.case.reader import Case
 from smearscan.app.case.review import Review
 from smearscan.app.case.writer import CaseWriter
@@ -105,7 +105,7 @@ def test_a_case_is_reviewed_and_checked_while_it_is_scanned(tmp_path):
 
 VIEWING = """
 import json, sys
-from smearscan.app.case.checking import find_damage
+from smearscan.app.case.integrity import find_damage
 from smearscan.app.case.review import Review
 from smearscan.app.exports import export
 from smearscan.configs.errors import UserError

@@ -3,8 +3,8 @@ import shutil
 
 import pytest
 
-from smearscan.app.case.checking import find_damage
 from smearscan.app.case.database import FORMAT_VERSION
+from smearscan.app.case.integrity import find_damage
 from smearscan.app.case.reader import Case
 from smearscan.app.case.review import Review
 from smearscan.app.exports import export

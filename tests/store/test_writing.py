@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from smearscan.app.case import pictures
-from smearscan.app.case.packing import pack_field
+from smearscan.app.case.packed_field import pack_field
 from smearscan.app.case.reader import Case
 from smearscan.app.case.repacking import pack_again
 from smearscan.app.case.writer import CaseWriter, check_disk_space

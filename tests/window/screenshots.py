@@ -9,8 +9,8 @@ from tempfile import TemporaryDirectory
 
 from PIL import Image, ImageQt
 
-from smearscan.app.scan.demo import demo_request
-from smearscan.app.scan.scanning import scan
+from smearscan.app.acquire.demo import demo_request
+from smearscan.app.acquire.scan import scan
 from tests.window.user import User, until, wait
 
 IMAGES = Path(__file__).parents[2] / "docs" / "images"

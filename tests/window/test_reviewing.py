@@ -12,12 +12,12 @@ from smearscan.app.case.records import Identifiers
 from smearscan.app.case.review import Review
 from smearscan.app.case.worklist import cases_folder
 from smearscan.app.case.writer import CaseWriter
-from smearscan.app.learning.models import active_model
-from smearscan.app.window.review.adding import AddingDialog
-from smearscan.app.window.review.grading import GradingDialog
+from smearscan.app.models.in_use import active_model
+from smearscan.app.window.review.grades import GradingDialog
+from smearscan.app.window.review.missed_cell import AddingDialog
 from smearscan.app.window.review.record import RecordDialog
 from smearscan.app.window.review.selection import Selection
-from smearscan.app.window.review.signing import AmendDialog, SignDialog
+from smearscan.app.window.review.signoff import AmendDialog, SignDialog
 from smearscan.configs.errors import UserError
 from tests.store.cases import case_info, cell, draw, grid_of_cells, make_case, record, sign, store
 from tests.window.user import until, wait

@@ -9,11 +9,11 @@ from PyQt6.QtCore import QPointF, QTimer
 from PyQt6.QtGui import QColor
 from PyQt6.QtWidgets import QFileDialog, QMessageBox
 
+from smearscan.app.acquire.scan import scan
 from smearscan.app.case.reader import Case
 from smearscan.app.case.worklist import cases_folder, list_cases
-from smearscan.app.scan.scanning import scan
 from smearscan.app.window import theme
-from smearscan.app.window.review.signing import SignDialog
+from smearscan.app.window.review.signoff import SignDialog
 from smearscan.app.window.scan.calibration import CalibrationDialog
 from smearscan.configs.calibration import Calibration, save_calibration
 from smearscan.configs.instrument import load_instrument

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.blood_cells import centre_of, labelled, read_field
-from smearscan.pipelines.blood.outlining import outline_cells
+from smearscan.pipelines.blood.segmentation import outline_cells
 from smearscan.pipelines.blood.view import Floats, transmittance
 from smearscan.pipelines.field import Field
 from training.blood.simulated import LOOKALIKE_SEEDS, TRAINING_SEEDS, simulated_cells

@@ -10,9 +10,9 @@ from scipy.optimize import minimize_scalar
 from scipy.special import log_softmax, softmax
 
 from benchmarks.blood_cells import centre_of, read_field
+from smearscan.pipelines.blood.classifier import unit
 from smearscan.pipelines.blood.embedding import LABELS
 from smearscan.pipelines.blood.learner import nearest_head
-from smearscan.pipelines.blood.network import unit
 from smearscan.pipelines.blood.view import Floats
 from smearscan.pipelines.field import Finding
 from smearscan.pipelines.learner import fingerprint

@@ -17,7 +17,7 @@ from transformers import Sam2Model
 from benchmarks.blood_sets import PIXEL_UM, read_rgb
 from smearscan.pipelines.blood.cell import largest_piece
 from smearscan.pipelines.blood.overview import balance, disc, glass_colour
-from smearscan.pipelines.blood.published_finder import enhance
+from smearscan.pipelines.blood.published.finder import enhance
 from training.precision import fast_arithmetic
 
 TILE_UM, TILE_PX, TILES_A_SIDE = 28.0, 192, 5

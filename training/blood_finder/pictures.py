@@ -12,7 +12,7 @@ from benchmarks.blood_sets import PIXEL_UM, held_out, read_mask, read_rgb
 from smearscan.pipelines.blood.cell import contours, largest_piece
 from smearscan.pipelines.blood.central import central_cell
 from smearscan.pipelines.blood.overview import balance, disc, glass_colour, overview_of, resample
-from smearscan.pipelines.blood.published_finder import enhance
+from smearscan.pipelines.blood.published.finder import enhance
 from smearscan.pipelines.field import Field
 from smearscan.pipelines.threshold import otsu
 

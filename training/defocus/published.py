@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from smearscan.app.defocus.slides import simulated
-from smearscan.pipelines.dna.defocus_features import measure_grids
-from smearscan.pipelines.dna.defocus_published import REFERENCE, PublishedClassifier
+from smearscan.app.studies.defocus.gold_standards import simulated
+from smearscan.pipelines.dna.published.defocus import REFERENCE, PublishedClassifier
+from smearscan.pipelines.dna.published.defocus_features import measure_grids
 
 SEEDS = (9001, 9002, 9003, 9004)
 """Slides that no evaluation uses."""

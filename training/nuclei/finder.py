@@ -8,7 +8,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from smearscan.pipelines.dna.network import network_input
+from smearscan.pipelines.dna.finder_network import network_input
 from training.nuclei import examples
 from training.nuclei.fitting import convolution, entropy, fit, options_of
 from training.nuclei.oral import OralSlides

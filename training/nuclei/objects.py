@@ -8,7 +8,7 @@ import numpy as np
 
 from benchmarks.datasets import MarkedField
 from smearscan.configs.dna import DnaImaging
-from smearscan.pipelines.dna import appearance, network
+from smearscan.pipelines.dna import appearance, finder_network
 from smearscan.pipelines.dna.candidate import Candidate, distance_from
 from smearscan.pipelines.dna.finder import find
 from smearscan.pipelines.dna.light import Light
@@ -25,7 +25,9 @@ Example = tuple[np.ndarray, np.ndarray, Answers]
 
 def _found(field: Field, finder: Path) -> Iterator[tuple[Candidate, np.ndarray, np.ndarray]]:
     light = Light(field)
-    for candidate in find(light, network.mark(light.reduced, finder), DnaImaging().min_area_um2):
+    for candidate in find(
+        light, finder_network.mark(light.reduced, finder), DnaImaging().min_area_um2
+    ):
         background_od = measure(candidate, light, 0)["background_od"]
         yield candidate, *appearance.view(candidate, field.pixel_um, background_od)
 

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
-from smearscan.pipelines.dna.network import BLUR_SCALE_UM
+from smearscan.pipelines.dna.finder_network import BLUR_SCALE_UM
 from training.nuclei import sprites
 from training.nuclei.sprites import PIXEL_UM, Sprite, gaussian, log_uniform, texture
 

@@ -6,7 +6,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from benchmarks.datasets import marked_nuclei
-from smearscan.pipelines.dna import network
+from smearscan.pipelines.dna import finder_network
 from smearscan.pipelines.dna.appearance import SCORES, SIDE_PX
 from training.nuclei import examples, objects
 from training.nuclei.fitting import convolution, entropy, fit, options_of
@@ -58,7 +58,11 @@ def main() -> None:
     tables = [(examples.load(options.examples, *COLUMNS), BATCH)]
     if options.oral:
         slides = [m for m in marked_nuclei(options.data, "nuclei-oral") if m.name in options.oral]
-        real = [e for m in slides * REAL_PASSES for e in objects.of_slide(m, network.WEIGHTS, rng)]
+        real = [
+            e
+            for m in slides * REAL_PASSES
+            for e in objects.of_slide(m, finder_network.WEIGHTS, rng)
+        ]
         tables.append((list(objects.stacked(real).values()), REAL_IN_BATCH))
     sorter = Sorter()
 

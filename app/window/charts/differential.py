@@ -6,8 +6,8 @@ from PyQt6.QtCore import QLineF, QRectF
 from PyQt6.QtGui import QColor, QPainter
 
 from smearscan.app.window import theme
-from smearscan.app.window.painting import LEFT, RIGHT, pen, write
-from smearscan.app.window.picture import Drawing
+from smearscan.app.window.graphics import LEFT, RIGHT, pen, write
+from smearscan.app.window.picture_view import Drawing
 from smearscan.pipelines.result import Figure
 
 LEAST_ROW_PX, MOST_ROW_PX, VALUE_PX = 17, 38, 50

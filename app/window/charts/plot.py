@@ -6,8 +6,8 @@ from PyQt6.QtCore import QLineF, QPointF, QRectF, pyqtSignal
 from PyQt6.QtGui import QPainter
 
 from smearscan.app.window import theme
-from smearscan.app.window.dragging import Draggable, draw_band
-from smearscan.app.window.painting import LEFT, RIGHT, pen, write
+from smearscan.app.window.draggable import Draggable, draw_band
+from smearscan.app.window.graphics import LEFT, RIGHT, pen, write
 from smearscan.pipelines.result import Histogram
 
 Ranges = dict[str, tuple[float, float]]

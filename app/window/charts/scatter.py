@@ -10,7 +10,7 @@ from PyQt6.QtGui import QColor, QPainter
 
 from smearscan.app.window import theme
 from smearscan.app.window.charts.plot import Plot, Ranges
-from smearscan.app.window.painting import to_qimage
+from smearscan.app.window.graphics import to_qimage
 from smearscan.app.window.wording import title_and_unit
 from smearscan.pipelines.result import Histogram
 

@@ -7,8 +7,8 @@ from PyQt6.QtWidgets import QWidget
 
 from smearscan.app.window.charts.plot import Ranges
 from smearscan.app.window.charts.result import ResultCharts
-from smearscan.app.window.painting import draw_scale_bar
-from smearscan.app.window.picture import Drawing
+from smearscan.app.window.graphics import draw_scale_bar
+from smearscan.app.window.picture_view import Drawing
 from smearscan.app.window.review.gallery import GalleryView
 from smearscan.app.window.review.gallery_list import GalleryList, Line
 from smearscan.app.window.review.selection import among

@@ -12,10 +12,10 @@ from PyQt6.QtWidgets import QWidget
 from smearscan.app.case.pictures import to_rgb8
 from smearscan.app.case.reader import Case
 from smearscan.app.case.table import COLUMNS
-from smearscan.app.logs import sentence_for
+from smearscan.app.io.logs import sentence_for
+from smearscan.app.window.graphics import draw_scale_bar, painting, resized, to_qimage
 from smearscan.app.window.micrographs import draw_outline, draw_ring, middle_px, square_around
-from smearscan.app.window.painting import draw_scale_bar, painting, resized, to_qimage
-from smearscan.app.window.picture import Picture
+from smearscan.app.window.picture_view import PictureView
 from smearscan.app.window.review.session import Session
 from smearscan.app.window.review.state import State
 from smearscan.app.window.widgets import button, column, panel, row, scrolling, text
@@ -33,7 +33,7 @@ class Detail(QWidget):
         self._session, self._reading = session, False
         self._wanted: Asked | None = None
         self.object_id: int | None = None
-        self.cell, self.field = Picture(190, "No cell is selected."), Picture(100)
+        self.cell, self.field = PictureView(190, "No cell is selected."), PictureView(100)
         self.title, self._origin = text(role="heading"), text(role="quiet", wrap=True)
         self.outlined = button("Outlines", lambda: self.show_object(self.object_id))
         self.outlined.setCheckable(True)

@@ -7,7 +7,7 @@ from PyQt6.QtGui import QColor, QPainter
 from PyQt6.QtWidgets import QListWidget, QStyledItemDelegate, QStyleOptionViewItem
 
 from smearscan.app.window import theme
-from smearscan.app.window.painting import LEFT, RIGHT, pen, set_font, write
+from smearscan.app.window.graphics import LEFT, RIGHT, pen, set_font, write
 from smearscan.app.window.widgets import sure
 
 ROW_PX = 21

@@ -4,7 +4,7 @@ from PyQt6.QtCore import QRect, Qt
 from PyQt6.QtGui import QResizeEvent
 from PyQt6.QtWidgets import QWidget
 
-from smearscan.app.case.describing import time_text, verdict_text
+from smearscan.app.case.text import time_text, verdict_text
 from smearscan.app.window import theme
 from smearscan.app.window.review.session import Session
 from smearscan.app.window.widgets import column, row, tell, text

@@ -6,18 +6,18 @@ from PyQt6.QtCore import pyqtSignal
 from PyQt6.QtWidgets import QWidget
 
 from smearscan.app.case.review import Review
-from smearscan.app.logs import sentence_for
+from smearscan.app.io.logs import sentence_for
 from smearscan.app.window.banner import Banner
-from smearscan.app.window.review.adding import AddingDialog
 from smearscan.app.window.review.browser import Browser
 from smearscan.app.window.review.detail import Detail
-from smearscan.app.window.review.editing import Editing
-from smearscan.app.window.review.grading import GradingDialog
+from smearscan.app.window.review.edits import Editing
+from smearscan.app.window.review.grades import GradingDialog
 from smearscan.app.window.review.heading import Heading
+from smearscan.app.window.review.missed_cell import AddingDialog
 from smearscan.app.window.review.record import RecordDialog
-from smearscan.app.window.review.reporting import Reporting
+from smearscan.app.window.review.report import Reporting
 from smearscan.app.window.review.session import Session
-from smearscan.app.window.review.signing import AmendDialog, SignDialog
+from smearscan.app.window.review.signoff import AmendDialog, SignDialog
 from smearscan.app.window.widgets import (
     button,
     card,

@@ -2,8 +2,8 @@
 
 from PyQt6.QtWidgets import QStackedWidget, QWidget
 
-from smearscan.app.case.describing import describe, time_text
 from smearscan.app.case.review import Review
+from smearscan.app.case.text import describe, time_text
 from smearscan.app.case.trail import LogEntry
 from smearscan.app.window.dialog import Dialog
 from smearscan.app.window.review.session import Session

@@ -9,7 +9,7 @@ from PyQt6.QtCore import QObject, QTimer, pyqtSignal
 
 from smearscan.app.case.reader import Case
 from smearscan.app.case.review import Review
-from smearscan.app.logs import sentence_for
+from smearscan.app.io.logs import sentence_for
 from smearscan.app.window.background import Background, OnError, Then
 from smearscan.app.window.review.selection import among
 from smearscan.app.window.review.state import State

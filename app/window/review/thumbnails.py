@@ -9,7 +9,7 @@ from PyQt6.QtGui import QImage
 
 from smearscan.app.case.pictures import to_rgb8
 from smearscan.app.case.reader import Case
-from smearscan.app.logs import sentence_for
+from smearscan.app.io.logs import sentence_for
 from smearscan.app.window.micrographs import middle_px, square_around
 from smearscan.app.window.review.session import Session
 

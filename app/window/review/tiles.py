@@ -11,7 +11,7 @@ from PyQt6.QtGui import QColor, QPainter
 from PyQt6.QtWidgets import QStyledItemDelegate, QStyleOptionViewItem
 
 from smearscan.app.window import theme
-from smearscan.app.window.painting import pen, set_font, write
+from smearscan.app.window.graphics import pen, set_font, write
 from smearscan.app.window.review.selection import Selection
 from smearscan.app.window.review.session import Session
 from smearscan.app.window.review.thumbnails import Thumbnails

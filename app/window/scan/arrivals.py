@@ -3,8 +3,8 @@
 from PyQt6.QtCore import QRectF
 from PyQt6.QtGui import QColor, QPainter
 
-from smearscan.app.window.painting import LEFT, pen, set_font, write
-from smearscan.app.window.picture import Drawing
+from smearscan.app.window.graphics import LEFT, pen, set_font, write
+from smearscan.app.window.picture_view import Drawing
 from smearscan.app.window.scan.feed import Arrival
 from smearscan.app.window.wording import REASONS
 

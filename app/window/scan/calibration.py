@@ -5,15 +5,15 @@ from functools import partial
 from PyQt6.QtCore import Qt
 from PyQt6.QtWidgets import QListWidget, QProgressBar, QWidget
 
-from smearscan.app.logs import sentence_for
+from smearscan.app.io.logs import sentence_for
 from smearscan.app.window.banner import Banner
 from smearscan.app.window.dialog import Dialog
-from smearscan.app.window.painting import to_qimage
-from smearscan.app.window.picture import Picture
+from smearscan.app.window.graphics import to_qimage
+from smearscan.app.window.picture_view import PictureView
 from smearscan.app.window.scan.live import Look
 from smearscan.app.window.scan.meter import FocusMeter
+from smearscan.app.window.scan.stage_controls import Steering
 from smearscan.app.window.scan.station import Station
-from smearscan.app.window.scan.steering import Steering
 from smearscan.app.window.widgets import button, card, column, panel, row, sure, tell, text
 from smearscan.drivers.calibrate.steps import perform, steps_for
 from smearscan.drivers.faults import Halted
@@ -29,7 +29,7 @@ class CalibrationDialog(Dialog):
         instrument = microscope.instrument
         super().__init__(f"Calibrate {instrument.title or instrument.name}", parent)
         self._station, self._steps, self.measuring = station, steps_for(microscope), False
-        self.banner, self.steps, self.live = Banner(), QListWidget(), Picture(240)
+        self.banner, self.steps, self.live = Banner(), QListWidget(), PictureView(240)
         self.instruction, self._progress = text(role="title", wrap=True), QProgressBar()
         self.meter, self.steering = FocusMeter(), Steering(station, self.banner)
         self.measure = button("Measure", self._begin, "primary")

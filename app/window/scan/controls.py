@@ -3,7 +3,7 @@
 from PyQt6.QtCore import pyqtSignal
 from PyQt6.QtWidgets import QProgressBar, QWidget
 
-from smearscan.app.scan.events import Progress
+from smearscan.app.engine.events import Progress
 from smearscan.app.window.scan.run import Phase, Run
 from smearscan.app.window.widgets import button, column, row, tell, text
 from smearscan.app.window.wording import counted

@@ -7,9 +7,9 @@ from typing import TypeVar, cast
 from PyQt6.QtGui import QImage
 
 from smearscan.app.case.records import FieldRecord
-from smearscan.app.scan.events import Event, FieldStored, Notice, Started
+from smearscan.app.engine.events import Event, FieldStored, Notice, Started
+from smearscan.app.window.graphics import resized, to_qimage
 from smearscan.app.window.micrographs import middle_px, square_around
-from smearscan.app.window.painting import resized, to_qimage
 from smearscan.pipelines.field import RejectReason
 
 EventT = TypeVar("EventT", bound=Event)

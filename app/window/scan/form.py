@@ -6,10 +6,10 @@ from pathlib import Path
 from PyQt6.QtCore import pyqtSignal
 from PyQt6.QtWidgets import QGridLayout, QLineEdit, QWidget
 
+from smearscan.app.acquire.draft import new_case_path
+from smearscan.app.acquire.request import ScanRequest
 from smearscan.app.case.records import Identifiers
 from smearscan.app.case.worklist import Entry
-from smearscan.app.scan.request import ScanRequest
-from smearscan.app.scan.starting import new_case_path
 from smearscan.app.window import preferences
 from smearscan.app.window.scan.region import RegionChoice
 from smearscan.app.window.widgets import Choice, column, tell, text

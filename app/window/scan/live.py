@@ -6,8 +6,8 @@ import numpy as np
 from PyQt6.QtCore import QRectF
 
 from smearscan.app.case.pictures import reduce_field
+from smearscan.app.window.graphics import painting, to_array
 from smearscan.app.window.micrographs import draw_ring, field_picture
-from smearscan.app.window.painting import painting, to_array
 from smearscan.drivers.microscope import Microscope
 from smearscan.drivers.sharpness import sharpness
 from smearscan.pipelines.field import Image

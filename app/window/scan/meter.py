@@ -6,8 +6,8 @@ from PyQt6.QtCore import QLineF, QRectF
 from PyQt6.QtGui import QColor, QPainter
 
 from smearscan.app.window import theme
-from smearscan.app.window.painting import LEFT, pen, set_font, write
-from smearscan.app.window.picture import Drawing
+from smearscan.app.window.graphics import LEFT, pen, set_font, write
+from smearscan.app.window.picture_view import Drawing
 
 TITLE_PX = 48
 MEMORY_S = 20

@@ -5,13 +5,13 @@ from typing import Any
 from PyQt6.QtCore import Qt, QTimer, pyqtSignal
 from PyQt6.QtWidgets import QWidget
 
-from smearscan.app.case.describing import verdict_text
-from smearscan.app.scan.events import Assessed, FieldStored, LiveView, Notice, Progress, Started
+from smearscan.app.case.text import verdict_text
+from smearscan.app.engine.events import Assessed, FieldStored, LiveView, Notice, Progress, Started
 from smearscan.app.window import theme
 from smearscan.app.window.charts.result import ResultCharts
+from smearscan.app.window.graphics import to_array
 from smearscan.app.window.micrographs import field_picture
-from smearscan.app.window.painting import to_array
-from smearscan.app.window.picture import Picture
+from smearscan.app.window.picture_view import PictureView
 from smearscan.app.window.scan.arrivals import Arrivals
 from smearscan.app.window.scan.canvas import FieldCanvas
 from smearscan.app.window.scan.live import Look, light_warning
@@ -19,7 +19,7 @@ from smearscan.app.window.scan.meter import FocusMeter
 from smearscan.app.window.scan.mosaic import Mosaic, MosaicView
 from smearscan.app.window.scan.run import Run
 from smearscan.app.window.scan.slide_map import SlideMap
-from smearscan.app.window.scan.steering import Steering
+from smearscan.app.window.scan.stage_controls import Steering
 from smearscan.app.window.widgets import card, column, panel, row, tell, text
 from smearscan.pipelines.result import Result
 
@@ -39,7 +39,7 @@ class Monitor(QWidget):
         self.mosaic, self.charts = MosaicView(), ResultCharts()
         self.accepted = Arrivals("accepted", theme.ACCEPTED)
         self.rejected = Arrivals("rejected", theme.REJECTED)
-        self.captured = Picture(110, "Each field that is taken is shown here.")
+        self.captured = PictureView(110, "Each field that is taken is shown here.")
         self.warning, self.advice = text(role="warning", wrap=True), text(role="title", wrap=True)
         self.place, self.verdict = text(role="quiet"), text(role="heading", wrap=True)
         hint = text("Click to go there. Drag to draw the region.", "quiet", wrap=True)

@@ -5,8 +5,8 @@ from PyQt6.QtGui import QColor, QImage, QPainter, QPolygonF, QTransform
 
 from smearscan.app.case.records import FieldRecord
 from smearscan.app.window import theme
-from smearscan.app.window.painting import draw_scale_bar, painting, pen, write
-from smearscan.app.window.picture import Drawing
+from smearscan.app.window.graphics import draw_scale_bar, painting, pen, write
+from smearscan.app.window.picture_view import Drawing
 
 SIDE_PX = 1536
 MOST_FIELD_PX, LEAST_FIELD_PX = 96, 48

@@ -4,10 +4,10 @@ from pathlib import Path
 
 import numpy as np
 
+from smearscan.app.acquire.registration import relocate
 from smearscan.app.case.reader import Case
-from smearscan.app.scan.relocating import relocate
 from smearscan.configs.errors import UserError
-from smearscan.drivers.focus import FocusTracker
+from smearscan.drivers.focus.tracker import FocusTracker
 from smearscan.drivers.frame import Frame
 from smearscan.drivers.microscope import Microscope
 

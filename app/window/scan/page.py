@@ -7,12 +7,12 @@ from PyQt6.QtCore import pyqtSignal
 from PyQt6.QtGui import QHideEvent, QShowEvent
 from PyQt6.QtWidgets import QWidget
 
+from smearscan.app.acquire.job import ScanJob
+from smearscan.app.acquire.request import ScanRequest
+from smearscan.app.acquire.scan import instrument_for
 from smearscan.app.case.index import CaseIndex
 from smearscan.app.case.worklist import cases_folder, list_cases
-from smearscan.app.logs import sentence_for
-from smearscan.app.scan.job import ScanJob
-from smearscan.app.scan.request import ScanRequest
-from smearscan.app.scan.scanning import instrument_for
+from smearscan.app.io.logs import sentence_for
 from smearscan.app.window.background import Background
 from smearscan.app.window.banner import Banner
 from smearscan.app.window.scan.controls import Controls
@@ -22,8 +22,8 @@ from smearscan.app.window.scan.instrument_bar import InstrumentBar
 from smearscan.app.window.scan.monitor import Monitor
 from smearscan.app.window.scan.moves import go_to_cell
 from smearscan.app.window.scan.run import Run
+from smearscan.app.window.scan.stage_controls import Steering
 from smearscan.app.window.scan.station import Setup, Station
-from smearscan.app.window.scan.steering import Steering
 from smearscan.app.window.scan.upkeep import Upkeep
 from smearscan.app.window.widgets import Action, card, column, panel, row, scrolling, shortcut, tell
 from smearscan.configs.errors import UserError

@@ -6,15 +6,15 @@ from typing import Literal
 
 from PyQt6.QtCore import QObject, pyqtSignal
 
+from smearscan.app.acquire.request import ScanRequest
+from smearscan.app.acquire.resume import resume
+from smearscan.app.acquire.scan import scan
 from smearscan.app.case.files import INDEX
 from smearscan.app.case.index import CaseIndex
-from smearscan.app.daily.check import daily_check
-from smearscan.app.daily.history import Day
-from smearscan.app.logs import sentence_for
-from smearscan.app.scan.events import ScanControl
-from smearscan.app.scan.request import ScanRequest
-from smearscan.app.scan.resuming import resume
-from smearscan.app.scan.scanning import scan
+from smearscan.app.engine.events import ScanControl
+from smearscan.app.io.logs import sentence_for
+from smearscan.app.laboratory.daily.check import daily_check
+from smearscan.app.laboratory.daily.history import Day
 from smearscan.app.window.scan.feed import Feed
 from smearscan.app.window.scan.station import Station
 from smearscan.app.window.widgets import sure

@@ -4,8 +4,8 @@ from PyQt6.QtCore import QLineF, QPointF, QRectF, pyqtSignal
 from PyQt6.QtGui import QColor, QPainter, QTransform
 
 from smearscan.app.window import theme
-from smearscan.app.window.dragging import Draggable, draw_band
-from smearscan.app.window.painting import draw_scale_bar, fitted, pen
+from smearscan.app.window.draggable import Draggable, draw_band
+from smearscan.app.window.graphics import draw_scale_bar, fitted, pen
 from smearscan.app.window.scan.mosaic import Mosaic
 from smearscan.configs.geometry import Region
 

@@ -6,7 +6,7 @@ from typing import TypeVar
 
 from PyQt6.QtCore import QObject, QTimer, pyqtSignal
 
-from smearscan.app.logs import sentence_for
+from smearscan.app.io.logs import sentence_for
 from smearscan.app.window.background import Background, OnError, Then
 from smearscan.app.window.scan.live import Look, look
 from smearscan.configs.errors import UserError

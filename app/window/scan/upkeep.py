@@ -2,7 +2,7 @@
 
 from PyQt6.QtCore import QObject, pyqtSignal
 
-from smearscan.app.daily.history import Day
+from smearscan.app.laboratory.daily.history import Day
 from smearscan.app.window.banner import Banner
 from smearscan.app.window.scan.calibration import CalibrationDialog
 from smearscan.app.window.scan.station import Station

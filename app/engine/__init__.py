@@ -1,0 +1,1 @@
+"""The stream from fields to a case: workers, merging of overlaps and events."""

@@ -1,0 +1,63 @@
+"""The work on one field. It is the same on a thread, in another process and on a cluster."""
+
+import hashlib
+import tempfile
+import threading
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from smearscan.app.case.packed_field import PackedField, pack_field
+from smearscan.app.case.records import FieldRecord
+from smearscan.configs.protocol import Recipe
+from smearscan.pipelines.field import Field, Illumination, Image
+from smearscan.pipelines.protocol import Protocol
+from smearscan.pipelines.registry import build_protocol
+
+_built: dict[str, tuple[Protocol[Any], tempfile.TemporaryDirectory[str] | None]] = {}
+_building = threading.Lock()
+MOST_BUILT = 4
+
+
+@dataclass(frozen=True)
+class Worker:
+    recipe: Recipe
+    model: bytes | None
+    """The model file's content, since another machine may not see the file."""
+    keep_whole: bool = False
+    single_cell: bool = False
+    illumination: Illumination | None = None
+
+    @cached_property
+    def _key(self) -> str:
+        digest = hashlib.sha256(self.recipe.model_dump_json().encode() + (self.model or b""))
+        return digest.hexdigest()
+
+    @property
+    def protocol(self) -> Protocol[Any]:
+        """Built once a process, so that its networks load once."""
+        with _building:
+            if self._key not in _built:
+                if len(_built) >= MOST_BUILT:
+                    del _built[next(iter(_built))]
+                _built[self._key] = self._build()
+            return _built[self._key][0]
+
+    def field(self, pixels: Image, pixel_um: float, white_level: int) -> Field:
+        return Field(pixels, pixel_um, white_level, self.illumination, self.single_cell)
+
+    def process(self, record: FieldRecord, pixels: Image) -> PackedField:
+        protocol = self.protocol
+        found = protocol.analyse(self.field(pixels, record.pixel_um, record.white_level))
+        record = record.model_copy(update={"features": found.features})
+        margin_um = protocol.settings.crop_margin_um
+        return pack_field(record, pixels, found.findings, margin_um, self.keep_whole)
+
+    def _build(self) -> tuple[Protocol[Any], tempfile.TemporaryDirectory[str] | None]:
+        if self.model is None:
+            return build_protocol(self.recipe), None
+        folder = tempfile.TemporaryDirectory(prefix="smearscan-")
+        path = Path(folder.name, "model")
+        path.write_bytes(self.model)
+        return build_protocol(self.recipe, path), folder

@@ -1,0 +1,92 @@
+"""A case as the exports see it: at one moment, and with nothing identifying if that was asked."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from smearscan.app.case.integrity import find_damage
+from smearscan.app.case.reader import Case
+from smearscan.app.case.records import Identifiers
+from smearscan.app.case.table import COLUMNS
+from smearscan.app.version import VERSION
+from smearscan.configs.errors import UserError
+from smearscan.configs.settings import SHIPPED
+
+SOFTWARE = f"smearscan {VERSION}"
+DISCLAIMER = "Research software, not a certified medical device."
+SIMULATED = "SIMULATED: this is no patient's slide."
+
+
+class CaseView:
+    """Exports take every name, date and typed text from here, and never from `case`."""
+
+    def __init__(self, case: Case, anonymize: bool) -> None:
+        self.case, self.anonymized = case, anonymize
+        snapshot, info, decisions = case.snapshot(), case.info, case.decisions()
+        self.assessment = case.assess(snapshot)
+        self.result = self.assessment.result
+        self.table = case.table(snapshot)
+        self.fields = case.fields()
+        self.complete = not snapshot.gaps
+        self.settings = case.protocol().settings
+        self.protocol, self.profile = info.recipe.protocol, info.recipe.profile_name
+        self.rule = str((info.recipe.profile or {}).get("title", ""))
+        self.from_files = not info.instrument
+        self.simulated, self.whole_fields = info.simulated, info.keep_whole_fields
+        self.grades = {name: case.grades.get(name, "not assessed") for name in self.settings.grades}
+        self.identifiers = info.identifiers
+        self.instrument, self.model = info.instrument, info.model
+        self.created = None if anonymize else case.created
+        self.uuid: str | None = None if anonymize else case.meta("uuid")
+        self.signature, self.amendments = decisions.signature, list(decisions.amendments)
+        self.reviewers = list(dict.fromkeys(edit.who for edit in decisions.edits))
+        if anonymize:
+            self._anonymize()
+
+    def _anonymize(self) -> None:
+        # An instrument, a model, a profile or an image may be named after a person or a place.
+        shipped = SHIPPED / "profiles" / self.protocol / f"{self.profile}.toml"
+        if self.profile and not shipped.is_file():
+            self.profile, self.rule = "custom", ""
+        self.identifiers, self.instrument, self.reviewers = Identifiers(), "", []
+        self.model = {key: value for key, value in self.model.items() if key.endswith("sha256")}
+        self.amendments = [""] * len(self.amendments)
+        if self.signature:
+            self.signature = replace(self.signature, name="", conclusion="", comment="", code="")
+        numbers: dict[tuple[str, str], int] = {}
+        names = {
+            field_id: f"image-{numbers.setdefault((field.sheet, field.image), len(numbers) + 1)}"
+            for field_id, field in self.fields.items()
+        }
+        self.table["image"] = self.table["field"].map(names)
+
+    @property
+    def title(self) -> str:
+        return " ".join(filter(None, ("SIMULATED" * self.simulated, self.identifiers.slide_id)))
+
+    @cached_property
+    def labels(self) -> list[str]:
+        """The protocol's labels in their order, then any others that a model gave."""
+        known = [label.name for label in self.settings.labels]
+        return known + sorted(set(self.accepted["label"].unique()) - set(known))
+
+    @cached_property
+    def accepted(self) -> pd.DataFrame:
+        return self.table[self.table["accepted"]]
+
+    @cached_property
+    def measurements(self) -> pd.DataFrame:
+        """The accepted objects' numbers: what depends on the whole case, then the features."""
+        derived = list(self.assessment.derived.columns)
+        features = [name for name in self.table if name not in (*COLUMNS, *derived)]
+        numbers = self.accepted[[*derived, "confidence", *features]].astype(float)
+        return numbers.where(np.isfinite(numbers)).dropna(axis=1, how="all")
+
+    def refuse_changed_signature(self, images_of: Iterable[int] = ()) -> None:
+        if self.signature and (damage := find_damage(self.case, images_of)):
+            raise UserError(
+                f"{self.case.path} is not as it was signed. {damage[0]} Restore it from a copy."
+            )

@@ -1,0 +1,108 @@
+"""What the report says, as plain values for its template."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from smearscan.app.case.text import time_text, verdict_text
+from smearscan.app.exports.case_view import DISCLAIMER, SOFTWARE, CaseView
+from smearscan.pipelines.result import Figure
+
+CHANGES_LISTED = 12
+
+
+def content(source: CaseView) -> dict[str, Any]:
+    result, identifiers = source.result, source.identifiers
+    absent = "withheld" if source.anonymized else "not given"
+    stamps = {"PRELIMINARY": not source.signature, "SIMULATED": source.simulated}
+    stamps |= {"INCOMPLETE": not source.complete, "AMENDED": bool(source.amendments)}
+    verdict = verdict_text(result)
+    return {
+        "title": source.settings.title,
+        "stamps": [stamp for stamp, applies in stamps.items() if applies],
+        "identifiers": [
+            ("Patient", identifiers.patient_id or absent),
+            ("Accession", identifiers.accession or absent),
+            ("Slide", identifiers.slide_id or absent),
+            (
+                "Analysed" if source.from_files else "Scanned",
+                time_text(source.created) if source.created else absent,
+            ),
+        ],
+        "verdict": verdict[0].upper() + verdict[1:],
+        "flagged": result.flagged,
+        "undecided": result.verdict in (None, "inadequate"),
+        "reasons": result.reasons,
+        "differential": [_figure(figure) for figure in result.differential],
+        "figures": [_figure(figure) for figure in result.figures],
+        "checks": [check.model_dump() for check in result.checks],
+        "grades": list(source.grades.items()),
+        "changes": list(_review(source)),
+        "method": _method(source),
+        "signature": _signature(source),
+        "disclaimer": f"{SOFTWARE}. {DISCLAIMER}",
+    }
+
+
+def _figure(figure: Figure) -> tuple[str, ...]:
+    count = "" if figure.count is None else f"{figure.count:,}"
+    return figure.title, figure.text, figure.interval_text, count
+
+
+def _review(source: CaseView) -> Iterator[str]:
+    table = source.table
+    yield f"{table['shown'].sum():,} of {len(table):,} objects were shown to a reviewer."
+    found = table[table["corrected"] & ~table["added"]]
+    before = found["machine_label"].where(found["machine_reject_reason"] == "", "rejected")
+    after = found["label"].where(found["accepted"], "rejected as " + found["reject_reason"])
+    changed = (found["label"] != found["machine_label"]) | (
+        found["reject_reason"] != found["machine_reject_reason"]
+    )
+    counts: dict[Any, int] = {
+        "Added": table["added"].sum(),
+        "Chosen as reference": (table["reference"] == 1).sum(),
+        "Ruled out as reference": (table["reference"] == 0).sum(),
+    }
+    moves = (before + " → " + after)[changed].str.replace("_", " ").str.capitalize().value_counts()
+    counts |= moves.iloc[:CHANGES_LISTED].to_dict()
+    counts["Other changes"] = moves.iloc[CHANGES_LISTED:].sum()
+    changes = [f"{what}: {count:,}" for what, count in counts.items() if count]
+    if source.case.decisions().details("profile"):
+        changes.append(f"{source.settings.profile_title} set to {source.profile}")
+    yield f"{'. '.join(changes)}." if changes else "No call of the machine was changed."
+
+
+def _method(source: CaseView) -> list[tuple[str, str]]:
+    fields = [record for record in source.fields.values() if record.kind == "field"]
+    sizes = sorted(record.pixel_um for record in fields)
+    scale = " to ".join(dict.fromkeys(f"{size:.3g}" for size in sizes[:1] + sizes[-1:]))
+    model = [value[:12] if key.endswith("sha256") else value for key, value in source.model.items()]
+    rows = {
+        source.settings.profile_title: source.profile or "not chosen",
+        "Rule": "" if source.rule.replace(" ", "-") == source.profile else source.rule,
+        "Instrument": "image files" if source.from_files else source.instrument or "withheld",
+        "Fields": f"{len(fields):,} at {scale} µm a pixel" if fields else "none",
+        "Objects": f"{len(source.accepted):,} accepted, "
+        f"{len(source.table) - len(source.accepted):,} rejected",
+        "Model": ", ".join(model),
+        "Software": SOFTWARE,
+        "Edited by": ", ".join(source.reviewers),
+    }
+    return [(title, text) for title, text in rows.items() if text]
+
+
+def _signature(source: CaseView) -> dict[str, Any]:
+    amendments = [
+        (f"Reason for version {version}", reason or "withheld")
+        for version, reason in enumerate(source.amendments, 2)
+    ]
+    signed = source.signature
+    if signed is None:
+        return {"conclusion": "", "comment": "", "rows": [("Signed by", "not signed"), *amendments]}
+    rows = [
+        ("Signed by", signed.name or "withheld"),
+        ("Signed on", "withheld" if source.anonymized else time_text(signed.time)),
+        ("Version", str(signed.version)),
+        *amendments,
+        ("Signature code", signed.code or "withheld"),
+    ]
+    return {"conclusion": signed.conclusion, "comment": signed.comment, "rows": rows}

@@ -1,0 +1,1 @@
+"""Images and tables as people have them, and the log."""

@@ -1,0 +1,1 @@
+"""A laboratory's routine: its instruments, the daily check and sign-off."""

@@ -1,0 +1,82 @@
+"""The machine's call beside the true one for each object of a case."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import pandas as pd
+
+from smearscan.app.case.reader import Case
+from smearscan.app.learning.label_table import NO_OBJECT
+from smearscan.app.learning.labels import MISSED, REASONS
+from smearscan.app.learning.stored_objects import stored_object
+from smearscan.app.models.in_use import SHIPPED
+from smearscan.configs.errors import UserError
+from smearscan.pipelines.learner import fingerprint
+from smearscan.pipelines.model_file import read_model
+
+
+@dataclass(frozen=True)
+class Scored:
+    case: Case
+    model: dict[str, str]
+    calls: pd.DataFrame
+    """`object`, `truth`, `call`, and whether the machine was `unsure`."""
+    guessed: int
+    """How many objects the machine rejected, and are scored by its best guess all the same."""
+
+
+def reviewers_truths(case: Case) -> pd.DataFrame:
+    """Only what a person was shown is a reference."""
+    objects = case.objects()
+    shown = objects[objects["shown"]]
+    truths = shown["reject_reason"].where(~shown["accepted"], shown["label"])
+    return pd.DataFrame({"object": shown.index, "truth": truths.astype(str).to_numpy()})
+
+
+def score(case: Case, truths: pd.DataFrame, model: Path | None, reasons: set[str]) -> Scored:
+    """The stored calls, or those of `model`. Rejections count if their reason is in `reasons`."""
+    file = case.attachment("model") if model is None else None if _is_shipped(model) else model
+    protocol = case.protocol(file)
+    identity = case.info.model if model is None else protocol.model_identity()
+    known = protocol.learner().shipped_fingerprints()
+    known = known.union(read_model(file).origin.fingerprints if file else ())
+    objects = case.objects()
+    added = set(objects.index[objects["added"]])
+    rows, guessed = [], 0
+    for object_id, truth in truths.itertuples(index=False):
+        stored = None if object_id == NO_OBJECT else stored_object(case, object_id)
+        if stored and fingerprint(*stored) in known:
+            raise UserError(
+                f"The model {identity.get('name', SHIPPED)} was trained on cells of {case.path}, "
+                "so a score on that case would flatter it. Evaluate it on other cases."
+            )
+        if stored is None or object_id in added:
+            rows.append((object_id, truth, MISSED, False))
+            continue
+        found = stored[1] if model is None else protocol.reclassify(*stored)
+        call = found.reject_reason if found.reject_reason in reasons else found.label
+        guessed += not found.accepted and call == found.label
+        rows.append((object_id, truth, call, found.unsure))
+    calls = pd.DataFrame(rows, columns=["object", "truth", "call", "unsure"])
+    # Whether a cell lies on the edge of a field is no call of the classifier's.
+    calls = calls[(calls["truth"] != "cut") | (calls["call"] != "cut")]
+    return Scored(case, identity, calls, guessed)
+
+
+def differentials(scored: Scored) -> pd.DataFrame:
+    """The protocol's own differential of the scored cells: `label`, `reference`, `machine`."""
+    objects, protocol = scored.case.objects(), scored.case.protocol()
+    if objects.empty or not scored.case.assess().result.differential:
+        return pd.DataFrame(columns=["label", "reference", "machine"])
+    sides = {}
+    for side, column in (("reference", "truth"), ("machine", "call")):
+        labels = scored.calls.loc[~scored.calls[column].isin((*REASONS, MISSED)), column]
+        # A differential rests on labels alone, so any row can stand in for a missed cell.
+        cells = objects.iloc[[0] * len(labels)].reset_index(drop=True)
+        cells = cells.assign(label=labels.to_numpy(), accepted=True, reject_reason="")
+        sides[side] = {f.key: f.value for f in protocol.assess(cells).result.differential}
+    return pd.DataFrame(sides, dtype=float).dropna().reset_index(names="label")
+
+
+def _is_shipped(model: Path) -> bool:
+    return str(model) == SHIPPED

@@ -1,0 +1,1 @@
+"""A laboratory's models, and which of them is in use."""

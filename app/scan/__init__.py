@@ -1,1 +1,0 @@
-"""Fields from a microscope or from files, streamed through a protocol into a case."""

@@ -1,0 +1,1 @@
+"""The published methods' tables, and the ploidy evaluation."""

@@ -1,0 +1,86 @@
+"""How the profiles fare on diagnosed cases from another cytometer."""
+
+from pathlib import Path
+
+import numpy as np
+
+from smearscan.app.io.markdown import markdown
+from smearscan.app.io.tables import read_table
+from smearscan.app.studies.ploidy.cytometer_table import load_rules, read_dna_c
+from smearscan.app.studies.ploidy.rule_family import FOLDS, RuleFamily
+from smearscan.configs.errors import UserError
+from smearscan.pipelines.dna.peaks import Mask, Values, find_peaks
+from smearscan.pipelines.dna.ploidy import table_result
+from smearscan.pipelines.registry import profile_names
+from smearscan.pipelines.statistics import share_text
+
+REPEATS = 20
+SAMPLE_SIZES = (300, 1000, 5000, 20_000)
+
+
+def evaluate_profiles(folder: Path) -> str:
+    """Markdown tables for a folder with `cases.csv` (case, diagnosis) and a table for each case."""
+    cases, diagnoses = _read_cases(folder)
+    carcinoma = diagnoses == "carcinoma"
+    known = np.flatnonzero(carcinoma | (diagnoses == "normal"))
+    if min(carcinoma.sum(), len(known) - carcinoma.sum()) < FOLDS:
+        raise UserError(f"{folder} needs at least {FOLDS} `normal` and {FOLDS} `carcinoma` cases.")
+    family = RuleFamily([cases[at] for at in known], carcinoma[known])
+    runs = [family.cross_validate(seed) for seed in range(REPEATS)]
+    runs.sort(key=lambda called: int((called != family.carcinoma).sum()))
+    rule = family.rule()
+    calls = {
+        f"chosen within each of {FOLDS} folds, median of {REPEATS} shuffles": runs[REPEATS // 2],
+        "the same, worst shuffle": runs[-1],
+    }
+    verdicts = {name: _verdicts(cases, name) for name in profile_names("dna")}
+    calls |= {f"`{name}`": found[known] == "suspicious" for name, found in verdicts.items()}
+    random = np.random.default_rng(0)
+    for size in SAMPLE_SIZES:
+        found = _verdicts([random.permutation(cases[at])[:size] for at in known], "oral")
+        calls[f"`oral`, at most {size:,} nuclei a case"] = found == "suspicious"
+    rates = [(name, *_rates(called, family.carcinoma)) for name, called in calls.items()]
+    parts = (
+        f"Chosen on all cases: an aneuploid stemline, or {rule.nuclei} or more nuclei "
+        f"(and {rule.percent:g} % of all) {rule.range_text}.",
+        markdown(("rule", "sensitivity", "specificity"), rates),
+        _verdict_table(verdicts, diagnoses),
+        "CV of the tallest peak: median {:.1f} %, from {:.1f} to {:.1f} %.".format(
+            *np.percentile([_peak_cv_percent(case) for case in cases], (50, 0, 100))
+        ),
+    )
+    return "\n\n".join(parts)
+
+
+def _read_cases(folder: Path) -> tuple[list[Values], np.ndarray]:
+    listed = read_table(folder / "cases.csv", {"case": (), "diagnosis": ()})
+    files = {path.name.split(".")[0]: path for path in folder.iterdir()}
+    if missing := [name for name in listed["case"] if name not in files]:
+        raise UserError(f"{folder} has no table for {missing[0]}, which cases.csv lists.")
+    cases = [read_dna_c(files[name]) for name in listed["case"]]
+    return cases, listed["diagnosis"].str.lower().to_numpy(str)
+
+
+def _peak_cv_percent(dna_c: Values) -> float:
+    inside = dna_c[max(find_peaks(dna_c), key=lambda peak: peak.count).holds(dna_c)]
+    return float(100 * inside.std() / inside.mean())
+
+
+def _verdicts(cases: list[Values], profile: str) -> np.ndarray:
+    rules = load_rules(profile)
+    return np.array([table_result(case, *rules).verdict for case in cases])
+
+
+def _verdict_table(verdicts: dict[str, np.ndarray], diagnoses: np.ndarray) -> str:
+    kinds = ("suspicious", "atypical", "negative", "inadequate")
+    rows = [
+        (f"`{name}`", diagnosis, *(np.sum(found[diagnoses == diagnosis] == k) for k in kinds))
+        for name, found in verdicts.items()
+        for diagnosis in np.unique(diagnoses)
+    ]
+    return markdown(("profile", "diagnosis", *kinds), rows)
+
+
+def _rates(called: Mask, carcinoma: Mask) -> list[str]:
+    rights = called[carcinoma], ~called[~carcinoma]
+    return [share_text(int(right.sum()), len(right)) for right in rights]

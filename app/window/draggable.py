@@ -1,0 +1,47 @@
+"""A drawing on which a box can be dragged out."""
+
+from PyQt6.QtCore import QPointF, QRectF, Qt
+from PyQt6.QtGui import QColor, QMouseEvent, QPainter
+
+from smearscan.app.window import theme
+from smearscan.app.window.graphics import pen
+from smearscan.app.window.picture_view import Drawing
+from smearscan.app.window.widgets import sure
+
+CLICK_PX = 5
+
+
+class Draggable(Drawing):
+    def __init__(self, least_height_px: int) -> None:
+        super().__init__(least_height_px)
+        self.band: QRectF | None = None
+        """The box under way."""
+        self._start = QPointF()
+        self.setCursor(Qt.CursorShape.CrossCursor)
+
+    def clicked(self, point: QPointF) -> None:
+        raise NotImplementedError
+
+    def dragged(self, box: QRectF) -> None:
+        raise NotImplementedError
+
+    def mousePressEvent(self, event: QMouseEvent | None) -> None:
+        self._start = sure(event).position()
+
+    def mouseMoveEvent(self, event: QMouseEvent | None) -> None:
+        self.band = QRectF(self._start, sure(event).position()).normalized()
+        self.update()
+
+    def mouseReleaseEvent(self, event: QMouseEvent | None) -> None:
+        end, self.band = sure(event).position(), None
+        if (end - self._start).manhattanLength() < CLICK_PX:
+            self.clicked(end)
+        else:
+            self.dragged(QRectF(self._start, end).normalized())
+        self.update()
+
+
+def draw_band(painter: QPainter, box: QRectF) -> None:
+    painter.setPen(pen(theme.WARNING))
+    painter.setBrush(QColor(240, 199, 94, 36))
+    painter.drawRect(box)

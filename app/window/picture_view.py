@@ -1,0 +1,41 @@
+"""A picture that fills its room."""
+
+from PyQt6.QtCore import QRectF, QSizeF
+from PyQt6.QtGui import QImage, QPainter, QPaintEvent
+from PyQt6.QtWidgets import QSizePolicy, QWidget
+
+from smearscan.app.window import theme
+from smearscan.app.window.graphics import fitted, painting, write
+
+
+class Drawing(QWidget):
+    """A widget that draws itself and takes whatever room there is."""
+
+    def __init__(self, least_height_px: int) -> None:
+        super().__init__()
+        self.setMinimumHeight(least_height_px)
+        self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
+
+    def draw(self, painter: QPainter, box: QRectF) -> None:
+        raise NotImplementedError
+
+    def paintEvent(self, event: QPaintEvent | None) -> None:
+        with painting(self) as painter:
+            self.draw(painter, QRectF(self.rect()))
+
+
+class PictureView(Drawing):
+    def __init__(self, least_height_px: int, absent: str = "") -> None:
+        super().__init__(least_height_px)
+        self.image: QImage | None = None
+        self._absent = absent
+
+    def set_image(self, image: QImage | None) -> None:
+        self.image = image
+        self.update()
+
+    def draw(self, painter: QPainter, box: QRectF) -> None:
+        if self.image is None:
+            write(painter, box, self._absent, theme.QUIET)
+        else:
+            painter.drawImage(fitted(QSizeF(self.image.size()), box), self.image)

@@ -1,0 +1,166 @@
+"""The fields of a case one by one, for adding a cell that the machine missed."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
+from math import dist, isnan
+
+import numpy as np
+from PyQt6.QtCore import QLineF, QPointF, QRectF, QSizeF, Qt, pyqtSignal
+from PyQt6.QtGui import QImage, QKeyEvent, QMouseEvent, QPainter
+from PyQt6.QtWidgets import QWidget
+
+from smearscan.app.case.review import Review
+from smearscan.app.window.dialog import Dialog
+from smearscan.app.window.graphics import fitted, pen
+from smearscan.app.window.micrographs import field_picture
+from smearscan.app.window.picture_view import PictureView
+from smearscan.app.window.review.session import Session
+from smearscan.app.window.widgets import button, column, combo, row, shortcut, sure, tell, text
+from smearscan.configs.errors import UserError
+from smearscan.pipelines.field import Finding, Image
+
+HINT = (
+    "Choose the class, then click the cell that has no outline. "
+    "Without a mouse: aim with the arrow keys (Shift for small steps) and press Enter."
+)
+_ARROWS = {
+    int(Qt.Key.Key_Left): QPointF(-1, 0),
+    int(Qt.Key.Key_Right): QPointF(1, 0),
+    int(Qt.Key.Key_Up): QPointF(0, -1),
+    int(Qt.Key.Key_Down): QPointF(0, 1),
+}
+
+
+class FieldPicker(PictureView):
+    picked = pyqtSignal(QPointF)
+    """As shares of the field's width and height."""
+
+    def __init__(self) -> None:
+        super().__init__(240)
+        self._aim: QPointF | None = None
+        self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+        self.setCursor(Qt.CursorShape.CrossCursor)
+
+    @property
+    def frame(self) -> QRectF:
+        return fitted(QSizeF(self.image.size()), QRectF(self.rect())) if self.image else QRectF()
+
+    def mousePressEvent(self, event: QMouseEvent | None) -> None:
+        self._pick(sure(event).position())
+
+    def keyPressEvent(self, event: QKeyEvent | None) -> None:
+        event = sure(event)
+        if event.key() in _ARROWS:
+            step = 3 if Qt.KeyboardModifier.ShiftModifier in event.modifiers() else 18
+            aim = (self._aim or self.frame.center()) + _ARROWS[event.key()] * step
+            self._aim = aim if self.frame.contains(aim) else self._aim
+            self.update()
+        elif event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter) and self._aim:
+            self._pick(self._aim)
+        else:
+            event.ignore()
+
+    def draw(self, painter: QPainter, box: QRectF) -> None:
+        super().draw(painter, box)
+        painter.setPen(pen("#000000", 2))
+        for way in _ARROWS.values() if self._aim else ():
+            painter.drawLine(QLineF(sure(self._aim) + way * 5, sure(self._aim) + way * 18))
+
+    def _pick(self, point: QPointF) -> None:
+        if (frame := self.frame).contains(point):
+            inside = point - frame.topLeft()
+            self.picked.emit(QPointF(inside.x() / frame.width(), inside.y() / frame.height()))
+
+
+class AddingDialog(Dialog):
+    def __init__(self, session: Session, field_id: int, parent: QWidget) -> None:
+        super().__init__("Add a missed cell", parent)
+        self._session, self._fields = session, list[int]()
+        self.field_id = field_id
+        self.picker, self.label, self._place = FieldPicker(), combo(22), text(role="heading")
+        for label in session.state.settings.labels:
+            self.label.addItem(f"{label.title} ({label.key.upper()})", label.name)
+            shortcut(self, label.key, partial(self.label.setCurrentIndex, self.label.count() - 1))
+        turns = []
+        for title, key, way in (("Previous field", "PgUp", -1), ("Next field", "PgDown", 1)):
+            turns.append(button(title, partial(self._turn, way), tip=key))
+            shortcut(self, key, turns[-1].click)
+        self.outcome = text(HINT, "quiet", wrap=True)
+        top = row(text("Add as"), self.label, None, self._place, *turns)
+        bottom = row(
+            (column(self.outcome, self.problem), 1), button("Done", self.accept, "primary")
+        )
+        self.setLayout(column(top, (self.picker, 1), bottom, margin=12))
+        self.picker.picked.connect(self._add)
+        self.picker.setFocus()
+        self.fill_window()
+        self._load(field_id)
+
+    def _turn(self, way: int) -> None:
+        if self._fields:
+            self._load(self._fields[(self._fields.index(self.field_id) + way) % len(self._fields)])
+
+    def _load(self, field_id: int) -> None:
+        self._session.edit(partial(_outlined, field_id=field_id), self._loaded, self.refuse)
+
+    def _loaded(self, loaded: tuple[int, list[int], QImage]) -> None:
+        if not self.over:
+            self.field_id, self._fields, picture = loaded
+            self.picker.set_image(picture)
+            self._place.setText(
+                f"Field {self._fields.index(self.field_id) + 1} of {len(self._fields)}"
+            )
+
+    def _add(self, share: QPointF) -> None:
+        field_id, label = self.field_id, self.label.currentData()
+
+        def add(review: Review) -> int:
+            record = review.case.field(field_id)
+            x_px, y_px = share.x() * record.width_px - 0.5, share.y() * record.height_px - 0.5
+            return review.add_object(field_id, x_px, y_px, label)
+
+        tell(self.problem, "")
+        self._session.edit(add, self._added, self.refuse)
+
+    def _added(self, object_id: int) -> None:
+        if not self.over:
+            state = self._session.state
+            outcome = f"now counts as {state.call(object_id)}"
+            if (plot := state.result.histogram) and isnan(state.value(object_id, plot.column)):
+                outcome = "is added, but could not be measured and is not in the histogram"
+            self.outcome.setText(f"Cell {object_id} {outcome}. Undo works after Done.")
+            self._load(self.field_id)
+
+
+def _outlined(review: Review, field_id: int) -> tuple[int, list[int], QImage]:
+    """A retake shows slide that was not counted, so it gives way to the nearest field."""
+    case, records = review.case, review.case.fields()
+    if not (fields := [key for key, record in records.items() if record.kind == "field"]):
+        raise UserError("This case has no field yet.")
+    if field_id not in fields:
+        places = {key: (record.x_um, record.y_um) for key, record in records.items()}
+        field_id = min(fields, key=lambda key: dist(places[key], places[field_id]))
+    record, findings = case.field(field_id), _in_view(review, field_id)
+    # A tag could cover the very cell that was missed.
+    preview, scale = case.preview(field_id), (record.width_px, record.pixel_um)
+    return field_id, fields, field_picture(preview, *scale, findings, tags=False)
+
+
+def _in_view(review: Review, field_id: int) -> Iterator[Finding]:
+    """Also those that were counted in an overlapping field, which would else seem missed."""
+    case, objects = review.case, review.objects
+    here = case.field(field_id)
+    size_px = np.array([here.width_px, here.height_px])
+
+    def to_px(x_um: Image, y_um: Image) -> Image:
+        steps = np.linalg.solve(here.pixel_to_um, [x_um - here.x_um, y_um - here.y_um])
+        return np.asarray(steps.T + (size_px - 1) / 2, np.float32)
+
+    places = to_px(objects["x_um"].to_numpy(), objects["y_um"].to_numpy())
+    inside = objects[((places >= -0.5) & (places < size_px)).all(axis=1)]
+    for key, field, reason in inside[["field", "reject_reason"]].itertuples():
+        if (there := case.field(field)).sheet == here.sheet:
+            finding = case.finding(key)
+            outline_px = to_px(*there.to_um(*finding.outline_px.T.astype(float)))
+            yield replace(finding, outline_px=outline_px, reject_reason=reason)

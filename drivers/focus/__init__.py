@@ -1,0 +1,1 @@
+"""The autofocus. `tracker` puts its parts together."""

@@ -1,0 +1,207 @@
+"""Keep a scan in focus with about one frame a field.
+
+The surface predicts each field's height, so the focus moves with the stage. The frame that is
+taken anyway confirms it. Only where that leaves doubt are more frames taken.
+"""
+
+import math
+from collections import deque
+from dataclasses import replace
+from statistics import median
+
+import numpy as np
+
+from smearscan.drivers.focus.approach import approach
+from smearscan.drivers.focus.content import Content, ContentFinder
+from smearscan.drivers.focus.defocus import Cues, Reading
+from smearscan.drivers.focus.retake import focus_object
+from smearscan.drivers.focus.search import STRAY_CHANCE, Outcome, search
+from smearscan.drivers.focus.settling import Settling
+from smearscan.drivers.focus.spectra import Floats
+from smearscan.drivers.focus.stack import Stack, green_of
+from smearscan.drivers.focus.surface import Height, Surface
+from smearscan.drivers.focus.sweep import Sweeper
+from smearscan.drivers.frame import Frame
+from smearscan.drivers.microscope import Microscope
+
+ACCEPTED_RISK = 0.022
+"""Of calling a blurred field sharp from a single frame."""
+AUDIT_FIELDS = 30
+"""However sure single frames seem, a stack checks them at least this often."""
+FAR_UM = 3.0
+"""Where the surface is more unsure than this, the search begins from afar."""
+CROWD = 6
+"""When this many objects are all blurred, it is the surface that lies elsewhere."""
+STEEPEST = 0.012
+"""In µm of height for each µm across."""
+LONGEST_LIFT_UM = 10.0
+
+
+class FocusTracker:
+    def __init__(self, microscope: Microscope) -> None:
+        self._microscope = microscope
+        self._start_z_um = microscope.position()[2]
+        self._finder = ContentFinder(microscope.shape, microscope.pixel_um)
+        self._sweeper = Sweeper(microscope, self._finder)
+        self._surface, self._cues = Surface(), Cues(microscope.pixel_um)
+        self._settling = Settling(microscope)
+        self._contrasts: deque[float] = deque(maxlen=9)
+        self._strays: deque[tuple[float, float, Height]] = deque(maxlen=3)
+        self._unaudited = 0
+
+    def capture(self, x_um: float, y_um: float) -> Frame:
+        """The field at a place, labelled `sharp`, `blurred` or `empty`.
+
+        The first call ends at the frame's height. Later ones may end a step of the search away.
+        """
+        expected = self._surface.predict(x_um, y_um, self._microscope.frames)
+        first = self._take(x_um, y_um, self._start_z_um if expected is None else expected.z_um)
+        overview = self._finder.overview(first.pixels)
+        content = self._finder.find(overview, None, self._least_contrast(expected))
+        if expected is not None:
+            first = self._settling.steady(first, content)
+        frame = self._focus(first, content, expected)
+        if frame.focus == "sharp":
+            self._contrasts.append(content.contrast)
+        if frame.pixels is not first.pixels:
+            overview = self._finder.overview(frame.pixels)
+        frames = self._microscope.frames
+        if (found := self._sweeper.other_plane(frame, overview, expected)) is not None:
+            frame = self._better_of(frame, *found)
+        if expected is None or self._microscope.frames > frames:
+            self._microscope.move_to(z_um=self._microscope.limits.nearest_z(frame.z_um))
+        self._finder.note(frame, overview)
+        return frame
+
+    def refocus(
+        self, x_um: float, y_um: float, radius_um: float, defocus_um: float | None = None
+    ) -> Frame:
+        """Centre on a point and focus on the object there alone.
+
+        `defocus_um` is how far off it seemed. Its sign is tried first, and may be wrong.
+        """
+        microscope = self._microscope
+        expected = self._surface.predict(x_um, y_um, microscope.frames)
+        surface_um = self._start_z_um if expected is None else expected.z_um
+        lift_um = -defocus_um if defocus_um and math.isfinite(defocus_um) else 0.0
+        lift_um = float(np.clip(lift_um, -LONGEST_LIFT_UM, LONGEST_LIFT_UM))
+        first = self._take(*microscope.limits.nearest_xy(x_um, y_um), surface_um + lift_um)
+        off_centre_px = np.linalg.solve(
+            microscope.pixel_to_um, (x_um - first.x_um, y_um - first.y_um)
+        )
+        spot_px = np.array(microscope.shape[::-1]) / 2 + off_centre_px
+        return focus_object(microscope, self._cues, first, spot_px, radius_um, surface_um)
+
+    def _better_of(self, frame: Frame, elsewhere: Frame, content: Content) -> Frame:
+        """If the other plane holds more, all that was learned of the surface was of dust."""
+        kept, self._surface = self._surface, Surface()
+        there = self._focus(elsewhere, content, None)
+        if there.focus == "sharp" and (
+            frame.focus != "sharp" or self._content(there).amount > self._content(frame).amount
+        ):
+            return there
+        self._surface = kept
+        return frame
+
+    def _content(self, frame: Frame) -> Content:
+        return self._finder.find(self._finder.overview(frame.pixels))
+
+    def _take(self, x_um: float, y_um: float, z_um: float) -> Frame:
+        self._microscope.move_to(x_um, y_um, self._microscope.limits.nearest_z(z_um))
+        return self._microscope.snap()
+
+    def _least_contrast(self, expected: Height | None) -> float:
+        """Near the surface, what is far fainter than this slide's cells is mucus or a shadow."""
+        near = expected is not None and expected.error_um < FAR_UM and self._contrasts
+        return 0.08 * median(self._contrasts) if near else 0.0
+
+    def _focus(self, first: Frame, content: Content, expected: Height | None) -> Frame:
+        if not len(content.spots_px):
+            return replace(first, focus="empty")
+        if expected is None or expected.error_um > FAR_UM:
+            return self._focus_from_afar(first, content, expected)
+        cues, stack = self._cues, self._stack([first], content, expected)
+        reading = cues.read(stack, expected)
+        if self._accepts(reading, expected):
+            if (height := reading.by_colour) is not None:
+                # Neighbouring fields look alike, and so share their errors.
+                self._record(first, Height(height.z_um, 1.5 * height.error_um))
+            return replace(first, focus="sharp")
+        seems_um = np.median(cues.lens.seems_off_um(green_of(stack.looks[0]).softness_um2))
+        if seems_um > 2 and len(content.spots_px) >= CROWD:
+            return self._focus_from_afar(first, content, expected)
+        probe_um = self._probe_um(reading.likeliest_z_um - first.z_um, expected)
+        return self._search(first, stack, first.z_um + probe_um, expected)
+
+    def _accepts(self, reading: Reading, expected: Height) -> bool:
+        """Where the surface is unsure, the frame alone must be the more convincing."""
+        cues, self._unaudited = self._cues, self._unaudited + 1
+        trusted = AUDIT_FIELDS if cues.colour_error_um < 0.15 else AUDIT_FIELDS // 2
+        risk = ACCEPTED_RISK if expected.error_um < cues.tolerance_um / 2 else ACCEPTED_RISK / 5
+        return reading.blurred_chance < risk and self._unaudited < trusted
+
+    def _focus_from_afar(self, first: Frame, content: Content, expected: Height | None) -> Frame:
+        frames = approach(self._microscope, self._cues.lens, first)
+        if len((nearer := self._content(frames[0])).spots_px):
+            content = nearer
+        second_z_um = frames[0].z_um + 2 * self._microscope.stage.towards_slide
+        return self._search(first, self._stack(frames, content, expected), second_z_um, expected)
+
+    def _search(
+        self, first: Frame, stack: Stack, second_z_um: float, expected: Height | None
+    ) -> Frame:
+        outcome = search(self._microscope, stack, self._cues, second_z_um, expected)
+        if outcome.stray_chance > STRAY_CHANCE and self._confirms_a_step(first, outcome):
+            outcome = search(self._microscope, stack, self._cues, second_z_um, None)
+        return self._conclude(first, stack, outcome, expected)
+
+    def _stack(self, frames: list[Frame], content: Content, expected: Height | None) -> Stack:
+        rises_um = self._rises_um(content, expected)
+        stack = Stack(content.spots_px, rises_um, self._microscope.pixel_um)
+        for frame in frames:
+            stack.add(frame)
+        return stack
+
+    def _probe_um(self, hunch_um: float, expected: Height) -> float:
+        """The second frame goes where the focus probably is, and far enough to tell."""
+        way = hunch_um if abs(hunch_um) > 0.2 else self._microscope.stage.towards_slide
+        least_um = max(self._cues.telling_step_um, min(expected.error_um, 4))
+        return math.copysign(max(abs(hunch_um), least_um), way)
+
+    def _conclude(
+        self, first: Frame, stack: Stack, outcome: Outcome, expected: Height | None
+    ) -> Frame:
+        if (peak := outcome.peak) is None:
+            return replace(first, focus="empty")
+        if outcome.stray_chance > STRAY_CHANCE:
+            self._strays.append((first.x_um, first.y_um, Height(peak.z_um, peak.error_um)))
+            return replace(first, focus="blurred")
+        doubt_um = 0.0 if expected is None else abs(peak.z_um - expected.z_um)
+        error_um = math.hypot(peak.error_um, outcome.stray_chance**0.5 * doubt_um)
+        frame = stack.nearest(peak.z_um)
+        if abs(frame.z_um - peak.z_um) + peak.error_um < 3 * self._cues.tolerance_um:
+            self._record(first, Height(peak.z_um, error_um), peak.doubt)
+        if outcome.sharp:
+            self._cues.learn(stack, outcome.fit, outcome.rises_um, peak)
+            self._unaudited = 0
+        return replace(frame, focus="sharp" if outcome.sharp else "blurred")
+
+    def _confirms_a_step(self, first: Frame, outcome: Outcome) -> bool:
+        """Two strays at one height, in fields close by, are the surface itself."""
+        peak, reach_um = outcome.peak, 2.5 * max(self._microscope.field_um)
+        return peak is not None and any(
+            math.hypot(x_um - first.x_um, y_um - first.y_um) < reach_um
+            and abs(stray.z_um - peak.z_um) < 1 + math.hypot(stray.error_um, peak.error_um)
+            for x_um, y_um, stray in self._strays
+        )
+
+    def _record(self, frame: Frame, height: Height, doubt: float = 0) -> None:
+        self._surface.add(frame.x_um, frame.y_um, self._microscope.frames, height, doubt)
+
+    def _rises_um(self, content: Content, expected: Height | None) -> Floats:
+        from_centre_px = content.spots_px - np.array(self._microscope.shape[::-1]) / 2
+        slope = np.zeros(2)
+        if expected is not None:  # Beside a step the surface is unsure, and its slope is false.
+            trust = 1 / (1 + (2 * expected.error_um) ** 4)
+            slope = trust * np.clip(expected.slope, -STEEPEST, STEEPEST)
+        return np.asarray(from_centre_px @ np.transpose(self._microscope.pixel_to_um) @ slope)

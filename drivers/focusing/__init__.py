@@ -1,1 +1,0 @@
-"""The parts of the autofocus. `drivers.focus` puts them together."""

@@ -1,0 +1,1 @@
+"""Micro-Manager's core, and the configurations that it loads."""

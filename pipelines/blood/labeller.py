@@ -1,0 +1,64 @@
+"""Giving outlined cells their labels, by the classifier that the settings choose."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from smearscan.configs.blood import BloodSettings
+from smearscan.pipelines.blood.classifier import SURE, Call, CellClassifier
+from smearscan.pipelines.blood.published.classifiers import PublishedClassifier, weights_file
+from smearscan.pipelines.blood.published.features import FEATURES
+from smearscan.pipelines.field import Field, Finding
+from smearscan.pipelines.model_file import file_sha256
+
+
+class Caller:
+    def __init__(self, settings: BloodSettings, model: Path | None) -> None:
+        self._network = CellClassifier(model)
+        self._published = None
+        self.identity = dict(self._network.identity())
+        if settings.classifier != "default":
+            self._published = PublishedClassifier.shipped(settings.classifier, settings.finder)
+            self.identity["classifier_sha256"] = file_sha256(weights_file(settings.finder))
+
+    def label(self, field: Field, findings: list[Finding]) -> list[Finding]:
+        centres = np.array([(each.x_px, each.y_px) for each in findings], np.float32)
+        calls = self._network.classify(field, centres, [each.outline_px for each in findings])
+        return [self._labelled(field, *pair) for pair in zip(findings, calls, strict=True)]
+
+    def _labelled(self, field: Field, finding: Finding, call: Call) -> Finding:
+        # A blurred or cut object gets its second image first, and a crop is known to hold a cell.
+        if call.debris and finding.accepted and not field.single_cell:
+            finding = replace(finding, reject_reason="artefact")
+        if self._published and all(name in finding.features for name in FEATURES):
+            values = np.array([[finding.features[name] for name in FEATURES]])
+            call = _overruled(call, float(self._published.blast_probability(values)[0]))
+        suspicion = {
+            "blast_probability": call.blast_probability,
+            "possible_blast": float(call.possible_blast),
+        }
+        return replace(
+            finding,
+            label=call.label,
+            confidence=call.confidence,
+            unsure=call.unsure,
+            features=finding.features | call.features | suspicion,
+        )
+
+
+def _overruled(call: Call, blast: float) -> Call:
+    """A published classifier says blast or normal. The network names the normal leukocytes."""
+    if call.label in ("smudge", "platelet", "erythroblast"):
+        return call
+    normal = "lymphocyte" if call.label == "blast" else call.label
+    confidence = blast if blast >= 0.5 else min(1 - blast, call.confidence)
+    disagreed = (blast >= 0.5) != (call.label == "blast")
+    return replace(
+        call,
+        label="blast" if blast >= 0.5 else normal,
+        confidence=confidence,
+        unsure=call.unsure or disagreed or confidence < SURE,
+        blast_probability=blast,
+        possible_blast=call.possible_blast or blast >= 0.5,
+    )

@@ -1,0 +1,1 @@
+"""The method of Bodzas, Kodytek and Zidek."""

@@ -1,0 +1,1 @@
+"""The published segmentation and defocus classifier, and their gold standard."""

@@ -1,0 +1,51 @@
+"""Epithelial nucleus, leukocyte, doublet or artefact, from an object's stored features."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from smearscan.pipelines.dna.finder_network import probability
+from smearscan.pipelines.model_file import damaged, read_model
+
+INPUTS = (
+    "finder_score", "leukocyte_look", "doublet_look", "artefact_look",
+    "area_um2", "mean_od", "background_od", "background_spread",
+    "solidity", "elongation", "ellipse_misfit", "contact", "edge_distance_um",
+)  # fmt: skip
+OUTPUTS = ("leukocyte_probability", "doublet_probability", "artefact_probability")
+
+
+def vector(features: Mapping[str, float]) -> NDArray[np.float64]:
+    return np.array([features[name] for name in INPUTS])
+
+
+def shipped_logits(vectors: NDArray[np.float64]) -> NDArray[np.float64]:
+    """(N, len(INPUTS)) to (N, len(OUTPUTS))."""
+    of = dict(zip(INPUTS, vectors.T, strict=True))
+    # On bare glass, as under Feulgen's stain, a lone nucleus leaves little doubt, and one false
+    # event can make a healthy slide suspicious. In stained cytoplasm every nucleus leaves some.
+    bare = np.interp(of["background_od"], (0.08, 0.14), (1, 0))
+    doublet = np.maximum(of["doublet_look"] + 3.5 * bare - 2, 80 * (bare * of["contact"] - 0.12))
+    heavy = np.interp(of["area_um2"] * of["mean_od"], (10, 22), (0, 1))
+    ragged = np.interp(of["ellipse_misfit"], (0.035, 0.065), (0, 3)) * (of["edge_distance_um"] > 0)
+    artefact = of["artefact_look"] + 2 * (1 - of["finder_score"]) + bare * heavy * (2.5 + ragged)
+    return np.stack([of["leukocyte_look"], doublet, artefact], axis=1)
+
+
+class Sorter:
+    """The shipped logits, plus the linear correction that a laboratory's model may hold."""
+
+    def __init__(self, model: Path | None) -> None:
+        shape = len(OUTPUTS), len(INPUTS)
+        arrays = read_model(model, "dna").arrays if model else {}
+        self._weights = arrays.get("sorter.weights", np.zeros(shape))
+        self._bias = arrays.get("sorter.bias", np.zeros(shape[0]))
+        if model and (self._weights.shape, self._bias.shape) != (shape, shape[:1]):
+            raise damaged(model)
+
+    def sort(self, objects: Sequence[Mapping[str, float]]) -> list[dict[str, float]]:
+        vectors = np.reshape([vector(features) for features in objects], (-1, len(INPUTS)))
+        chances = probability(shipped_logits(vectors) + vectors @ self._weights.T + self._bias)
+        return [dict(zip(OUTPUTS, row, strict=True)) for row in chances.tolist()]
