@@ -1,5 +1,4 @@
 from dataclasses import replace
-from itertools import islice
 
 import cv2
 import numpy as np
@@ -7,9 +6,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from benchmarks.blood_fields import SPOILERS, marked_leukocytes, painted
+from benchmarks.blood_fields import SPOILERS, painted
 from benchmarks.datasets import match
-from benchmarks.leukocytes import Score, dice
+from benchmarks.leukocytes import dice
 from smearscan.configs.errors import UserError
 from smearscan.pipelines.blood import finder
 from smearscan.pipelines.blood.published.features import FEATURES
@@ -143,12 +142,3 @@ def test_only_the_monolayer_is_suitable():
     assert monolayer > 0.9
     assert max(thick, tail) < 0.35
     assert bare == 0
-
-
-@pytest.mark.parametrize("name", ["fields-bcisc", "fields-bccd"])
-def test_real_leukocytes_are_found(real_data, name):
-    score = Score()
-    for marked in islice(marked_leukocytes(real_data, name), 25):
-        score.add(marked, outline_cells(marked.field)[0])
-    assert score.matched >= score.marked - 1
-    assert score.matched >= score.found - 2

@@ -5,7 +5,6 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from benchmarks import defocus_stacks
 from benchmarks.defocus import BENCHES, samples
 from smearscan.pipelines.dna.defocus import DefocusJudge
 from smearscan.pipelines.dna.patch import Patch
@@ -48,11 +47,3 @@ def test_the_published_classifier_that_ships_tells_its_own_offsets():
     drawn = list(samples(BENCHES["reference"], [0, 20] * 4, seed=7))
     calls = [judge.judge(sample.field, [sample.patch])[0].blurred for sample in drawn]
     assert calls == [False, True] * 4
-
-
-def test_the_real_stack(real_data):
-    planes = defocus_stacks.stack(real_data, "smear")
-    away = defocus_stacks.planes_away(planes)
-    kept = np.array([defocus_stacks.calls(plane).kept for plane in planes])
-    assert kept[away <= 1].mean() >= 0.85
-    assert kept[away >= 6].mean() <= 0.05

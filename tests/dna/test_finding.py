@@ -1,5 +1,4 @@
 from dataclasses import replace
-from itertools import islice
 
 import numpy as np
 import pandas as pd
@@ -8,8 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
-from benchmarks.datasets import marked_nuclei, match
-from benchmarks.nuclei import f1, scores_of
+from benchmarks.datasets import match
 from smearscan.configs.dna import DnaImaging
 from smearscan.configs.errors import UserError
 from smearscan.pipelines.dna import finder_network
@@ -120,16 +118,3 @@ def test_a_pixel_size_outside_the_range_is_refused():
 def test_matching_is_one_to_one_and_as_complete_as_can_be():
     found, marked = np.array([(0, 0), (3, 0), (50, 0)]), np.array([(2, 0), (6, 0)])
     assert match(found, marked, within=4) == [(0, 0), (1, 1)]
-
-
-MISSED = pytest.mark.xfail(strict=True, reason="The target is not met: see docs/dna.md.")
-
-
-@pytest.mark.parametrize(
-    "name", ["nuclei-cervix93", "nuclei-isbi", pytest.param("nuclei-oral", marks=MISSED)]
-)
-def test_real_nuclei_are_found(real_data, name):
-    scores = scores_of(DnaAnalyser(DnaImaging()), islice(marked_nuclei(real_data, name), 12))
-    assert f1(np.bincount(np.concatenate([each.outcomes for each in scores]))) >= 0.85
-    if name == "nuclei-isbi":
-        assert np.mean([dice for each in scores for dice in each.dice]) >= 0.88

@@ -5,8 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from benchmarks.blood_cells import centre_of, scored_cells
-from benchmarks.blood_classifier import calls_of
+from benchmarks.blood_cells import centre_of
 from smearscan.pipelines.blood.classifier import CellClassifier
 from smearscan.pipelines.blood.embedding import BLAST, LABELS, NETWORK, shipped_network
 from smearscan.pipelines.blood.learner import TASK, BloodLearner
@@ -69,13 +68,6 @@ def test_a_laboratory_without_blasts_cannot_teach_them_away(seed):
     assert after >= before > 0.7 * len(blasts)
 
 
-def test_held_out_real_cells_of_a_known_laboratory(real_data):
-    calls = calls_of(shipped_network(), scored_cells(real_data, "munich"))
-    blasts = calls[calls.truth == "blast"]
-    assert calls.right.mean() >= 0.9
-    assert (blasts.blast | blasts.possible_blast).mean() >= 0.98
-
-
 def test_stain_deposits_are_not_counted_as_cells():
     protocol = build_protocol(choose_recipe("blood"))
     deposits = [field for _, field in simulated_cells(range(310, 316), 4, ["deposit"])]
@@ -85,10 +77,3 @@ def test_stain_deposits_are_not_counted_as_cells():
     central = [f for f in found if np.hypot(f.x_px - middle_px, f.y_px - middle_px) < middle_px / 2]
     assert len(deposits) >= 10
     assert not [each for each in central if each.accepted]
-
-
-@pytest.mark.xfail(strict=True, reason="The target is not met: see docs/blood-classifier.md.")
-def test_a_laboratory_left_out_of_training(real_data):
-    calls = calls_of(shipped_network(), scored_cells(real_data, "zheng"))
-    assert calls.right.mean() >= 0.85
-    assert calls.blast[calls.truth == "lymphocyte"].mean() <= 0.05

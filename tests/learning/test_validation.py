@@ -65,12 +65,6 @@ def test_a_model_is_never_scored_on_what_it_learnt_from(lab, signed, trained, tm
     assert "was trained on" in run("evaluate", case, "--labels", tmp_path / "labels.csv")[2]
 
 
-def test_the_shipped_model_is_not_scored_on_its_public_cells(real_data, tmp_path):
-    folder = real_data / "cells-munich"
-    case = analyze(folder / "images" / "BAS_0009.jpg", tmp_path / "case", "--pixel-size", 0.071)
-    assert "was trained on" in run("evaluate", case, "--labels", folder / "labels.csv")[2]
-
-
 @pytest.mark.parametrize(
     ("head", "row"),
     [

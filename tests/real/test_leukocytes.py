@@ -1,0 +1,16 @@
+from itertools import islice
+
+import pytest
+
+from benchmarks.blood_fields import marked_leukocytes
+from benchmarks.leukocytes import Score
+from smearscan.pipelines.blood.segmentation import outline_cells
+
+
+@pytest.mark.parametrize("name", ["fields-bcisc", "fields-bccd"])
+def test_real_leukocytes_are_found(real_data, name):
+    score = Score()
+    for marked in islice(marked_leukocytes(real_data, name), 25):
+        score.add(marked, outline_cells(marked.field)[0])
+    assert score.matched >= score.marked - 1
+    assert score.matched >= score.found - 2
