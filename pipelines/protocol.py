@@ -8,6 +8,7 @@ Objects reach a protocol as a table indexed by object id. Its columns are `field
 """
 
 from abc import ABC, abstractmethod
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, ClassVar, Generic, TypeVar
@@ -67,6 +68,8 @@ class Protocol(ABC, Generic[SettingsT]):
         self.settings = settings
         self.profile = profile
         self.model = model
+        self.recorded_model: Mapping[str, str] = {}
+        """The `model_identity` of the stored case that this protocol serves, if any."""
 
     @abstractmethod
     def analyse(self, field: Field) -> FieldAnalysis:
@@ -79,6 +82,10 @@ class Protocol(ABC, Generic[SettingsT]):
     def model_identity(self) -> dict[str, str]:
         """The `name` and `sha256` of the model in use. Raises `UserError` for an unusable one."""
         return {}
+
+    def has_model(self, identity: Mapping[str, str]) -> bool:
+        """Whether a case that recorded `identity` was made with the model in use."""
+        return self.model_identity().get("sha256") == identity.get("sha256")
 
     def check_images(self, pixel_um: float, colour: bool) -> None:
         """Raise `UserError` if images of this kind cannot be analysed."""

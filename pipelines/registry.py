@@ -1,5 +1,6 @@
 """Protocols and profiles, found by the names of their TOML files."""
 
+from collections.abc import Mapping
 from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any
@@ -45,13 +46,19 @@ def with_profile(recipe: Recipe, profile: str) -> Recipe:
     return recipe.model_copy(update={"profile_name": path.stem, "profile": values})
 
 
-def build_protocol(recipe: Recipe, model: Path | None = None) -> Protocol[Any]:
+def build_protocol(
+    recipe: Recipe, model: Path | None = None, recorded_model: Mapping[str, str] | None = None
+) -> Protocol[Any]:
+    """`recorded_model` is a case's model identity. It selects that case's shipped bundle."""
     # The class comes from the installed file, never from the recipe: a case cannot name code.
     kind = _implementation(recipe.protocol)
     settings = validate(kind.settings_type, recipe.settings, "The stored settings")
-    if recipe.profile is None:
-        return kind(settings, None, model)
-    return kind(settings, validate(kind.profile_type, recipe.profile, "The stored profile"), model)
+    profile = None
+    if recipe.profile is not None:
+        profile = validate(kind.profile_type, recipe.profile, "The stored profile")
+    protocol = kind(settings, profile, model)
+    protocol.recorded_model = recorded_model or {}
+    return protocol
 
 
 def _installed_settings(protocol: str) -> tuple[dict[str, Any], Path]:

@@ -46,6 +46,6 @@ def _begun_from(case: Path, slide: Path, request: AnalyzeRequest) -> bool:
         return False
     info = Case.open(case).info
     recipe = choose_recipe(request.protocol, request.profile, request.settings_file)
-    model = build_protocol(recipe, chosen_model(recipe.protocol, request.model)).model_identity()
+    protocol = build_protocol(recipe, chosen_model(recipe.protocol, request.model))
     job = FilesJob.of(request, find_images([slide])).model_dump(mode="json")
-    return (info.recipe, info.model, info.job) == (recipe, model, job)
+    return (info.recipe, info.job) == (recipe, job) and protocol.has_model(info.model)

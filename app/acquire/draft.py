@@ -72,8 +72,8 @@ def worker_for(case: Case, single_cell: bool = False) -> Worker:
     info, model = case.info, case.attachment(MODEL)
     light = stored_light(case)
     content = model.read_bytes() if model else None
-    worker = Worker(info.recipe, content, info.keep_whole_fields, single_cell, light)
-    if worker.protocol.model_identity().get("sha256") != info.model.get("sha256"):
+    worker = Worker(info.recipe, content, info.keep_whole_fields, single_cell, light, info.model)
+    if not worker.protocol.has_model(info.model):
         raise UserError(
             f"{case.path} was begun with another version's model, and one case cannot mix two. "
             "Begin a new case."

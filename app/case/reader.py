@@ -60,9 +60,10 @@ class Case(CaseIndex):
         return self.snapshot().objects.copy(deep=False)
 
     def protocol(self, model: Path | None = None) -> Protocol[Any]:
+        """With the shipped bundle that the case was begun with, or the one that `model` adapts."""
         recipe = self.info.recipe
         if (key := (recipe.model_dump_json(), model)) not in self._protocols:
-            self._protocols[key] = build_protocol(recipe, model)
+            self._protocols[key] = build_protocol(recipe, model, self.info.model)
         return self._protocols[key]
 
     def assess(self, snapshot: Snapshot | None = None) -> Assessment:

@@ -28,11 +28,13 @@ class Worker:
     keep_whole: bool = False
     single_cell: bool = False
     illumination: Illumination | None = None
+    recorded_model: dict[str, str] | None = None
+    """The model identity that the case recorded."""
 
     @cached_property
     def _key(self) -> str:
         digest = hashlib.sha256(self.recipe.model_dump_json().encode() + (self.model or b""))
-        return digest.hexdigest()
+        return f"{digest.hexdigest()} {self.recorded_model}"
 
     @property
     def protocol(self) -> Protocol[Any]:
@@ -56,8 +58,8 @@ class Worker:
 
     def _build(self) -> tuple[Protocol[Any], tempfile.TemporaryDirectory[str] | None]:
         if self.model is None:
-            return build_protocol(self.recipe), None
+            return build_protocol(self.recipe, None, self.recorded_model), None
         folder = tempfile.TemporaryDirectory(prefix="smearscan-")
         path = Path(folder.name, "model")
         path.write_bytes(self.model)
-        return build_protocol(self.recipe, path), folder
+        return build_protocol(self.recipe, path, self.recorded_model), folder
