@@ -25,9 +25,10 @@ from smearscan.configs.errors import UserError
 from smearscan.configs.geometry import Region
 from smearscan.configs.settings import validate
 from smearscan.pipelines.field import Field, FieldAnalysis, Finding, Image
+from smearscan.pipelines.panels import Figure
 from smearscan.pipelines.protocol import Assessment, Gallery, Protocol, Retake
 from smearscan.pipelines.registry import choose_recipe
-from smearscan.pipelines.result import Figure, Result
+from smearscan.pipelines.result import Result
 
 __all__ = [
     "Assessment",

@@ -54,7 +54,7 @@ def end_to_end(seeds: range) -> Iterator[tuple[object, ...]]:
             result, shares = scanned(slide, seed), make_slide(slide, seed).shares
             leukocytes = sum(shares.get(label, 0) for label in LEUKOCYTES)
             verdicts[result.verdict] += 1
-            for figure in (*result.differential, *result.figures):
+            for figure in result.figures:
                 if figure.interval:
                     low, high = figure.interval
                     inside = low <= 100 * shares.get(figure.key, 0) / leukocytes <= high

@@ -1,65 +1,100 @@
 """A case's result, in a form that the window, the report and the exports show for any protocol."""
 
-from typing import Literal
+from typing import Any, Literal
 
-from smearscan.configs.settings import Settings
+from pydantic import field_validator, model_validator
+
+from smearscan.configs.migration import Document, migrate
+from smearscan.configs.settings import Settings, validate
+from smearscan.pipelines.panels import Figure, FigureTable, Histogram, Panel, Scatter, Shares
+from smearscan.pipelines.result_formats import FORMAT_1_PARTS, STEPS, format_1_parts
 
 Verdict = Literal["negative", "atypical", "suspicious", "inadequate"]
 
 
-class Figure(Settings):
-    key: str
-    title: str
-    value: float | None
-    unit: str = ""
-    decimals: int = 0
-    interval: tuple[float, float] | None = None
-    """The 95 % interval, in the same unit."""
-    count: int | None = None
-
-    @property
-    def text(self) -> str:
-        if self.value is None:
-            return "n/a"
-        return f"{self.value:.{self.decimals}f} {self.unit}".rstrip()
-
-    @property
-    def interval_text(self) -> str:
-        if self.interval is None:
-            return ""
-        return "{1:.{0}f} to {2:.{0}f}".format(self.decimals, *self.interval)
-
-
 class Check(Settings):
+    """A quality check. Programs go by its key, which stays the same from release to release."""
+
+    key: str
     title: str
     passed: bool
     detail: str
 
 
-class Histogram(Settings):
-    """Counts over one column of the objects. The last bin also holds all that lies beyond it."""
-
-    column: str
-    title: str
-    edges: tuple[float, ...]
-    counts: tuple[int, ...]
-    marks: tuple[float, ...] = ()
-    scatter_column: str | None = None
-    """The column that a scatter plot sets against `column`."""
-
-
 class Result(Settings):
+    """`model_dump(mode="json")` is the stored form, and `read_result` reads it."""
+
+    version: Literal[2] = 2
     verdict: Verdict | None
     """None until a profile is chosen."""
     reasons: tuple[str, ...] = ()
     """Sentences that say why, the most important first."""
     provisional: bool = False
     """The verdict rests on objects that no person has verified yet."""
-    figures: tuple[Figure, ...] = ()
-    differential: tuple[Figure, ...] = ()
-    histogram: Histogram | None = None
+    panels: tuple[Panel, ...] = ()
+    """In the order in which they are shown. `figures=...` is short for a last `FigureTable`."""
     checks: tuple[Check, ...] = ()
+
+    @model_validator(mode="before")
+    @classmethod
+    def _figures_as_panel(cls, values: Any) -> Any:
+        if not isinstance(values, dict) or "figures" not in values:
+            return values
+        rest = dict(values)
+        table = FigureTable(key="figures", title="Figures", figures=rest.pop("figures"))
+        return rest | {"panels": (*rest.get("panels", ()), table)}
+
+    @field_validator("panels", "checks")
+    @classmethod
+    def _keys_differ(cls, parts: tuple[Panel | Check, ...]) -> tuple[Panel | Check, ...]:
+        keys = [part.key for part in parts]
+        if repeated := sorted({key for key in keys if keys.count(key) > 1}):
+            raise ValueError(f"more than one has the key {', '.join(repeated)}")
+        return parts
 
     @property
     def flagged(self) -> bool:
         return self.verdict in ("atypical", "suspicious")
+
+    @property
+    def tables(self) -> tuple[FigureTable | Shares, ...]:
+        """The panels that list figures."""
+        return tuple(each for each in self.panels if isinstance(each, FigureTable | Shares))
+
+    @property
+    def figures(self) -> tuple[Figure, ...]:
+        """The figures of every panel, in order."""
+        return tuple(figure for table in self.tables for figure in table.figures)
+
+    @property
+    def differential(self) -> tuple[Figure, ...]:
+        """Each label's share of the counted objects: the panel with the key `differential`."""
+        return next((each.figures for each in self.tables if each.key == "differential"), ())
+
+    @property
+    def histogram(self) -> Histogram | None:
+        """The first histogram, which is the main one."""
+        return next((each for each in self.panels if isinstance(each, Histogram)), None)
+
+    @property
+    def plotted_columns(self) -> list[str]:
+        """The columns of the objects that the charts show, in order."""
+        columns = []
+        for panel in self.panels:
+            if isinstance(panel, Histogram):
+                columns.append(panel.x.column)
+            elif isinstance(panel, Scatter):
+                columns += [panel.x.column, panel.y.column]
+        return list(dict.fromkeys(columns))
+
+    def details(self) -> Document:
+        """The JSON for users' programs: the stored form, and the parts that format 1 named."""
+        stored = self.model_dump(mode="json")
+        return stored | format_1_parts(stored["panels"])
+
+
+def read_result(stored: Document) -> Result:
+    """A result from its stored form of any format, or from its `details`."""
+    what = "A stored result"
+    values = migrate(stored, stored.get("version", 1), STEPS, what)
+    return validate(Result, {key: values[key] for key in values.keys() - FORMAT_1_PARTS}, what)

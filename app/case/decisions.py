@@ -6,7 +6,7 @@ from datetime import datetime
 from typing import Any
 
 from smearscan.app.case.trail import LogEntry
-from smearscan.pipelines.result import Result
+from smearscan.pipelines.result import Result, read_result
 
 EDITS = ("relabel", "reject", "restore", "reference", "add", "grade", "profile")
 """The actions that can be undone."""
@@ -94,5 +94,5 @@ def _signature(entry: LogEntry) -> Signature:
         time=entry.time,
         version=details["version"],
         code=entry.hash[:16],
-        result=Result.model_validate(details["result"]),
+        result=read_result(details["result"]),
     )

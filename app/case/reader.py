@@ -90,7 +90,7 @@ class Case(CaseIndex):
             "rejected": int((~accepted).sum()),
             "labels": _tally(objects["label"], accepted),
             "reject_reasons": _tally(objects["reject_reason"], ~accepted),
-            "details": self.assess(snapshot).result.model_dump(mode="json"),
+            "details": self.assess(snapshot).result.details(),
         }
 
     def summary(self) -> dict[str, Any]:
@@ -197,7 +197,7 @@ def _with_gaps(result: Result, gaps: list[str]) -> Result:
     if not gaps:
         return result
     sentence = f"The case is incomplete: {', and '.join(gaps)}."
-    check = Check(title="Case complete", passed=False, detail=sentence)
+    check = Check(key="case_complete", title="Case complete", passed=False, detail=sentence)
     changes: dict[str, Any] = {"checks": (check, *result.checks)}
     if result.verdict == "negative":
         return result.model_copy(update=changes | {"verdict": "inadequate", "reasons": (sentence,)})

@@ -34,7 +34,7 @@ def summarize(case: CaseIndex) -> dict[str, Any]:
     with case.reading() as db:
         fields, frames, seconds = db.execute(_TOTALS).fetchone()
     info, signature = case.info, case.signature
-    details = signature.result.model_dump(mode="json") if signature else from_objects["details"]
+    details = signature.result.details() if signature else from_objects["details"]
     return {
         "case": str(case.path),
         **info.identifiers.model_dump(),

@@ -4,33 +4,30 @@ from collections.abc import Iterable, Sequence
 from datetime import datetime, timedelta
 from typing import Any
 
-from smearscan.pipelines.result import Figure, Result
+from smearscan.pipelines.panels import Figure
+from smearscan.pipelines.result import Result, read_result
 
 PROBLEMS_LISTED = 10
 
 
 def describe(summary: dict[str, Any]) -> str:
-    result = Result.model_validate(summary["details"])
+    result = read_result(summary["details"])
     problems = list(summary["problems"].values())
     if len(problems) > PROBLEMS_LISTED:
         problems[PROBLEMS_LISTED:] = [f"and {len(problems) - PROBLEMS_LISTED} more"]
-    sections = {
-        "": _aligned(_facts(summary)),
-        f"Result: {verdict_text(result)}": list(result.reasons),
-        "Not analysed": problems,
-        "Differential": _aligned(map(_figure, result.differential)),
-        "Figures": _aligned(map(_figure, result.figures)),
-        "Quality": _aligned(
-            ("ok" if check.passed else "FAILED", check.title, check.detail)
-            for check in result.checks
-        ),
-        "Grades": _aligned(summary["grades"].items()),
-    }
-    return "\n\n".join(
-        "\n  ".join([title, *lines]) if title else "\n".join(lines)
-        for title, lines in sections.items()
-        if lines or title.startswith("Result")
-    )
+    checks = [("ok" if c.passed else "FAILED", c.title, c.detail) for c in result.checks]
+    sections = [
+        ("Not analysed", problems),
+        *((table.title, _aligned(map(_figure, table.figures))) for table in result.tables),
+        ("Quality", _aligned(checks)),
+        ("Grades", _aligned(summary["grades"].items())),
+    ]
+    paragraphs = [
+        "\n".join(_aligned(_facts(summary))),
+        "\n  ".join([f"Result: {verdict_text(result)}", *result.reasons]),
+        *("\n  ".join([title, *lines]) for title, lines in sections if lines),
+    ]
+    return "\n\n".join(paragraphs)
 
 
 def verdict_text(result: Result) -> str:

@@ -45,7 +45,7 @@ def ploidy(
             failures.append(str(error))
     if results and as_json:
         entries = [
-            {"file": str(path), "result": result.verdict, "details": result.model_dump(mode="json")}
+            {"file": str(path), "result": result.verdict, "details": result.details()}
             for path, result in results
         ]
         typer.echo(json.dumps(entries))

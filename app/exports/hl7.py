@@ -98,7 +98,7 @@ def _observations(source: CaseView) -> Iterator[Fields]:
         yield _text("conclusion", "Conclusion", " ".join(source.signature.conclusion.split()))
     if source.profile:
         yield _text("profile", source.settings.profile_title, source.profile)
-    for figure in (*result.differential, *result.figures):
+    for figure in result.figures:
         numbers = {("", ""): figure.value}
         if figure.interval:
             numbers["_low", ", lower 95 % limit"], numbers["_high", ", upper 95 % limit"] = (

@@ -1,6 +1,5 @@
 """The validation report as a PDF."""
 
-import io
 import math
 from collections.abc import Iterator
 from datetime import date
@@ -11,7 +10,7 @@ import imagecodecs
 import pandas as pd
 from matplotlib.figure import Figure
 
-from smearscan.app.exports.charts import BARS, LINES
+from smearscan.app.exports.plots import BARS, LINES, to_svg
 from smearscan.app.exports.report.gallery import thumbnail
 from smearscan.app.exports.report.pdf import typeset
 from smearscan.app.learning.agreement import limits_of_agreement
@@ -78,6 +77,4 @@ def _bland_altman(differentials: pd.DataFrame) -> bytes:
         axes.axhline(0, color="black", linewidth=0.4)
     figure.supxlabel("Mean of machine and reference, per 100 leukocytes", size=10)
     figure.supylabel("Machine minus reference", size=10)
-    svg = io.BytesIO()
-    figure.savefig(svg, format="svg")
-    return svg.getvalue()
+    return to_svg(figure)

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from typing import get_args
 
 from smearscan.configs.blood import BloodProfile, Flag, Leukocyte, Uncounted
-from smearscan.pipelines.result import Check, Figure, Result, Verdict
+from smearscan.pipelines.panels import Figure, FigureTable, Shares
+from smearscan.pipelines.result import Check, Result, Verdict
 from smearscan.pipelines.statistics import exact_interval
 
 LEUKOCYTES: tuple[str, ...] = get_args(Leukocyte)
@@ -57,16 +58,20 @@ def counted_enough(tally: Tally, profile: BloodProfile) -> bool:
 def sum_up(tally: Tally, profile: BloodProfile | None, titles: Mapping[str, str]) -> Result:
     checks = _checks(tally, profile) if profile else ()
     verdict, reasons = _judge(tally, profile, checks) if profile else (None, _blast_reasons(tally))
+    shares = tuple(_figure(tally, label, titles, "%") for label in LEUKOCYTES)
+    figures = (
+        Figure(key="leukocytes", title="Leukocytes counted", value=tally.leukocytes),
+        *(_figure(tally, label, titles, "per 100 leukocytes") for label in UNCOUNTED),
+        Figure(key="unidentified", title="Unidentified", value=tally.unidentified),
+    )
     return Result(
         verdict=verdict,
         reasons=tuple(reasons),
         provisional=tally.unverified > 0,
-        figures=(
-            Figure(key="leukocytes", title="Leukocytes counted", value=tally.leukocytes),
-            *(_figure(tally, label, titles, "per 100 leukocytes") for label in UNCOUNTED),
-            Figure(key="unidentified", title="Unidentified", value=tally.unidentified),
+        panels=(
+            Shares(key="differential", title="Differential", figures=shares),
+            FigureTable(key="figures", title="Figures", figures=figures),
         ),
-        differential=tuple(_figure(tally, label, titles, "%") for label in LEUKOCYTES),
         checks=checks,
     )
 
@@ -88,12 +93,14 @@ def _checks(tally: Tally, profile: BloodProfile) -> tuple[Check, ...]:
     lost = 100 * tally.unreadable / max(1, counted + tally.unreadable)
     return (
         Check(
+            key="enough_leukocytes",
             title="Enough leukocytes",
             passed=counted >= fewest,
             detail=f"{'Too few leukocytes' if counted < fewest else 'Leukocytes'}: "
             f"{counted} counted, and at least {fewest} are needed.",
         ),
         Check(
+            key="cells_readable",
             title="Cells readable",
             passed=lost <= profile.most_rejected_percent,
             detail=f"{lost:.0f} % of the cells are blurred or overlapping, and the limit is "

@@ -14,8 +14,8 @@ from smearscan.pipelines.dna.quality import focus_check, scale_checks
 from smearscan.pipelines.dna.ranking import FEW, SAMPLE, Ranking
 from smearscan.pipelines.dna.reference import Reference, choose_reference
 from smearscan.pipelines.dna.unmeasured import could_matter, deciding_c
+from smearscan.pipelines.panels import Figure
 from smearscan.pipelines.protocol import Assessment
-from smearscan.pipelines.result import Figure
 
 DOUBTFUL = 0.1
 """From this probability of being a doublet or debris, a nucleus cannot decide a case unseen."""
@@ -28,23 +28,20 @@ def assess(objects: pd.DataFrame, settings: DnaSettings, profile: DnaProfile | N
     analysed = nuclei.analysed & ~np.isnan(dna_c)
     reading = read_histogram(dna_c[analysed], profile, settings.stemlines)
     reading = _demote_doubtful(reading, nuclei, dna_c)
+    missed = could_matter(nuclei, dna_c, deciding_c(profile))
     result = ploidy_result(
         dna_c[analysed],
         reading,
         profile,
         scale_checks(nuclei, reference, settings),
         [focus_check(nuclei, settings.quality)],
+        _figures(reference, missed),
     )
-    missed = could_matter(nuclei, dna_c, deciding_c(profile))
     caveats = [*_caveats(reading, nuclei, dna_c, missed), *_unconfirmed(reference, nuclei, reading)]
     if result.verdict == "inadequate":
         caveats = []
     result = result.model_copy(
-        update={
-            "provisional": bool(caveats),
-            "reasons": (*result.reasons, *caveats),
-            "figures": (*result.figures, *_figures(reference, missed)),
-        }
+        update={"provisional": bool(caveats), "reasons": (*result.reasons, *caveats)}
     )
     dna_columns = {
         "dna_c": np.where(nuclei.accepted, dna_c, np.nan),

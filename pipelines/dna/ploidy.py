@@ -10,10 +10,19 @@ from smearscan.configs.dna_protocol import StemlineRules
 from smearscan.pipelines.dna.peaks import Values
 from smearscan.pipelines.dna.quality import check
 from smearscan.pipelines.dna.stemlines import Population, find_populations
-from smearscan.pipelines.result import Check, Figure, Histogram, Result, Verdict
+from smearscan.pipelines.panels import Axis, Figure, FigureTable, Histogram, Scatter
+from smearscan.pipelines.result import Check, Result, Verdict
 
 BINS_PER_C = 10
 LAST_C = 12
+DNA_AXIS = Axis(column="dna_c", title="DNA content (c)", marks=(2, 4, 5, 9))
+AREA_PLOT = Scatter(
+    key="area_um2_by_dna_c",
+    title="Area against DNA content",
+    x=DNA_AXIS,
+    y=Axis(column="area_um2", title="Area (µm²)"),
+    x_limits=(0, LAST_C),
+)
 
 
 @dataclass(frozen=True)
@@ -47,6 +56,7 @@ def ploidy_result(
     profile: DnaProfile | None,
     scale_checks: Sequence[Check] = (),
     sample_checks: Sequence[Check] = (),
+    more_figures: Sequence[Figure] = (),
 ) -> Result:
     """A failed check makes a case inadequate.
 
@@ -62,11 +72,15 @@ def ploidy_result(
     elif failures and not stands:
         verdict = "inadequate"
         reasons = [*failures, *(f"Unconfirmed: {why}" for why in reading.met.values())]
+    figures = (*_figures(dna_c, reading.populations), *more_figures)
     return Result(
         verdict=verdict,
         reasons=tuple(reasons or ["No criterion of the profile is met."]),
-        figures=_figures(dna_c, reading.populations),
-        histogram=_histogram(dna_c),
+        panels=(
+            _histogram(dna_c),
+            AREA_PLOT,
+            FigureTable(key="figures", title="Figures", figures=figures),
+        ),
         checks=checks,
     )
 
@@ -101,7 +115,7 @@ def _evidence(criterion: Criterion, dna_c: Values, populations: list[Population]
 def _count_check(count: int, profile: DnaProfile | None) -> Check:
     needed = profile.min_nuclei if profile else DnaProfile.model_fields["min_nuclei"].default
     finding = f"{nuclei_text(count)} measured; {needed:,} are needed."
-    return check("Nuclei", count >= needed, finding, "Too few nuclei: measure more.")
+    return check("nuclei", "Nuclei", count >= needed, finding, "Too few nuclei: measure more.")
 
 
 def _figures(dna_c: Values, populations: list[Population]) -> tuple[Figure, ...]:
@@ -135,10 +149,9 @@ def _histogram(dna_c: Values) -> Histogram:
     bins = LAST_C * BINS_PER_C
     places = np.minimum(dna_c * BINS_PER_C, bins - 1).astype(np.intp)
     return Histogram(
-        column="dna_c",
-        title="DNA content (c)",
+        key="dna_c",
+        title="DNA content",
+        x=DNA_AXIS,
         edges=tuple((np.arange(bins + 1) / BINS_PER_C).tolist()),
         counts=tuple(np.bincount(places, minlength=bins).tolist()),
-        marks=(2, 4, 5, 9),
-        scatter_column="area_um2",
     )

@@ -11,8 +11,9 @@ CLIPPED_SHARE = 0.01
 """A nucleus counts as saturated when more of the pixels in and around it are clipped."""
 
 
-def check(title: str, passed: bool, finding: str, remedy: str) -> Check:
-    return Check(title=title, passed=passed, detail=finding if passed else f"{finding} {remedy}")
+def check(key: str, title: str, passed: bool, finding: str, remedy: str) -> Check:
+    detail = finding if passed else f"{finding} {remedy}"
+    return Check(key=key, title=title, passed=passed, detail=detail)
 
 
 def scale_checks(nuclei: Nuclei, reference: Reference, settings: DnaSettings) -> list[Check]:
@@ -21,6 +22,7 @@ def scale_checks(nuclei: Nuclei, reference: Reference, settings: DnaSettings) ->
     checks = [
         _saturation(nuclei, settings.quality),
         check(
+            "reference_cells",
             "Reference cells",
             count >= rules.min_nuclei,
             f"{count:,} {reference.source} are the reference; {rules.min_nuclei} are needed.",
@@ -33,6 +35,7 @@ def scale_checks(nuclei: Nuclei, reference: Reference, settings: DnaSettings) ->
         gap = 100 * abs(reference.iod_2c / reference.leukocyte_iod - 1)
         checks.append(
             check(
+                "agreement_with_leukocytes",
                 "Agreement with leukocytes",
                 gap <= rules.max_leukocyte_gap_percent,
                 f"The reference lies {gap:.1f} % from the leukocytes; "
@@ -47,6 +50,7 @@ def focus_check(nuclei: Nuclei, rules: QualityRules) -> Check:
     blurred = int((nuclei.rejected["defocused"] & ~nuclei.leukocyte).sum())
     percent = 100 * blurred / max(blurred + int(nuclei.analysed.sum()), 1)
     return check(
+        "focus",
         "Focus",
         percent <= rules.max_blurred_percent,
         f"{percent:.1f} % of nuclei were too blurred to measure; "
@@ -62,6 +66,7 @@ def _saturation(nuclei: Nuclei, rules: QualityRules) -> Check:
         float(part.mean()) if len(part) else 0.0 for part in (clipped, clipped[nuclei.measured])
     )
     return check(
+        "saturation",
         "Saturation",
         percent <= rules.max_saturated_percent,
         f"{percent:.1f} % of nuclei have saturated pixels; "
@@ -74,12 +79,14 @@ def _precision(cv: float, count: int, rules: ReferenceRules) -> list[Check]:
     error = cv / count**0.5
     return [
         check(
+            "reference_cv",
             "Reference CV",
             cv <= rules.max_cv_percent,
             f"The reference CV is {cv:.1f} %; the limit is {rules.max_cv_percent:g} %.",
             "Check the staining, the light and the reference cells.",
         ),
         check(
+            "reference_error",
             "Reference error",
             error < rules.max_error_percent,
             f"The standard error of the reference is {error:.2f} %; "
@@ -95,6 +102,7 @@ def _size_effect(nuclei: Nuclei, reference: Reference, cv: float, rules: Referen
     correlation = float(np.corrcoef(area, reference.iod)[0, 1]) if varies else 0.0
     effect = abs(correlation) * cv
     return check(
+        "area_and_density",
         "Area and density",
         abs(correlation) < rules.max_area_correlation
         or effect <= rules.harmless_area_effect_percent,

@@ -16,7 +16,7 @@ def result_of(**counts):
 
 
 def figure(result, key):
-    return next(each for each in (*result.differential, *result.figures) if each.key == key)
+    return next(each for each in result.figures if each.key == key)
 
 
 def test_a_fifth_of_200_cells_has_the_textbook_interval():

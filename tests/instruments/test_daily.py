@@ -8,7 +8,8 @@ from smearscan.app.laboratory.daily.check import with_day
 from smearscan.app.laboratory.daily.history import History, read_history
 from smearscan.configs.errors import UserError
 from smearscan.configs.geometry import Region
-from smearscan.pipelines.result import Figure, Result
+from smearscan.pipelines.panels import Figure
+from smearscan.pipelines.result import Result
 from tests.cli import run
 from tests.instruments.stand import set_options
 

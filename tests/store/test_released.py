@@ -18,7 +18,10 @@ def test_a_case_of_each_released_format_opens_whole(tmp_path, version, protocol)
     kept = CASES / f"format-{version}-{protocol}"
     case = Case.open(shutil.copytree(kept, tmp_path / "case"))
     noted, found = json.loads(kept.with_suffix(".json").read_bytes()), contents(case)
-    assert noted.pop("summary").items() <= found.pop("summary").items()
+    then, now = noted.pop("summary"), found.pop("summary")
+    details = now["details"]
+    details["checks"] = [{k: v for k, v in c.items() if k != "key"} for c in details["checks"]]
+    assert then.pop("details").items() <= details.items() and then.items() <= now.items()
     assert found == noted
     for name in ("csv", "pdf", "geojson", "ome-tiff"):
         assert export(case.path, name, tmp_path / name).stat().st_size

@@ -63,7 +63,11 @@ def test_keys_reclassify_reject_restore_and_undo(sit_down, blood):
     assert column_of(blood, "label", first[:3]) == ["blast", "blast", "neutrophil"]
     assert column_of(blood, "accepted", first) == [True, True, False, False, True]
     assert page.detail.object_id == first[4]
-    blasts = next(each for each in page.browser.charts.differential.figures if each.key == "blast")
+    blasts = next(
+        each
+        for each in page.browser.charts.plots["differential"].chart.panel.figures
+        if each.key == "blast"
+    )
     assert blasts.count == 2 and "Atypical" in page.heading.verdict.text()
     user.press("Z")
     user.review()
@@ -244,16 +248,16 @@ def test_brushing_sorting_and_choosing_the_tissue(sit_down, tmp_path):
     page = user.review()
     view, charts = page.browser.view, page.browser.charts
     assert view.page()[:3] == ids[::-1] and "Suspicious" in page.heading.verdict.text()
-    plot = charts.histogram
-    user.drag(plot, QPointF(plot.x_of(5), 40), QPointF(plot.x_of(6.6), 40))
+    plot = charts.plots["dna_c"]
+    user.drag(plot, plot.point(5, 10), plot.point(6.6, 10))
     assert view.page() == [ids[1], ids[0]]
-    plot = charts.scatter
-    user.drag(plot, QPointF(plot.x_of(5), plot.y_of(0.6)), QPointF(plot.x_of(9), plot.y_of(1) - 3))
+    plot = charts.plots["area_um2_by_dna_c"]
+    user.drag(plot, plot.point(5, 90), plot.point(9, 1000) - QPointF(0, 3))
     assert view.page() == [ids[2], ids[1]]
     user.press("V")
     user.review()
     assert view.page() == [ids[1]] and "Suspicious" not in page.heading.verdict.text()
-    assert sum(charts.histogram.histogram.counts[50:]) == 2
+    assert sum(charts.plots["dna_c"].chart.panel.counts[50:]) == 2
     user.press("Esc")
     open_gallery(user, page, "2c")
     page.browser.order.setFocus()

@@ -61,7 +61,7 @@ def test_from_start_to_a_signed_report(sit_down, stand, tmp_path, protocol, prof
     )
     assert monitor.accepted.arrivals and not monitor.mosaic.mosaic.filled_um.isEmpty()
     assert holds_colour(monitor.canvas.layer.data, theme.ACCEPTED_INK)
-    assert monitor.charts.histogram.isVisible() != monitor.charts.differential.isVisible()
+    assert [plot.isVisible() for plot in monitor.charts.plots.values()] == [True]
     assert fits(user.window)
 
     user.click(page.controls.buttons["Review"])

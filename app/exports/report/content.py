@@ -5,7 +5,6 @@ from typing import Any
 
 from smearscan.app.case.text import time_text, verdict_text
 from smearscan.app.exports.case_view import DISCLAIMER, SOFTWARE, CaseView
-from smearscan.pipelines.result import Figure
 
 CHANGES_LISTED = 12
 
@@ -32,8 +31,6 @@ def content(source: CaseView) -> dict[str, Any]:
         "flagged": result.flagged,
         "undecided": result.verdict in (None, "inadequate"),
         "reasons": result.reasons,
-        "differential": [_figure(figure) for figure in result.differential],
-        "figures": [_figure(figure) for figure in result.figures],
         "checks": [check.model_dump() for check in result.checks],
         "grades": list(source.grades.items()),
         "changes": list(_review(source)),
@@ -41,11 +38,6 @@ def content(source: CaseView) -> dict[str, Any]:
         "signature": _signature(source),
         "disclaimer": f"{SOFTWARE}. {DISCLAIMER}",
     }
-
-
-def _figure(figure: Figure) -> tuple[str, ...]:
-    count = "" if figure.count is None else f"{figure.count:,}"
-    return figure.title, figure.text, figure.interval_text, count
 
 
 def _review(source: CaseView) -> Iterator[str]:

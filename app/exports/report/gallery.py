@@ -53,7 +53,7 @@ def _caption(source: CaseView, object_id: int) -> str:
     if not row["accepted"]:
         return f"rejected: {row['reject_reason']}"
     if histogram := source.result.histogram:
-        value, unit = row[histogram.column], histogram.column.rpartition("_")[2]
+        value, unit = row[histogram.x.column], histogram.x.column.rpartition("_")[2]
         role = "reference " if row.get("is_reference") else ""
         return "not measured" if math.isnan(value) else f"{role}{value:.2f} {unit}"
     doubt = "?" if row["unsure"] and not row["corrected"] else ""

@@ -1,6 +1,5 @@
 """Typesetting the report. Typst shapes every script, and takes all text as data, not markup."""
 
-import io
 import json
 import re
 import shutil
@@ -13,14 +12,12 @@ from typing import Any
 
 import matplotlib
 import typst
-from matplotlib.figure import Figure
 
 from smearscan.app.exports.case_view import CaseView
-from smearscan.app.exports.charts import draw_result
 from smearscan.app.exports.report.content import content
 from smearscan.app.exports.report.gallery import cells_to_show, gallery
+from smearscan.app.exports.report.measurements import measurements
 from smearscan.configs.errors import UserError
-from smearscan.pipelines.result import Result
 
 FONT_PACKAGES = ("manimgx_fonts", "noto_cjk_sans_jp_regular")
 """Noto fonts, beside matplotlib's DejaVu Sans. Any other script comes from the system's fonts."""
@@ -30,9 +27,10 @@ def write(source: CaseView, path: Path) -> None:
     pictured = cells_to_show(source)
     source.refuse_changed_signature(images_of=source.table["field"].loc[pictured].tolist())
     cells, pictures = gallery(source, pictured)
-    values = content(source) | {"gallery": cells}
+    bands, charts = measurements(source)
+    values = content(source) | {"gallery": cells, "measurements": bands}
     template = Path(__file__).with_name("report.typ")
-    path.write_bytes(typeset(template, values, pictures | {"chart.svg": _chart(source.result)}))
+    path.write_bytes(typeset(template, values, pictures | charts))
 
 
 def typeset(template: Path, values: dict[str, Any], files: dict[str, bytes]) -> bytes:
@@ -67,14 +65,6 @@ def _compile(main: Path, system_fonts: bool) -> bytes:
         ) from error
     assert isinstance(pdf, bytes)
     return pdf
-
-
-def _chart(result: Result) -> bytes:
-    height = 3.4 if result.differential else 2.8
-    figure, svg = Figure(figsize=(4.8, height), layout="constrained"), io.BytesIO()
-    draw_result(figure.add_subplot(), result)
-    figure.savefig(svg, format="svg")
-    return svg.getvalue()
 
 
 def _clean(value: Any) -> Any:

@@ -19,13 +19,13 @@
   columns: (auto, 1fr), column-gutter: 8pt, row-gutter: 5.5pt,
   ..rows.map(((title, value)) => (text(fill: quiet, title), typed(value))).flatten(),
 )
-#let figures(rows) = {
+#let figures((title, rows)) = {
   let used = (0, 1) + (2, 3).filter(at => rows.any(row => row.at(at) != ""))
   let cells(row) = used.map(at => row.at(at))
   table(
     columns: (1fr,) + (auto,) * (used.len() - 1), align: (left, right, right, right),
     stroke: (_, y) => (bottom: rule), inset: (x: 3.5pt, y: 3.2pt),
-    table.header(..cells(("", "Value", "95 % interval", "Count")).map(it => text(fill: quiet, it))),
+    table.header(..cells((title, "Value", "95 % interval", "Count")).map(it => text(fill: quiet, it))),
     ..rows.map(cells).flatten(),
   )
 }
@@ -73,11 +73,15 @@
 ]
 
 = Measurements
-#grid(
-  columns: (1fr, 1.3fr), column-gutter: 10pt,
-  image("chart.svg", width: 100%),
-  text(size: 7.5pt, figures(report.differential + report.figures)),
-)
+#let chart((title, file)) = block(breakable: false, stack(
+  spacing: 2pt, pad(top: 3.2pt, text(fill: quiet, title)), image(file, width: 100%),
+))
+#text(size: 7.5pt, grid(
+  columns: (1fr, 1.3fr), column-gutter: 10pt, row-gutter: 8pt,
+  ..report.measurements.map(band => (
+    stack(..band.charts.map(chart)), stack(spacing: 4pt, ..band.tables.map(figures)),
+  )).flatten(),
+))
 
 #let gallery = report.gallery
 #let across = 8

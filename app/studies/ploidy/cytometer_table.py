@@ -22,6 +22,7 @@ SELECTION = {"accepted": (), "label": (), "adequate": ()}
 HIGHEST_C = 256
 LOWEST_2C = 1.4
 INADEQUATE = Check(
+    key="exported_case",
     title="Exported case",
     passed=False,
     detail="The table is of a case that is incomplete or failed a quality check: see its summary.",

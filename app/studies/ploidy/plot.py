@@ -7,7 +7,8 @@ from pathlib import Path
 
 from matplotlib.figure import Figure
 
-from smearscan.app.exports.charts import draw_result
+from smearscan.app.exports.charts import charts_of
+from smearscan.app.exports.plots import plot
 from smearscan.app.exports.target import publishing
 from smearscan.app.io.images.discovery import display_names
 from smearscan.pipelines.dna.ploidy import nuclei_text
@@ -17,17 +18,26 @@ from smearscan.pipelines.result import Result
 def save_plot(
     results: Sequence[tuple[Path, Result]], rule: str, out: Path, overwrite: bool
 ) -> None:
-    """One histogram a table, in the format that the suffix of `out` names."""
-    columns = math.ceil(math.sqrt(len(results) / 2))
-    rows = math.ceil(len(results) / columns)
+    """The charts of each table, in the format that the suffix of `out` names."""
+    names = display_names([path for path, _ in results])
+    charts = [
+        (_title(name, result), chart)
+        for name, (_, result) in zip(names, results, strict=True)
+        for chart in charts_of(result)
+    ]
+    columns = math.ceil(math.sqrt(len(charts) / 2))
+    rows = math.ceil(len(charts) / columns)
     figure = Figure(figsize=(7 * columns, 3.5 * rows), layout="constrained")
     figure.suptitle(rule, size=10, color="dimgrey", parse_math=False, wrap=True)
-    names = display_names([path for path, _ in results])
-    for place, (name, (_, result)) in enumerate(zip(names, results, strict=True), 1):
+    for place, (title, chart) in enumerate(charts, 1):
         axes = figure.add_subplot(rows, columns, place)
-        draw_result(axes, result)
-        nuclei = nuclei_text(sum(result.histogram.counts) if result.histogram else 0)
-        why = textwrap.fill(" ".join(result.reasons), 85, max_lines=2)
-        axes.set_title(f"{name}, {nuclei}: {result.verdict}\n{why}", size=10, parse_math=False)
+        plot(axes, chart)
+        axes.set_title(title, size=10, parse_math=False)
     with publishing(out, (), overwrite) as draft:
         figure.savefig(draft, format=out.suffix[1:].lower(), dpi=150 if columns < 3 else 75)
+
+
+def _title(name: str, result: Result) -> str:
+    nuclei = nuclei_text(sum(result.histogram.counts) if result.histogram else 0)
+    why = textwrap.fill(" ".join(result.reasons), 85, max_lines=2)
+    return f"{name}, {nuclei}: {result.verdict}\n{why}"

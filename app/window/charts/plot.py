@@ -1,84 +1,152 @@
-"""Axes over a histogram's range, on which a part can be brushed."""
+"""Painting one chart, on which a range can be brushed."""
 
 import math
 
-from PyQt6.QtCore import QLineF, QPointF, QRectF, pyqtSignal
-from PyQt6.QtGui import QPainter
+import cv2
+import numpy as np
+from PyQt6.QtCore import QLineF, QPointF, QRectF, Qt, pyqtSignal
+from PyQt6.QtGui import QColor, QPainter
 
+from smearscan.app.exports.charts import Chart
 from smearscan.app.window import theme
 from smearscan.app.window.draggable import Draggable, draw_band
-from smearscan.app.window.graphics import LEFT, RIGHT, pen, write
-from smearscan.pipelines.result import Histogram
+from smearscan.app.window.graphics import LEFT, RIGHT, pen, to_qimage, write
+from smearscan.pipelines.panels import Histogram, Scatter, Shares
 
 Ranges = dict[str, tuple[float, float]]
 """For each column, the lowest value and the first that is too high."""
+LEAST_PX, GAP_PX, TICKS_PX = 96, 6, 36
+TALLEST_ROW = 2.2
+"""In lines of text."""
 
 
 class Plot(Draggable):
     brushed = pyqtSignal(object)
     """`Ranges`, which are empty when the brush is taken away."""
 
-    def __init__(self) -> None:
-        super().__init__(96)
-        self.histogram: Histogram | None = None
+    def __init__(self, chart: Chart) -> None:
+        super().__init__(LEAST_PX)
         self.ranges: Ranges = {}
+        self.set_chart(chart, brushable=False)
+
+    def set_chart(self, chart: Chart, brushable: bool) -> None:
+        self.chart, self._brushable = chart, brushable
+        self.setCursor(Qt.CursorShape.CrossCursor if brushable else Qt.CursorShape.ArrowCursor)
+        if chart.row_values:
+            least = self.fontMetrics().height() * (len(chart.row_values) + 1) + GAP_PX
+            self.setMinimumHeight(least)
+            self.setMaximumHeight(round(TALLEST_ROW * least))
+        self.update()
 
     @property
     def area(self) -> QRectF:
-        return QRectF(self.rect()).adjusted(36, 22, -6, -17)
+        """What the labels leave. Rows state their values, and so need no axis below."""
+        metrics, chart = self.fontMetrics(), self.chart
+        width, line = metrics.horizontalAdvance, metrics.height()
+        left = max(TICKS_PX, GAP_PX + max(map(width, chart.y.ticks.values())))
+        last_tick = [*chart.x.ticks.values()][-1]
+        right = max((GAP_PX + width(text) for text in chart.row_values), default=0)
+        below = 0 if chart.row_values else line + 2
+        right = right or width(last_tick) // 2 + 1
+        return QRectF(self.rect()).adjusted(left, line + GAP_PX, -right, -below)
 
-    @property
-    def limits(self) -> tuple[float, float]:
-        return (self.histogram.edges[0], self.histogram.edges[-1]) if self.histogram else (0, 1)
-
-    def x_of(self, value: float) -> float:
-        (low, high), area = self.limits, self.area
-        return area.left() + area.width() * min(max((value - low) / (high - low), 0), 1)
-
-    def y_of(self, share: float) -> float:
-        return self.area.bottom() - self.area.height() * min(max(share, 0), 1)
-
-    def draw_data(self, painter: QPainter, histogram: Histogram) -> tuple[str, dict[str, float]]:
-        """Returns the title, and the marks up the side with their share of the height."""
-        raise NotImplementedError
-
-    def brush_box(self, box: QRectF) -> QRectF:
-        return QRectF(box.left(), self.area.top(), box.width(), self.area.height())
-
-    def ranges_in(self, box: QRectF, histogram: Histogram) -> Ranges:
-        """Whole bins. The last one also holds all that lies beyond it."""
-        edges = histogram.edges
-        low = max((e for e in edges[:-1] if self.x_of(e) <= box.left()), default=edges[0])
-        high = min((e for e in edges[1:-1] if self.x_of(e) > box.right()), default=math.inf)
-        return {histogram.column: (low, high)}
-
-    def brushed_box(self, histogram: Histogram) -> QRectF:
-        low, high = self.ranges[histogram.column]
-        return self.brush_box(QRectF(self.x_of(low), 0, self.x_of(high) - self.x_of(low), 0))
+    def point(self, x: float, y: float) -> QPointF:
+        """Where these values lie in the widget."""
+        return _place(self.area, self.chart.x.fraction(x), self.chart.y.fraction(y))
 
     def clicked(self, point: QPointF) -> None:
-        self.brushed.emit({})
+        if self._brushable:
+            self.brushed.emit({})
 
     def dragged(self, box: QRectF) -> None:
-        if self.histogram:
-            self.brushed.emit(self.ranges_in(box, self.histogram))
+        if self._brushable:
+            self.brushed.emit(self._ranges_in(box))
+
+    def _ranges_in(self, box: QRectF) -> Ranges:
+        """A histogram gives whole bins. The end of x also stands for all that lies beyond it."""
+        area, x, y = self.area, self.chart.x, self.chart.y
+        low, high = (x.value((at - area.left()) / area.width()) for at in (box.left(), box.right()))
+        match self.chart.panel:
+            case Histogram(edges=edges) as panel:
+                low = max((edge for edge in edges[:-1] if edge <= low), default=edges[0])
+                high = min((edge for edge in edges[1:-1] if edge > high), default=math.inf)
+                return {panel.x.column: (low, high)}
+            case Scatter() as panel:
+                bottom, top = (
+                    y.value((area.bottom() - at) / area.height())
+                    for at in (box.bottom(), box.top())
+                )
+                across = min(low, x.high), high if high < x.high else math.inf
+                return {panel.x.column: across, panel.y.column: (bottom, top)}
+        return {}
+
+    def _brush(self) -> QRectF | None:
+        """The box under way, or else the ranges in force, as far as they are on these axes."""
+        panel, area, y = self.chart.panel, self.area, self.chart.y
+        if isinstance(panel, Shares) or not self._brushable:
+            return None
+        if self.band and isinstance(panel, Scatter):
+            return self.band.intersected(area)
+        if self.band:
+            return QRectF(self.band.left(), area.top(), self.band.width(), area.height())
+        if panel.x.column not in self.ranges:
+            return None
+        left, right = self.ranges[panel.x.column]
+        up = self.ranges.get(panel.y.column) if isinstance(panel, Scatter) else None
+        bottom, top = up or (y.low, y.high)
+        return QRectF(self.point(left, top), self.point(right, bottom))
 
     def draw(self, painter: QPainter, box: QRectF) -> None:
-        if (histogram := self.histogram) is None:
+        chart, area = self.chart, self.area
+        self._draw_axes(painter, box, area)
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
+        colour = QColor(theme.ACCENT if chart.row_values else theme.ACCEPTED)
+        for left, bottom, right, top in chart.bars.tolist():
+            painter.fillRect(QRectF(_place(area, left, top), _place(area, right, bottom)), colour)
+        painter.setPen(pen(theme.TEXT))
+        for left, right, height in chart.whiskers.tolist():
+            painter.drawLine(QLineF(_place(area, left, height), _place(area, right, height)))
+        if len(chart.dots):
+            _draw_dots(painter, area, chart)
+        if brush := self._brush():
+            draw_band(painter, brush)
+
+    def _draw_axes(self, painter: QPainter, box: QRectF, area: QRectF) -> None:
+        chart, line = self.chart, self.fontMetrics().height()
+        write(painter, QRectF(0, 0, box.width(), line), chart.caption, theme.QUIET, LEFT)
+        for number, (height, text) in enumerate(chart.y.labels):
+            row = QRectF(0, _place(area, 0, height).y() - line / 2, box.width(), line)
+            if chart.row_values:
+                ink = theme.TEXT if chart.bars[number, 2] > 0 else theme.QUIET
+                write(painter, row, text, ink, LEFT)
+                write(painter, row, chart.row_values[number], ink, RIGHT)
+            else:
+                row.setRight(area.left() - 3)
+                write(painter, row, text, theme.QUIET, RIGHT)
+        if chart.row_values:
             return
-        area = self.area
-        for mark in histogram.marks:
-            x = self.x_of(mark)
-            painter.setPen(pen(theme.EDGE))
-            painter.drawLine(QLineF(x, area.top(), x, area.bottom() + 2))
-            write(painter, QRectF(x - 14, area.bottom() + 2, 28, 14), f"{mark:g}", theme.QUIET)
+        for across, text in chart.x.labels:
+            foot = _place(area, across, 0)
+            write(painter, QRectF(foot.x() - 40, foot.y() + 2, 80, line), text, theme.QUIET)
+        painter.setPen(pen(theme.EDGE))
+        for across in chart.x.fraction(chart.guides).tolist():
+            painter.drawLine(_place(area, across, 0), _place(area, across, 1))
         painter.setPen(pen(theme.FAINT))
         painter.drawLine(area.bottomLeft(), area.bottomRight())
-        title, marks = self.draw_data(painter, histogram)
-        write(painter, QRectF(0, 0, box.width(), 14), title, theme.QUIET, LEFT)
-        for words, share in marks.items():
-            write(painter, QRectF(0, self.y_of(share) - 7, 33, 14), words, theme.QUIET, RIGHT)
-        if self.band:
-            draw_band(painter, self.brush_box(self.band))
-        elif self.ranges:
-            draw_band(painter, self.brushed_box(histogram))
+
+
+def _place(area: QRectF, across: float, up: float) -> QPointF:
+    return QPointF(area.left() + across * area.width(), area.bottom() - up * area.height())
+
+
+def _draw_dots(painter: QPainter, area: QRectF, chart: Chart) -> None:
+    """As one image, since painting a hundred thousand points takes too long for a keystroke."""
+    width, height = max(1, int(area.width())), max(1, int(area.height()))
+    across, up = (chart.dots * (width - 1, height - 1)).astype(int).T
+    dots = np.zeros((height, width), np.uint8)
+    dots[height - 1 - up, across] = 1
+    cv2.dilate(dots, np.ones((2, 2), np.uint8), dst=dots)
+    colours = np.array([(0, 0, 0), QColor(theme.ACCEPTED).getRgb()[:3]], np.uint8)
+    painter.setCompositionMode(QPainter.CompositionMode.CompositionMode_Lighten)
+    painter.drawImage(area.topLeft(), to_qimage(colours[dots]))
+    painter.setCompositionMode(QPainter.CompositionMode.CompositionMode_SourceOver)

@@ -1,45 +1,53 @@
-"""Whichever charts a result has."""
+"""Whichever charts a result has, one under another. They scroll where room is short."""
 
 import pandas as pd
-from PyQt6.QtCore import pyqtSignal
-from PyQt6.QtWidgets import QWidget
+from PyQt6.QtCore import Qt, pyqtSignal
+from PyQt6.QtWidgets import QFrame, QScrollArea, QWidget
 
-from smearscan.app.window.charts.differential import DifferentialChart
-from smearscan.app.window.charts.histogram import HistogramPlot
-from smearscan.app.window.charts.plot import Ranges
-from smearscan.app.window.charts.scatter import ScatterPlot
-from smearscan.app.window.widgets import column
+from smearscan.app.exports.charts import charts_of
+from smearscan.app.window.charts.plot import Plot, Ranges
+from smearscan.app.window.widgets import column, sure
+from smearscan.pipelines.panels import Shares
 from smearscan.pipelines.result import Result
 
 
-class ResultCharts(QWidget):
+class ResultCharts(QScrollArea):
     brushed = pyqtSignal(object)
 
     def __init__(self) -> None:
         super().__init__()
-        self.histogram, self.scatter = HistogramPlot(), ScatterPlot()
-        self.differential = DifferentialChart()
-        self.setLayout(column(self.histogram, self.scatter, self.differential))
-        self.setProperty("role", "clear")
-        for plot in (self.histogram, self.scatter):
-            plot.brushed.connect(self.brushed)
-        self.show_result(Result(verdict=None))
+        self.plots: dict[str, Plot] = {}
+        """By their panels' keys."""
+        self._ranges: Ranges = {}
+        self._column, sheet = column(), QWidget()
+        sheet.setLayout(self._column)
+        self.setWidget(sheet)
+        self.setWidgetResizable(True)
+        self.setFrameShape(QFrame.Shape.NoFrame)
+        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        for widget in (self, sure(self.viewport()), sheet):
+            widget.setProperty("role", "clear")
 
     def show_result(self, result: Result, table: pd.DataFrame | None = None) -> None:
-        """The scatter plot needs the `table` of objects."""
-        histogram = self.histogram.histogram = result.histogram
-        self.histogram.setVisible(histogram is not None)
-        self.histogram.update()
-        self.differential.setVisible(bool(result.differential))
-        self.differential.set_figures(result.differential)
-        second = histogram.scatter_column if histogram else None
-        if histogram and second and table is not None and second in table:
-            self.scatter.set_objects(histogram, second, table)
-            self.scatter.show()
-        else:
-            self.scatter.hide()
+        """Scatter plots and brushing need the `table` of objects."""
+        charts = {chart.panel.key: chart for chart in charts_of(result, table)}
+        if list(charts) != list(self.plots):
+            for plot in self.plots.values():
+                self._column.removeWidget(plot)
+                plot.hide()
+                plot.deleteLater()
+            self.plots = {key: Plot(chart) for key, chart in charts.items()}
+            for plot in self.plots.values():
+                plot.brushed.connect(self.brushed)
+                self._column.addWidget(plot)
+            self.show_brush(self._ranges)
+        columns = () if table is None else table.columns
+        for key, chart in charts.items():
+            brushable = not isinstance(chart.panel, Shares) and chart.panel.x.column in columns
+            self.plots[key].set_chart(chart, brushable)
 
     def show_brush(self, ranges: Ranges) -> None:
-        for plot in (self.histogram, self.scatter):
+        self._ranges = ranges
+        for plot in self.plots.values():
             plot.ranges = ranges
             plot.update()

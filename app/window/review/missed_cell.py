@@ -127,7 +127,7 @@ class AddingDialog(Dialog):
         if not self.over:
             state = self._session.state
             outcome = f"now counts as {state.call(object_id)}"
-            if (plot := state.result.histogram) and isnan(state.value(object_id, plot.column)):
+            if (plot := state.result.histogram) and isnan(state.value(object_id, plot.x.column)):
                 outcome = "is added, but could not be measured and is not in the histogram"
             self.outcome.setText(f"Cell {object_id} {outcome}. Undo works after Done.")
             self._load(self.field_id)

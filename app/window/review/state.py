@@ -62,8 +62,7 @@ class State:
     @property
     def main_columns(self) -> list[str]:
         """The measurements that a reviewer looks at first."""
-        histogram = self.result.histogram
-        plotted = [*self._amounts, histogram.scatter_column or ""] if histogram else []
+        plotted = [*self._amounts, *self.result.plotted_columns]
         areas = [name for name in self.table if str(name).endswith("area_um2")]
         names = dict.fromkeys([*plotted, "confidence", *map(str, areas)])
         return [name for name in names if name in self.table]
@@ -94,9 +93,9 @@ class State:
         """The histogram's column, then any estimate in its unit for objects that lack it."""
         if (histogram := self.result.histogram) is None:
             return []
-        unit = histogram.column[histogram.column.rfind("_") :]
+        unit = histogram.x.column[histogram.x.column.rfind("_") :]
         alike = (name for name in self.derived if name.endswith(unit))
-        return list(dict.fromkeys([histogram.column, *alike]))
+        return list(dict.fromkeys([histogram.x.column, *alike]))
 
     def within(self, ranges: Ranges) -> Ids:
         """The accepted objects in these ranges, highest first."""

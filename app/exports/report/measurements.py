@@ -1,0 +1,35 @@
+"""A result's panels, laid out for the report's template."""
+
+from typing import Any
+
+from smearscan.app.exports.case_view import CaseView
+from smearscan.app.exports.charts import charts_of
+from smearscan.app.exports.plots import chart_svg
+from smearscan.pipelines.panels import Figure, FigureTable, Shares
+
+
+def measurements(source: CaseView) -> tuple[list[dict[str, Any]], dict[str, bytes]]:
+    """Bands with charts on the left and tables on the right, and the charts' files by name.
+
+    The panels keep their order: a chart that follows a table begins a new band.
+    """
+    charts = {chart.panel.key: chart for chart in charts_of(source.result, source.table)}
+    bands: list[dict[str, Any]] = []
+    files: dict[str, bytes] = {}
+    for number, panel in enumerate(source.result.panels):
+        chart = charts.get(panel.key)
+        if not bands or (chart and bands[-1]["tables"]):
+            bands.append({"charts": [], "tables": []})
+        if chart:
+            name = f"chart-{number}.svg"
+            files[name] = chart_svg(chart)
+            bands[-1]["charts"].append({"title": panel.title, "file": name})
+        if isinstance(panel, FigureTable | Shares):
+            rows = [_row(figure) for figure in panel.figures]
+            bands[-1]["tables"].append({"title": panel.title, "rows": rows})
+    return bands, files
+
+
+def _row(figure: Figure) -> tuple[str, ...]:
+    count = "" if figure.count is None else f"{figure.count:,}"
+    return figure.title, figure.text, figure.interval_text, count
