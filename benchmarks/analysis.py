@@ -12,7 +12,7 @@ import cv2
 
 from benchmarks import real_fields
 from benchmarks.commands import seconds_of, smearscan
-from benchmarks.markdown import print_table
+from benchmarks.tables import print_table
 from smearscan.app import api
 from smearscan.app.io.images.reader import read_image
 

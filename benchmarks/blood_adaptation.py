@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.blood_cells import scored_cells
-from benchmarks.markdown import print_table
+from benchmarks.tables import print_table
 from smearscan.pipelines.blood.embedding import Network, shipped_network
 from smearscan.pipelines.blood.learner import BloodLearner
 from smearscan.pipelines.learner import Example

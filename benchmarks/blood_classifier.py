@@ -13,12 +13,13 @@ import cv2
 import numpy as np
 import pandas as pd
 
-from benchmarks.blood_cells import centre_of, outlined, scored_cells
-from benchmarks.markdown import print_table, share
+from benchmarks.blood_cells import outlined, scored_cells
+from benchmarks.tables import print_table, share
 from smearscan.pipelines.blood.classifier import CellClassifier
 from smearscan.pipelines.blood.embedding import Network, shipped_network
 from smearscan.pipelines.field import Field, Finding
 from training.blood.simulated import simulated_cells
+from training.datasets.labelled import centre_of
 
 Cells = Iterable[tuple[Field, Finding]]
 LEFT_OUT = ("BCISC", "Zheng")

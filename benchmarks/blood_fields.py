@@ -1,6 +1,6 @@
-"""Fields to test the leukocyte finder on: marked, spoilt, empty, and composed of real cells."""
+"""Fields to test the leukocyte finder on: degraded, empty, and composed of real cells."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
@@ -10,30 +10,16 @@ import numpy as np
 import pandas as pd
 from numpy.random import Generator
 
-from benchmarks.blood_sets import PIXEL_UM, held_out, read_mask, read_rgb
-from benchmarks.datasets import MarkedField
 from smearscan.pipelines.blood.overview import balance, overview_of, resample
 from smearscan.pipelines.blood.segmentation import outline_cells
 from smearscan.pipelines.field import Field
+from training.datasets.images import read_field, read_mask
+from training.datasets.marked import MarkedField
+from training.datasets.splits import finder_held_out
 
 COMPOSED_UM = 0.15
 _CUTOUT_PX = 200
-
-
-def marked_leukocytes(data: Path, name: str) -> Iterator[MarkedField]:
-    """The fields that the finder was not trained on."""
-    folder = data / name
-    for image, rows in pd.read_csv(folder / "cells.csv").groupby("image"):
-        if held_out(name, image):
-            boxes = rows[["x0", "y0", "x1", "y1"]].to_numpy(int)
-            field = Field(read_rgb(folder / "images" / image), PIXEL_UM[name])
-            if name == "fields-bcisc":
-                mask = read_mask(folder / "cell_masks", image)
-            else:
-                mask = np.zeros(field.pixels.shape[:2], np.uint8)
-                for x0, y0, x1, y1 in boxes:
-                    mask[y0:y1, x0:x1] = 1
-            yield MarkedField(image, field, (boxes[:, :2] + boxes[:, 2:]) / 2, mask)
+_MOST_PLACINGS = 1000
 
 
 def without_leukocytes(marked: MarkedField) -> Field:
@@ -107,10 +93,8 @@ def cutouts(data: Path, name: str, label: str) -> list[Cutout]:
     """Held-out cells of one class. Where a set has no masks, the finder cuts them out."""
     found = []
     for image, given in pd.read_csv(data / name / "labels.csv")[["image", "label"]].to_numpy():
-        if given == label and held_out(name, image):
-            field = Field(
-                read_rgb(data / name / "images" / image), PIXEL_UM[name], single_cell=True
-            )
+        if given == label and finder_held_out(name, image):
+            field = read_field(data, name, image)
             if name == "masks-zheng":
                 mask = read_mask(data / name / "masks", image)
             else:
@@ -142,7 +126,7 @@ def leukaemic_field(
     discs, smudged = [], []
     for corner in np.ndindex(3, 3):
         clump, wanted = [], rng.integers(2, 7)
-        while len(clump) < wanted:
+        for _ in range(_MOST_PLACINGS):
             kind = smudges if rng.random() < 0.06 else cells
             cell = kind[rng.integers(len(kind))].turned(rng.uniform(0, 360), rng.uniform(0.75, 1))
             centre, radius = (np.array(corner) + 0.75) * side / 3.5, cell.radius_px
@@ -155,7 +139,7 @@ def leukaemic_field(
                 _paste(pixels, cell, centre)
                 clump.append((centre, radius))
                 smudged.append(kind is smudges)
-            elif not clump:
+            if len(clump) in (0, wanted):
                 break
         discs += clump
     points = np.array([centre for centre, _ in discs])

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from benchmarks.markdown import print_table
+from benchmarks.tables import print_table
 from smearscan.configs.calibration import Calibration
 from smearscan.configs.instrument import load_instrument
 from smearscan.drivers.calibrate.geometry import measure_geometry

@@ -8,10 +8,10 @@ from pathlib import Path
 import numpy as np
 from scipy.spatial.distance import cdist
 
-from benchmarks.datasets import match
 from benchmarks.focus_runs import SHARP_UM
-from benchmarks.markdown import print_table
+from benchmarks.matching import match
 from benchmarks.memory import PeakMemory
+from benchmarks.tables import print_table
 from smearscan.app.acquire.request import ScanRequest
 from smearscan.app.acquire.scan import instrument_for, scan
 from smearscan.app.case.reader import Case

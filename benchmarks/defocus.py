@@ -8,14 +8,13 @@ import argparse
 import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import count
 from typing import Any
 
 import cv2
 import numpy as np
 import pandas as pd
 
-from benchmarks.markdown import share
+from benchmarks.tables import share
 from smearscan.app.io.markdown import markdown
 from smearscan.configs.dna import DnaImaging
 from smearscan.configs.geometry import Region
@@ -84,7 +83,10 @@ def samples(bench: Bench, distances_um: Sequence[float], seed: int = 100) -> Ite
         Optics(**bench.optics),
         DnaAnalyser(DnaImaging()),
     )
-    slides = (make_slide("ladder", each, stain=bench.stain) for each in count(seed))
+    slides = (
+        make_slide("ladder", each, stain=bench.stain)
+        for each in range(seed, seed + len(distances_um))
+    )
     nuclei = ((slide, item) for slide in slides for item in slide.objects(_PLACE))
     singles = (pair for pair in nuclei if pair[1].label in ("epithelial", "leukocyte"))
     for distance_um, (slide, item) in zip(distances_um, singles, strict=False):

@@ -13,14 +13,16 @@ import cv2
 import numpy as np
 import pandas as pd
 
-from benchmarks.datasets import NUCLEI_PIXEL_UM, marked_nuclei, match
-from benchmarks.markdown import print_table, share
+from benchmarks.matching import match
+from benchmarks.tables import print_table, share
 from smearscan.configs.dna import DnaImaging
 from smearscan.pipelines.dna.analysis import DnaAnalyser
 from smearscan.pipelines.dna.defocus import DefocusJudge
 from smearscan.pipelines.dna.faint import outline_at, slope_energy
 from smearscan.pipelines.dna.patch import Patch
 from smearscan.pipelines.field import Field
+from training.datasets.marked import NUCLEUS_SETS, marked_nuclei
+from training.datasets.splits import DEFOCUS_TRAINING_IMAGE
 
 STACK_PIXEL_UM = {"smear": 0.3, "frame009": 0.47, "frame027": 0.47}
 SMEAR_NUCLEI_PX = (
@@ -28,7 +30,6 @@ SMEAR_NUCLEI_PX = (
     (126, 181), (318, 228), (335, 204), (48, 267), (240, 267), (173, 37),
 )  # fmt: skip
 """Model-labelled, in plane 9."""
-TRAINED_ON = "000057.jpg"
 
 
 @dataclass(frozen=True)
@@ -114,7 +115,9 @@ def _stack_rows(data: Path, name: str) -> Iterator[tuple[object, ...]]:
 
 
 def _set_row(data: Path, name: str) -> tuple[object, ...]:
-    fields = (marked for marked in marked_nuclei(data, name) if marked.name != TRAINED_ON)
+    fields = (
+        marked for marked in marked_nuclei(data, name) if marked.name != DEFOCUS_TRAINING_IMAGE
+    )
     table = pd.concat(calls(Plane(marked.field, marked.points_px)) for marked in fields)
     return name, "unknown", share(table.kept), share(table.measured)
 
@@ -124,7 +127,7 @@ def main(argv: list[str] | None = None) -> None:
     parser.add_argument("--data", type=Path, required=True)
     data = parser.parse_args(argv).data
     rows = [row for name in STACK_PIXEL_UM for row in _stack_rows(data, name)]
-    rows += [_set_row(data, name) for name in NUCLEI_PIXEL_UM]
+    rows += [_set_row(data, name) for name in NUCLEUS_SETS]
     print_table(("set", "planes from sharpest", "kept", "measured"), rows)
 
 

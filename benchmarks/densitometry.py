@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 import pandas as pd
 
-from benchmarks.markdown import print_table
+from benchmarks.tables import print_table
 from smearscan.configs.dna import DnaImaging
 from smearscan.pipelines.dna import finder_network
 from smearscan.pipelines.dna.analysis import DnaAnalyser

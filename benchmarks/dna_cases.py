@@ -13,8 +13,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from benchmarks.datasets import match
-from benchmarks.markdown import print_table
+from benchmarks.matching import match
+from benchmarks.tables import print_table
 from smearscan.app.acquire.request import ScanRequest
 from smearscan.app.acquire.scan import instrument_for, scan
 from smearscan.app.case.reader import Case

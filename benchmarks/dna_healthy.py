@@ -10,7 +10,7 @@ import argparse
 import numpy as np
 import pandas as pd
 
-from benchmarks.markdown import print_table
+from benchmarks.tables import print_table
 from smearscan.configs.geometry import Region
 from smearscan.pipelines.field import Field
 from smearscan.pipelines.protocol import Protocol

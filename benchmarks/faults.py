@@ -12,7 +12,7 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.markdown import print_table
+from benchmarks.tables import print_table
 from benchmarks.watching import place_of, simulated, watch
 from smearscan.app.acquire.request import ScanRequest
 from smearscan.app.acquire.resume import resume

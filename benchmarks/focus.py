@@ -11,7 +11,7 @@ from pathlib import Path
 
 from benchmarks import focus_rivals as rivals
 from benchmarks.focus_runs import SHARP_UM, Run, Strategy, run_rival, square
-from benchmarks.markdown import print_table
+from benchmarks.tables import print_table
 from benchmarks.watching import place_of, simulated, watch
 from smearscan.app.acquire.request import ScanRequest
 from smearscan.app.acquire.scan import scan
@@ -19,6 +19,7 @@ from smearscan.app.case.reader import Case
 from smearscan.drivers.focus.tracker import FocusTracker
 from smearscan.drivers.microscope import Microscope
 from smearscan.simulators import truth
+from training.datasets.images import PIXEL_UM
 
 RIVALS: dict[str, tuple[Strategy, int | None]] = {
     "Brent's search at every field": (rivals.brent_everywhere, 2),
@@ -89,7 +90,10 @@ def main(argv: list[str] | None = None) -> None:
     header = "fields", "frames a field", "sharp", "sharp fields a minute", "smearscan's lead"
     print_table(("Feulgen slide", *header), _rows({}, tuple(RIVALS), options))
     if options.data:
-        real = {"Slide": options.data / "nuclei-cervix93" / "images", "ImagePixelUm": 0.27}
+        real = {
+            "Slide": options.data / "nuclei-cervix93" / "images",
+            "ImagePixelUm": PIXEL_UM["nuclei-cervix93"],
+        }
         print_table(("real images", *header), _rows(real, ON_REAL_IMAGES, options))
 
 

@@ -14,8 +14,8 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.focus_runs import SHARP_UM, square
-from benchmarks.markdown import print_table
 from benchmarks.second_stand import Stand
+from benchmarks.tables import print_table
 from benchmarks.watching import place_of, simulated, watch
 from smearscan.configs.geometry import Region
 from smearscan.configs.instrument import load_instrument
@@ -23,6 +23,7 @@ from smearscan.drivers.focus.tracker import FocusTracker
 from smearscan.drivers.microscope import open_microscope
 from smearscan.simulators import truth
 from smearscan.simulators.objects import SlideObject
+from training.datasets.images import PIXEL_UM
 
 Settings = Mapping[str, object]
 BINNED: dict[str, Settings] = {
@@ -40,12 +41,13 @@ HARD: dict[str, Settings] = {
     "rough, grey camera": {"Surface": "rough", "Colour": 0},
     "dust on the coverslip": {"CoverDust": 60},
 }
-REAL = (
-    ("nuclei-isbi", 0.35, "cusp"),
-    ("nuclei-cervix93", 0.27, "wave"),
-    ("nuclei-oral", 0.25, "deep"),
-    ("fields-bccd", 0.078, "wave"),
-)
+REAL = {
+    "nuclei-isbi": "cusp",
+    "nuclei-cervix93": "wave",
+    "nuclei-oral": "deep",
+    "fields-bccd": "wave",
+}
+"""Each set of real images, with the optics that the second simulator shows it through."""
 NOT_CELLS = ("debris", "dust", "deposit", "platelet")
 Tally = tuple[int, int, int, int, int]
 """Fields, frames, sharp fields, fields with cells on the surface, and the sharp ones of those."""
@@ -121,13 +123,18 @@ def retakes(
         return results
 
 
+def real_slide(data: Path, name: str) -> Settings:
+    """The second simulator's settings for one of the `REAL` sets."""
+    images = data / name / "images"
+    return {"pictures": images, "picture_pixel_um": PIXEL_UM[name], "optics": REAL[name]}
+
+
 def _slides(data: Path | None) -> Iterator[tuple[str, Callable[[int], Tally]]]:
     for name, settings in HARD.items():
         yield name, partial(first_simulator, settings)
     yield "blood smear", partial(first_simulator, {}, protocol="blood")
-    for name, pixel_um, optics in REAL if data else ():
-        images = {"pictures": data / name / "images", "picture_pixel_um": pixel_um}
-        yield f"`{name}`, {optics} optics", partial(second_simulator, images | {"optics": optics})
+    for name, optics in REAL.items() if data else ():
+        yield f"`{name}`, {optics} optics", partial(second_simulator, real_slide(data, name))
 
 
 def _slide_row(name: str, tallies: list[Tally]) -> list[object]:

@@ -24,7 +24,8 @@ import imagecodecs
 import numpy as np
 from scipy.spatial import KDTree
 
-from benchmarks.markdown import print_table
+from benchmarks import small_scans
+from benchmarks.tables import print_table
 from smearscan.app.acquire.files import analyze
 from smearscan.app.acquire.request import AnalyzeRequest, ScanRequest
 from smearscan.app.acquire.resume import resume
@@ -35,21 +36,22 @@ from smearscan.app.case.reader import Case
 from smearscan.app.engine.events import Event, FieldStored
 from smearscan.configs.durable import PARTIAL
 from smearscan.configs.errors import UserError
-from tests.scan import rig
 
 Request = ScanRequest | AnalyzeRequest
 WRITING, FIELD, REFUSED = range(3)
 SAME_PLACE_UM, NEARBY_UM = 2.0, 5.0
+LONGEST_RUN_S = 120
+MOST_CASES_A_KILL = 20
 WARM = [
     *("scipy.spatial", "onnxruntime", "smearscan.simulators.devices"),
-    *(f"smearscan.app.scan.{name}" for name in ("analyzing", "resuming", "scanning")),
+    "benchmarks.kills",
     *(f"smearscan.pipelines.{name}.protocol" for name in ("blood", "dna")),
 ]
 """What the process that every run is forked from has already imported."""
 
 
 @dataclass
-class Tally:
+class KillTally:
     counts: Counter[str] = field(default_factory=Counter)
     faults: list[str] = field(default_factory=list)
 
@@ -109,6 +111,15 @@ def _work(request: Request, pipe: Connection) -> None:
         pipe.send((REFUSED, str(error)))
 
 
+def _messages(pipe: Connection) -> Iterator[tuple[int, str]]:
+    """What a run sends until it ends."""
+    deadline = time.monotonic() + LONGEST_RUN_S
+    with suppress(EOFError, BrokenPipeError):
+        while (left_s := deadline - time.monotonic()) > 0 and pipe.poll(left_s):
+            yield pipe.recv()
+        raise TimeoutError(f"A run did not end in {LONGEST_RUN_S} s.")
+
+
 def run(request: Request, writes: int = 0, then_s: float | None = None) -> tuple[bool, set[str]]:
     """Whether it was killed, `then_s` after so many steps of writing, and the fields reported."""
     context: Any = multiprocessing.get_context("spawn" if sys.platform == "win32" else "forkserver")
@@ -117,17 +128,21 @@ def run(request: Request, writes: int = 0, then_s: float | None = None) -> tuple
     child = context.Process(target=_work, args=(request, childs_end))
     child.start()
     childs_end.close()
-    heard, killed = [], False
-    with suppress(EOFError):
-        while sum(kind == WRITING for kind, _ in heard) < writes:
-            heard.append(pipe.recv())
+    heard, killed, messages = [], False, _messages(pipe)
+    try:
+        for message in messages if writes else ():
+            heard.append(message)
+            if sum(kind == WRITING for kind, _ in heard) == writes:
+                break
         if then_s is not None:
             time.sleep(then_s)
             killed = child.is_alive()
             child.kill()
-        while True:
-            heard.append(pipe.recv())
-    child.join()
+        heard += messages
+        child.join(LONGEST_RUN_S)
+    finally:
+        child.kill()
+        child.join()
     if refusals := [text for kind, text in heard if kind == REFUSED]:
         raise UserError(refusals[0])
     if child.exitcode == 1:
@@ -135,19 +150,18 @@ def run(request: Request, writes: int = 0, then_s: float | None = None) -> tuple
     return killed and child.exitcode != 0, {key for kind, key in heard if kind == FIELD}
 
 
-def kill_and_resume(request: Request, kills: int, seed: int, disk: Disk | None = None) -> Tally:
+def kill_and_resume(request: Request, kills: int, seed: int, disk: Disk | None = None) -> KillTally:
     """Run `request` again and again, killing each run, until there have been this many kills."""
-    tally, chance = Tally(), random.Random(seed)
+    tally, chance = KillTally(), random.Random(seed)
     whole = request.model_copy(update={"out": request.out.with_name(f"{request.out.name}-whole")})
     run(whole, 1, 0)  # The first run also starts the process that the others are forked from.
     shutil.rmtree(whole.out, ignore_errors=True)
     begun = time.monotonic()
     run(whole)
     usual_s = time.monotonic() - begun
-    while tally.counts["kills"] < kills:
+    for _ in range(MOST_CASES_A_KILL * kills):
         reported: set[str] = set()
-        killed = True
-        while killed:
+        for _ in range(kills + 1):
             aimed = chance.randint(1, 12), chance.expovariate(1 / 0.002)
             moment = chance.choice([aimed, (0, chance.uniform(0, 0.7 * usual_s))])
             killed, keys = run(request, *moment) if tally.counts["kills"] < kills else run(request)
@@ -158,10 +172,14 @@ def kill_and_resume(request: Request, kills: int, seed: int, disk: Disk | None =
                 tally.counts["kills"] += 1
                 tally.counts["mid-write"] += _is_mid_write(request.out)
             tally.faults += _losses(request.out, reported)
+            if not killed:
+                break
         tally.counts.update(cases=1, fields=len(reported))
         tally.faults += _differences(Case.open(request.out), Case.open(whole.out))
         shutil.rmtree(request.out)
-    return tally
+        if tally.counts["kills"] == kills:
+            return tally
+    raise RuntimeError("The runs end before they can be killed.")
 
 
 def _is_mid_write(path: Path) -> bool:
@@ -215,7 +233,7 @@ def analysis_of(scanned: Case, folder: Path, out: Path) -> AnalyzeRequest:
 def _rows(folder: Path, kills: int, seed: int, disk: Disk | None) -> Iterator[list[object]]:
     root = disk.root if disk else folder
     for protocol, share in (("dna", 0.35), ("blood", 0.15)):
-        request: Request = rig.request(root / protocol, protocol, fields=12)
+        request: Request = small_scans.request(root / protocol, protocol, fields=12)
         for command in ("scan", "analyze"):
             if command == "analyze":
                 scanned = Case.open(root / f"{protocol}-whole")

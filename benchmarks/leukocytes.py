@@ -12,22 +12,15 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from benchmarks.blood_fields import (
-    SPOILERS,
-    cutouts,
-    leukaemic_field,
-    marked_leukocytes,
-    painted,
-    without_leukocytes,
-)
-from benchmarks.blood_sets import PIXEL_UM, read_mask, read_rgb
-from benchmarks.datasets import MarkedField, match
-from benchmarks.markdown import print_table
+from benchmarks.blood_fields import SPOILERS, cutouts, leukaemic_field, painted, without_leukocytes
+from benchmarks.matching import dice, match
+from benchmarks.tables import mean_text, print_table
 from smearscan.configs.blood import BloodSettings
 from smearscan.pipelines.blood.cell import Cell
 from smearscan.pipelines.blood.segmentation import outline_cells
-from smearscan.pipelines.field import Field
 from smearscan.pipelines.statistics import share_text
+from training.datasets.images import read_field, read_mask
+from training.datasets.marked import MarkedField, marked_leukocytes
 
 MATCH_UM = 6.0
 CUT_LIMIT = BloodSettings.model_fields["cut_limit"].default
@@ -59,14 +52,6 @@ class Score:
         return share_text(self.matched, self.marked), share_text(self.matched, self.found)
 
 
-def dice(one: np.ndarray, other: np.ndarray) -> float:
-    return 2 * np.count_nonzero(one & other) / (np.count_nonzero(one) + np.count_nonzero(other))
-
-
-def mean_text(values: list[float]) -> str:
-    return f"{np.mean(values):.3f} ± {1.96 * np.std(values, ddof=1) / np.sqrt(len(values)):.3f}"
-
-
 def finding(data: Path, finder: str, spoilers: bool = False) -> Table:
     yield "set", "condition", "recall", "precision", "false objects not rejected as cut"
     conditions = SPOILERS if spoilers else {"as it is": lambda field: field}
@@ -95,7 +80,7 @@ def outlines(data: Path, finder: str) -> Table:
             body = painted(marked.field, cells[found].outlines_px(cells[found].body))
             bcisc.append(dice(body, pieces == pieces[y, x]))
     for path in sorted((data / "masks-zheng" / "images").iterdir()):
-        field = Field(read_rgb(path), PIXEL_UM["masks-zheng"], single_cell=True)
+        field = read_field(data, "masks-zheng", path.name)
         (cell,), _ = outline_cells(field, finder)
         truth = read_mask(data / "masks-zheng" / "masks", path.name)
         zheng.append(dice(painted(field, cell.outlines_px(cell.body)), truth > 0))

@@ -13,7 +13,7 @@ from dataclasses import dataclass, field
 import numpy as np
 from scipy.stats import binomtest
 
-from benchmarks.markdown import print_table
+from benchmarks.tables import print_table
 from smearscan.app.engine.merging import SINGLE, Sighting, Sightings
 from smearscan.configs.geometry import Region
 from smearscan.configs.instrument import load_instrument
@@ -33,10 +33,11 @@ CAMERAS = {
     "blood": {"Slide": "leukaemic", "Width": 816, "Height": 614, "PixelUm": 0.375},
 }
 """The full fields of the two cameras, at the pixel size to which the tracker reduces them."""
+MOST_FRAMES_A_SECOND = 1000
 
 
 @dataclass
-class Count:
+class ManualCount:
     fields: int = 0
     sharp_fields: int = 0
     sheets: set[str] = field(default_factory=set)
@@ -52,14 +53,16 @@ class Count:
         return self.counted.total() - len(self.counted)
 
 
-def count_by_hand(camera: dict[str, object], seed: int, seconds: float) -> Count:
+def count_by_hand(camera: dict[str, object], seed: int, seconds: float) -> ManualCount:
     instrument = load_instrument("olympus-cx43-manual-sim")
     instrument = instrument.model_copy(update={"pixel_um": camera["PixelUm"]})
     properties = {f"Simulator.{k}": str(v) for k, v in ({"Clock": "virtual"} | camera).items()}
-    count, sightings = Count(), Sightings(MATCH_UM)
+    count, sightings = ManualCount(), Sightings(MATCH_UM)
     with open_microscope(instrument, seed, properties) as microscope:
         known, tracker = truth.of(microscope.core), HandTracker(microscope)
-        while known.time_s < seconds:
+        for _ in range(round(seconds * MOST_FRAMES_A_SECOND)):
+            if known.time_s >= seconds:
+                return count
             begun = time.thread_time()
             view = tracker.step()
             count.tracking_s.append(time.thread_time() - begun)
@@ -71,7 +74,7 @@ def count_by_hand(camera: dict[str, object], seed: int, seconds: float) -> Count
                 count.fields, count.sharp_fields = count.fields + 1, count.sharp_fields + sharp
                 count.sheets.add(view.sheet)
                 _enter(_whole_cells(microscope, known, view), sightings, count)
-    return count
+    raise RuntimeError("The simulator's clock does not advance.")
 
 
 def _whole_cells(
@@ -90,7 +93,9 @@ def _whole_cells(
     return found
 
 
-def _enter(cells: list[tuple[SlideObject, Sighting]], sightings: Sightings, count: Count) -> None:
+def _enter(
+    cells: list[tuple[SlideObject, Sighting]], sightings: Sightings, count: ManualCount
+) -> None:
     count.sightings += len(cells)
     count.captured |= {cell.id for cell, _ in cells}
     for index in sightings.merge([seen for _, seen in cells]).keep:
@@ -98,7 +103,7 @@ def _enter(cells: list[tuple[SlideObject, Sighting]], sightings: Sightings, coun
         count.counted[cells[index][0].id] += 1
 
 
-def _row(protocol: str, rate: float, counts: list[Count]) -> list[object]:
+def _row(protocol: str, rate: float, counts: list[ManualCount]) -> list[object]:
     fields, cells = sum(c.fields for c in counts), sum(len(c.counted) for c in counts)
     twice = sum(c.twice for c in counts)
     offered = sum(len(c.offered) for c in counts)

@@ -9,12 +9,13 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from benchmarks.datasets import NUCLEI_PIXEL_UM, MarkedField, marked_nuclei, match
-from benchmarks.markdown import print_table
+from benchmarks.matching import dice, match
+from benchmarks.tables import mean_text, print_table
 from smearscan.configs.dna import DnaImaging
 from smearscan.pipelines.dna import finder_network
 from smearscan.pipelines.dna.analysis import DnaAnalyser
 from smearscan.pipelines.field import Finding
+from training.datasets.marked import NUCLEUS_SETS, MarkedField, marked_nuclei
 
 MATCH_UM = 4.0
 
@@ -32,10 +33,10 @@ def score(marked: MarkedField, findings: list[Finding], cpu_s: float = 0.0) -> S
     centres = np.array([(f.x_px, f.y_px) for f in found])
     pairs = match(centres, marked.points_px, MATCH_UM / marked.field.pixel_um)
     counts = len(pairs), len(found) - len(pairs), len(marked.points_px) - len(pairs)
-    dice = []
+    overlaps = []
     if marked.mask is not None:
-        dice = [_dice(found[i], marked.mask, marked.points_px[j]) for i, j in pairs]
-    return Score(np.repeat([0, 1, 2], counts), dice, cpu_s)
+        overlaps = [_dice(found[i], marked.mask, marked.points_px[j]) for i, j in pairs]
+    return Score(np.repeat([0, 1, 2], counts), overlaps, cpu_s)
 
 
 def _dice(finding: Finding, mask: np.ndarray, point_px: np.ndarray) -> float:
@@ -46,7 +47,7 @@ def _dice(finding: Finding, mask: np.ndarray, point_px: np.ndarray) -> float:
     drawn = cv2.fillPoly(
         np.zeros(mask.shape, np.uint8), [np.rint(finding.outline_px).astype(int)], 1
     )
-    return 2 * np.count_nonzero(true & (drawn > 0)) / (true.sum() + drawn.sum())
+    return dice(true, drawn > 0)
 
 
 def f1(counts: np.ndarray) -> np.ndarray:
@@ -61,11 +62,11 @@ def row(name: str, scores: list[Score]) -> list[object]:
     draws = np.random.default_rng(0).integers(len(counts), size=(2000, len(counts)))
     low, high = np.percentile(f1(counts[draws].sum(1)), [2.5, 97.5])
     matched, false, missed = total = counts.sum(0)
-    dice = [value for s in scores for value in s.dice]
+    overlaps = [value for s in scores for value in s.dice]
     return [
         *(name, matched + missed, f"{matched / max(matched + false, 1):.3f}"),
         *(f"{matched / (matched + missed):.3f}", f"{f1(total):.3f} ({low:.2f} to {high:.2f})"),
-        f"{np.mean(dice):.3f} ± {1.96 * np.std(dice) / len(dice) ** 0.5:.3f}" if dice else "",
+        mean_text(overlaps) if overlaps else "",
         f"{1000 * np.median([s.cpu_s for s in scores]):.0f}",
     ]
 
@@ -86,7 +87,7 @@ def scores_of(
 def main(argv: list[str] | None = None) -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, required=True)
-    parser.add_argument("--sets", nargs="+", default=list(NUCLEI_PIXEL_UM))
+    parser.add_argument("--sets", nargs="+", default=list(NUCLEUS_SETS))
     parser.add_argument("--segmentation", choices=("network", "hsv"), default="network")
     parser.add_argument(
         "--scale", type=float, default=1, help="misstate the pixel size by this factor"

@@ -16,7 +16,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from benchmarks.markdown import print_table
+from benchmarks.tables import print_table
 from smearscan.app.studies.ploidy.cytometer_table import ploidy
 from smearscan.pipelines.registry import build_protocol, choose_recipe
 

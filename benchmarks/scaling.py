@@ -7,10 +7,11 @@ import time
 from pathlib import Path
 
 from benchmarks.commands import smearscan
-from benchmarks.markdown import print_table
 from benchmarks.memory import PeakMemory
+from benchmarks.tables import print_table
 from smearscan.app.case.reader import Case
 
+LONGEST_FIELD_S = 10
 SLIDES = {
     "dna": ("aneuploid", "8000,2000,32000,18000"),
     "blood": ("healthy", "14000,2000,38000,18000"),
@@ -28,7 +29,9 @@ def _rows(protocol: str, fields: int, folder: Path) -> list[list[object]]:
     )
     quiet = subprocess.DEVNULL
     with subprocess.Popen(command, stdout=quiet, stderr=quiet) as run, PeakMemory(run.pid) as peak:
-        while run.poll() is None and len(list(case.rglob("*.zip"))) < marks[0]:
+        for _ in range(60 + marks[0] * LONGEST_FIELD_S):
+            if run.poll() is not None or len(list(case.rglob("*.zip"))) >= marks[0]:
+                break
             time.sleep(1)
         peaks.append(peak.megabytes)
         run.wait()

@@ -5,8 +5,8 @@ import time
 
 import numpy as np
 
-from benchmarks.markdown import print_table
 from benchmarks.memory import PeakMemory
+from benchmarks.tables import print_table
 from smearscan.configs.instrument import load_instrument
 from smearscan.drivers.microscope import open_microscope
 from smearscan.simulators import truth

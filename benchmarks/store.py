@@ -18,8 +18,8 @@ from itertools import cycle
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from benchmarks.markdown import print_table
 from benchmarks.memory import PeakMemory
+from benchmarks.tables import print_table
 from smearscan.app.acquire.request import ScanRequest
 from smearscan.app.acquire.scan import scan
 from smearscan.app.case import files

@@ -12,12 +12,12 @@ import cv2
 import pandas as pd
 
 from benchmarks import real_fields
-from benchmarks.blood_sets import PIXEL_UM
 from benchmarks.commands import seconds_of, smearscan
-from benchmarks.markdown import print_table
+from benchmarks.small_scans import stopping_after
+from benchmarks.tables import print_table
 from smearscan.app.acquire.files import analyze
 from smearscan.app.acquire.request import AnalyzeRequest
-from tests.scan.rig import stopping_after
+from training.datasets.images import PIXEL_UM
 
 
 def training_seconds(data: Path, cells: int, folder: Path) -> float:

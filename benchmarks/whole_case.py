@@ -16,7 +16,7 @@ import numpy as np
 from benchmarks.analysis import baseline_seconds
 from benchmarks.focus_rivals import focus_map
 from benchmarks.focus_runs import move_into_focus, run_rival, square
-from benchmarks.markdown import print_table
+from benchmarks.tables import print_table
 from benchmarks.watching import simulated
 from smearscan.app.acquire.request import ScanRequest
 from smearscan.app.acquire.scan import scan

@@ -22,8 +22,8 @@ import psutil
 from PyQt6.QtCore import Qt, QTimer
 from PyQt6.QtWidgets import QApplication
 
-from benchmarks.markdown import print_table
 from benchmarks.store import CROWDED, repeated, scanned
+from benchmarks.tables import print_table
 from smearscan.app.acquire.request import ScanRequest
 from smearscan.app.acquire.scan import scan
 from smearscan.app.engine.events import Event, FieldStored, Progress

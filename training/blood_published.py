@@ -8,11 +8,11 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.blood_sets import PIXEL_UM
 from smearscan.app.studies.blood.cell_features import measure_folder
 from smearscan.app.studies.blood.tables import PublishedTables
 from smearscan.pipelines.blood.published.classifiers import weights_file
 from smearscan.pipelines.blood.segmentation import FINDERS
+from training.datasets.images import PIXEL_UM
 
 
 def main() -> None:

@@ -7,8 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from benchmarks.blood_fields import SPOILERS, painted
-from benchmarks.datasets import match
-from benchmarks.leukocytes import dice
+from benchmarks.matching import dice, match
 from smearscan.configs.errors import UserError
 from smearscan.pipelines.blood import finder
 from smearscan.pipelines.blood.published.features import FEATURES

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from sklearn.preprocessing import MinMaxScaler
 
-from benchmarks.datasets import match
+from benchmarks.matching import match
 from smearscan.pipelines.blood.published.classifiers import PublishedClassifier
 from smearscan.pipelines.blood.published.features import FEATURES
 from smearscan.pipelines.blood.published.fit import fit_published, support_vector_machine

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+from benchmarks.small_scans import request
 from smearscan.app.acquire.scan import scan
 from smearscan.app.case.review import Review
 from smearscan.app.learning.stored_objects import stored_object
@@ -13,7 +14,6 @@ from smearscan.pipelines.dna.published.gold_standard import read_gold_standard
 from smearscan.pipelines.model_file import Origin, read_model, write_model
 from smearscan.pipelines.registry import build_protocol, choose_recipe
 from tests.cli import run
-from tests.scan.rig import request
 
 LEARNER = DnaLearner(DnaImaging())
 

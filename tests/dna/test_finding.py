@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
-from benchmarks.datasets import match
+from benchmarks.matching import match
 from smearscan.configs.dna import DnaImaging
 from smearscan.configs.errors import UserError
 from smearscan.pipelines.dna import finder_network

@@ -5,7 +5,6 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from benchmarks.blood_cells import centre_of
 from smearscan.pipelines.blood.classifier import CellClassifier
 from smearscan.pipelines.blood.embedding import BLAST, LABELS, NETWORK, shipped_network
 from smearscan.pipelines.blood.learner import TASK, BloodLearner
@@ -13,6 +12,7 @@ from smearscan.pipelines.field import Field
 from smearscan.pipelines.learner import Example
 from smearscan.pipelines.registry import build_protocol, choose_recipe
 from training.blood.simulated import simulated_cells
+from training.datasets.labelled import centre_of
 
 
 def call(field):

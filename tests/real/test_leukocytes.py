@@ -2,9 +2,9 @@ from itertools import islice
 
 import pytest
 
-from benchmarks.blood_fields import marked_leukocytes
 from benchmarks.leukocytes import Score
 from smearscan.pipelines.blood.segmentation import outline_cells
+from training.datasets.marked import marked_leukocytes
 
 
 @pytest.mark.parametrize("name", ["fields-bcisc", "fields-bccd"])

@@ -3,10 +3,10 @@ from itertools import islice
 import numpy as np
 import pytest
 
-from benchmarks.datasets import marked_nuclei
 from benchmarks.nuclei import f1, scores_of
 from smearscan.configs.dna import DnaImaging
 from smearscan.pipelines.dna.analysis import DnaAnalyser
+from training.datasets.marked import marked_nuclei
 
 MISSED = pytest.mark.xfail(strict=True, reason="The target is not met: see docs/dna.md.")
 

@@ -4,13 +4,13 @@ import shutil
 
 import pandas as pd
 
-from benchmarks.datasets import match
+from benchmarks.matching import match
+from benchmarks.small_scans import request
 from smearscan.app import api
 from smearscan.app.acquire.scan import instrument_for, scan
 from smearscan.drivers.microscope import open_microscope
 from smearscan.simulators import truth
 from smearscan.simulators.slides import make_slide
-from tests.scan.rig import request
 
 
 def share_found(case, marks, within_px):

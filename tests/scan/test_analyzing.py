@@ -7,13 +7,13 @@ import pandas as pd
 import pytest
 import tifffile
 
-from benchmarks.datasets import match
+from benchmarks.matching import match
+from benchmarks.small_scans import stopping_after
 from smearscan.app import api
 from smearscan.app.acquire.files import analyze
 from smearscan.app.acquire.request import AnalyzeRequest
 from smearscan.app.io.images import reader
 from tests.cli import run
-from tests.scan.rig import stopping_after
 
 DNA = "--protocol", "dna", "--pixel-size", 0.18
 

@@ -6,12 +6,12 @@ import sys
 import pytest
 from PIL import Image
 
+from benchmarks.small_scans import REGION, properties
 from smearscan.app import api
 from smearscan.app.case.records import Identifiers
 from smearscan.configs.instrument import load_instrument
 from smearscan.configs.settings import SHIPPED
 from tests.cli import run
-from tests.scan.rig import REGION, properties
 from tests.store.cases import make_case
 
 BARE = SHIPPED / "instruments" / "demo-dna.cfg"

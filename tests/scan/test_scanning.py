@@ -4,6 +4,7 @@ import pandas as pd
 import pytest
 
 from benchmarks.counting import scan_and_score, score
+from benchmarks.small_scans import request, stopping_after
 from smearscan.app.acquire import feeder
 from smearscan.app.acquire.resume import resume
 from smearscan.app.acquire.scan import instrument_for, scan
@@ -12,7 +13,6 @@ from smearscan.app.engine.events import FieldStored, ScanControl
 from smearscan.configs.errors import UserError
 from smearscan.drivers.microscope import open_microscope
 from smearscan.simulators import truth
-from tests.scan.rig import request, stopping_after
 
 
 def keys(path):
@@ -48,9 +48,11 @@ def test_the_stage_waits_for_a_slow_store_and_drops_no_field(tmp_path):
 
         def dawdle(event):
             if isinstance(event, FieldStored) and not visited:
-                while not visited or visited[-1] != len(known.frames):
+                for _ in range(60):
                     visited.append(len(known.frames))
                     threading.Event().wait(1)
+                    if visited[-1] == len(known.frames):
+                        break
 
         case = Case.open(scan(asked, dawdle, microscope=microscope))
     records = list(case.fields().values())

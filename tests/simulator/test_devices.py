@@ -25,8 +25,8 @@ class Bench:
 
     def wait(self):
         begun_s = self.known.time_s
-        while self.core.deviceBusy("XY") or self.core.deviceBusy("Z"):
-            pass
+        busy = (self.core.deviceBusy("XY") or self.core.deviceBusy("Z") for _ in range(100_000))
+        assert not all(busy), "The axes never came to rest."
         return self.known.time_s - begun_s
 
     def go(self, *xy_um, z_um=None):

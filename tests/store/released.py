@@ -11,11 +11,11 @@ from pathlib import Path
 
 import numpy as np
 
+from benchmarks import small_scans
 from smearscan.app.acquire.scan import scan
 from smearscan.app.case.database import FORMAT_VERSION
 from smearscan.app.case.reader import Case
 from smearscan.app.case.review import Review
-from tests.scan import rig
 from tests.store.cases import IDENTIFIERS, sign
 
 CASES = Path(__file__).parents[1] / "cases"
@@ -42,7 +42,7 @@ def contents(case):
 
 def make(path, protocol):
     shutil.rmtree(path, ignore_errors=True)
-    scan(rig.request(path, protocol, identifiers=IDENTIFIERS, **SCANS[protocol]))
+    scan(small_scans.request(path, protocol, identifiers=IDENTIFIERS, **SCANS[protocol]))
     sign(path, "Reviewer A", "A first reading")
     with Review.open(path, "Reviewer B") as review:
         review.amend("A second reading")

@@ -9,20 +9,20 @@ from pathlib import Path
 
 import pytest
 
+from benchmarks import small_scans
 from benchmarks.kills import analysis_of, kill_and_resume
 from smearscan.app.case.integrity import find_damage
 from smearscan.app.case.reader import Case
 from smearscan.app.case.review import Review
 from smearscan.app.case.writer import CaseWriter
 from smearscan.configs.errors import UserError
-from tests.scan import rig
 from tests.store.cases import case_info, cell, make_case, record, store
 
 posix_only = pytest.mark.skipif(sys.platform == "win32", reason="it uses POSIX's own means")
 
 
 def test_killed_scans_and_analyses_lose_nothing(tmp_path):
-    scans = kill_and_resume(rig.request(tmp_path / "scan", fields=4), kills=3, seed=0)
+    scans = kill_and_resume(small_scans.request(tmp_path / "scan", fields=4), kills=3, seed=0)
     request = analysis_of(Case.open(tmp_path / "scan-whole"), tmp_path / "files", tmp_path / "read")
     analyses = kill_and_resume(request, kills=3, seed=1)
     assert scans.faults == analyses.faults == []

@@ -46,8 +46,8 @@ def test_undo_and_redo_retrace_any_edits(tmp_path_factory, edits):
             assert review.undo()
             pd.testing.assert_frame_equal(review.objects, state)
         assert not review.undo()
-        while review.redo():
-            pass
+        assert all(review.redo() for _ in edits)
+        assert not review.redo()
         pd.testing.assert_frame_equal(Case.open(review.case.path).objects(), states[-1])
 
 

@@ -9,6 +9,7 @@ from PyQt6.QtCore import QPointF, QTimer
 from PyQt6.QtGui import QColor
 from PyQt6.QtWidgets import QFileDialog, QMessageBox
 
+from benchmarks.small_scans import properties, request, stopping_after
 from smearscan.app.acquire.scan import scan
 from smearscan.app.case.reader import Case
 from smearscan.app.case.worklist import cases_folder, list_cases
@@ -20,7 +21,6 @@ from smearscan.configs.instrument import load_instrument
 from smearscan.configs.settings import SHIPPED
 from smearscan.drivers.microscope import open_microscope
 from smearscan.simulators import truth
-from tests.scan.rig import properties, request, stopping_after
 from tests.store.cases import IDENTIFIERS, make_case
 from tests.window.user import SMALL_SCREEN, until, wait
 

@@ -9,11 +9,12 @@ import cv2
 import numpy as np
 import pandas as pd
 
-from benchmarks.blood_cells import centre_of, labelled, read_field
 from smearscan.pipelines.blood.segmentation import outline_cells
 from smearscan.pipelines.blood.view import Floats, transmittance
 from smearscan.pipelines.field import Field
 from training.blood.simulated import LOOKALIKE_SEEDS, TRAINING_SEEDS, simulated_cells
+from training.datasets.images import read_field
+from training.datasets.labelled import LABORATORIES, centre_of, labelled_cells
 
 TILE_UM, TILE_PX = 32.0, 192
 GLASS = 220
@@ -40,7 +41,7 @@ def training_cells(data: Path, cache: Path) -> Cells:
             np.savez(path, labels=labels, tiles=made)
         with np.load(path) as stored:
             drawn = pd.DataFrame({"label": stored["labels"], "held_out": False})
-            tables[name] = drawn if name == SIMULATED else labelled(data, name)
+            tables[name] = drawn if name == SIMULATED else labelled_cells(data, name)
             tiles.append(stored["tiles"])
     table, joined = pd.concat(tables, names=["laboratory", "row"]).reset_index(), np.vstack(tiles)
     return Cells(table.assign(masked=(joined[..., 3] == NUCLEUS).any(axis=(1, 2))), joined)
@@ -54,8 +55,8 @@ def _simulated_tiles() -> Iterator[tuple[str, np.ndarray]]:
 
 
 def _real_tiles(data: Path, laboratory: str) -> Iterator[tuple[str, np.ndarray]]:
-    for row in labelled(data, laboratory).itertuples():
-        field = read_field(data, laboratory, row.image)
+    for row in labelled_cells(data, laboratory).itertuples():
+        field = read_field(data, LABORATORIES[laboratory], row.image)
         yield row.label, _outlined_tile(field, centre_of(field, row))
 
 

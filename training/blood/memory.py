@@ -9,7 +9,6 @@ import pandas as pd
 from scipy.optimize import minimize_scalar
 from scipy.special import log_softmax, softmax
 
-from benchmarks.blood_cells import centre_of, read_field
 from smearscan.pipelines.blood.classifier import unit
 from smearscan.pipelines.blood.embedding import LABELS
 from smearscan.pipelines.blood.learner import nearest_head
@@ -19,6 +18,8 @@ from smearscan.pipelines.learner import fingerprint
 from training.blood.cells import SIMULATED
 from training.blood.resnet import ResNet
 from training.blood.scenes import CLASSES, Scenes
+from training.datasets.images import read_field
+from training.datasets.labelled import LABORATORIES, centre_of
 
 BATCHES, BATCH = 40, 50
 RARITY = {"immature_granulocyte": -1.0, "erythroblast": -0.5}
@@ -83,7 +84,7 @@ def fingerprints_of(data: Path, table: pd.DataFrame) -> Iterator[str]:
     turn = np.linspace(0, 2 * np.pi, 32, endpoint=False)
     ring = np.column_stack([np.cos(turn), np.sin(turn)])
     for row in table[table.laboratory != SIMULATED].itertuples():
-        field = read_field(data, row.laboratory, row.image)
+        field = read_field(data, LABORATORIES[row.laboratory], row.image)
         centre = centre_of(field, row)
         for radius_um in FINGERPRINT_RADII_UM:
             outline = centre + ring * radius_um / field.pixel_um

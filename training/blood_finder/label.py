@@ -14,10 +14,10 @@ import torch
 from scipy import ndimage
 from transformers import Sam2Model
 
-from benchmarks.blood_sets import PIXEL_UM, read_rgb
 from smearscan.pipelines.blood.cell import largest_piece
 from smearscan.pipelines.blood.overview import balance, disc, glass_colour
 from smearscan.pipelines.blood.published.finder import enhance
+from training.datasets.images import PIXEL_UM, read_field
 from training.precision import fast_arithmetic
 
 TILE_UM, TILE_PX, TILES_A_SIDE = 28.0, 192, 5
@@ -81,7 +81,7 @@ def label_set(sam: Sam2Model, folder: Path, out: Path) -> None:
     out.mkdir(parents=True, exist_ok=True)
     pixel_um = PIXEL_UM[folder.name]
     while batch := list(islice(rows, TILES_A_SIDE**2)):
-        images = [read_rgb(folder / "images" / row.image) for row in batch]
+        images = [read_field(folder.parent, folder.name, row.image).pixels for row in batch]
         masks = outline(sam, [tile_of(image, pixel_um) for image in images])
         for row, image, (mask, score) in zip(batch, images, masks, strict=True):
             # Smudge cells have no sharp outline, and are too scarce to drop.

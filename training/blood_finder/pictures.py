@@ -8,13 +8,14 @@ import numpy as np
 import pandas as pd
 from scipy import ndimage
 
-from benchmarks.blood_sets import PIXEL_UM, held_out, read_mask, read_rgb
 from smearscan.pipelines.blood.cell import contours, largest_piece
 from smearscan.pipelines.blood.central import central_cell
 from smearscan.pipelines.blood.overview import balance, disc, glass_colour, overview_of, resample
 from smearscan.pipelines.blood.published.finder import enhance
 from smearscan.pipelines.field import Field
 from smearscan.pipelines.threshold import otsu
+from training.datasets.images import PIXEL_UM, read_field, read_mask
+from training.datasets.splits import finder_held_out
 
 SCENE_UM = 0.25
 UNKNOWN = 255
@@ -35,10 +36,10 @@ def read_cells(data: Path, masks: Path, name: str) -> list[Picture]:
     labels = pd.read_csv(data / name / "labels.csv", index_col="image").label
     pictures = []
     for image, label in labels.items():
-        if held_out(name, image):
+        if finder_held_out(name, image):
             continue
         if label == "platelet":
-            mask = _platelet_mask(read_rgb(data / name / "images" / image), PIXEL_UM[name])
+            mask = _platelet_mask(read_field(data, name, image).pixels, PIXEL_UM[name])
             pictures.append(_picture(data / name, image, mask, label))
         elif (masks / name / image).with_suffix(".png").exists():
             mask = read_mask(masks / name, image)
@@ -64,13 +65,13 @@ def read_bcisc(data: Path) -> list[Picture]:
     return [
         _picture(folder, row.image, read_mask(folder / "cell_masks", row.image), row.label)
         for row in table.itertuples()
-        if not held_out(folder.name, row.image)
+        if not finder_held_out(folder.name, row.image)
     ]
 
 
 def _picture(folder: Path, image: str, mask: np.ndarray, label: str) -> Picture:
     scale = PIXEL_UM[folder.name] / SCENE_UM
-    raw = resample(read_rgb(folder / "images" / image), scale)
+    raw = resample(read_field(folder.parent, folder.name, image).pixels, scale)
     pixels = balance(raw, glass_colour(raw, SCENE_UM))
     body = resample((mask > 0).view(np.uint8) * 255, scale) > 127
     cells = ndimage.label(body)[0].astype(np.uint8)

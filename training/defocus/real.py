@@ -10,11 +10,13 @@ from scipy.spatial.distance import cdist
 
 from smearscan.pipelines.dna.faint import outline_at
 from smearscan.pipelines.field import Field
+from training.datasets import images
+from training.datasets.marked import marked_nuclei
+from training.datasets.splits import DEFOCUS_TRAINING_IMAGE
 from training.defocus.optics import PIXEL_UM, SIDE_PX, Floats
 from training.defocus.scenes import Scene
 
-ORAL_TRAINING_SLIDE = "000057.jpg"
-_ORAL_PIXEL_UM = 0.25
+_ORAL_PIXEL_UM = images.PIXEL_UM["nuclei-oral"]
 
 
 def turned(rng: Generator, scene: Scene, scale: float) -> Scene:
@@ -51,22 +53,21 @@ def _real(green: Floats, x: float, y: float, pixel_um: float, own_blur_um: float
 def blood_nuclei(data: Path) -> list[Scene]:
     """Taken under oil, so sharper than any dry objective shows them."""
     scenes = []
-    for folder, pixel_um in (("cells-barcelona", 0.1), ("cells-munich", 0.071)):
+    for folder in ("cells-barcelona", "cells-munich"):
         labels = pd.read_csv(data / folder / "labels.csv")
         for name in labels.image[~labels.label.isin(["platelet", "smudge"])][::2]:
-            green = cv2.imread(str(data / folder / "images" / name))[..., 1].copy()
+            field = images.read_field(data, folder, name)
+            green = field.pixels[..., 1].copy()
             top, left = (np.array(green.shape) // 2 - 30).tolist()
             _, _, (x, y), _ = cv2.minMaxLoc(cv2.blur(green, (31, 31))[top:, left:][:60, :60])
-            scenes.append(_real(green, left + x, top + y, pixel_um, own_blur_um=0.2))
+            scenes.append(_real(green, left + x, top + y, field.pixel_um, own_blur_um=0.2))
     return [scene for scene in scenes if scene]
 
 
 def oral_slide(data: Path, rng: Generator) -> tuple[list[Scene], list[Floats]]:
     """The sharper half of a Pap slide's nuclei, as the rest may be out of focus, and cytoplasm."""
-    points = pd.read_csv(data / "nuclei-oral" / "nuclei.csv")
-    points = points[points.image == ORAL_TRAINING_SLIDE]
-    green = cv2.imread(str(data / "nuclei-oral" / "images" / ORAL_TRAINING_SLIDE))[..., 1].copy()
-    marks = points[["x", "y"]].to_numpy()
+    (slide,) = (m for m in marked_nuclei(data, "nuclei-oral") if m.name == DEFOCUS_TRAINING_IMAGE)
+    green, marks = slide.field.pixels[..., 1].copy(), slide.points_px
     found = [_real(green, x, y, _ORAL_PIXEL_UM, 0.36) for x, y in marks]
     ranked = sorted((scene for scene in found if scene), key=_steepness, reverse=True)
     places = np.repeat(marks, 20, axis=0) + rng.normal(0, 90, (20 * len(marks), 2))

@@ -6,7 +6,6 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from benchmarks.datasets import MarkedField
 from smearscan.configs.dna import DnaImaging
 from smearscan.pipelines.dna import appearance, finder_network
 from smearscan.pipelines.dna.candidate import Candidate, distance_from
@@ -14,6 +13,7 @@ from smearscan.pipelines.dna.finder import find
 from smearscan.pipelines.dna.light import Light
 from smearscan.pipelines.dna.photometry import measure
 from smearscan.pipelines.field import Field
+from training.datasets.marked import MarkedField
 from training.nuclei.scenes import Scene, Thing
 from training.nuclei.sprites import PIXEL_UM
 

@@ -5,8 +5,8 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from benchmarks.datasets import marked_nuclei
 from smearscan.pipelines.dna.light import REDUCED_UM, shrink
+from training.datasets.marked import marked_nuclei
 from training.nuclei.objects import UNKNOWN
 from training.nuclei.scenes import MAPS
 

@@ -5,9 +5,9 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from benchmarks.datasets import marked_nuclei
 from smearscan.pipelines.dna import finder_network
 from smearscan.pipelines.dna.appearance import SCORES, SIDE_PX
+from training.datasets.marked import marked_nuclei
 from training.nuclei import examples, objects
 from training.nuclei.fitting import convolution, entropy, fit, options_of
 from training.precision import fast_arithmetic

@@ -1,7 +1,11 @@
 """A small simulated camera on the virtual clock, so that a scan takes a second or two."""
 
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any
+
 from smearscan.app.acquire.request import ScanRequest
-from smearscan.app.engine.events import FieldStored, ScanControl
+from smearscan.app.engine.events import Event, FieldStored, ScanControl
 from smearscan.configs.geometry import Region
 
 SMALL = {
@@ -11,22 +15,24 @@ SMALL = {
 REGION = Region.between(20_000, 10_000, 20_230, 10_180)
 
 
-def properties(protocol="dna", **changes):
+def properties(protocol: str = "dna", **changes: object) -> dict[str, str]:
     chosen = {"Clock": "virtual", **SMALL[protocol], **changes}
     return {f"Simulator.{name}": str(value) for name, value in chosen.items()}
 
 
-def request(out, protocol="dna", simulator=None, **changes):
+def request(
+    out: Path, protocol: str = "dna", simulator: Mapping[str, object] | None = None, **changes: Any
+) -> ScanRequest:
     values = {"instrument": "demo", "region": REGION, "seed": 3, "whole": True} | changes
     chosen = properties(protocol, **(simulator or {}))
     return ScanRequest(protocol=protocol, out=out, properties=chosen, **values)
 
 
-def stopping_after(fields):
+def stopping_after(fields: int) -> tuple[Callable[[Event], None], ScanControl]:
     """A listener, and the control that it stops."""
     control, stored = ScanControl(), []
 
-    def listen(event):
+    def listen(event: Event) -> None:
         if isinstance(event, FieldStored):
             stored.append(event)
             if len(stored) == fields:

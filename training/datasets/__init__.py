@@ -1,0 +1,1 @@
+"""Readers of the public data sets, and the splits that part training from scoring."""

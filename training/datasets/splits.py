@@ -1,0 +1,31 @@
+"""What each shipped network was not trained on. Only that may be scored.
+
+The networks have different splits, so a test of several at once needs what all of them left out.
+"""
+
+import zlib
+
+import pandas as pd
+
+FINDER_HELD_OUT_BCISC_SLIDES = ("7", "9")
+DEFOCUS_TRAINING_IMAGE = "000057.jpg"
+"""The one image of `nuclei-oral` that the defocus network saw."""
+
+
+def finder_held_out(data_set: str, image: str) -> bool:
+    """Whether the leukocyte finder's training leaves an image out. Only BCISC names its slides."""
+    if data_set == "fields-bcisc":
+        return image.split("_")[1].split("-")[0] in FINDER_HELD_OUT_BCISC_SLIDES
+    if data_set.startswith("cells-"):
+        return zlib.crc32(image.encode()) % 6 == 0
+    return True
+
+
+def classifier_held_out(data_set: str, labels: pd.Series) -> pd.Series:
+    """Which cells the blood classifier's training leaves out, for a set's labels in file order.
+
+    That is all of Zheng, every fifth cell of each class in the `cells-` sets, and none of BCISC.
+    """
+    if data_set.startswith("cells-"):
+        return labels.groupby(labels).cumcount() % 5 == 2
+    return pd.Series(data_set == "masks-zheng", labels.index)
