@@ -1,6 +1,7 @@
 """A camera of any depth and layout, as contiguous RGB or grey."""
 
 from concurrent.futures import Future
+from datetime import UTC, datetime
 from threading import Event
 
 import cv2
@@ -27,7 +28,7 @@ class Camera:
         self.depth_stated = stated is not None
         self.white_level: int = 2 ** (stated or DEPTHS[1]) - 1
         """Rises as soon as a frame exceeds it: a camera may not state its depth, or misstate it."""
-        self._exposure_s = core.getExposure() / 1000
+        self.exposure_ms: float = core.getExposure()
         layout = self._property("PixelFormat").upper()
         self._blue_first = "BGR" in layout or (
             core.getNumberOfComponents() == 4 and "RGB" not in layout
@@ -39,22 +40,23 @@ class Camera:
 
     def set_exposure(self, exposure_ms: float) -> None:
         self._core.setExposure(self.label, exposure_ms)
-        self._exposure_s = exposure_ms / 1000
+        self.exposure_ms = exposure_ms
 
-    def take(self, abort: Event) -> Pixels:
-        timeout_s = self._timeout_s + self._exposure_s
+    def take(self, abort: Event) -> tuple[Pixels, datetime]:
+        """One image, and the time in UTC at which its exposure was started."""
+        timeout_s = self._timeout_s + self.exposure_ms / 1000
         if self._unanswered is not None and self.hung:
             # Its frame is too late to trust, but the camera is not free until it comes.
             finish(self._unanswered, timeout_s, abort)
         self.frames += 1
-        call = start(self._snap)
+        exposed_at, call = datetime.now(UTC), start(self._snap)
         try:
             pixels = finish(call, timeout_s, abort)
         except (Hung, Halted):
             self._unanswered = call
             raise
         self._fit_white_level(pixels)
-        return pixels
+        return pixels, exposed_at
 
     def _snap(self) -> Pixels:
         self._core.snapImage()

@@ -1,6 +1,7 @@
-"""One picture, and where the stage stood for it."""
+"""One camera image, with the stage position, the time and the objective of its exposure."""
 
 from dataclasses import dataclass
+from datetime import datetime
 from typing import Any, Literal
 
 from numpy.typing import NDArray
@@ -18,4 +19,8 @@ class Frame:
     y_um: float
     """With `x_um`, the point of the slide at the centre of the image."""
     z_um: float
+    exposed_at: datetime
+    """When the camera was told to expose, in UTC."""
+    objective: str = ""
+    """The turret's label or the pixel-size preset. Empty if the configuration has neither."""
     focus: FocusState = "unknown"

@@ -2,6 +2,7 @@
 
 import math
 from collections import OrderedDict
+from dataclasses import replace
 
 import cv2
 import numpy as np
@@ -13,7 +14,6 @@ BLACK_SHARE = 0.04
 """Of the white level. Dark offsets lie below it."""
 REMEMBERED_FRAMES = 4
 """A stale frame is one of the last few. A test pattern comes round again after more."""
-NOWHERE = (math.inf, math.inf, math.inf)
 
 
 class FrameChecks:
@@ -51,7 +51,7 @@ class FrameChecks:
 
     def distrust(self, frame: Frame) -> None:
         """The frame belongs to no place, should the camera give it again."""
-        self.remember(Frame(frame.pixels, *NOWHERE))
+        self.remember(replace(frame, x_um=math.inf, y_um=math.inf, z_um=math.inf))
 
     def _check_light(self, sample: Pixels, level: float, clipped: float) -> None:
         dim = level < BLACK_SHARE or (self._level is not None and level < self._level / 5)

@@ -2,9 +2,9 @@
 
 import logging
 import threading
-from collections.abc import Mapping
-from contextlib import ExitStack, suppress
-from typing import Self
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager, suppress
+from typing import Self, TypeVar
 
 from smearscan.configs.calibration import Calibration, load_calibration
 from smearscan.configs.errors import UserError
@@ -18,6 +18,7 @@ from smearscan.drivers.limits import Limits
 from smearscan.drivers.lock import locked
 from smearscan.drivers.micromanager import configuration as cores
 from smearscan.drivers.micromanager.core import Core
+from smearscan.drivers.micromanager.objective import configured_pixel_um, objective_name
 from smearscan.drivers.stage import TAKE_UP_UM, Stage, has_moved
 
 __all__ = ["Frame", "Microscope", "open_microscope"]
@@ -25,6 +26,7 @@ __all__ = ["Frame", "Microscope", "open_microscope"]
 STAGE = "The stage or focus drive"
 
 log = logging.getLogger(__name__)
+T = TypeVar("T")
 
 
 class Microscope:
@@ -42,7 +44,7 @@ class Microscope:
             labels = cores.device_for(core, "XYStage", cfg), cores.device_for(core, "Focus", cfg)
             self._stage = Stage(core, *labels, instrument)
         self.colour, self.shape = self._camera.colour, self._camera.shape
-        self.configured_pixel_um = instrument.pixel_um or cores.configured_pixel_um(core, cfg)
+        self.configured_pixel_um = instrument.pixel_um or configured_pixel_um(core, cfg)
         size_um = self.configured_pixel_um
         self.pixel_to_um: Matrix = ((size_um, 0.0), (0.0, size_um))
         self.calibration: Calibration | None = None
@@ -86,13 +88,40 @@ class Microscope:
 
     def apply(self, calibration: Calibration) -> None:
         self.calibration = calibration
-        cores.set_properties(self.core, calibration.properties)
-        if calibration.exposure_ms:
-            self.set_exposure(calibration.exposure_ms)
+        self._set_light(calibration.properties, calibration.exposure_ms)
         self.pixel_to_um = calibration.pixel_to_um or self.pixel_to_um
         if self._stage is not None:
             self._stage.take_up_um = max(TAKE_UP_UM, 2 * (calibration.backlash_um or 0))
             self._stage.settling_s = calibration.settling_s or self._stage.settling_s
+
+    @contextmanager
+    def temporarily(
+        self, calibration: Calibration | None, pixel_to_um: Matrix | None = None
+    ) -> Iterator[None]:
+        """Work under another calibration and camera-to-stage transform, then undo both."""
+        with ExitStack() as undo:
+            for name in ("calibration", "pixel_to_um"):
+                undo.callback(setattr, self, name, getattr(self, name))
+            for name in ("take_up_um", "settling_s") if self._stage else ():
+                undo.callback(setattr, self._stage, name, getattr(self._stage, name))
+            if calibration is not None:
+                values = self._ask(lambda: cores.get_properties(self.core, calibration.properties))
+                exposure_ms = self._camera.exposure_ms
+                if values != calibration.properties or exposure_ms != calibration.exposure_ms:
+                    undo.callback(self._ask, lambda: self._set_light(values, exposure_ms))
+                self.apply(calibration)
+            self.pixel_to_um = pixel_to_um or self.pixel_to_um
+            yield
+
+    def _set_light(self, properties: Mapping[str, str], exposure_ms: float | None) -> None:
+        cores.set_properties(self.core, properties)
+        if exposure_ms:
+            self.set_exposure(exposure_ms)
+
+    def _ask(self, call: Callable[[], T]) -> T:
+        """Call the devices with retries and a timeout, even after a halt."""
+        device, timeout_s = f"A device of {self.instrument.name}", self.instrument.timeout_s
+        return persist(device, lambda: finish(start(call), timeout_s), threading.Event())
 
     def set_exposure(self, exposure_ms: float) -> None:
         self._camera.set_exposure(exposure_ms)
@@ -134,7 +163,11 @@ class Microscope:
 
         def attempt() -> Frame:
             before = (self._stage and self._stage.just_read()) or self.position()
-            frame = Frame(self._camera.take(self.abort), *before)
+            # Asked during the exposure, so that a turret on a serial line costs no time.
+            asking = start(lambda: objective_name(self.core))
+            pixels, exposed_at = self._camera.take(self.abort)
+            objective = finish(asking, self.instrument.timeout_s, self.abort)
+            frame = Frame(pixels, *before, exposed_at, objective)
             if has_moved(before, self.position()):
                 self._checks.distrust(frame)
                 raise Glitch("finds the stage moving", "Check that the stage holds its position")
@@ -180,7 +213,7 @@ class Microscope:
             self.core.abandon()
         self._cleanup.close()
 
-    def _wake(self) -> None:
+    def _initialise(self) -> None:
         stored = load_calibration(self.instrument)
         if stored is not None and stored.fits(self.shape, self.configured_pixel_um):
             self.apply(stored)
@@ -217,7 +250,7 @@ def open_microscope(
         cores.set_properties(core, chosen)
         try:
             microscope = Microscope(instrument, core, cleanup)
-            microscope._wake()
+            microscope._initialise()
         except UserError:
             raise
         except Exception as error:

@@ -86,5 +86,7 @@ class Feeder:
             pixel_to_um=microscope.pixel_to_um,
             white_level=microscope.white_level,
             focus=frame.focus,
+            exposed_at=frame.exposed_at,
+            objective=frame.objective,
             frames=spent,
         )

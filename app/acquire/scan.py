@@ -83,10 +83,9 @@ def resume_scan(
                 "Put it back, or scan into a new case."
             )
         # One slide is measured under one exposure, even if the instrument was calibrated since.
-        if stored := writer.case.attachment(CALIBRATION):
-            microscope.apply(read_calibration(stored))
-        microscope.pixel_to_um = job.pixel_to_um or microscope.pixel_to_um
-        _run(writer, microscope, job, listener, control)
+        stored = writer.case.attachment(CALIBRATION)
+        with microscope.temporarily(read_calibration(stored) if stored else None, job.pixel_to_um):
+            _run(writer, microscope, job, listener, control)
 
 
 def _run(

@@ -1,5 +1,6 @@
 """What a case records about itself and about each field."""
 
+from datetime import datetime
 from typing import Annotated, Any, Literal
 
 from pydantic import Field, StringConstraints
@@ -54,6 +55,10 @@ class FieldRecord(Settings):
     """Where a tile starts in its file. Objects' `x_px` and `y_px` are exported with it added."""
     white_level: int = 255
     focus: Literal["sharp", "blurred", "empty", "unknown"] = "unknown"
+    exposed_at: datetime | None = None
+    """When the camera took the image. It can identify a patient. None for an image file."""
+    objective: str = ""
+    """The turret's label or the pixel-size preset. Empty if it is not known."""
     frames: int = 1
     """The frames spent since the record before, for focus and survey too."""
     seconds: float = 0.0

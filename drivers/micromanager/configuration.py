@@ -2,8 +2,7 @@
 
 import sys
 import time
-from collections.abc import Mapping
-from contextlib import suppress
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from smearscan.configs.errors import UserError
@@ -86,14 +85,24 @@ def device_for(core: Core, role: str, cfg: Path) -> str:
 
 def set_properties(core: Core, properties: Mapping[str, str]) -> None:
     for key, value in properties.items():
-        label = max((d for d in devices(core) if key.startswith(f"{d}.")), key=len, default=None)
-        if label is None:
-            known = ", ".join(devices(core))
-            raise UserError(f"Cannot set {key}. Write DEVICE.PROPERTY, with one of: {known}.")
+        label, name = _device_and_property(core, key)
         try:
-            core.setProperty(label, key[len(label) + 1 :], value)
+            core.setProperty(label, name, value)
         except Exception as error:
             raise UserError(f"Cannot set {key} to {value!r}: {error}") from error
+
+
+def get_properties(core: Core, keys: Iterable[str]) -> dict[str, str]:
+    """The present value of each `Device.Property`."""
+    return {key: str(core.getProperty(*_device_and_property(core, key))) for key in keys}
+
+
+def _device_and_property(core: Core, key: str) -> tuple[str, str]:
+    label = max((d for d in devices(core) if key.startswith(f"{d}.")), key=len, default=None)
+    if label is None:
+        known = ", ".join(devices(core))
+        raise UserError(f"Cannot set {key}. Write DEVICE.PROPERTY, with one of: {known}.")
+    return label, key[len(label) + 1 :]
 
 
 def seed_properties(core: Core, seed: int | None) -> dict[str, str]:
@@ -106,42 +115,6 @@ def is_simulated(core: Core) -> bool:
         core.hasProperty(label, "Simulated") or core.getDeviceLibrary(label) == "DemoCamera"
         for label in devices(core)
     )
-
-
-def configured_pixel_um(core: Core, cfg: Path) -> float:
-    """The pixel size of the preset that matches the devices' present state."""
-    size_um = 0.0
-    with suppress(Exception):
-        size_um = core.getPixelSizeUm()
-    if size_um <= 0:
-        size_um = _matching_preset_um(core)
-    if size_um <= 0:
-        raise UserError(
-            f"The pixel size is unknown: {cfg} has no pixel size for the present objective. Add "
-            "one in Micro-Manager (Devices > Pixel Size Calibration), or set pixel_um in an "
-            "instrument file."
-        )
-    return size_um
-
-
-def _matching_preset_um(core: Core) -> float:
-    """The core cannot match a preset that names a Python device."""
-    camera = core.getCameraDevice()
-    for preset in core.getAvailablePixelSizeConfigs():
-        with suppress(Exception):
-            # A preset must name some property. One that names the shutter's mode means nothing.
-            if all(
-                name == "AutoShutter" or _same(core.getProperty(device, name), value)
-                for device, name, value in core.getPixelSizeConfigData(preset)
-            ):
-                binned = core.hasProperty(camera, "Binning")
-                binning = float(core.getProperty(camera, "Binning")) if binned else 1.0
-                return core.getPixelSizeUmByID(preset) * binning
-    return 0.0
-
-
-def _same(found: object, stated: str) -> bool:
-    return float(stated) == found if isinstance(found, int | float) else str(found) == stated
 
 
 def close_core(core: Core, timeout_s: float = 10.0) -> None:

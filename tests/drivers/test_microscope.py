@@ -28,6 +28,13 @@ def demo_camera(**properties):
     return open_microscope(load_instrument(str(DEMO_CFG)), properties=chosen)
 
 
+def test_a_frame_names_the_objective_that_the_turret_holds():
+    with demo_camera() as microscope:
+        for label in microscope.core.getStateLabels("Objective")[:2]:
+            microscope.core.setStateLabel("Objective", label)
+            assert microscope.snap(checked=False).objective == label
+
+
 def test_micro_managers_colour_bars_arrive_as_red_green_blue():
     with demo_camera(PixelType="32bitRGB", Mode="Color Test Pattern") as microscope:
         pixels = microscope.snap(checked=False).pixels

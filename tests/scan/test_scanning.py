@@ -1,4 +1,6 @@
 import threading
+from contextlib import nullcontext
+from datetime import UTC, datetime
 
 import pandas as pd
 import pytest
@@ -10,6 +12,7 @@ from smearscan.app.acquire.resume import resume
 from smearscan.app.acquire.scan import instrument_for, scan
 from smearscan.app.case.reader import Case
 from smearscan.app.engine.events import FieldStored, ScanControl
+from smearscan.configs.calibration import Calibration
 from smearscan.configs.errors import UserError
 from smearscan.drivers.microscope import open_microscope
 from smearscan.simulators import truth
@@ -86,6 +89,50 @@ def test_a_resume_finishes_the_slide_even_if_it_has_slipped(stopped, shift_um):
     found = score(case, known)
     assert found.twice == found.invented == 0
     assert found.cells - found.once <= 1
+
+
+@pytest.mark.parametrize("ending", ["finished", "stopped", "refused"])
+def test_a_resume_leaves_a_lent_microscope_as_it_was(tmp_path, ending):
+    def state(microscope):
+        stage, core = microscope.stage, microscope.core
+        light = core.getExposure(), core.getProperty("Simulator", "Noise")
+        geometry = microscope.pixel_to_um, stage.take_up_um, stage.settling_s
+        return microscope.calibration, *light, *geometry
+
+    asked = request(tmp_path / "case", "blood")
+    with open_microscope(instrument_for(asked), asked.seed, asked.properties) as microscope:
+        old = Calibration(
+            exposure_ms=0.9 * microscope.core.getExposure(),
+            properties={"Simulator.Noise": "0.7"},
+            pixel_to_um=((0.0751, 0), (0, 0.0751)),
+            backlash_um=2.5,
+            settling_s=0.001,
+        )
+        microscope.apply(old)
+        scan(asked, *stopping_after(1), microscope)
+        old_state = state(microscope)
+    seed, (stop, control), during = asked.seed + (ending == "refused"), stopping_after(1), []
+    with open_microscope(instrument_for(asked), seed, asked.properties) as microscope:
+        before = state(microscope)
+
+        def listen(event):
+            during.append(state(microscope))
+            if ending == "stopped":
+                stop(event)
+
+        with pytest.raises(UserError) if ending == "refused" else nullcontext():
+            resume(asked.out, listen, control, microscope)
+        assert state(microscope) == before
+    assert during[0] == old_state
+    assert all(one != other for one, other in zip(before, old_state, strict=True))
+
+
+def test_fields_carry_the_time_of_their_exposure_and_the_objective(tmp_path):
+    began = datetime.now(UTC)
+    records = Case.open(scan(request(tmp_path / "case", fields=3))).fields().values()
+    times = [began, *(record.exposed_at for record in records), datetime.now(UTC)]
+    assert times == sorted(times)
+    assert {record.objective for record in records} == {"Objective"}
 
 
 def test_a_resume_refuses_another_slide(stopped):
