@@ -24,16 +24,16 @@ from PyQt6.QtWidgets import QApplication
 
 from benchmarks.store import CROWDED, repeated, scanned
 from benchmarks.tables import print_table
+from benchmarks.window_user import SMALL_SCREEN, User, until, wait
 from smearscan.app.acquire.request import ScanRequest
 from smearscan.app.acquire.scan import scan
 from smearscan.app.engine.events import Event, FieldStored, Progress
 from smearscan.app.window.review.page import ReviewPage
 from smearscan.app.window.review.signoff import SignDialog
 from smearscan.app.window.scan.canvas import FieldCanvas
-from smearscan.app.window.scan.feed import Feed
+from smearscan.app.window.scan.event_buffer import EventBuffer
 from smearscan.app.window.scan.monitor import REDRAW_MS
 from smearscan.configs.geometry import Region
-from tests.window.user import SMALL_SCREEN, User, until, wait
 
 Clock = Callable[[], float]
 LARGE_SCREEN = 1920, 1080
@@ -75,11 +75,11 @@ def reviewing(case: Path, clock: Clock) -> Iterator[tuple[str, ...]]:
     yield row("scroll a page", lambda: user.press("PgDown"), pictured)
     yield row("reclassify", lambda: user.press(next(labels)), lambda: not session.busy)
     yield row("undo", lambda: user.press("Z"), lambda: not session.busy)
-    yield row("sort", lambda: _sort_again(page), pictured)
-    user.leave()
+    yield row("sort", lambda: _next_order(page), pictured)
+    user.close()
 
 
-def _sort_again(page: ReviewPage) -> None:
+def _next_order(page: ReviewPage) -> None:
     order = page.browser.order
     order.setCurrentIndex(order.currentIndex() % (order.count() - 1) + 1)
     order.activated.emit(order.currentIndex())
@@ -101,14 +101,14 @@ def keystrokes(out: Path, slide: str) -> tuple[object, ...]:
     )
     user = User(SMALL_SCREEN, review=scan(request))
     state = until(lambda: user.window.review).session.state
-    user.look_at_everything()
+    user.view_all_unseen()
     user.press("Return")
     user.dialog(SignDialog)
     for words in ("Reviewer A", "Verified"):
         user.type(words)
         user.press("Return")
     until(lambda: user.window.review.session.state.signature)
-    user.leave()
+    user.close()
     return f"{protocol}, {slide}", len(state.table), len(state.unseen), user.keystrokes
 
 
@@ -140,15 +140,17 @@ def scanning(
     page = user.window.scan
     until(lambda: page.monitor.meter.value)
     size = page.monitor.canvas.widget.size()
-    user.leave()
+    user.close()
 
-    bare, feed, timer = FieldCanvas(), Feed(1), QTimer()
+    bare, buffer, timer = FieldCanvas(), EventBuffer(1), QTimer()
     bare.widget.resize(size)
     bare.widget.show()
-    timer.timeout.connect(lambda: (field := feed.take(FieldStored)) and bare.show(field.preview, 1))
+    timer.timeout.connect(
+        lambda: (field := buffer.take(FieldStored)) and bare.show(field.preview, 1)
+    )
     timer.start(REDRAW_MS)
     wait(500)
-    begun, worker = clock(), threading.Thread(target=scan, args=(request("rendered"), feed))
+    begun, worker = clock(), threading.Thread(target=scan, args=(request("rendered"), buffer))
     worker.start()
     until(lambda: not worker.is_alive(), 3000)
     rendered_s = clock() - begun
@@ -164,7 +166,7 @@ def scanning(
         until(lambda: not page.run.active, 3000)
         window_s = clock() - begun
     assert page.run.phase == "finished", page.banner.sentence.text()
-    user.leave()
+    user.close()
     stalls = sorted(1000 * (later - earlier) for earlier, later in pairwise(beats))
     yield "without a window", f"{alone_s:.1f} s"
     yield "with software rendering alone", f"{rendered_s:.1f} s"
@@ -186,21 +188,21 @@ def memory(folder: Path, fields: int) -> Iterator[tuple[str, str]]:
     stored = cycle(event for event in events if isinstance(event, FieldStored))
     user = User(LARGE_SCREEN)
     page = user.window.scan
-    page.run.feed = feed = Feed(page.form.settings.thumbnail_um)
+    page.run.events = buffer = EventBuffer(page.form.settings.thumbnail_um)
     page.run.phase = "scanning"
     page.run.changed.emit()
     for number in range(1, fields + 1):
         event, (row, column) = next(stored), divmod(number, 100)
         moved = event.record.model_copy(update={"x_um": 290.0 * column, "y_um": 210.0 * row})
-        feed(replace(event, record=moved, preview=event.preview.copy()))
-        feed(Progress(number, fields, 15 * number, number, None))
+        buffer(replace(event, record=moved, preview=event.preview.copy()))
+        buffer(Progress(number, fields, 15 * number, number, None))
         if number % 10 == 0:
-            page.monitor.catch_up()
+            page.monitor.refresh()
             wait(1)
         if number in (fields // 10, fields // 2, fields):
             gc.collect()
             yield f"{number:,}", f"{psutil.Process().memory_info().rss / 1e6:.0f}"
-    user.leave()
+    user.close()
 
 
 def main(argv: list[str] | None = None) -> None:

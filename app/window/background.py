@@ -12,17 +12,17 @@ from PyQt6.QtCore import QObject, pyqtSignal
 from smearscan.app.io.logs import sentence_for
 
 T = TypeVar("T")
-Then = Callable[[T], object] | None
-OnError = Callable[[BaseException], object] | None
+Callback = Callable[[T], object] | None
+ErrorCallback = Callable[[BaseException], object] | None
 
 
 @cache
-def settle(libraries: str) -> None:
+def freeze_gc(libraries: str) -> None:
     """Once `libraries` have loaded, spare the collector their objects: walking them is a stall."""
     gc.freeze()
 
 
-class Background(QObject):
+class BackgroundWorker(QObject):
     failed = pyqtSignal(str)
     """The sentence for a failure that the caller did not take on itself."""
     _ended = pyqtSignal(object)
@@ -30,15 +30,17 @@ class Background(QObject):
     def __init__(self, name: str) -> None:
         super().__init__()
         self.closed = False
-        self._unanswered: deque[Future[Any]] = deque()
+        self._pending: deque[Future[Any]] = deque()
         self._thread = ThreadPoolExecutor(1, thread_name_prefix=name)
-        self._ended.connect(self._answer)
+        self._ended.connect(self._deliver)
 
     @property
     def pending(self) -> int:
-        return len(self._unanswered)
+        return len(self._pending)
 
-    def run(self, job: Callable[[], T], then: Then[T] = None, on_error: OnError = None) -> None:
+    def run(
+        self, job: Callable[[], T], then: Callback[T] = None, on_error: ErrorCallback = None
+    ) -> None:
         outcome: Future[T] = Future()
 
         def work() -> None:
@@ -49,21 +51,21 @@ class Background(QObject):
             self._ended.emit(partial(self._conclude, outcome, then, on_error))
 
         if not self.closed:
-            self._unanswered.append(outcome)
+            self._pending.append(outcome)
             self._thread.submit(work)
 
     def close(self) -> list[BaseException]:
         """Waits for all that was asked, answers none of it, and gives the failures among it."""
         self.closed = True
         self._thread.shutdown()
-        return list(filter(None, map(Future.exception, self._unanswered)))
+        return list(filter(None, map(Future.exception, self._pending)))
 
-    def _answer(self, conclude: Callable[[], None]) -> None:
-        self._unanswered.popleft()
+    def _deliver(self, conclude: Callable[[], None]) -> None:
+        self._pending.popleft()
         if not self.closed:
             conclude()
 
-    def _conclude(self, outcome: Future[Any], then: Then[Any], on_error: OnError) -> None:
+    def _conclude(self, outcome: Future[Any], then: Callback[Any], on_error: ErrorCallback) -> None:
         if (error := outcome.exception()) is None:
             if then:
                 then(outcome.result())

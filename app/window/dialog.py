@@ -4,7 +4,7 @@ from PyQt6.QtCore import Qt
 from PyQt6.QtWidgets import QDialog, QMessageBox, QWidget
 
 from smearscan.app.io.logs import sentence_for
-from smearscan.app.window.widgets import sure, tell, text
+from smearscan.app.window.widgets import not_none, set_message, text
 
 
 class Dialog(QDialog):
@@ -16,20 +16,20 @@ class Dialog(QDialog):
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.problem = text(role="warning", wrap=True)
         self.problem.hide()
-        self.over = False
+        self.closed = False
         """An answer from the background may come after the dialog has gone."""
         self._owner = parent
 
     def done(self, result: int) -> None:
-        self.over = True
+        self.closed = True
         super().done(result)
 
-    def refuse(self, error: BaseException) -> None:
-        if not self.over:
-            tell(self.problem, sentence_for(error))
+    def show_error(self, error: BaseException) -> None:
+        if not self.closed:
+            set_message(self.problem, sentence_for(error))
 
     def fill_window(self) -> None:
-        self.resize(sure(self._owner.window()).size() * 0.92)
+        self.resize(not_none(self._owner.window()).size() * 0.92)
 
 
 def ask(parent: QWidget, question: str, *answers: str, cancel: str) -> str | None:

@@ -5,15 +5,15 @@ from PyQt6.QtGui import QColor, QMouseEvent, QPainter
 
 from smearscan.app.window import theme
 from smearscan.app.window.graphics import pen
-from smearscan.app.window.picture_view import Drawing
-from smearscan.app.window.widgets import sure
+from smearscan.app.window.picture_view import PaintedWidget
+from smearscan.app.window.widgets import not_none
 
 CLICK_PX = 5
 
 
-class Draggable(Drawing):
-    def __init__(self, least_height_px: int) -> None:
-        super().__init__(least_height_px)
+class Draggable(PaintedWidget):
+    def __init__(self, min_height_px: int) -> None:
+        super().__init__(min_height_px)
         self.band: QRectF | None = None
         """The box under way."""
         self._start = QPointF()
@@ -26,14 +26,14 @@ class Draggable(Drawing):
         raise NotImplementedError
 
     def mousePressEvent(self, event: QMouseEvent | None) -> None:
-        self._start = sure(event).position()
+        self._start = not_none(event).position()
 
     def mouseMoveEvent(self, event: QMouseEvent | None) -> None:
-        self.band = QRectF(self._start, sure(event).position()).normalized()
+        self.band = QRectF(self._start, not_none(event).position()).normalized()
         self.update()
 
     def mouseReleaseEvent(self, event: QMouseEvent | None) -> None:
-        end, self.band = sure(event).position(), None
+        end, self.band = not_none(event).position(), None
         if (end - self._start).manhattanLength() < CLICK_PX:
             self.clicked(end)
         else:

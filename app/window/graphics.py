@@ -10,7 +10,7 @@ from PyQt6.QtCore import QPointF, QRectF, QSizeF, Qt
 from PyQt6.QtGui import QColor, QImage, QPaintDevice, QPainter, QPen
 
 from smearscan.app.window import theme
-from smearscan.app.window.widgets import sure
+from smearscan.app.window.widgets import not_none
 from smearscan.pipelines.field import Image
 
 CENTRE = Qt.AlignmentFlag.AlignCenter
@@ -72,7 +72,7 @@ def to_array(image: QImage) -> Image:
 
 
 def _pixels(image: QImage) -> Image:
-    memory = sure(image.bits())
+    memory = not_none(image.bits())
     memory.setsize(image.sizeInBytes())
     return np.ndarray((image.height(), image.width(), 4), np.uint8, memory)  # type: ignore[arg-type]
 

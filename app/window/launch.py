@@ -10,8 +10,8 @@ from PyQt6.QtWidgets import QApplication
 from smearscan.app.acquire.request import ScanRequest
 from smearscan.app.case.files import INDEX
 from smearscan.app.window import theme
-from smearscan.app.window.background import settle
-from smearscan.app.window.widgets import sure
+from smearscan.app.window.background import freeze_gc
+from smearscan.app.window.widgets import not_none
 from smearscan.app.window.workspace import Workspace
 
 _kept: list[QApplication] = []
@@ -26,14 +26,14 @@ def launch(
     """Returns when the window is closed. `review` is a case, or a folder of cases."""
     window = open_window(request, resume, review, worklist)
     # PyQt ends the process on an error in a slot, unless a hook takes it.
-    hook, sys.excepthook = sys.excepthook, lambda kind, error, trace: window.complain(error)
+    hook, sys.excepthook = sys.excepthook, lambda kind, error, trace: window.show_error(error)
     interrupt = signal.signal(signal.SIGINT, lambda *_: QApplication.exit())
     try:
         QApplication.exec()
     finally:
         sys.excepthook = hook
         signal.signal(signal.SIGINT, interrupt)
-        window.shut()
+        window.shutdown()
 
 
 def open_window(
@@ -43,18 +43,18 @@ def open_window(
     worklist: bool = False,
 ) -> Workspace:
     application()
-    settle("pandas and Qt")
+    freeze_gc("pandas and Qt")
     one_case = review is not None and (review.is_file() or (review / INDEX).exists())
     window = Workspace(folder=None if one_case else review)
     if request:
         window.scan.start(request)
     elif resume:
         window.scan.resume(resume)
-    window.turn_to(window.worklist if review or worklist else window.scan)
+    window.show_page(window.worklist if review or worklist else window.scan)
     if review and one_case:
         window.open_case(review)
     window.setWindowTitle("smearscan")
-    window.resize(sure(window.screen()).availableSize())
+    window.resize(not_none(window.screen()).availableSize())
     window.showMaximized()
     return window
 

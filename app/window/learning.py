@@ -12,9 +12,9 @@ from PyQt6.QtWidgets import QDoubleSpinBox, QFileDialog, QProgressBar, QWidget
 from smearscan.app.case.worklist import list_cases
 from smearscan.app.io.logs import sentence_for
 from smearscan.app.models import in_use
-from smearscan.app.window.background import Background
+from smearscan.app.window.background import BackgroundWorker
 from smearscan.app.window.banner import Banner
-from smearscan.app.window.widgets import Choice, button, card, column, printout, row, text
+from smearscan.app.window.widgets import Choice, button, card, column, monospace_box, row, text
 from smearscan.app.window.wording import protocol_settings
 from smearscan.configs.errors import UserError
 
@@ -30,8 +30,8 @@ class LearningPage(QWidget):
 
     def __init__(self, folder: Callable[[], Path]) -> None:
         super().__init__()
-        self.banner, self._work = Banner(), Background("training")
-        self._drafts = TemporaryDirectory(prefix="smearscan-", ignore_cleanup_errors=True)
+        self.banner, self._work = Banner(), BackgroundWorker("training")
+        self._scratch = TemporaryDirectory(prefix="smearscan-", ignore_cleanup_errors=True)
         self._new: Path | None = None
         titles = {name: each.title for name, each in protocol_settings().items()}
         self.protocol, self.in_use = Choice(titles, len(titles)), text(role="heading")
@@ -40,7 +40,7 @@ class LearningPage(QWidget):
             "Train from signed cases", lambda: self._train(folder(), cases=True), "primary"
         )
         self.use = button("Use the new model", self._use_new)
-        self.pixel, self._bar, self.comparison = QDoubleSpinBox(), QProgressBar(), printout()
+        self.pixel, self._bar, self.comparison = QDoubleSpinBox(), QProgressBar(), monospace_box()
         self._from_images = button("Train from a folder of images…", self._train_from_images)
         self._arrange()
         self.protocol.chosen.connect(self._forget_new)
@@ -50,9 +50,9 @@ class LearningPage(QWidget):
     def busy(self) -> bool:
         return self._work.pending > 0
 
-    def shut(self) -> None:
+    def shutdown(self) -> None:
         self._work.close()
-        self._drafts.cleanup()
+        self._scratch.cleanup()
 
     def showEvent(self, event: QShowEvent | None) -> None:
         self._show_state()
@@ -77,7 +77,7 @@ class LearningPage(QWidget):
 
     def _train(self, source: Path, cases: bool = False) -> None:
         protocol, pixel_um = self.protocol.value, self.pixel.value() or None
-        out = Path(self._drafts.name, f"{protocol}-{datetime.now():%Y-%m-%d}{in_use.SUFFIX}")
+        out = Path(self._scratch.name, f"{protocol}-{datetime.now():%Y-%m-%d}{in_use.SUFFIX}")
 
         def progress(done: int, total: int) -> None:
             if self._work.closed:

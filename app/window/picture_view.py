@@ -8,12 +8,12 @@ from smearscan.app.window import theme
 from smearscan.app.window.graphics import fitted, painting, write
 
 
-class Drawing(QWidget):
+class PaintedWidget(QWidget):
     """A widget that draws itself and takes whatever room there is."""
 
-    def __init__(self, least_height_px: int) -> None:
+    def __init__(self, min_height_px: int) -> None:
         super().__init__()
-        self.setMinimumHeight(least_height_px)
+        self.setMinimumHeight(min_height_px)
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
 
     def draw(self, painter: QPainter, box: QRectF) -> None:
@@ -24,9 +24,9 @@ class Drawing(QWidget):
             self.draw(painter, QRectF(self.rect()))
 
 
-class PictureView(Drawing):
-    def __init__(self, least_height_px: int, absent: str = "") -> None:
-        super().__init__(least_height_px)
+class PictureView(PaintedWidget):
+    def __init__(self, min_height_px: int, absent: str = "") -> None:
+        super().__init__(min_height_px)
         self.image: QImage | None = None
         self._absent = absent
 

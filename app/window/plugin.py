@@ -7,7 +7,7 @@ from PyQt6.QtWidgets import QApplication, QWidget
 
 from smearscan.app.io.logs import start_logging
 from smearscan.app.window.review.page import ReviewPage
-from smearscan.app.window.widgets import sure
+from smearscan.app.window.widgets import not_none
 from smearscan.app.window.workspace import Workspace
 
 
@@ -17,13 +17,13 @@ class Dock(Workspace):
     def __init__(self, napari_viewer: Any) -> None:
         start_logging()
         super().__init__(napari_viewer)
-        self.turn_to(self.scan)
-        sure(QApplication.instance()).aboutToQuit.connect(self.shut)
+        self.show_page(self.scan)
+        not_none(QApplication.instance()).aboutToQuit.connect(self.shutdown)
 
-    def turn_to(self, page: QWidget) -> None:
+    def show_page(self, page: QWidget) -> None:
         """A review needs more room than a dock has, and gets a window of its own."""
         if page is not self.review:
-            super().turn_to(page)
+            super().show_page(page)
             return
         if page.parent() is None:
             page.setParent(self, Qt.WindowType.Window)
@@ -38,15 +38,15 @@ class Dock(Workspace):
     def eventFilter(self, watched: QObject | None, event: QEvent | None) -> bool:
         if not isinstance(watched, ReviewPage):
             return super().eventFilter(watched, event)
-        if sure(event).type() == QEvent.Type.Close:
+        if not_none(event).type() == QEvent.Type.Close:
             self.show_cases()
         return False
 
     def event(self, event: QEvent | None) -> bool:
         """napari closes a dock by taking its widget out of it."""
-        if sure(event).type() == QEvent.Type.ParentChange:
+        if not_none(event).type() == QEvent.Type.ParentChange:
             if self.parent() is not None:
                 self._docked = True
             elif self._docked:
-                self.shut()
+                self.shutdown()
         return super().event(event)

@@ -5,11 +5,11 @@ from PyQt6.QtCore import QSettings
 from smearscan.configs.settings import user_folder
 
 
-def recall(name: str, default: str = "") -> str:
+def read(name: str, default: str = "") -> str:
     return str(_store().value(name, default))
 
 
-def remember(name: str, value: str) -> None:
+def write(name: str, value: str) -> None:
     _store().setValue(name, value)
 
 

@@ -26,7 +26,7 @@ Item = Part | tuple[Part, int] | None
 """A part, a part with its share of the spare room, or a gap that takes the spare room."""
 
 
-def sure(value: T | None) -> T:
+def not_none(value: T | None) -> T:
     """Qt's stubs allow None wherever C++ returns a pointer."""
     assert value is not None
     return value
@@ -35,7 +35,7 @@ def sure(value: T | None) -> T:
 def set_role(widget: QWidget, role: str) -> None:
     if widget.property("role") != role:
         widget.setProperty("role", role)
-        sure(widget.style()).polish(widget)
+        not_none(widget.style()).polish(widget)
 
 
 def text(words: str = "", role: str = "", wrap: bool = False) -> QLabel:
@@ -48,7 +48,7 @@ def text(words: str = "", role: str = "", wrap: bool = False) -> QLabel:
     return label
 
 
-def tell(label: QLabel, words: str) -> None:
+def set_message(label: QLabel, words: str) -> None:
     """Set a label that takes no room while it is empty."""
     label.setText(words)
     label.setVisible(bool(words))
@@ -68,18 +68,18 @@ def button(words: str, action: Action, role: str = "", tip: str = "") -> QPushBu
 class _Combo(QComboBox):
     def wheelEvent(self, event: QWheelEvent | None) -> None:
         """A stray turn of the wheel must not change a microscope, a tissue or a grade."""
-        sure(event).ignore()
+        not_none(event).ignore()
 
 
-def combo(least_letters: int = 12) -> QComboBox:
+def combo(min_letters: int = 12) -> QComboBox:
     """One that a long entry does not widen."""
     box = _Combo()
     box.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
-    box.setMinimumContentsLength(least_letters)
+    box.setMinimumContentsLength(min_letters)
     return box
 
 
-def printout() -> QPlainTextEdit:
+def monospace_box() -> QPlainTextEdit:
     """For text that is laid out in columns."""
     box = QPlainTextEdit()
     box.setReadOnly(True)
@@ -121,7 +121,7 @@ def scrolling(content: QWidget) -> QScrollArea:
     area.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
     area.setFocusPolicy(Qt.FocusPolicy.NoFocus)
     area.setWidget(content)
-    sure(area.viewport()).setProperty("role", "clear")
+    not_none(area.viewport()).setProperty("role", "clear")
     return area
 
 
@@ -171,10 +171,10 @@ class Choice(QWidget):
     def value(self) -> str:
         return next((value for value, option in self.buttons.items() if option.isChecked()), "")
 
-    def settle(self, settled: bool) -> None:
+    def set_locked(self, locked: bool) -> None:
         """A choice that is settled shows only what was chosen."""
         for option in self.buttons.values():
-            option.setVisible(option.isChecked() or not settled)
+            option.setVisible(option.isChecked() or not locked)
 
     def choose(self, value: str) -> None:
         if value in self.buttons:

@@ -17,7 +17,7 @@ _RENAMED = {"rough": "estimated_dna"}
 _CAPITALS = {"dna", "iod", "od", "cv", "nc", "ad"}
 
 
-def spoken(name: str) -> str:
+def display_name(name: str) -> str:
     """`oral-count` is "Oral count"."""
     words = name.replace("-", " ").replace("_", " ").split()
     said = " ".join(word.upper() if word in _CAPITALS else word for word in words)
@@ -28,10 +28,14 @@ def title_and_unit(column: str) -> tuple[str, str]:
     """`cell_area_um2` is "Cell area" in "µm²"."""
     name, _, suffix = column.rpartition("_")
     name = _RENAMED.get(name, name)
-    return (spoken(name), _UNITS[suffix]) if name and suffix in _UNITS else (spoken(column), "")
+    return (
+        (display_name(name), _UNITS[suffix])
+        if name and suffix in _UNITS
+        else (display_name(column), "")
+    )
 
 
-def counted(number: int, noun: str) -> str:
+def count_text(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 

@@ -15,11 +15,11 @@ from PyQt6.QtWidgets import (
 
 from smearscan.app.case.locks import account_name
 from smearscan.app.case.worklist import Entry, list_cases
-from smearscan.app.window.background import Background
+from smearscan.app.window.background import BackgroundWorker
 from smearscan.app.window.banner import Banner
 from smearscan.app.window.case_table import TITLES, CaseTable
-from smearscan.app.window.widgets import Choice, button, card, column, row, shortcut, sure, text
-from smearscan.app.window.wording import counted
+from smearscan.app.window.widgets import Choice, button, card, column, not_none, row, shortcut, text
+from smearscan.app.window.wording import count_text
 
 REFRESH_MS = 5000
 SHOWN = {
@@ -37,7 +37,7 @@ class WorklistPage(QWidget):
     def __init__(self, folder: Path) -> None:
         super().__init__()
         self.folder, self._entries = folder, list[Entry]()
-        self.banner, self._work = Banner(), Background("worklist")
+        self.banner, self._work = Banner(), BackgroundWorker("worklist")
         self.search, self.reviewer = QLineEdit(), QLineEdit()
         self.search.setPlaceholderText("Search by slide, patient, accession or result")
         self.reviewer.setPlaceholderText(account_name())
@@ -46,7 +46,9 @@ class WorklistPage(QWidget):
         self.cases, self.table = CaseTable(), QTableView()
         self._where = text("Reading the cases…", "quiet", wrap=True)
         self.open = button("Open (Enter)", self._open, "primary")
-        self.resume = button("Resume the scan", lambda: self.resuming.emit(sure(self.current).path))
+        self.resume = button(
+            "Resume the scan", lambda: self.resuming.emit(not_none(self.current).path)
+        )
         top = row((self.search, 3), self.status, None, text("Reviewer"), (self.reviewer, 1))
         other = button("Another folder…", self._choose_folder)
         bottom = row((self._where, 1), other, self.resume, self.open)
@@ -69,22 +71,22 @@ class WorklistPage(QWidget):
             folder = self.folder
             self._work.run(lambda: list_cases(folder), self._listed)
 
-    def shut(self) -> None:
+    def shutdown(self) -> None:
         self._work.close()
 
     def showEvent(self, event: QShowEvent | None) -> None:
         self.refresh()
 
     def _set_up_table(self) -> None:
-        table, header = self.table, sure(self.table.horizontalHeader())
+        table, header = self.table, not_none(self.table.horizontalHeader())
         table.setModel(self.cases)
         table.setShowGrid(False)
         table.setWordWrap(False)
         table.setTabKeyNavigation(False)
         table.setSelectionBehavior(QAbstractItemView.SelectionBehavior.SelectRows)
         table.setSelectionMode(QAbstractItemView.SelectionMode.SingleSelection)
-        sure(table.verticalHeader()).hide()
-        sure(table.verticalHeader()).setDefaultSectionSize(34)
+        not_none(table.verticalHeader()).hide()
+        not_none(table.verticalHeader()).setDefaultSectionSize(34)
         header.setDefaultAlignment(Qt.AlignmentFlag.AlignLeft)
         header.setHighlightSections(False)
         header.setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
@@ -98,7 +100,7 @@ class WorklistPage(QWidget):
         self.search.textChanged.connect(self._filter)
         self.status.chosen.connect(self._filter)
         self.table.doubleClicked.connect(self._open)
-        sure(self.table.selectionModel()).currentChanged.connect(self._show_current)
+        not_none(self.table.selectionModel()).currentChanged.connect(self._show_current)
         self._work.failed.connect(self.banner.fault)
         for keys in ("Return", "Enter"):
             shortcut(self.table, keys, self._open)
@@ -113,10 +115,10 @@ class WorklistPage(QWidget):
     def _listed(self, entries: list[Entry]) -> None:
         if entries != self._entries or not entries:
             # A case that has just been signed sinks, and the next one to review takes its place.
-            kept, top = self.current, sure(self.table.verticalScrollBar()).value()
+            kept, top = self.current, not_none(self.table.verticalScrollBar()).value()
             self._entries = entries
             self._filter()
-            sure(self.table.verticalScrollBar()).setValue(top)
+            not_none(self.table.verticalScrollBar()).setValue(top)
             for place, entry in enumerate(self.cases.entries):
                 if kept and (entry.path, entry.status) == (kept.path, kept.status):
                     self._select(place)
@@ -125,7 +127,7 @@ class WorklistPage(QWidget):
         statuses, words = SHOWN[self.status.value], self.search.text()
         fitting = [each for each in self._entries if not statuses or each.status in statuses]
         self.cases.set_entries([each for each in fitting if each.matches(words)])
-        share = f"{len(self.cases.entries):,} of {counted(len(self._entries), 'case')}"
+        share = f"{len(self.cases.entries):,} of {count_text(len(self._entries), 'case')}"
         self._where.setText(
             f"{share if self._entries else 'There is no case yet'} in {self.folder}"
         )

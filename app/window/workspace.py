@@ -14,15 +14,15 @@ from smearscan.app.window import theme
 from smearscan.app.window.dialog import ask
 from smearscan.app.window.learning import LearningPage
 from smearscan.app.window.review.page import ReviewPage
-from smearscan.app.window.review.session import Session
+from smearscan.app.window.review.session import ReviewSession
 from smearscan.app.window.widgets import (
     Action,
     button,
     column,
+    not_none,
     panel,
     row,
     shortcut,
-    sure,
     text,
 )
 from smearscan.app.window.wording import identity
@@ -47,18 +47,18 @@ class Workspace(QWidget):
 
     def __init__(self, viewer: Any = None, folder: Path | None = None) -> None:
         super().__init__()
-        self._viewer, self._closing, self._shut = viewer, False, False
+        self._viewer, self._closing, self._shut_down = viewer, False, False
         self._scan: ScanPage | None = None
-        self._opening: Session | None = None
+        self._opening: ReviewSession | None = None
         self.review: ReviewPage | None = None
         self.worklist = WorklistPage(folder or cases_folder())
         self.learning = LearningPage(lambda: self.worklist.folder)
         self.pages = QStackedWidget()
         ways: dict[str, Action] = {
-            "Scan": lambda: self.turn_to(self.scan),
+            "Scan": lambda: self.show_page(self.scan),
             "Cases": self.show_cases,
-            "Review": lambda: self.turn_to(self.review or self.worklist),
-            "Training": lambda: self.turn_to(self.learning),
+            "Review": lambda: self.show_page(self.review or self.worklist),
+            "Training": lambda: self.show_page(self.learning),
         }
         self.tabs = {title: button(title, way, "tab") for title, way in ways.items()}
         for number, (title, tab) in enumerate(self.tabs.items(), 1):
@@ -88,7 +88,7 @@ class Workspace(QWidget):
             self._scan.run.changed.connect(self._show_tabs)
         return self._scan
 
-    def turn_to(self, page: QWidget) -> None:
+    def show_page(self, page: QWidget) -> None:
         # Only the page in view is in the stack, so that it alone sets the least size.
         if (present := self.pages.currentWidget()) is not page:
             self.pages.addWidget(page)
@@ -100,40 +100,40 @@ class Workspace(QWidget):
 
     def show_cases(self) -> None:
         self._close_review()
-        self.turn_to(self.worklist)
+        self.show_page(self.worklist)
 
     def open_case(self, path: Path) -> None:
         if self._opening or not self._close_review():
             return
-        self._opening = Session(path)
+        self._opening = ReviewSession(path)
         self._opening.open(self.worklist.who, self._opened, self._not_opened)
 
     def resume(self, path: Path) -> None:
         self._on_scan_page(lambda: self.scan.resume(path))
 
-    def complain(self, error: BaseException) -> None:
+    def show_error(self, error: BaseException) -> None:
         page: Any = self.pages.currentWidget() or self.worklist
         page.banner.fault(sentence_for(error))
 
-    def shut(self) -> None:
+    def shutdown(self) -> None:
         """Stops the scan, saves what is under way, and lets go of the microscope and the case."""
-        if not self._shut:
-            self._shut = True
+        if not self._shut_down:
+            self._shut_down = True
             for page in (self._scan, self.worklist, self.learning):
                 if page is not None:
-                    page.shut()
+                    page.shutdown()
             for session in (self.review.session if self.review else None, self._opening):
                 if session:
                     session.close()
 
     def showEvent(self, event: QShowEvent | None) -> None:
-        window = sure(self.window())
+        window = not_none(self.window())
         for watched in (window, window.windowHandle()):
-            sure(watched).installEventFilter(self)
+            not_none(watched).installEventFilter(self)
 
     def eventFilter(self, watched: QObject | None, event: QEvent | None) -> bool:
         """The window may be napari's, so its closing is watched and not overridden."""
-        event = sure(event)
+        event = not_none(event)
         if event.type() == QEvent.Type.Expose:
             # With a native OpenGL child, Qt on X11 leaves uncovered parts unpainted.
             self.update()
@@ -142,11 +142,11 @@ class Workspace(QWidget):
             event.setAccepted(self._closing)
             return not self._closing
         if event.type() == QEvent.Type.Hide and self._closing and not event.spontaneous():
-            self.shut()
+            self.shutdown()
         return False
 
     def _may_close(self) -> bool:
-        if self._shut:
+        if self._shut_down:
             return True
         if self._scan and self._scan.run.active:
             if not ask(self, CLOSING, "Stop and close", cancel="Keep scanning"):
@@ -154,24 +154,24 @@ class Workspace(QWidget):
         elif self._scan and (station := self._scan.station).unloaded:
             answer = ask(self, LOWERED, "Load and close", "Leave it lowered", cancel="Cancel")
             if answer == "Load and close":
-                self.turn_to(self.scan)
-                station.do(station.loaded, lambda _: sure(self.window()).close())
+                self.show_page(self.scan)
+                station.do(station.loaded, lambda _: not_none(self.window()).close())
             if answer != "Leave it lowered":
                 return False
         return self._close_review()
 
     def _opened(self) -> None:
-        session, self._opening = sure(self._opening), None
+        session, self._opening = not_none(self._opening), None
         self.review = ReviewPage(session, self.worklist.reviewer.text().strip())
         self.review.going_to_cell.connect(self._go_to_cell)
         self.review.signed_by.connect(self.worklist.reviewer.setText)
         self.worklist.banner.hide()
-        self.turn_to(self.review)
+        self.show_page(self.review)
 
     def _not_opened(self, error: BaseException) -> None:
-        sure(self._opening).close()
+        not_none(self._opening).close()
         self._opening = None
-        self.complain(error)
+        self.show_error(error)
 
     def _close_review(self) -> bool:
         """Whether all that was under way in it is saved."""
@@ -181,7 +181,7 @@ class Workspace(QWidget):
         unsaved = review.session.close()
         review.deleteLater()
         if unsaved or self.pages.currentWidget() is review:
-            self.turn_to(self.worklist)
+            self.show_page(self.worklist)
         if unsaved:
             case = identity(review.session.state.info.identifiers, review.session.path)
             self.worklist.banner.fault(f"{case}: not all was saved. {sentence_for(unsaved[0])}")
@@ -196,9 +196,9 @@ class Workspace(QWidget):
         try:
             action()
         except UserError as error:
-            self.complain(error)
+            self.show_error(error)
         else:
-            self.turn_to(self.scan)
+            self.show_page(self.scan)
 
     def _show_tabs(self) -> None:
         pages = self._scan, self.worklist, self.review, self.learning

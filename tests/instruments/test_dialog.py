@@ -19,7 +19,7 @@ def station(qtbot):
     opened.use(
         Setup(instrument.model_copy(update={"pixel_um": COARSE["PixelUm"]}), 1, properties())
     )
-    opened.watching = True
+    opened.live = True
     qtbot.waitUntil(lambda: not opened.commands, timeout=PATIENCE_MS)
     yield opened
     opened.close()
@@ -31,14 +31,18 @@ def dialog(qtbot, station):
     shown = CalibrationDialog(station, window)
     shown.show()
     yield shown
-    if not shown.over:
+    if not shown.closed:
         shown.reject()
 
 
 def measure(qtbot, dialog, row):
     dialog.steps.setCurrentRow(row)
     dialog.measure.click()
-    assert dialog.measuring and not dialog.measure.isEnabled() and not dialog.steering.isEnabled()
+    assert (
+        dialog.measuring
+        and not dialog.measure.isEnabled()
+        and not dialog.stage_controls.isEnabled()
+    )
     qtbot.waitUntil(lambda: not dialog.measuring, timeout=PATIENCE_MS)
 
 

@@ -1,7 +1,7 @@
 import pytest
 
+from benchmarks.window_user import User
 from smearscan.configs.settings import SHIPPED
-from tests.window.user import User
 
 STAND = """
 cfg = '{cfg}'
@@ -41,14 +41,14 @@ def stand(home):
 
 
 @pytest.fixture
-def sit_down(qtbot):
+def open_user(qtbot):
     """`qtbot` fails a test in which a slot raises."""
     users = []
 
-    def open_for_a_user(**opening):
+    def open_one(**opening):
         users.append(User(**opening))
         return users[-1]
 
-    yield open_for_a_user
+    yield open_one
     for user in users:
-        user.leave()
+        user.close()

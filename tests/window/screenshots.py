@@ -9,9 +9,9 @@ from tempfile import TemporaryDirectory
 
 from PIL import Image, ImageQt
 
+from benchmarks.window_user import User, until, wait
 from smearscan.app.acquire.demo import demo_request
 from smearscan.app.acquire.scan import scan
-from tests.window.user import User, until, wait
 
 IMAGES = Path(__file__).parents[2] / "docs" / "images"
 SIZE = 1366, 768
@@ -23,7 +23,7 @@ def save(user, name):
     few = shown.convert("RGB").quantize(256, Image.Quantize.FASTOCTREE, kmeans=1)
     IMAGES.mkdir(exist_ok=True)
     few.save(IMAGES / f"{name}.png", optimize=True)
-    user.leave()
+    user.close()
 
 
 def demo(protocol):

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from PyQt6.QtCore import QPointF, Qt
 from PyQt6.QtWidgets import QApplication, QFileDialog
 
+from benchmarks.window_user import until, wait
 from smearscan.app.case.reader import Case
 from smearscan.app.case.records import Identifiers
 from smearscan.app.case.review import Review
@@ -14,13 +15,12 @@ from smearscan.app.case.worklist import cases_folder
 from smearscan.app.case.writer import CaseWriter
 from smearscan.app.models.in_use import active_model
 from smearscan.app.window.review.grades import GradingDialog
-from smearscan.app.window.review.missed_cell import AddingDialog
+from smearscan.app.window.review.missed_cell import AddCellDialog
 from smearscan.app.window.review.record import RecordDialog
 from smearscan.app.window.review.selection import Selection
 from smearscan.app.window.review.signoff import AmendDialog, SignDialog
 from smearscan.configs.errors import UserError
 from tests.store.cases import case_info, cell, draw, grid_of_cells, make_case, record, sign, store
-from tests.window.user import until, wait
 
 SHIFT, CONTROL = Qt.KeyboardModifier.ShiftModifier, Qt.KeyboardModifier.ControlModifier
 
@@ -54,8 +54,8 @@ def line_of(names, key):
     return names.visualItemRect(item).center()
 
 
-def test_keys_reclassify_reject_restore_and_undo(sit_down, blood):
-    user = sit_down(review=blood)
+def test_keys_reclassify_reject_restore_and_undo(open_user, blood):
+    user = open_user(review=blood)
     page = user.review()
     first = page.browser.view.page()[:5]
     user.press("B", "B", "Shift+Right", "X")
@@ -81,8 +81,8 @@ def test_keys_reclassify_reject_restore_and_undo(sit_down, blood):
     assert Case.open(blood).objects()["accepted"].all()
 
 
-def test_the_mouse_selects_drags_and_drops(sit_down, blood):
-    user = sit_down(review=blood)
+def test_the_mouse_selects_drags_and_drops(open_user, blood):
+    user = open_user(review=blood)
     page = user.review()
     view, names = page.browser.view, page.browser.names
     ids, canvas = view.page(), view.viewport()
@@ -99,8 +99,8 @@ def test_the_mouse_selects_drags_and_drops(sit_down, blood):
     assert Case.open(blood).objects()["corrected"].sum() == 3
 
 
-def test_only_what_stood_on_the_screen_counts_as_shown(sit_down, blood):
-    user = sit_down(review=blood)
+def test_only_what_stood_on_the_screen_counts_as_shown(open_user, blood):
+    user = open_user(review=blood)
     page = user.review()
     view = page.browser.view
     on_screen = set(view.page())
@@ -117,8 +117,8 @@ def test_only_what_stood_on_the_screen_counts_as_shown(sit_down, blood):
     assert QApplication.activeModalWidget() is None
 
 
-def test_a_signed_case_is_locked_until_it_is_amended(sit_down, blood):
-    user = sit_down(review=sign(blood))
+def test_a_signed_case_is_locked_until_it_is_amended(open_user, blood):
+    user = open_user(review=sign(blood))
     page = user.review()
     assert "Signed by Reviewer A" in page.heading.signed.text()
     user.press("B")
@@ -132,7 +132,7 @@ def test_a_signed_case_is_locked_until_it_is_amended(sit_down, blood):
     user.press("Return")
     until(lambda: not page.session.state.signature)
     user.press("B")
-    user.look_at_everything()
+    user.view_all_unseen()
     user.press("Return")
     dialog = user.dialog(SignDialog)
     user.type("Reviewer B")
@@ -152,9 +152,9 @@ def test_a_signed_case_is_locked_until_it_is_amended(sit_down, blood):
     assert "amend (One blast was missed)" in history and "relabel (cell " in history
 
 
-def test_letters_typed_ahead_of_the_signing_dialog_change_no_cell(sit_down, tmp_path):
-    user = sit_down(review=(path := make_case(tmp_path / "case", fields=1)))
-    user.look_at_everything()
+def test_letters_typed_ahead_of_the_signing_dialog_change_no_cell(open_user, tmp_path):
+    user = open_user(review=(path := make_case(tmp_path / "case", fields=1)))
+    user.view_all_unseen()
     user.press("Return", "B", "L")
     dialog = user.dialog(SignDialog)
     user.type("Reviewer A")
@@ -166,10 +166,10 @@ def test_letters_typed_ahead_of_the_signing_dialog_change_no_cell(sit_down, tmp_
 
 
 def test_a_change_that_was_not_saved_is_said_before_signing_or_leaving(
-    sit_down, tmp_path, monkeypatch
+    open_user, tmp_path, monkeypatch
 ):
-    user = sit_down(review=make_case(tmp_path / "case", fields=1))
-    user.look_at_everything()
+    user = open_user(review=make_case(tmp_path / "case", fields=1))
+    user.view_all_unseen()
     page = user.review()
 
     def full_disk(case):
@@ -184,8 +184,8 @@ def test_a_change_that_was_not_saved_is_said_before_signing_or_leaving(
     assert "not all was saved. The disk is full." in user.window.worklist.banner.sentence.text()
 
 
-def test_a_report_is_written_though_the_case_is_left_at_once(sit_down, tmp_path):
-    user = sit_down(review=make_case(tmp_path / "case", fields=1))
+def test_a_report_is_written_though_the_case_is_left_at_once(open_user, tmp_path):
+    user = open_user(review=make_case(tmp_path / "case", fields=1))
     user.review()
     user.press("Ctrl+P")
     dialog = user.dialog(QFileDialog)
@@ -196,11 +196,11 @@ def test_a_report_is_written_though_the_case_is_left_at_once(sit_down, tmp_path)
     assert user.window.review is None and report.read_bytes().startswith(b"%PDF")
 
 
-def test_adding_a_cell_and_grading(sit_down, blood):
-    user = sit_down(review=blood)
+def test_adding_a_cell_and_grading(open_user, blood):
+    user = open_user(review=blood)
     page = user.review()
     user.press("Ctrl+N")
-    dialog = user.dialog(AddingDialog)
+    dialog = user.dialog(AddCellDialog)
     until(lambda: dialog.picker.image)
     frame = dialog.picker.frame
     user.press("B")
@@ -221,18 +221,18 @@ def test_adding_a_cell_and_grading(sit_down, blood):
     assert user.focused() is page.browser.view
 
 
-def test_an_added_nucleus_that_cannot_be_measured_is_said_not_to_count(sit_down, tmp_path):
-    user = sit_down(review=make_case(tmp_path / "case", "dna", fields=2))
+def test_an_added_nucleus_that_cannot_be_measured_is_said_not_to_count(open_user, tmp_path):
+    user = open_user(review=make_case(tmp_path / "case", "dna", fields=2))
     user.review()
     user.press("Ctrl+N")
-    dialog = user.dialog(AddingDialog)
+    dialog = user.dialog(AddCellDialog)
     until(lambda: dialog.picker.image)
     user.click(dialog.picker, dialog.picker.frame.center())
     until(lambda: "is added" in dialog.outcome.text())
     assert "not in the histogram" in dialog.outcome.text()
 
 
-def test_brushing_sorting_and_choosing_the_tissue(sit_down, tmp_path):
+def test_brushing_sorting_and_choosing_the_tissue(open_user, tmp_path):
     random = np.random.default_rng(0)
     with CaseWriter.create(path := tmp_path / "dna", case_info("dna")) as writer:
         for number in range(16):
@@ -244,7 +244,7 @@ def test_brushing_sorting_and_choosing_the_tissue(sit_down, tmp_path):
         ]
         ids = store(writer, record("high", 0, 100), high)
         writer.finish("The region was covered.")
-    user = sit_down(review=path)
+    user = open_user(review=path)
     page = user.review()
     view, charts = page.browser.view, page.browser.charts
     assert view.page()[:3] == ids[::-1] and "Suspicious" in page.heading.verdict.text()
@@ -274,13 +274,13 @@ def test_brushing_sorting_and_choosing_the_tissue(sit_down, tmp_path):
     assert "Suspicious" in page.heading.verdict.text()
 
 
-def test_the_worklist(sit_down):
+def test_the_worklist(open_user):
     for slide in ("done", "plain", "flagged", "taken"):
         make_case(cases_folder() / slide, identifiers=Identifiers(slide_id=slide))
     sign(cases_folder() / "done")
     with Review.open(cases_folder() / "flagged", "Reviewer A") as review:
         review.relabel([1], "blast")
-    user = sit_down(worklist=True)
+    user = open_user(worklist=True)
     worklist = user.window.worklist
     slides = [entry.identifiers.slide_id for entry in until(lambda: worklist.cases.entries)]
     assert (slides[0], slides[-1]) == ("flagged", "done")
@@ -298,9 +298,9 @@ def test_the_worklist(sit_down):
         assert review.objects["corrected"].sum() == 1
 
 
-def test_a_case_that_is_being_scanned_grows(sit_down, tmp_path):
+def test_a_case_that_is_being_scanned_grows(open_user, tmp_path):
     with CaseWriter.create(path := tmp_path / "case", case_info()) as writer:
-        user = sit_down(review=path)
+        user = open_user(review=path)
         page = user.review()
         user.press("X", "Down", "Space", "Return")
         until(lambda: "still being scanned" in page.banner.sentence.text())
@@ -308,10 +308,10 @@ def test_a_case_that_is_being_scanned_grows(sit_down, tmp_path):
         until(lambda: page.detail.cell.image)
 
 
-def test_a_damaged_field_is_said_and_its_cells_stay_unseen(sit_down, blood):
+def test_a_damaged_field_is_said_and_its_cells_stay_unseen(open_user, blood):
     for file in (blood / "fields").iterdir():
         file.write_bytes(b"")
-    user = sit_down(review=blood)
+    user = open_user(review=blood)
     page = until(lambda: user.window.review)
     until(lambda: set(page.browser.view.page()) <= page.browser.view.thumbnails.unreadable)
     wait(600)
@@ -319,8 +319,8 @@ def test_a_damaged_field_is_said_and_its_cells_stay_unseen(sit_down, blood):
     assert not Case.open(blood).decisions().shown
 
 
-def test_training_shows_both_models_and_switches_only_when_told(sit_down):
-    user = sit_down(worklist=True)
+def test_training_shows_both_models_and_switches_only_when_told(open_user):
+    user = open_user(worklist=True)
     page = user.window.learning
     user.press("Ctrl+4")
     user.click(page.train)

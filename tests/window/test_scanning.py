@@ -10,6 +10,7 @@ from PyQt6.QtGui import QColor
 from PyQt6.QtWidgets import QFileDialog, QMessageBox
 
 from benchmarks.small_scans import properties, request, stopping_after
+from benchmarks.window_user import SMALL_SCREEN, until, wait
 from smearscan.app.acquire.scan import scan
 from smearscan.app.case.reader import Case
 from smearscan.app.case.worklist import cases_folder, list_cases
@@ -22,7 +23,6 @@ from smearscan.configs.settings import SHIPPED
 from smearscan.drivers.microscope import open_microscope
 from smearscan.simulators import truth
 from tests.store.cases import IDENTIFIERS, make_case
-from tests.window.user import SMALL_SCREEN, until, wait
 
 
 def idle(page):
@@ -40,8 +40,8 @@ def holds_colour(rgb, colour):
 
 
 @pytest.mark.parametrize(("protocol", "profile"), [("blood", "200-cells"), ("dna", "oral")])
-def test_from_start_to_a_signed_report(sit_down, stand, tmp_path, protocol, profile):
-    user = sit_down()
+def test_from_start_to_a_signed_report(open_user, stand, tmp_path, protocol, profile):
+    user = open_user()
     page = user.window.scan
     for words in ("S-17", "P <b>1", "A-9"):
         user.type(words)
@@ -59,14 +59,14 @@ def test_from_start_to_a_signed_report(sit_down, stand, tmp_path, protocol, prof
         counts["accepted"],
         counts["rejected"],
     )
-    assert monitor.accepted.arrivals and not monitor.mosaic.mosaic.filled_um.isEmpty()
+    assert monitor.accepted.items and not monitor.mosaic.mosaic.filled_um.isEmpty()
     assert holds_colour(monitor.canvas.layer.data, theme.ACCEPTED_INK)
     assert [plot.isVisible() for plot in monitor.charts.plots.values()] == [True]
     assert fits(user.window)
 
     user.click(page.controls.buttons["Review"])
     user.keystrokes = 0
-    user.look_at_everything()
+    user.view_all_unseen()
     assert fits(user.window)
     user.press("Return")
     user.dialog(SignDialog)
@@ -89,9 +89,9 @@ def test_from_start_to_a_signed_report(sit_down, stand, tmp_path, protocol, prof
     assert "SIMULATED" in printed and "PRELIMINARY" not in printed
 
 
-def test_setting_up_a_slide(sit_down, stand):
+def test_setting_up_a_slide(open_user, stand):
     make_case(cases_folder() / "earlier")
-    user = sit_down()
+    user = open_user()
     page = user.window.scan
     monitor, form, start = page.monitor, page.form, page.controls.buttons["Start"]
     user.click(start)
@@ -102,7 +102,7 @@ def test_setting_up_a_slide(sit_down, stand):
 
     until(lambda: monitor.meter.value)
     blurred = monitor.meter.value
-    user.click(page.steering.keys["Home"])
+    user.click(page.stage_controls.keys["Home"])
     until(lambda: monitor.meter.value > blurred + 0.1)
     x_um, y_um, z_um = idle(page).position()
     user.click(monitor)
@@ -119,19 +119,19 @@ def test_setting_up_a_slide(sit_down, stand):
     before = idle(page).position()
     user.click(page.instruments.load)
     assert idle(page).position() == pytest.approx((0, 0, -500), abs=3)
-    assert "oil" in page.banner.sentence.text() and not page.steering.isEnabled()
+    assert "oil" in page.banner.sentence.text() and not page.stage_controls.isEnabled()
     user.click(page.banner.remedy)
     assert idle(page).position() == pytest.approx(before, abs=3)
 
     user.click(page.instruments.calibrate)
     dialog = user.dialog(CalibrationDialog)
-    user.click(dialog.steering.keys["Left"])
+    user.click(dialog.stage_controls.keys["Left"])
     assert idle(page).position()[0] == pytest.approx(before[0] - 122.4, abs=3)
     dialog.reject()
 
 
-def test_closing_with_the_stage_lowered_offers_to_raise_it(sit_down, stand):
-    user = sit_down()
+def test_closing_with_the_stage_lowered_offers_to_raise_it(open_user, stand):
+    user = open_user()
     page = user.window.scan
     microscope = idle(page)
     before, known = microscope.position(), truth.of(microscope.core)
@@ -143,7 +143,7 @@ def test_closing_with_the_stage_lowered_offers_to_raise_it(sit_down, stand):
     assert known.position_um() == pytest.approx(before, abs=3)
 
 
-def test_the_slide_after_a_resumed_one_gets_the_present_calibration(sit_down, tmp_path):
+def test_the_slide_after_a_resumed_one_gets_the_present_calibration(open_user, tmp_path):
     asked = request(tmp_path / "case")
     instrument = load_instrument("demo", "dna")
     old = Calibration(shape=(384, 480), configured_pixel_um=0.18, glare=0.01)
@@ -151,7 +151,7 @@ def test_the_slide_after_a_resumed_one_gets_the_present_calibration(sit_down, tm
     listen, control = stopping_after(1)
     assert not Case.open(scan(asked, listen, control)).finished
     save_calibration(instrument, old.model_copy(update={"glare": 0.02}))
-    user = sit_down(resume=asked.out)
+    user = open_user(resume=asked.out)
     page = user.window.scan
     until(lambda: not page.run.active)
     assert page.station.microscope.calibration.glare == 0.01
@@ -170,10 +170,10 @@ def answer(user, title):
     QTimer.singleShot(0, press)
 
 
-def test_pausing_stopping_and_closing_lose_nothing(sit_down):
+def test_pausing_stopping_and_closing_lose_nothing(open_user):
     real, ids = {"Clock": "real"}, IDENTIFIERS
     asked = request(cases_folder() / "case", simulator=real, fields=9, identifiers=ids)
-    user = sit_down(request=asked)
+    user = open_user(request=asked)
     page = user.window.scan
     buttons = page.controls.buttons
     user.click(buttons["Pause"])
@@ -191,7 +191,7 @@ def test_pausing_stopping_and_closing_lose_nothing(sit_down):
     assert user.window.close()
     assert [entry.status for entry in list_cases(cases_folder())] == ["interrupted"]
 
-    user = sit_down(worklist=True)
+    user = open_user(worklist=True)
     until(user.window.worklist.resume.isVisible)
     user.click(user.window.worklist.resume)
     page = user.window.scan
@@ -213,8 +213,8 @@ def test_pausing_stopping_and_closing_lose_nothing(sit_down):
     assert "not this case's" in page.banner.sentence.text()
 
 
-def test_a_fault_is_a_sentence_and_the_scan_goes_on(sit_down, tmp_path):
-    user = sit_down(request=request(tmp_path / "case", fields=4))
+def test_a_fault_is_a_sentence_and_the_scan_goes_on(open_user, tmp_path):
+    user = open_user(request=request(tmp_path / "case", fields=4))
     page = user.window.scan
     user.click(page.controls.buttons["Pause"])
     until(lambda: (tmp_path / "case").exists())
@@ -227,9 +227,9 @@ def test_a_fault_is_a_sentence_and_the_scan_goes_on(sit_down, tmp_path):
     assert page.run.phase == "finished" and not page.banner.isVisible()
 
 
-def test_a_microscope_in_use_is_said_and_can_be_tried_again(sit_down, stand):
+def test_a_microscope_in_use_is_said_and_can_be_tried_again(open_user, stand):
     with open_microscope(load_instrument("stand", "blood")):
-        user = sit_down()
+        user = open_user()
         page = user.window.scan
         until(page.banner.isVisible)
         assert "in use" in page.banner.sentence.text()
@@ -237,9 +237,9 @@ def test_a_microscope_in_use_is_said_and_can_be_tried_again(sit_down, stand):
     assert idle(page).instrument.name == "stand"
 
 
-def test_a_slide_moved_by_hand(sit_down, tmp_path):
+def test_a_slide_moved_by_hand(open_user, tmp_path):
     asked = request(tmp_path / "case", "blood", instrument="olympus-cx43-manual-sim", region=None)
-    user = sit_down(request=asked.model_copy(update={"fields": 2}))
+    user = open_user(request=asked.model_copy(update={"fields": 2}))
     page = user.window.scan
     monitor = page.monitor
     until(monitor.advice.text)
@@ -249,12 +249,12 @@ def test_a_slide_moved_by_hand(sit_down, tmp_path):
     assert monitor.captured.image is not None and monitor.meter.value > 0.5
 
 
-def test_the_daily_check(sit_down, stand):
+def test_the_daily_check(open_user, stand):
     small = "".join(
         f'"{key}" = "{value}"\n' for key, value in properties(Width=240, Height=192).items()
     )
     stand.write_text(f"cfg = '{SHIPPED / 'instruments/demo-dna.cfg'}'\n[properties]\n{small}")
-    user = sit_down()
+    user = open_user()
     page = user.window.scan
     user.click(page.form.protocol.buttons["dna"])
     idle(page)

@@ -6,7 +6,7 @@ from PyQt6.QtWidgets import QFrame, QScrollArea, QWidget
 
 from smearscan.app.exports.charts import charts_of
 from smearscan.app.window.charts.plot import Plot, Ranges
-from smearscan.app.window.widgets import column, sure
+from smearscan.app.window.widgets import column, not_none
 from smearscan.pipelines.panels import Shares
 from smearscan.pipelines.result import Result
 
@@ -25,7 +25,7 @@ class ResultCharts(QScrollArea):
         self.setWidgetResizable(True)
         self.setFrameShape(QFrame.Shape.NoFrame)
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        for widget in (self, sure(self.viewport()), sheet):
+        for widget in (self, not_none(self.viewport()), sheet):
             widget.setProperty("role", "clear")
 
     def show_result(self, result: Result, table: pd.DataFrame | None = None) -> None:

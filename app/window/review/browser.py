@@ -8,12 +8,12 @@ from PyQt6.QtWidgets import QWidget
 from smearscan.app.window.charts.plot import Ranges
 from smearscan.app.window.charts.result import ResultCharts
 from smearscan.app.window.graphics import draw_scale_bar
-from smearscan.app.window.picture_view import Drawing
+from smearscan.app.window.picture_view import PaintedWidget
 from smearscan.app.window.review.gallery import GalleryView
-from smearscan.app.window.review.gallery_list import GalleryList, Line
-from smearscan.app.window.review.selection import among
-from smearscan.app.window.review.session import Session
-from smearscan.app.window.widgets import button, column, combo, row, sure, text
+from smearscan.app.window.review.gallery_list import GalleryList, GalleryRow
+from smearscan.app.window.review.selection import is_in
+from smearscan.app.window.review.session import ReviewSession
+from smearscan.app.window.widgets import button, column, combo, not_none, row, text
 from smearscan.app.window.wording import title_and_unit
 from smearscan.pipelines.protocol import Gallery
 
@@ -23,7 +23,7 @@ BRUSHED = "brushed"
 class Browser(QWidget):
     """It holds the gallery. The page places `names` and `charts`, which steer it."""
 
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: ReviewSession) -> None:
         super().__init__()
         self._session = session
         self.view, self.names, self.charts = GalleryView(session), GalleryList(), ResultCharts()
@@ -65,14 +65,14 @@ class Browser(QWidget):
             self._gather()
             self.open(BRUSHED if ranges else self.key)
 
-    def to_unseen(self) -> None:
+    def show_next_unseen(self) -> None:
         """The most urgent page that holds a cell not yet shown."""
         unseen = self._session.unseen()
         for key in (self.key, *self.galleries):
-            if among(self.galleries[key].ids, unseen).any():
+            if is_in(self.galleries[key].ids, unseen).any():
                 if key != self.key:
                     self.open(key)
-                self.view.go(int(np.argmax(among(self.view.tiles.ids, unseen))), to_top=True)
+                self.view.go(int(np.argmax(is_in(self.view.tiles.ids, unseen))), to_top=True)
                 return
 
     def _gather(self) -> None:
@@ -94,11 +94,11 @@ class Browser(QWidget):
         shortcuts = {label.name: label.key for label in state.settings.labels}
         unseen = state.unseen[: 0 if state.locked else None]
         lines = [
-            Line(
+            GalleryRow(
                 key,
                 each.title,
                 len(each.ids),
-                bool(among(each.ids, unseen).any()),
+                bool(is_in(each.ids, unseen).any()),
                 shortcuts.get(key, ""),
             )
             for key, each in self.galleries.items()
@@ -110,10 +110,10 @@ class Browser(QWidget):
         for name in self._session.state.main_columns:
             for falling, way in ((True, "highest"), (False, "lowest")):
                 self.order.addItem(f"{title_and_unit(name)[0]}, {way} first", (name, falling))
-        sure(self.order.view()).setMinimumWidth(260)
+        not_none(self.order.view()).setMinimumWidth(260)
 
 
-class _ScaleBar(Drawing):
+class _ScaleBar(PaintedWidget):
     def __init__(self, view: GalleryView) -> None:
         super().__init__(26)
         self.setMaximumHeight(26)

@@ -16,22 +16,22 @@ from smearscan.app.io.logs import sentence_for
 from smearscan.app.window.graphics import draw_scale_bar, painting, resized, to_qimage
 from smearscan.app.window.micrographs import draw_outline, draw_ring, middle_px, square_around
 from smearscan.app.window.picture_view import PictureView
-from smearscan.app.window.review.session import Session
-from smearscan.app.window.review.state import State
+from smearscan.app.window.review.session import ReviewSession
+from smearscan.app.window.review.state import ReviewState
 from smearscan.app.window.widgets import button, column, panel, row, scrolling, text
-from smearscan.app.window.wording import REASONS, spoken, title_and_unit
+from smearscan.app.window.wording import REASONS, display_name, title_and_unit
 from smearscan.pipelines.field import RejectReason
 
 FIELD_PX = 400
-Asked = tuple[int, RejectReason, bool, int]
+DetailRequest = tuple[int, RejectReason, bool, int]
 """An object, why it is rejected, whether it is outlined, and the size of its picture."""
 
 
 class Detail(QWidget):
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: ReviewSession) -> None:
         super().__init__()
         self._session, self._reading = session, False
-        self._wanted: Asked | None = None
+        self._wanted: DetailRequest | None = None
         self.object_id: int | None = None
         self.cell, self.field = PictureView(190, "No cell is selected."), PictureView(100)
         self.title, self._origin = text(role="heading"), text(role="quiet", wrap=True)
@@ -57,7 +57,7 @@ class Detail(QWidget):
                 label.clear()
             self._show(None, None)
             return
-        self.title.setText(spoken(state.call(object_id)))
+        self.title.setText(display_name(state.call(object_id)))
         self._origin.setText(f"Cell {object_id}, {_origin(state, object_id)}")
         measurements = _measurements(state, object_id)
         self.names.setText("\n".join(measurements))
@@ -80,14 +80,14 @@ class Detail(QWidget):
             job = partial(_pictures, asked, side_um)
             self._session.read(job, partial(self._arrived, asked), partial(self._failed, asked))
 
-    def _arrived(self, asked: Asked, pictures: tuple[QImage | None, QImage | None]) -> None:
+    def _arrived(self, asked: DetailRequest, pictures: tuple[QImage | None, QImage | None]) -> None:
         self._reading = False
         if asked == self._wanted:
             self._show(*pictures)
         else:
             self._read()
 
-    def _failed(self, asked: Asked, error: BaseException) -> None:
+    def _failed(self, asked: DetailRequest, error: BaseException) -> None:
         self._session.failed.emit(sentence_for(error))
         self._arrived(asked, (None, None))
 
@@ -96,17 +96,19 @@ class Detail(QWidget):
         self.field.set_image(field)
 
 
-def _origin(state: State, object_id: int) -> str:
+def _origin(state: ReviewState, object_id: int) -> str:
     value = partial(state.value, object_id)
     if value("added"):
         return "added in review"
-    call = REASONS.get(value("machine_reject_reason")) or spoken(value("machine_label")).lower()
+    call = (
+        REASONS.get(value("machine_reject_reason")) or display_name(value("machine_label")).lower()
+    )
     if call != state.call(object_id).rstrip("?"):
         return f"was {call}"
     return "confirmed" if value("corrected") else "the machine's call"
 
 
-def _measurements(state: State, object_id: int) -> dict[str, str]:
+def _measurements(state: ReviewState, object_id: int) -> dict[str, str]:
     found = {}
     features = (name for name in state.table.columns if name not in COLUMNS)
     for name in dict.fromkeys([*state.main_columns, *features]):
@@ -118,7 +120,7 @@ def _measurements(state: State, object_id: int) -> dict[str, str]:
     return found
 
 
-def _pictures(asked: Asked, least_um: float, case: Case) -> tuple[QImage, QImage]:
+def _pictures(asked: DetailRequest, least_um: float, case: Case) -> tuple[QImage, QImage]:
     object_id, reason, outlined, side_px = asked
     finding, crop = replace(case.finding(object_id), reject_reason=reason), case.crop(object_id)
     middle, rgb = middle_px(finding), to_rgb8(crop.pixels, crop.white_level)

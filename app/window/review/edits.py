@@ -9,8 +9,8 @@ from PyQt6.QtWidgets import QMenu, QPushButton, QWidget
 
 from smearscan.app.case.review import Review
 from smearscan.app.window.review.browser import Browser
-from smearscan.app.window.review.session import Session
-from smearscan.app.window.widgets import Action, button, row, sure
+from smearscan.app.window.review.session import ReviewSession
+from smearscan.app.window.widgets import Action, button, not_none, row
 from smearscan.app.window.wording import REASONS
 from smearscan.pipelines.protocol import Gallery
 
@@ -19,10 +19,10 @@ REJECT_KEYS = {"artefact": ("X", "Del"), "overlapping": ("V",), "defocused": ("F
 REFERENCE = "reference"
 
 
-class Editing(QWidget):
+class EditBar(QWidget):
     """The row of buttons under the gallery. Its keys work anywhere on `page`."""
 
-    def __init__(self, session: Session, browser: Browser, page: QWidget) -> None:
+    def __init__(self, session: ReviewSession, browser: Browser, page: QWidget) -> None:
         super().__init__()
         self._session, self._browser, self._page = session, browser, page
         self._taken: set[str] = set()
@@ -90,7 +90,7 @@ class Editing(QWidget):
         names = self._browser.names
         gallery = self._browser.galleries.get(names.key_at(on_screen))
         change = _change_for(gallery) if gallery else None
-        names.aim(sure(gallery).key if change else "")
+        names.aim(not_none(gallery).key if change else "")
         return change
 
     def _drop(self, on_screen: QPoint) -> None:

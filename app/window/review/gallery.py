@@ -5,10 +5,10 @@ from PyQt6.QtGui import QCursor, QKeyEvent, QKeySequence, QMouseEvent, QPixmap, 
 from PyQt6.QtWidgets import QAbstractItemView, QApplication, QHeaderView, QTableView
 
 from smearscan.app.window.review.selection import Selection
-from smearscan.app.window.review.session import Session
+from smearscan.app.window.review.session import ReviewSession
 from smearscan.app.window.review.thumbnails import Thumbnails
 from smearscan.app.window.review.tiles import CAPTION_PX, PADDING_PX, TileDelegate, TileModel
-from smearscan.app.window.widgets import sure
+from smearscan.app.window.widgets import not_none
 from smearscan.pipelines.protocol import Ids
 
 DWELL_MS = 200
@@ -23,7 +23,7 @@ class GalleryView(QTableView):
     dropped = pyqtSignal(QPoint)
     """Like `dragging`, it gives a place on the screen."""
 
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: ReviewSession) -> None:
         super().__init__()
         self.selection, self.thumbnails = Selection(), Thumbnails(session)
         self.tiles, self._session = TileModel(session), session
@@ -31,8 +31,8 @@ class GalleryView(QTableView):
         self._zoom, self._on_screen = 0, set[int]()
         self._pressed: QPoint | None = None
         self._dragged = False
-        self._canvas, self._bar = sure(self.viewport()), sure(self.verticalScrollBar())
-        self._headers = sure(self.horizontalHeader()), sure(self.verticalHeader())
+        self._canvas, self._bar = not_none(self.viewport()), not_none(self.verticalScrollBar())
+        self._headers = not_none(self.horizontalHeader()), not_none(self.verticalHeader())
         self._set_up()
         self._timer = QTimer(self)
         self._timer.timeout.connect(self._note_shown)
@@ -68,7 +68,7 @@ class GalleryView(QTableView):
         """The selection, for a change. The cursor moves on."""
         chosen = self.selection.chosen
         self._delegate.changing.update(chosen)
-        self.selection.pass_on()
+        self.selection.advance()
         self._selection_moved()
         return chosen
 
@@ -77,7 +77,7 @@ class GalleryView(QTableView):
         self._fit()
 
     def keyPressEvent(self, event: QKeyEvent | None) -> None:
-        event, columns, key = sure(event), self.tiles.columns, Qt.Key
+        event, columns, key = not_none(event), self.tiles.columns, Qt.Key
         page, everything = columns * self.page_rows, len(self.tiles.ids)
         steps: dict[int, int] = {key.Key_Left: -1, key.Key_Right: 1}
         steps |= {key.Key_Up: -columns, key.Key_Down: columns}
@@ -93,7 +93,7 @@ class GalleryView(QTableView):
             event.ignore()
 
     def mousePressEvent(self, event: QMouseEvent | None) -> None:
-        event = sure(event)
+        event = not_none(event)
         if (place := self._place_at(event)) is None:
             return
         if Modifier.ControlModifier in event.modifiers():
@@ -114,20 +114,20 @@ class GalleryView(QTableView):
     def mouseMoveEvent(self, event: QMouseEvent | None) -> None:
         if self._pressed is None:
             return
-        distance = (sure(event).position().toPoint() - self._pressed).manhattanLength()
+        distance = (not_none(event).position().toPoint() - self._pressed).manhattanLength()
         if not self._dragged and distance > QApplication.startDragDistance():
             self._dragged = True
             if picture := self.thumbnails.get(self.selection.current or 0):
                 self._canvas.setCursor(QCursor(QPixmap.fromImage(picture.scaled(40, 40)), 0, 0))
         if self._dragged:
-            self.dragging.emit(sure(event).globalPosition().toPoint())
+            self.dragging.emit(not_none(event).globalPosition().toPoint())
 
     def mouseReleaseEvent(self, event: QMouseEvent | None) -> None:
         pressed, dragged, self._pressed, self._dragged = self._pressed, self._dragged, None, False
         if dragged:
             self._canvas.unsetCursor()
-            self.dropped.emit(sure(event).globalPosition().toPoint())
-        elif pressed is not None and (place := self._place_at(sure(event))) is not None:
+            self.dropped.emit(not_none(event).globalPosition().toPoint())
+        elif pressed is not None and (place := self._place_at(not_none(event))) is not None:
             self.go(place)
 
     def resizeEvent(self, event: QResizeEvent | None) -> None:
@@ -148,12 +148,12 @@ class GalleryView(QTableView):
         self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOn)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.setMinimumSize(330, 260)
-        self._session.changed.connect(self._undim)
-        self._session.failed.connect(self._undim)
+        self._session.changed.connect(self._clear_pending)
+        self._session.failed.connect(self._clear_pending)
         self._bar.valueChanged.connect(self._fetch)
         self.thumbnails.arrived.connect(self._canvas.update)
 
-    def _undim(self) -> None:
+    def _clear_pending(self) -> None:
         if self._delegate.changing and not self._session.busy:
             self._delegate.changing.clear()
             self._canvas.update()
@@ -190,7 +190,7 @@ class GalleryView(QTableView):
         self.thumbnails.want(self.page(2), round(self.side_px * self.devicePixelRatioF()))
 
     def _note_shown(self) -> None:
-        covered = QApplication.activeModalWidget() or sure(self.window()).isMinimized()
+        covered = QApplication.activeModalWidget() or not_none(self.window()).isMinimized()
         page = self.page() if self.isVisible() and not covered else []
         before = self._on_screen
         self._on_screen = {key for key in page if self.thumbnails.get(key) is not None}

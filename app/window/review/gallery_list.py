@@ -8,13 +8,13 @@ from PyQt6.QtWidgets import QListWidget, QStyledItemDelegate, QStyleOptionViewIt
 
 from smearscan.app.window import theme
 from smearscan.app.window.graphics import LEFT, RIGHT, pen, set_font, write
-from smearscan.app.window.widgets import sure
+from smearscan.app.window.widgets import not_none
 
 ROW_PX = 21
 
 
 @dataclass(frozen=True)
-class Line:
+class GalleryRow:
     key: str
     title: str
     count: int
@@ -27,7 +27,7 @@ class GalleryList(QListWidget):
 
     def __init__(self) -> None:
         super().__init__()
-        self.lines: list[Line] = []
+        self.lines: list[GalleryRow] = []
         self.current = self.target = ""
         self.setItemDelegate(_LineDelegate(self))
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
@@ -38,7 +38,7 @@ class GalleryList(QListWidget):
     def sizeHint(self) -> QSize:
         return QSize(200, ROW_PX * len(self.lines))
 
-    def show_lines(self, lines: list[Line], current: str) -> None:
+    def show_lines(self, lines: list[GalleryRow], current: str) -> None:
         self.lines, moved, self.current = lines, current != self.current, current
         if len(lines) != self.count():
             self.clear()
@@ -46,17 +46,17 @@ class GalleryList(QListWidget):
             self.updateGeometry()
         if moved:
             self.scrollToItem(self.item([line.key for line in lines].index(current)))
-        sure(self.viewport()).update()
+        not_none(self.viewport()).update()
 
     def key_at(self, on_screen: QPoint) -> str:
-        viewport = sure(self.viewport())
+        viewport = not_none(self.viewport())
         point = viewport.mapFromGlobal(on_screen)
         index = self.indexAt(point)
         return self.lines[index.row()].key if index.isValid() and point in viewport.rect() else ""
 
     def aim(self, key: str) -> None:
         self.target = key
-        sure(self.viewport()).update()
+        not_none(self.viewport()).update()
 
 
 class _LineDelegate(QStyledItemDelegate):
@@ -70,7 +70,7 @@ class _LineDelegate(QStyledItemDelegate):
     def paint(
         self, painter: QPainter | None, option: QStyleOptionViewItem, index: QModelIndex
     ) -> None:
-        painter, line, box = sure(painter), self._owner.lines[index.row()], QRectF(option.rect)
+        painter, line, box = not_none(painter), self._owner.lines[index.row()], QRectF(option.rect)
         painter.save()
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         painter.setPen(Qt.PenStyle.NoPen)

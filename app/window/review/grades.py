@@ -9,14 +9,14 @@ from PyQt6.QtWidgets import QComboBox, QFormLayout, QGraphicsScene, QGraphicsVie
 from smearscan.app.case.reader import Case
 from smearscan.app.window.dialog import Dialog
 from smearscan.app.window.graphics import draw_scale_bar, to_qimage
-from smearscan.app.window.review.session import Session
-from smearscan.app.window.widgets import button, column, combo, panel, row, shortcut, sure, text
+from smearscan.app.window.review.session import ReviewSession
+from smearscan.app.window.widgets import button, column, combo, not_none, panel, row, shortcut, text
 
 FIELDS, ACROSS, GAP_PX = 12, 4, 8
 HINT = "The fields fittest for counting. Move by dragging or the arrows; zoom by the wheel, + or −."
 
 
-class Overview(QGraphicsView):
+class FieldGridView(QGraphicsView):
     def __init__(self) -> None:
         super().__init__()
         self.fields = QGraphicsScene(self)
@@ -34,7 +34,7 @@ class Overview(QGraphicsView):
         sizes = [picture.size() * zoom for (picture, _), zoom in zip(pictures, zooms, strict=True)]
         step = reduce(QSize.expandedTo, sizes, QSize(0, 0)) + QSize(GAP_PX, GAP_PX)
         for place, ((picture, _), zoom) in enumerate(zip(pictures, zooms, strict=True)):
-            item = sure(self.fields.addPixmap(QPixmap.fromImage(picture)))
+            item = not_none(self.fields.addPixmap(QPixmap.fromImage(picture)))
             item.setTransformationMode(Qt.TransformationMode.SmoothTransformation)
             down, across = divmod(place, ACROSS)
             item.setPos(across * step.width(), down * step.height())
@@ -46,18 +46,18 @@ class Overview(QGraphicsView):
             self.scale(factor, factor)
 
     def drawForeground(self, painter: QPainter | None, rect: QRectF) -> None:
-        painter, px_per_um = sure(painter), self._px_per_um * self.transform().m11()
+        painter, px_per_um = not_none(painter), self._px_per_um * self.transform().m11()
         painter.resetTransform()
-        draw_scale_bar(painter, QRectF(sure(self.viewport()).rect()), px_per_um)
+        draw_scale_bar(painter, QRectF(not_none(self.viewport()).rect()), px_per_um)
 
     def wheelEvent(self, event: QWheelEvent | None) -> None:
-        self.zoom(1.0015 ** sure(event).angleDelta().y())
+        self.zoom(1.0015 ** not_none(event).angleDelta().y())
 
 
 class GradingDialog(Dialog):
-    def __init__(self, session: Session, parent: QWidget) -> None:
+    def __init__(self, session: ReviewSession, parent: QWidget) -> None:
         super().__init__("Grade from the overview", parent)
-        self._session, self.overview = session, Overview()
+        self._session, self.overview = session, FieldGridView()
         self.grades: dict[str, QComboBox] = {}
         form = QFormLayout()
         form.setRowWrapPolicy(QFormLayout.RowWrapPolicy.WrapAllRows)
@@ -79,11 +79,11 @@ class GradingDialog(Dialog):
         self.overview.setFocus()
         self.fill_window()
         self._show_grades()
-        session.read(_fittest_fields, self._loaded, self.refuse)
+        session.read(_best_fields, self._loaded, self.show_error)
 
-    def refuse(self, error: BaseException) -> None:
-        super().refuse(error)
-        if not self.over:
+    def show_error(self, error: BaseException) -> None:
+        super().show_error(error)
+        if not self.closed:
             self._show_grades()
 
     def _show_grades(self) -> None:
@@ -91,15 +91,15 @@ class GradingDialog(Dialog):
             box.setCurrentIndex(max(0, box.findText(self._session.state.grades.get(name, ""))))
 
     def _loaded(self, pictures: list[tuple[QImage, float]]) -> None:
-        if not self.over:
+        if not self.closed:
             self.overview.show_fields(pictures)
 
     def _grade(self, name: str, index: int) -> None:
         value = self.grades[name].itemData(index)
-        self._session.edit(lambda review: review.set_grade(name, value), on_error=self.refuse)
+        self._session.edit(lambda review: review.set_grade(name, value), on_error=self.show_error)
 
 
-def _fittest_fields(case: Case) -> list[tuple[QImage, float]]:
+def _best_fields(case: Case) -> list[tuple[QImage, float]]:
     fields = {key: record for key, record in case.fields().items() if record.kind == "field"}
 
     def fitness(key: int) -> tuple[bool, float]:

@@ -6,16 +6,16 @@ from PyQt6.QtWidgets import QWidget
 
 from smearscan.app.case.text import time_text, verdict_text
 from smearscan.app.window import theme
-from smearscan.app.window.review.session import Session
-from smearscan.app.window.widgets import column, row, tell, text
-from smearscan.app.window.wording import counted, identity, spoken
+from smearscan.app.window.review.session import ReviewSession
+from smearscan.app.window.widgets import column, row, set_message, text
+from smearscan.app.window.wording import count_text, display_name, identity
 
 LINES = 2
 """Always this many, so that the gallery does not jump when the result changes."""
 
 
 class Heading(QWidget):
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: ReviewSession) -> None:
         super().__init__()
         self._session, info = session, session.state.info
         self.verdict, self.reasons = text(role="title"), text(role="quiet", wrap=True)
@@ -36,18 +36,18 @@ class Heading(QWidget):
     def _show_state(self) -> None:
         state = self._session.state
         result, signature = state.result, state.signature
-        verdict = spoken(verdict_text(result)) if result.verdict else "No verdict"
+        verdict = display_name(verdict_text(result)) if result.verdict else "No verdict"
         if verdict != self.verdict.text():
             colour = theme.VERDICTS.get(result.verdict or "", theme.TEXT)
             self.verdict.setText(verdict)
             self.verdict.setStyleSheet(f"color: {colour}")
         failed = sum(not check.passed for check in result.checks)
-        tell(self._failed, f"{counted(failed, 'quality check')} failed" if failed else "")
+        set_message(self._failed, f"{count_text(failed, 'quality check')} failed" if failed else "")
         note = "This case is read-only here." if state.read_only else ""
         if signature:
             when = f"{time_text(signature.time)}, version {signature.version}"
             note = f"Signed by {signature.name} on {when}: {signature.conclusion}"
-        tell(self.signed, note)
+        set_message(self.signed, note)
         self._show_reasons()
 
     def _show_reasons(self) -> None:

@@ -15,8 +15,17 @@ from smearscan.app.window.dialog import Dialog
 from smearscan.app.window.graphics import fitted, pen
 from smearscan.app.window.micrographs import field_picture
 from smearscan.app.window.picture_view import PictureView
-from smearscan.app.window.review.session import Session
-from smearscan.app.window.widgets import button, column, combo, row, shortcut, sure, tell, text
+from smearscan.app.window.review.session import ReviewSession
+from smearscan.app.window.widgets import (
+    button,
+    column,
+    combo,
+    not_none,
+    row,
+    set_message,
+    shortcut,
+    text,
+)
 from smearscan.configs.errors import UserError
 from smearscan.pipelines.field import Finding, Image
 
@@ -47,10 +56,10 @@ class FieldPicker(PictureView):
         return fitted(QSizeF(self.image.size()), QRectF(self.rect())) if self.image else QRectF()
 
     def mousePressEvent(self, event: QMouseEvent | None) -> None:
-        self._pick(sure(event).position())
+        self._pick(not_none(event).position())
 
     def keyPressEvent(self, event: QKeyEvent | None) -> None:
-        event = sure(event)
+        event = not_none(event)
         if event.key() in _ARROWS:
             step = 3 if Qt.KeyboardModifier.ShiftModifier in event.modifiers() else 18
             aim = (self._aim or self.frame.center()) + _ARROWS[event.key()] * step
@@ -65,7 +74,7 @@ class FieldPicker(PictureView):
         super().draw(painter, box)
         painter.setPen(pen("#000000", 2))
         for way in _ARROWS.values() if self._aim else ():
-            painter.drawLine(QLineF(sure(self._aim) + way * 5, sure(self._aim) + way * 18))
+            painter.drawLine(QLineF(not_none(self._aim) + way * 5, not_none(self._aim) + way * 18))
 
     def _pick(self, point: QPointF) -> None:
         if (frame := self.frame).contains(point):
@@ -73,8 +82,8 @@ class FieldPicker(PictureView):
             self.picked.emit(QPointF(inside.x() / frame.width(), inside.y() / frame.height()))
 
 
-class AddingDialog(Dialog):
-    def __init__(self, session: Session, field_id: int, parent: QWidget) -> None:
+class AddCellDialog(Dialog):
+    def __init__(self, session: ReviewSession, field_id: int, parent: QWidget) -> None:
         super().__init__("Add a missed cell", parent)
         self._session, self._fields = session, list[int]()
         self.field_id = field_id
@@ -102,10 +111,10 @@ class AddingDialog(Dialog):
             self._load(self._fields[(self._fields.index(self.field_id) + way) % len(self._fields)])
 
     def _load(self, field_id: int) -> None:
-        self._session.edit(partial(_outlined, field_id=field_id), self._loaded, self.refuse)
+        self._session.edit(partial(_outlined, field_id=field_id), self._loaded, self.show_error)
 
     def _loaded(self, loaded: tuple[int, list[int], QImage]) -> None:
-        if not self.over:
+        if not self.closed:
             self.field_id, self._fields, picture = loaded
             self.picker.set_image(picture)
             self._place.setText(
@@ -120,11 +129,11 @@ class AddingDialog(Dialog):
             x_px, y_px = share.x() * record.width_px - 0.5, share.y() * record.height_px - 0.5
             return review.add_object(field_id, x_px, y_px, label)
 
-        tell(self.problem, "")
-        self._session.edit(add, self._added, self.refuse)
+        set_message(self.problem, "")
+        self._session.edit(add, self._added, self.show_error)
 
     def _added(self, object_id: int) -> None:
-        if not self.over:
+        if not self.closed:
             state = self._session.state
             outcome = f"now counts as {state.call(object_id)}"
             if (plot := state.result.histogram) and isnan(state.value(object_id, plot.x.column)):

@@ -10,13 +10,13 @@ from smearscan.app.io.logs import sentence_for
 from smearscan.app.window.banner import Banner
 from smearscan.app.window.review.browser import Browser
 from smearscan.app.window.review.detail import Detail
-from smearscan.app.window.review.edits import Editing
+from smearscan.app.window.review.edits import EditBar
 from smearscan.app.window.review.grades import GradingDialog
 from smearscan.app.window.review.heading import Heading
-from smearscan.app.window.review.missed_cell import AddingDialog
+from smearscan.app.window.review.missed_cell import AddCellDialog
 from smearscan.app.window.review.record import RecordDialog
-from smearscan.app.window.review.report import Reporting
-from smearscan.app.window.review.session import Session
+from smearscan.app.window.review.report import ReportSaver
+from smearscan.app.window.review.session import ReviewSession
 from smearscan.app.window.review.signoff import AmendDialog, SignDialog
 from smearscan.app.window.widgets import (
     button,
@@ -28,7 +28,7 @@ from smearscan.app.window.widgets import (
     shortcut,
     text,
 )
-from smearscan.app.window.wording import spoken
+from smearscan.app.window.wording import display_name
 from smearscan.pipelines.registry import profile_names
 
 UNSEEN = "Before signing, look at every deciding or unsure cell. Space brings the next page."
@@ -38,15 +38,15 @@ class ReviewPage(QWidget):
     going_to_cell = pyqtSignal(object, int)
     signed_by = pyqtSignal(str)
 
-    def __init__(self, session: Session, signer: str) -> None:
+    def __init__(self, session: ReviewSession, signer: str) -> None:
         super().__init__()
         self.session, self.signer = session, signer
         self.banner, self.heading = Banner(), Heading(session)
         self.browser, self.detail = Browser(session), Detail(session)
-        self.editing = Editing(session, self.browser, self)
-        self.reporting = Reporting(session, self.banner)
+        self.editing = EditBar(session, self.browser, self)
+        self.reporting = ReportSaver(session, self.banner)
         self.buttons = {
-            "Space": button("", self.browser.to_unseen, "primary"),
+            "Space": button("", self.browser.show_next_unseen, "primary"),
             "Return": button("", self._sign_or_amend),
             "Ctrl+P": button(
                 "Report…", self.reporting.ask, tip="Save the report as a PDF (Ctrl+P)"
@@ -60,7 +60,7 @@ class ReviewPage(QWidget):
         }
         self.profile = combo(10)
         self._arrange()
-        self._take_keys()
+        self._bind_keys()
         self.setFocusProxy(self.browser.view)
         self.profile.activated.connect(self._choose_profile)
         self.browser.view.selected.connect(self._show_selected)
@@ -73,7 +73,7 @@ class ReviewPage(QWidget):
         buttons, state = self.buttons, self.session.state
         self.profile.setPlaceholderText("Choose…")
         for name in sorted(profile_names(state.info.recipe.protocol)):
-            self.profile.addItem(spoken(name), name)
+            self.profile.addItem(display_name(name), name)
         profile = row(text(state.settings.profile_title), (self.profile, 1))
         left = card((self.browser.names, 0), (self.browser.charts, 1), profile, gap=6)
         left.setFixedWidth(310)
@@ -90,7 +90,7 @@ class ReviewPage(QWidget):
         buttons["Ctrl+R"].setVisible(bool(state.settings.grades))
         buttons["Ctrl+G"].setVisible(state.info.source == "scan")
 
-    def _take_keys(self) -> None:
+    def _bind_keys(self) -> None:
         browser, view = self.browser, self.browser.view
         for keys in self.buttons:
             # On a button or a list that has the keyboard, Space and Enter keep their usual meaning.
@@ -132,7 +132,7 @@ class ReviewPage(QWidget):
         self.profile.setEnabled(not state.locked)
         name = state.info.recipe.profile_name
         if name and self.profile.findData(name) < 0:
-            self.profile.addItem(spoken(name), name)
+            self.profile.addItem(display_name(name), name)
         self.profile.setCurrentIndex(self.profile.findData(name) if name else -1)
 
     def _choose_profile(self) -> None:
@@ -161,7 +161,7 @@ class ReviewPage(QWidget):
             self.banner.notice("The slide is still being scanned. Sign once the scan has ended.")
         elif len(state.unseen):
             self.banner.notice(UNSEEN)
-            self.browser.to_unseen()
+            self.browser.show_next_unseen()
         else:
             dialog = SignDialog(self.session, self.signer, self)
             dialog.signed_by.connect(self.signed_by)
@@ -176,7 +176,7 @@ class ReviewPage(QWidget):
     def _add(self) -> None:
         current = self.browser.view.selection.current
         field_id = 1 if current is None else int(self.session.state.value(current, "field"))
-        AddingDialog(self.session, field_id, self).open()
+        AddCellDialog(self.session, field_id, self).open()
 
     def _go_to_cell(self) -> None:
         self.going_to_cell.emit(self.session.path, self.browser.view.selection.current)

@@ -6,18 +6,18 @@ from smearscan.app.case.review import Review
 from smearscan.app.case.text import describe, time_text
 from smearscan.app.case.trail import LogEntry
 from smearscan.app.window.dialog import Dialog
-from smearscan.app.window.review.session import Session
-from smearscan.app.window.widgets import Choice, button, column, printout, row
-from smearscan.app.window.wording import counted
+from smearscan.app.window.review.session import ReviewSession
+from smearscan.app.window.widgets import Choice, button, column, monospace_box, row
+from smearscan.app.window.wording import count_text
 
 IDS_NAMED = 5
 TOLD = ("name", "value", "label", "reject_reason", "profile_name", "conclusion", "reason")
 
 
 class RecordDialog(Dialog):
-    def __init__(self, session: Session, parent: QWidget) -> None:
+    def __init__(self, session: ReviewSession, parent: QWidget) -> None:
         super().__init__("Details", parent)
-        self.summary, self.history, pages = printout(), printout(), QStackedWidget()
+        self.summary, self.history, pages = monospace_box(), monospace_box(), QStackedWidget()
         pages.addWidget(self.summary)
         pages.addWidget(self.history)
         self.which = Choice({"0": "Figures and quality", "1": "History"}, columns=2)
@@ -27,10 +27,10 @@ class RecordDialog(Dialog):
         self.setLayout(column(row(self.which, None, done), self.problem, (pages, 1), margin=12))
         self.summary.setFocus()
         self.fill_window()
-        session.edit(_texts, self._loaded, self.refuse)
+        session.edit(_texts, self._loaded, self.show_error)
 
     def _loaded(self, texts: tuple[str, str]) -> None:
-        if not self.over:
+        if not self.closed:
             self.summary.setPlainText(texts[0])
             self.history.setPlainText(texts[1])
 
@@ -42,7 +42,7 @@ def _texts(review: Review) -> tuple[str, str]:
 def _line(entry: LogEntry) -> str:
     ids = entry.details.get("ids", [])
     named = f"cell {', '.join(map(str, ids))}" if 0 < len(ids) <= IDS_NAMED else ""
-    cells = named or (counted(len(ids), "cell") if ids else "")
+    cells = named or (count_text(len(ids), "cell") if ids else "")
     told = [str(entry.details[key]) for key in TOLD if entry.details.get(key)]
     what = "; ".join(filter(None, [cells, *told]))
     return f"{time_text(entry.time)}  {entry.who}: {entry.action}{f' ({what})' if what else ''}"

@@ -12,16 +12,16 @@ from PyQt6.QtWidgets import QFileDialog
 from smearscan.app.exports import export
 from smearscan.app.window import preferences
 from smearscan.app.window.banner import Banner
-from smearscan.app.window.review.session import Session
+from smearscan.app.window.review.session import ReviewSession
 
 
-class Reporting:
-    def __init__(self, session: Session, banner: Banner) -> None:
+class ReportSaver:
+    def __init__(self, session: ReviewSession, banner: Banner) -> None:
         self._session, self._banner = session, banner
 
     def ask(self) -> None:
         slide = self._session.state.info.identifiers.slide_id or self._session.path.name
-        folder = preferences.recall("reports", str(user_documents_path()))
+        folder = preferences.read("reports", str(user_documents_path()))
         dialog = QFileDialog(self._banner.window(), "Save the report", folder, "PDF (*.pdf)")
         dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
         dialog.setDefaultSuffix("pdf")
@@ -32,7 +32,7 @@ class Reporting:
 
     def _save(self, name: str) -> None:
         out = Path(name)
-        preferences.remember("reports", str(out.parent))
+        preferences.write("reports", str(out.parent))
         self._banner.notice("Writing the report…")
         # The dialog has asked before replacing a file.
         write = partial(export, self._session.path, "pdf", out, overwrite=True)

@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 from smearscan.pipelines.protocol import Ids
 
 
-def among(ids: Ids, others: Ids) -> NDArray[np.bool_]:
+def is_in(ids: Ids, others: Ids) -> NDArray[np.bool_]:
     """Ids are small numbers, so a table of them is far quicker than sorting."""
     return np.isin(ids, others, kind="table")
 
@@ -36,7 +36,7 @@ class Selection:
         """The same gallery after a change. If the selection has left it, its place is kept."""
         chosen, current, anchor = self.ids[self._chosen], self.current, self._anchor
         anchored = self.ids[anchor : anchor + 1]
-        self.ids, self._chosen = ids, among(ids, chosen)
+        self.ids, self._chosen = ids, is_in(ids, chosen)
         if self._chosen.any():
             self.cursor = int(np.argmax(ids == current if current in ids else self._chosen))
             self._anchor = int(np.argmax(ids == anchored)) if anchored in ids else self.cursor
@@ -58,7 +58,7 @@ class Selection:
     def select_all(self) -> None:
         self._chosen[:] = True
 
-    def pass_on(self) -> None:
+    def advance(self) -> None:
         """To the object after the selection, so that the next key does not hit the same again."""
         places = np.flatnonzero(self._chosen)
         if len(places):

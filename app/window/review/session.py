@@ -10,20 +10,20 @@ from PyQt6.QtCore import QObject, QTimer, pyqtSignal
 from smearscan.app.case.reader import Case
 from smearscan.app.case.review import Review
 from smearscan.app.io.logs import sentence_for
-from smearscan.app.window.background import Background, OnError, Then
-from smearscan.app.window.review.selection import among
-from smearscan.app.window.review.state import State
+from smearscan.app.window.background import BackgroundWorker, Callback, ErrorCallback
+from smearscan.app.window.review.selection import is_in
+from smearscan.app.window.review.state import ReviewState
 from smearscan.pipelines.protocol import Ids
 
 T = TypeVar("T")
 FOLLOW_MS = 2000
 
 
-class Session(QObject):
+class ReviewSession(QObject):
     changed = pyqtSignal()
     failed = pyqtSignal(str)
 
-    state: State
+    state: ReviewState
     """There from the moment that the session has opened."""
 
     def __init__(self, path: Path) -> None:
@@ -31,20 +31,20 @@ class Session(QObject):
         self.path = path
         self._review: Review | None = None
         self._reported: set[int] = set()
-        self._edits, self._reads = Background("review"), Background("reading")
+        self._edits, self._reads = BackgroundWorker("review"), BackgroundWorker("reading")
         self._edits.failed.connect(self.failed)
         self._reads.failed.connect(self.failed)
         self._timer = QTimer(self)
         self._timer.timeout.connect(self._follow_scan)
 
-    def open(self, reviewer: str, then: Callable[[], object], on_error: OnError) -> None:
-        def job() -> State:
+    def open(self, reviewer: str, then: Callable[[], object], on_error: ErrorCallback) -> None:
+        def job() -> ReviewState:
             # Pictures have their own reader, so they never wait for a result to be worked out.
             self.pictures = Case.open(self.path)
             self._review = Review.open(self.path, reviewer)
-            return State.of(self._review)
+            return ReviewState.of(self._review)
 
-        def opened(state: State) -> None:
+        def opened(state: ReviewState) -> None:
             self.state = state
             self._timer.start(FOLLOW_MS)
             then()
@@ -56,15 +56,18 @@ class Session(QObject):
         return self._edits.pending > 0
 
     def edit(
-        self, change: Callable[[Review], T], then: Then[T] = None, on_error: OnError = None
+        self,
+        change: Callable[[Review], T],
+        then: Callback[T] = None,
+        on_error: ErrorCallback = None,
     ) -> None:
         review = self._review
         assert review is not None
 
-        def job() -> tuple[T, State]:
-            return change(review), State.of(review)
+        def job() -> tuple[T, ReviewState]:
+            return change(review), ReviewState.of(review)
 
-        def done(outcome: tuple[T, State]) -> None:
+        def done(outcome: tuple[T, ReviewState]) -> None:
             value, self.state = outcome
             self.changed.emit()
             if then:
@@ -72,13 +75,15 @@ class Session(QObject):
 
         self._edits.run(job, done, on_error)
 
-    def read(self, job: Callable[[Case], T], then: Then[T], on_error: OnError = None) -> None:
+    def read(
+        self, job: Callable[[Case], T], then: Callback[T], on_error: ErrorCallback = None
+    ) -> None:
         self._reads.run(lambda: job(self.pictures), then, on_error)
 
     def unseen(self) -> Ids:
         """Without those that are just being saved as shown."""
         unseen = self.state.unseen
-        return unseen[~among(unseen, np.fromiter(self._reported, np.int64))]
+        return unseen[~is_in(unseen, np.fromiter(self._reported, np.int64))]
 
     def mark_shown(self, ids: Iterable[int]) -> None:
         state = self.state

@@ -8,13 +8,13 @@ from PyQt6.QtWidgets import QLineEdit, QPlainTextEdit, QWidget
 from smearscan.app.case.review import Review
 from smearscan.app.case.text import verdict_text
 from smearscan.app.window.dialog import Dialog
-from smearscan.app.window.review.session import Session
-from smearscan.app.window.widgets import Item, button, column, row, shortcut, tell, text
+from smearscan.app.window.review.session import ReviewSession
+from smearscan.app.window.widgets import Item, button, column, row, set_message, shortcut, text
 from smearscan.app.window.wording import identity
 
 
-class _Statement(Dialog):
-    def __init__(self, title: str, session: Session, parent: QWidget) -> None:
+class _SignoffDialog(Dialog):
+    def __init__(self, title: str, session: ReviewSession, parent: QWidget) -> None:
         super().__init__(title, parent)
         self._session = session
         self.confirm = button(title, self.submit, "primary")
@@ -33,23 +33,23 @@ class _Statement(Dialog):
 
     def save(self, change: Callable[[Review], None]) -> None:
         def saved(_: None) -> None:
-            if not self.over:
+            if not self.closed:
                 self.accept()
 
         if self.confirm.isEnabled():
             self.confirm.setEnabled(False)
-            self._session.edit(change, saved, self.refuse)
+            self._session.edit(change, saved, self.show_error)
 
-    def refuse(self, error: BaseException) -> None:
-        super().refuse(error)
-        if not self.over:
+    def show_error(self, error: BaseException) -> None:
+        super().show_error(error)
+        if not self.closed:
             self.confirm.setEnabled(True)
 
 
-class SignDialog(_Statement):
+class SignDialog(_SignoffDialog):
     signed_by = pyqtSignal(str)
 
-    def __init__(self, session: Session, name: str, parent: QWidget) -> None:
+    def __init__(self, session: ReviewSession, name: str, parent: QWidget) -> None:
         super().__init__("Sign", session, parent)
         self.name, self.conclusion, self.comment = QLineEdit(name), QLineEdit(), QPlainTextEdit()
         self.comment.setTabChangesFocus(True)
@@ -81,11 +81,11 @@ class SignDialog(_Statement):
         self.verdict.setText(f"Result: {verdict_text(result)}")
         self._reasons.setText(" ".join(result.reasons))
         titles = ", ".join(check.title for check in result.checks if not check.passed)
-        tell(self._failed, titles and f"Quality checks that failed: {titles}.")
+        set_message(self._failed, titles and f"Quality checks that failed: {titles}.")
 
 
-class AmendDialog(_Statement):
-    def __init__(self, session: Session, parent: QWidget) -> None:
+class AmendDialog(_SignoffDialog):
+    def __init__(self, session: ReviewSession, parent: QWidget) -> None:
         super().__init__("Amend", session, parent)
         self.reason = QLineEdit()
         note = "This opens a new version, which has to be signed. The signed one stays on record."

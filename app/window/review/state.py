@@ -12,15 +12,15 @@ from smearscan.app.case.decisions import Signature
 from smearscan.app.case.records import CaseInfo
 from smearscan.app.case.review import Review
 from smearscan.app.window.charts.plot import Ranges
-from smearscan.app.window.review.selection import among
-from smearscan.app.window.wording import REASONS, spoken, title_and_unit
+from smearscan.app.window.review.selection import is_in
+from smearscan.app.window.wording import REASONS, display_name, title_and_unit
 from smearscan.configs.protocol import ProtocolSettings
 from smearscan.pipelines.protocol import Assessment, Gallery, Ids
 from smearscan.pipelines.result import Result
 
 
 @dataclass(frozen=True)
-class State:
+class ReviewState:
     info: CaseInfo
     settings: ProtocolSettings
     status: str
@@ -78,10 +78,10 @@ class State:
         if reason := self.value(object_id, "reject_reason"):
             return REASONS[reason]
         doubted = self.value(object_id, "unsure") and not self.value(object_id, "corrected")
-        return spoken(self.value(object_id, "label")).lower() + ("?" if doubted else "")
+        return display_name(self.value(object_id, "label")).lower() + ("?" if doubted else "")
 
     def caption(self, object_id: int) -> str:
-        call, usual = self.call(object_id), spoken(self.settings.labels[0].name).lower()
+        call, usual = self.call(object_id), display_name(self.settings.labels[0].name).lower()
         for rough, name in enumerate(self._amounts):
             if not math.isnan(value := self.value(object_id, name)):
                 amount = f"~{value:.1f}" if rough else f"{value:.2f}"
@@ -113,13 +113,13 @@ class State:
 def _deciding_first(assessment: Assessment, table: pd.DataFrame) -> tuple[Gallery, ...]:
     """Where only some objects decide, they come together in front, and lead their own galleries."""
     deciding, ids = assessment.deciding, table.index.to_numpy()
-    others = table["accepted"].to_numpy() & ~among(ids, deciding)
+    others = table["accepted"].to_numpy() & ~is_in(ids, deciding)
     if not others.any():
         return assessment.galleries
     unsure = ids[others & table["unsure"].to_numpy()]
     front = Gallery("deciding", "Deciding", deciding), Gallery("unsure", "Unsure", unsure)
     led = (
-        replace(each, ids=each.ids[np.argsort(~among(each.ids, deciding), kind="stable")])
+        replace(each, ids=each.ids[np.argsort(~is_in(each.ids, deciding), kind="stable")])
         for each in assessment.galleries
     )
     return (*front, *led)

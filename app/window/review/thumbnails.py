@@ -11,7 +11,7 @@ from smearscan.app.case.pictures import to_rgb8
 from smearscan.app.case.reader import Case
 from smearscan.app.io.logs import sentence_for
 from smearscan.app.window.micrographs import middle_px, square_around
-from smearscan.app.window.review.session import Session
+from smearscan.app.window.review.session import ReviewSession
 
 KEPT = 800
 BATCH = 8
@@ -27,7 +27,7 @@ def thumbnail(case: Case, object_id: int, side_um: float, side_px: int) -> QImag
 class Thumbnails(QObject):
     arrived = pyqtSignal()
 
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: ReviewSession) -> None:
         super().__init__()
         self.side_um = session.state.settings.thumbnail_um
         self.unreadable: set[int] = set()
@@ -45,14 +45,14 @@ class Thumbnails(QObject):
             self._kept.move_to_end(key)
         self._read_next()
 
-    def _lacks(self, key: int) -> bool:
+    def _is_missing(self, key: int) -> bool:
         held = self._kept.get(key)
         return key not in self.unreadable and (held is None or held.width() != self._side_px)
 
     def _read_next(self) -> None:
-        if not self._reading and (batch := list(filter(self._lacks, self._wanted))[:BATCH]):
+        if not self._reading and (batch := list(filter(self._is_missing, self._wanted))[:BATCH]):
             self._reading = True
-            self._session.read(partial(self._read, batch, self._side_px), self._take_in)
+            self._session.read(partial(self._read, batch, self._side_px), self._store)
 
     def _read(self, batch: list[int], side_px: int, case: Case) -> dict[int, QImage | str]:
         found: dict[int, QImage | str] = {}
@@ -63,7 +63,7 @@ class Thumbnails(QObject):
                 found[key] = sentence_for(error)
         return found
 
-    def _take_in(self, found: dict[int, QImage | str]) -> None:
+    def _store(self, found: dict[int, QImage | str]) -> None:
         for key, picture in found.items():
             if isinstance(picture, str):
                 self.unreadable.add(key)

@@ -13,9 +13,9 @@ from PyQt6.QtWidgets import QStyledItemDelegate, QStyleOptionViewItem
 from smearscan.app.window import theme
 from smearscan.app.window.graphics import pen, set_font, write
 from smearscan.app.window.review.selection import Selection
-from smearscan.app.window.review.session import Session
+from smearscan.app.window.review.session import ReviewSession
 from smearscan.app.window.review.thumbnails import Thumbnails
-from smearscan.app.window.widgets import sure
+from smearscan.app.window.widgets import not_none
 from smearscan.pipelines.protocol import Ids
 
 PADDING_PX, CAPTION_PX = 3, 15
@@ -23,7 +23,7 @@ _ROOT = QModelIndex()
 
 
 class TileModel(QAbstractTableModel):
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: ReviewSession) -> None:
         super().__init__()
         self.ids: Ids = np.empty(0, np.int64)
         self.columns = 1
@@ -52,7 +52,7 @@ class TileModel(QAbstractTableModel):
 
 class TileDelegate(QStyledItemDelegate):
     def __init__(
-        self, session: Session, model: TileModel, thumbnails: Thumbnails, selection: Selection
+        self, session: ReviewSession, model: TileModel, thumbnails: Thumbnails, selection: Selection
     ) -> None:
         super().__init__()
         self._session, self._model = session, model
@@ -65,7 +65,7 @@ class TileDelegate(QStyledItemDelegate):
     ) -> None:
         if (place := self._model.place_of(index)) is None:
             return
-        painter, state, key = sure(painter), self._session.state, int(self._model.ids[place])
+        painter, state, key = not_none(painter), self._session.state, int(self._model.ids[place])
         side = option.rect.width() - 2 * PADDING_PX
         square = QRectF(option.rect.x() + PADDING_PX, option.rect.y() + PADDING_PX, side, side)
         tile = square.adjusted(

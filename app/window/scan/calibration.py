@@ -10,11 +10,20 @@ from smearscan.app.window.banner import Banner
 from smearscan.app.window.dialog import Dialog
 from smearscan.app.window.graphics import to_qimage
 from smearscan.app.window.picture_view import PictureView
-from smearscan.app.window.scan.live import Look
+from smearscan.app.window.scan.live import PreviewFrame
 from smearscan.app.window.scan.meter import FocusMeter
-from smearscan.app.window.scan.stage_controls import Steering
+from smearscan.app.window.scan.stage_controls import StageControls
 from smearscan.app.window.scan.station import Station
-from smearscan.app.window.widgets import button, card, column, panel, row, sure, tell, text
+from smearscan.app.window.widgets import (
+    button,
+    card,
+    column,
+    not_none,
+    panel,
+    row,
+    set_message,
+    text,
+)
 from smearscan.drivers.calibrate.steps import perform, steps_for
 from smearscan.drivers.faults import Halted
 
@@ -25,19 +34,19 @@ class CalibrationDialog(Dialog):
     """Each step is saved as it ends. Closing halts the one under way."""
 
     def __init__(self, station: Station, parent: QWidget) -> None:
-        microscope = sure(station.microscope)
+        microscope = not_none(station.microscope)
         instrument = microscope.instrument
         super().__init__(f"Calibrate {instrument.title or instrument.name}", parent)
         self._station, self._steps, self.measuring = station, steps_for(microscope), False
         self.banner, self.steps, self.live = Banner(), QListWidget(), PictureView(240)
         self.instruction, self._progress = text(role="title", wrap=True), QProgressBar()
-        self.meter, self.steering = FocusMeter(), Steering(station, self.banner)
+        self.meter, self.stage_controls = FocusMeter(), StageControls(station, self.banner)
         self.measure = button("Measure", self._begin, "primary")
         self.skip, self.stop = button("Skip", self._advance), button("Stop", station.halt)
         self._arrange()
-        self.steering.setVisible(not instrument.manual)
-        self.steering.take_keys(self.live)
-        station.looked.connect(self._show_look)
+        self.stage_controls.setVisible(not instrument.manual)
+        self.stage_controls.bind_keys(self.live)
+        station.previewed.connect(self._show_preview)
         station.failed.connect(self.banner.fault)
         self.steps.currentRowChanged.connect(self._instruct)
         self.steps.setCurrentRow(0)
@@ -56,7 +65,7 @@ class CalibrationDialog(Dialog):
         self.live.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
         self.measure.setDefault(True)
         self._progress.setRange(0, 0)
-        side = panel(column(card(self.meter, self.problem, self.steering), None))
+        side = panel(column(card(self.meter, self.problem, self.stage_controls), None))
         side.setFixedWidth(310)
         middle = column(self.instruction, (self.live, 1), self._progress)
         buttons = row(None, self.measure, self.skip, self.stop, button("Done", self.accept))
@@ -73,18 +82,18 @@ class CalibrationDialog(Dialog):
         self._station.do(partial(perform, step), self._saved, self._failed)
 
     def _saved(self, finding: str) -> None:
-        if not self.over:
+        if not self.closed:
             self.banner.notice(self._conclude("✓", finding))
             self._advance()
 
     def _failed(self, error: BaseException) -> None:
-        if not self.over:
+        if not self.closed:
             why = "Stopped." if isinstance(error, Halted) else sentence_for(error)
             self.banner.fault(f"{self._conclude('✗', 'Not saved.')} {why}")
 
     def _conclude(self, mark: str, outcome: str) -> str:
         title = self._steps[self.steps.currentRow()].title
-        sure(self.steps.currentItem()).setText(f"{mark} {title}\n{outcome}")
+        not_none(self.steps.currentItem()).setText(f"{mark} {title}\n{outcome}")
         self._set_measuring(False)
         return f"{title}: {outcome}"
 
@@ -96,13 +105,13 @@ class CalibrationDialog(Dialog):
 
     def _set_measuring(self, measuring: bool) -> None:
         self.measuring = measuring
-        for part in (self.steps, self.measure, self.skip, self.steering):
+        for part in (self.steps, self.measure, self.skip, self.stage_controls):
             part.setEnabled(not measuring)
         self.stop.setEnabled(measuring)
         self._progress.setVisible(measuring)
         (self.stop if measuring else self.measure).setFocus()
 
-    def _show_look(self, look: Look) -> None:
-        self.live.set_image(to_qimage(look.picture))
-        self.meter.set_value(look.sharpness)
-        tell(self.problem, look.warning)
+    def _show_preview(self, preview: PreviewFrame) -> None:
+        self.live.set_image(to_qimage(preview.picture))
+        self.meter.set_value(preview.sharpness)
+        set_message(self.problem, preview.warning)

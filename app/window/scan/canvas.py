@@ -9,7 +9,7 @@ from PyQt6.QtCore import Qt
 from PyQt6.QtWidgets import QWidget
 
 from smearscan.app.window import theme
-from smearscan.app.window.background import settle
+from smearscan.app.window.background import freeze_gc
 from smearscan.pipelines.field import Image
 
 
@@ -23,7 +23,7 @@ class FieldCanvas:
             # The first layer takes long to make, so it is made before there is a scan to follow.
             self.show(np.zeros((3, 4, 3), np.uint8), 4)
             self.clear()
-            settle("napari")
+            freeze_gc("napari")
 
     def show(self, rgb: Image, width_um: float) -> None:
         if self.layer is None or self.layer not in self.viewer.layers:

@@ -4,9 +4,9 @@ from PyQt6.QtCore import pyqtSignal
 from PyQt6.QtWidgets import QProgressBar, QWidget
 
 from smearscan.app.engine.events import Progress
-from smearscan.app.window.scan.run import Phase, Run
-from smearscan.app.window.widgets import button, column, row, tell, text
-from smearscan.app.window.wording import counted
+from smearscan.app.window.scan.runner import Phase, ScanRunner
+from smearscan.app.window.widgets import button, column, row, set_message, text
+from smearscan.app.window.wording import count_text
 
 OIL = "This objective needs oil: put a drop on the slide before you load it."
 OFFERED: dict[Phase, tuple[str, ...]] = {
@@ -22,9 +22,9 @@ OFFERED: dict[Phase, tuple[str, ...]] = {
 class Controls(QWidget):
     starting = pyqtSignal()
     reviewing = pyqtSignal()
-    going_on = pyqtSignal()
+    next_slide = pyqtSignal()
 
-    def __init__(self, run: Run) -> None:
+    def __init__(self, run: ScanRunner) -> None:
         super().__init__()
         self._run = run
         self.buttons = {
@@ -33,7 +33,7 @@ class Controls(QWidget):
             "Review": button("Review", self.reviewing.emit, "primary"),
             "Pause": button("Pause", run.pause),
             "Stop": button("Stop", run.stop),
-            "Next slide": button("Next slide", self.going_on.emit),
+            "Next slide": button("Next slide", self.next_slide.emit),
         }
         for each in self.buttons.values():
             each.setMinimumHeight(40)
@@ -53,7 +53,7 @@ class Controls(QWidget):
         self._bar.setMaximum(planned or progress.fields + 1)
         self._bar.setValue(progress.fields if planned else 0)
         about = f" of about {planned:,}" if planned and self._run.active else ""
-        self.fields.setText(counted(progress.fields, "field") + about)
+        self.fields.setText(count_text(progress.fields, "field") + about)
         if progress.seconds_left and self._run.active:
             minutes, seconds = divmod(round(progress.seconds_left), 60)
             self.time_left.setText(f"{minutes}:{seconds:02d} left")
@@ -68,7 +68,7 @@ class Controls(QWidget):
             part.setVisible(phase != "ready")
         self._state.setText(phase.capitalize())
         self.time_left.clear()
-        tell(self.note, "" if phase == "ready" else self._run.ending)
+        set_message(self.note, "" if phase == "ready" else self._run.ending)
         if phase == "ready":
             self._bar.reset()
             self.fields.clear()

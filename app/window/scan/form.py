@@ -12,8 +12,8 @@ from smearscan.app.case.records import Identifiers
 from smearscan.app.case.worklist import Entry
 from smearscan.app.window import preferences
 from smearscan.app.window.scan.region import RegionChoice
-from smearscan.app.window.widgets import Choice, column, tell, text
-from smearscan.app.window.wording import protocol_settings, spoken
+from smearscan.app.window.widgets import Choice, column, set_message, text
+from smearscan.app.window.wording import display_name, protocol_settings
 from smearscan.configs.errors import UserError
 from smearscan.configs.protocol import ProtocolSettings
 from smearscan.configs.settings import validate
@@ -34,7 +34,7 @@ class SlideForm(QWidget):
         self._known: dict[str, Entry] = {}
         self._protocols = protocol_settings()
         self.protocol = Choice({name: each.title for name, each in self._protocols.items()}, 1)
-        self.protocol.choose(preferences.recall("protocol"))
+        self.protocol.choose(preferences.read("protocol"))
         self.profile, self._profile_title = Choice({}, columns=2), text(role="heading")
         self._rule, self.region = text(role="quiet", wrap=True), RegionChoice()
         protocol = text("Protocol", "heading"), self.protocol
@@ -67,7 +67,7 @@ class SlideForm(QWidget):
 
     def fill(self, request: ScanRequest) -> None:
         """Show a request that was made elsewhere."""
-        self.know([])
+        self.set_known_cases([])
         for name, value in request.identifiers.model_dump().items():
             self.ids[name].setText(value)
         self.protocol.choose(request.protocol.lower())
@@ -78,16 +78,16 @@ class SlideForm(QWidget):
             self.protocol.choose(name)
             self._offer_profiles()
 
-    def settle(self, settled: bool) -> None:
-        self.setEnabled(not settled)
-        self.protocol.settle(settled)
-        self.profile.settle(settled)
+    def set_locked(self, locked: bool) -> None:
+        self.setEnabled(not locked)
+        self.protocol.set_locked(locked)
+        self.profile.set_locked(locked)
 
     def clear(self) -> None:
         for box in self.ids.values():
             box.clear()
 
-    def know(self, cases: list[Entry]) -> None:
+    def set_known_cases(self, cases: list[Entry]) -> None:
         self._known = {each.identifiers.slide_id.casefold(): each for each in reversed(cases)}
         self._known.pop("", None)
         self._check_used()
@@ -111,10 +111,10 @@ class SlideForm(QWidget):
             patient = entry.identifiers.patient_id
             warning = f"This id was already used on {entry.created:%Y-%m-%d}"
             warning += f"{f' for patient {patient}' if patient else ''} ({entry.status})."
-        tell(self.used, warning)
+        set_message(self.used, warning)
 
     def _protocol_chosen(self, name: str) -> None:
-        preferences.remember("protocol", name)
+        preferences.write("protocol", name)
         self._offer_profiles()
         self.protocol_chosen.emit()
 
@@ -122,7 +122,7 @@ class SlideForm(QWidget):
         """What was `asked` for may be a file."""
         settings = self.settings
         names = [*sorted(profile_names(self.protocol.value)), *filter(None, [asked])]
-        options = {name: spoken(Path(name).stem) for name in names}
+        options = {name: display_name(Path(name).stem) for name in names}
         self.profile.offer(options if settings.default_profile else options | {"": "Decide later"})
         self.profile.choose(asked or settings.default_profile or "")
         self._profile_title.setText(settings.profile_title)
@@ -135,4 +135,4 @@ class SlideForm(QWidget):
                 rule = (choose_recipe(self.protocol.value, name).profile or {}).get("title", "")
             except UserError as error:
                 rule = str(error)
-        tell(self._rule, "" if rule == spoken(name) else rule)
+        set_message(self._rule, "" if rule == display_name(name) else rule)

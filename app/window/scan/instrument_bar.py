@@ -8,7 +8,7 @@ from PyQt6.QtCore import pyqtSignal
 from PyQt6.QtWidgets import QFileDialog, QWidget
 
 from smearscan.app.window import preferences
-from smearscan.app.window.widgets import button, column, combo, row, sure, text
+from smearscan.app.window.widgets import button, column, combo, not_none, row, text
 from smearscan.configs.errors import UserError
 from smearscan.configs.instrument import load_instrument
 from smearscan.configs.settings import SHIPPED, named_files
@@ -26,9 +26,9 @@ class InstrumentBar(QWidget):
         for name, title in _instruments():
             self.choice.addItem(title, name)
         self.choice.addItem("From a file…", None)
-        sure(self.choice.view()).setMinimumWidth(420)
+        not_none(self.choice.view()).setMinimumWidth(420)
         self.name = ""
-        self.choose(preferences.recall("instrument", _first_choice()))
+        self.choose(preferences.read("instrument", _first_choice()))
         self.choice.activated.connect(self._activated)
         self.stamp = text("SIMULATED", "stamp")
         self.load = button("Unload", self.loading.emit, tip="The stage is lowered first.")
@@ -54,7 +54,7 @@ class InstrumentBar(QWidget):
             name = QFileDialog.getOpenFileName(self, "Choose a microscope", "", kinds)[0]
         self.choose(name or self.name)
         if name:
-            preferences.remember("instrument", name)
+            preferences.write("instrument", name)
             self.chosen.emit()
 
 

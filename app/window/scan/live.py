@@ -20,7 +20,7 @@ RING_GAP_UM = 4.0
 
 
 @dataclass(frozen=True)
-class Look:
+class PreviewFrame:
     picture: Image
     width_um: float
     place_um: tuple[float, float, float]
@@ -29,7 +29,7 @@ class Look:
     warning: str
 
 
-def look(microscope: Microscope, ring_um: float) -> Look:
+def capture_preview(microscope: Microscope, ring_um: float) -> PreviewFrame:
     frame, white = microscope.snap(checked=False), microscope.white_level
     preview, width_px = reduce_field(frame.pixels, white), frame.pixels.shape[1]
     width_um = width_px * microscope.pixel_um
@@ -39,7 +39,7 @@ def look(microscope: Microscope, ring_um: float) -> Look:
         with painting(picture) as painter:
             radius_px = (ring_um + RING_GAP_UM) * picture.width() / width_um
             draw_ring(painter, QRectF(picture.rect()).center(), radius_px)
-    return Look(
+    return PreviewFrame(
         picture=to_array(picture),
         width_um=width_um,
         place_um=(frame.x_um, frame.y_um, frame.z_um),

@@ -7,13 +7,13 @@ from PyQt6.QtGui import QColor, QPainter
 
 from smearscan.app.window import theme
 from smearscan.app.window.graphics import LEFT, pen, set_font, write
-from smearscan.app.window.picture_view import Drawing
+from smearscan.app.window.picture_view import PaintedWidget
 
 TITLE_PX = 48
-MEMORY_S = 20
+PEAK_HOLD_S = 20
 
 
-class FocusMeter(Drawing):
+class FocusMeter(PaintedWidget):
     def __init__(self) -> None:
         super().__init__(22)
         self.setMaximumHeight(22)
@@ -22,7 +22,7 @@ class FocusMeter(Drawing):
 
     def set_value(self, value: float) -> None:
         now, self.value = time.monotonic(), value
-        if value >= self._best or now - self._best_at > MEMORY_S:
+        if value >= self._best or now - self._best_at > PEAK_HOLD_S:
             self._best, self._best_at = value, now
         self.update()
 

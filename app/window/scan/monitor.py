@@ -12,15 +12,15 @@ from smearscan.app.window.charts.result import ResultCharts
 from smearscan.app.window.graphics import to_array
 from smearscan.app.window.micrographs import field_picture
 from smearscan.app.window.picture_view import PictureView
-from smearscan.app.window.scan.arrivals import Arrivals
 from smearscan.app.window.scan.canvas import FieldCanvas
-from smearscan.app.window.scan.live import Look, light_warning
+from smearscan.app.window.scan.live import PreviewFrame, light_warning
 from smearscan.app.window.scan.meter import FocusMeter
-from smearscan.app.window.scan.mosaic import Mosaic, MosaicView
-from smearscan.app.window.scan.run import Run
+from smearscan.app.window.scan.mosaic import LiveMosaic, MosaicView
+from smearscan.app.window.scan.runner import ScanRunner
 from smearscan.app.window.scan.slide_map import SlideMap
-from smearscan.app.window.scan.stage_controls import Steering
-from smearscan.app.window.widgets import card, column, panel, row, tell, text
+from smearscan.app.window.scan.stage_controls import StageControls
+from smearscan.app.window.scan.thumbnail_strip import ThumbnailStrip
+from smearscan.app.window.widgets import card, column, panel, row, set_message, text
 from smearscan.pipelines.result import Result
 
 REDRAW_MS, BY_HAND_MS = 250, 100
@@ -31,21 +31,23 @@ class Monitor(QWidget):
     progressed = pyqtSignal(object)
     noticed = pyqtSignal(str)
 
-    def __init__(self, run: Run, steering: Steering, region: QWidget, viewer: Any) -> None:
+    def __init__(
+        self, run: ScanRunner, stage_controls: StageControls, region: QWidget, viewer: Any
+    ) -> None:
         super().__init__()
         self._run, self._manual, self._width_um = run, False, 1.0
         self._progress, self._verdict = Progress(0, None, 0, 0, None), ""
         self.canvas, self.map, self.meter = FieldCanvas(viewer), SlideMap(), FocusMeter()
         self.mosaic, self.charts = MosaicView(), ResultCharts()
-        self.accepted = Arrivals("accepted", theme.ACCEPTED)
-        self.rejected = Arrivals("rejected", theme.REJECTED)
+        self.accepted = ThumbnailStrip("accepted", theme.ACCEPTED)
+        self.rejected = ThumbnailStrip("rejected", theme.REJECTED)
         self.captured = PictureView(110, "Each field that is taken is shown here.")
         self.warning, self.advice = text(role="warning", wrap=True), text(role="title", wrap=True)
         self.place, self.verdict = text(role="quiet"), text(role="heading", wrap=True)
         hint = text("Click to go there. Drag to draw the region.", "quiet", wrap=True)
         self._under_map = panel(column(hint, region))
         self._map_card = card(self.map, self._under_map)
-        self._steering_card = card(steering, self.place)
+        self._stage_card = card(stage_controls, self.place)
         self._focus_card = card(self.advice, self.meter, self.warning)
         self._captured_card, self._mosaic_card = (
             card(self.captured),
@@ -57,9 +59,9 @@ class Monitor(QWidget):
         self._arrange()
         self.charts.setEnabled(False)
         self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
-        steering.take_keys(self)
+        stage_controls.bind_keys(self)
         self._timer = QTimer(self)
-        self._timer.timeout.connect(self.catch_up)
+        self._timer.timeout.connect(self.refresh)
         self._timer.start(REDRAW_MS)
 
     def show_parts(self, manual: bool) -> None:
@@ -72,7 +74,7 @@ class Monitor(QWidget):
         for part, wanted in {
             self._map_card: not manual,
             self._under_map: ready,
-            self._steering_card: ready and not manual,
+            self._stage_card: ready and not manual,
             self._focus_card: ready or (manual and self._run.active),
             self.advice: manual and self._run.active,
             self._captured_card: manual and not ready,
@@ -83,46 +85,46 @@ class Monitor(QWidget):
             part.setVisible(wanted)
 
     def clear(self) -> None:
-        self.mosaic.mosaic, self._progress = Mosaic(), Progress(0, None, 0, 0, None)
+        self.mosaic.mosaic, self._progress = LiveMosaic(), Progress(0, None, 0, 0, None)
         self.captured.set_image(None)
         self.charts.show_result(Result(verdict=None))
         self._verdict = "no result"
 
-    def show_look(self, look: Look) -> None:
-        self._width_um = look.width_um
-        self.canvas.show(look.picture, look.width_um)
-        self.meter.set_value(look.sharpness)
-        tell(self.warning, look.warning)
-        x_um, y_um, z_um = look.place_um
+    def show_preview(self, preview: PreviewFrame) -> None:
+        self._width_um = preview.width_um
+        self.canvas.show(preview.picture, preview.width_um)
+        self.meter.set_value(preview.sharpness)
+        set_message(self.warning, preview.warning)
+        x_um, y_um, z_um = preview.place_um
         self.map.set_place(x_um, y_um)
         self.place.setText(f"x {x_um / 1000:.2f} mm    y {y_um / 1000:.2f} mm    z {z_um:.1f} µm")
 
-    def catch_up(self) -> None:
-        feed, run = self._run.feed, self._run
+    def refresh(self) -> None:
+        events, run = self._run.events, self._run
         if run.phase == "ready":
             return
-        for _ in range(min(len(feed.tiles), TILES_A_REDRAW)):
-            self.mosaic.mosaic.add(*feed.tiles.popleft())
+        for _ in range(min(len(events.tiles), TILES_A_REDRAW)):
+            self.mosaic.mosaic.add(*events.tiles.popleft())
             self.mosaic.update()
-        if (started := feed.take(Started)) and started.region:
+        if (started := events.take(Started)) and started.region:
             self.map.set_region(started.region)
-        if notice := feed.take(Notice):
+        if notice := events.take(Notice):
             self.noticed.emit(notice.text)
-        if progress := feed.take(Progress):
+        if progress := events.take(Progress):
             self._progress = progress
         self.progressed.emit(self._progress)
-        self.accepted.show_arrivals(feed.accepted, self._progress.accepted)
-        self.rejected.show_arrivals(feed.rejected, self._progress.rejected)
-        if assessed := feed.take(Assessed):
+        self.accepted.show_items(events.accepted, self._progress.accepted)
+        self.rejected.show_items(events.rejected, self._progress.rejected)
+        if assessed := events.take(Assessed):
             self.charts.show_result(assessed.result)
             self._verdict = verdict_text(assessed.result)
         self.verdict.setText(
             f"{'Result' if run.phase == 'finished' else 'So far'}: {self._verdict}"
         )
         if self.isVisible():
-            self._show_pictures(feed.take(FieldStored), feed.take(LiveView))
+            self._show_pictures(events.take(FieldStored), events.take(LiveView))
 
-    def shut(self) -> None:
+    def shutdown(self) -> None:
         self._timer.stop()
         self.canvas.close()
 
@@ -142,11 +144,11 @@ class Monitor(QWidget):
             self.canvas.show(view.preview, self._width_um)
             self.meter.set_value(view.sharpness)
             self.advice.setText(view.advice)
-            tell(self.warning, light_warning(view.preview[::4, ::4], 255))
+            set_message(self.warning, light_warning(view.preview[::4, ::4], 255))
 
     def _arrange(self) -> None:
         cards = self._captured_card, self._mosaic_card, self._result_card
-        upper = self._focus_card, self._map_card, self._steering_card
+        upper = self._focus_card, self._map_card, self._stage_card
         side = column(*upper, *((each, 100) for each in cards), None)
         self.setProperty("role", "clear")
         if self.canvas.widget is None:

@@ -6,13 +6,13 @@ from PyQt6.QtGui import QColor, QImage, QPainter, QPolygonF, QTransform
 from smearscan.app.case.records import FieldRecord
 from smearscan.app.window import theme
 from smearscan.app.window.graphics import draw_scale_bar, painting, pen, write
-from smearscan.app.window.picture_view import Drawing
+from smearscan.app.window.picture_view import PaintedWidget
 
 SIDE_PX = 1536
 MOST_FIELD_PX, LEAST_FIELD_PX = 96, 48
 
 
-class Mosaic:
+class LiveMosaic:
     def __init__(self) -> None:
         self.image = QImage()
         self.span_um = QRectF()
@@ -58,12 +58,12 @@ class Mosaic:
             painter.drawImage(old_span, old)
 
 
-class MosaicView(Drawing):
+class MosaicView(PaintedWidget):
     """All of the mosaic while its fields can be made out, and then the part around the latest."""
 
     def __init__(self) -> None:
         super().__init__(80)
-        self.mosaic = Mosaic()
+        self.mosaic = LiveMosaic()
 
     def draw(self, painter: QPainter, box: QRectF) -> None:
         whole, box = box, box.adjusted(0, 0, 0, -24)

@@ -13,19 +13,28 @@ from smearscan.app.acquire.scan import instrument_for
 from smearscan.app.case.index import CaseIndex
 from smearscan.app.case.worklist import cases_folder, list_cases
 from smearscan.app.io.logs import sentence_for
-from smearscan.app.window.background import Background
+from smearscan.app.window.background import BackgroundWorker
 from smearscan.app.window.banner import Banner
 from smearscan.app.window.scan.controls import Controls
-from smearscan.app.window.scan.feed import Feed
+from smearscan.app.window.scan.event_buffer import EventBuffer
 from smearscan.app.window.scan.form import SlideForm
 from smearscan.app.window.scan.instrument_bar import InstrumentBar
+from smearscan.app.window.scan.maintenance import Maintenance
 from smearscan.app.window.scan.monitor import Monitor
 from smearscan.app.window.scan.moves import go_to_cell
-from smearscan.app.window.scan.run import Run
-from smearscan.app.window.scan.stage_controls import Steering
+from smearscan.app.window.scan.runner import ScanRunner
+from smearscan.app.window.scan.stage_controls import StageControls
 from smearscan.app.window.scan.station import Setup, Station
-from smearscan.app.window.scan.upkeep import Upkeep
-from smearscan.app.window.widgets import Action, card, column, panel, row, scrolling, shortcut, tell
+from smearscan.app.window.widgets import (
+    Action,
+    card,
+    column,
+    panel,
+    row,
+    scrolling,
+    set_message,
+    shortcut,
+)
 from smearscan.configs.errors import UserError
 from smearscan.configs.instrument import load_instrument
 from smearscan.configs.settings import validate
@@ -38,11 +47,17 @@ class ScanPage(QWidget):
     def __init__(self, viewer: Any = None) -> None:
         super().__init__()
         self.banner, self.station = Banner(), Station()
-        self.run, self.steering = Run(self.station), Steering(self.station, self.banner)
+        self.run, self.stage_controls = (
+            ScanRunner(self.station),
+            StageControls(self.station, self.banner),
+        )
         self.instruments, self.form = InstrumentBar(), SlideForm()
         self.controls = Controls(self.run)
-        self.monitor = Monitor(self.run, self.steering, self.form.region, viewer)
-        self.upkeep, self._listing = Upkeep(self.station, self.banner), Background("known ids")
+        self.monitor = Monitor(self.run, self.stage_controls, self.form.region, viewer)
+        self.maintenance, self._listing = (
+            Maintenance(self.station, self.banner),
+            BackgroundWorker("known ids"),
+        )
         form = card(scrolling(panel(column(self.form, None))))
         left = panel(column(card(self.instruments), (form, 1), card(self.controls)))
         left.setFixedWidth(300)
@@ -62,7 +77,7 @@ class ScanPage(QWidget):
         if info.source != "scan":
             raise UserError("Only a motorized scan is resumed here. Review this case as it stands.")
         self._adopt(validate(ScanJob, info.job, path).request)
-        self.run.take_up(path, self._new_feed())
+        self.run.resume_case(path, self._new_buffer())
 
     def go_to_cell(self, path: Path, object_id: int, back: Action) -> None:
         self._refuse_while_scanning()
@@ -90,11 +105,11 @@ class ScanPage(QWidget):
         self.banner.notice("Checking that this is the case's slide, and driving to the cell…")
         self.station.do(lambda microscope: go_to_cell(microscope, path, object_id), arrived, failed)
 
-    def shut(self) -> None:
+    def shutdown(self) -> None:
         self.run.stop()
         self.station.close()
         self._listing.close()
-        self.monitor.shut()
+        self.monitor.shutdown()
 
     def showEvent(self, event: QShowEvent | None) -> None:
         if self.station.setup is None:
@@ -102,29 +117,29 @@ class ScanPage(QWidget):
         self._show_state()
 
     def hideEvent(self, event: QHideEvent | None) -> None:
-        self.station.watching = False
+        self.station.live = False
 
     def _connect(self) -> None:
         self.station.changed.connect(self._show_state)
-        self.station.looked.connect(self.monitor.show_look)
+        self.station.previewed.connect(self.monitor.show_preview)
         self.station.failed.connect(self._station_failed)
         self.run.changed.connect(self._phase_changed)
         self.run.failed.connect(self._scan_failed)
         self.instruments.chosen.connect(self._choose_instrument)
-        self.instruments.loading.connect(self.upkeep.load_or_unload)
-        self.instruments.calibrating.connect(self.upkeep.calibrate)
-        self.instruments.checking.connect(self.upkeep.offer_check)
-        self.upkeep.check_begun.connect(self._check_daily)
-        self.run.checked.connect(self.upkeep.report_check)
+        self.instruments.loading.connect(self.maintenance.load_or_unload)
+        self.instruments.calibrating.connect(self.maintenance.calibrate)
+        self.instruments.checking.connect(self.maintenance.offer_check)
+        self.maintenance.check_begun.connect(self._check_daily)
+        self.run.checked.connect(self.maintenance.report_check)
         self.form.protocol_chosen.connect(self._choose_instrument)
         self.form.region.changed.connect(self.monitor.map.set_region)
         self.monitor.map.drawn.connect(self.form.region.set_drawn)
-        self.monitor.map.pointed.connect(self.steering.go_to)
+        self.monitor.map.pointed.connect(self.stage_controls.go_to)
         self.monitor.progressed.connect(self.controls.show_progress)
-        self.monitor.noticed.connect(lambda words: tell(self.controls.note, words))
+        self.monitor.noticed.connect(lambda words: set_message(self.controls.note, words))
         self.controls.starting.connect(self._start_from_form)
         self.controls.reviewing.connect(lambda: self.reviewing.emit(self.run.case))
-        self.controls.going_on.connect(self._next_slide)
+        self.controls.next_slide.connect(self._next_slide)
         for keys in ("Ctrl+Return", "Ctrl+Enter"):
             shortcut(self, keys, self._start_from_form)
 
@@ -137,7 +152,7 @@ class ScanPage(QWidget):
             return
         present = self.station.setup
         self._use(present if present and present.instrument == instrument else Setup(instrument))
-        self.upkeep.remind()
+        self.maintenance.reset_banner()
 
     def _use(self, setup: Setup) -> None:
         if setup != self.station.setup:
@@ -167,22 +182,22 @@ class ScanPage(QWidget):
         self._start(request.model_copy(update=opened_with))
 
     def _start(self, request: ScanRequest) -> None:
-        self.run.start(request, self._new_feed())
+        self.run.start(request, self._new_buffer())
 
     def _next_slide(self) -> None:
         self.form.clear()
-        self.run.put_away()
+        self.run.reset()
 
-    def _new_feed(self) -> Feed:
+    def _new_buffer(self) -> EventBuffer:
         self.monitor.clear()
-        return Feed(self.form.settings.thumbnail_um)
+        return EventBuffer(self.form.settings.thumbnail_um)
 
     def _refuse_while_scanning(self) -> None:
         if self.run.active:
             raise UserError("The microscope is scanning a slide. Wait for its end, or stop it.")
 
     def _check_daily(self) -> None:
-        self.run.check_daily(self.instruments.name, self.form.protocol.value, self._new_feed())
+        self.run.check_daily(self.instruments.name, self.form.protocol.value, self._new_buffer())
 
     def _station_failed(self, sentence: str) -> None:
         self.monitor.canvas.clear()
@@ -195,12 +210,12 @@ class ScanPage(QWidget):
 
     def _phase_changed(self) -> None:
         self.banner.hide()
-        self.monitor.catch_up()
+        self.monitor.refresh()
         self._show_state()
         if self.run.phase == "ready":
             self.monitor.map.set_region(self.form.region.region)
-            self._listing.run(lambda: list_cases(cases_folder()), self.form.know)
-            self.upkeep.remind()
+            self._listing.run(lambda: list_cases(cases_folder()), self.form.set_known_cases)
+            self.maintenance.reset_banner()
             self.setFocus()
 
     def _show_state(self) -> None:
@@ -208,9 +223,9 @@ class ScanPage(QWidget):
         microscope = station.microscope if station.setup else None
         manual = bool(station.setup and station.setup.instrument.manual)
         usable = microscope is not None and not self.run.active
-        station.watching = ready and self.isVisible()
-        self.form.settle(not ready)
-        self.steering.setEnabled(ready and usable and not manual and not station.unloaded)
+        station.live = ready and self.isVisible()
+        self.form.set_locked(not ready)
+        self.stage_controls.setEnabled(ready and usable and not manual and not station.unloaded)
         self.controls.buttons["Start"].setEnabled(station.setup is not None)
         self.controls.oil.setVisible(ready and station.needs_oil)
         self.monitor.show_parts(manual)

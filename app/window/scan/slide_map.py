@@ -6,7 +6,7 @@ from PyQt6.QtGui import QColor, QPainter, QTransform
 from smearscan.app.window import theme
 from smearscan.app.window.draggable import Draggable, draw_band
 from smearscan.app.window.graphics import draw_scale_bar, fitted, pen
-from smearscan.app.window.scan.mosaic import Mosaic
+from smearscan.app.window.scan.mosaic import LiveMosaic
 from smearscan.configs.geometry import Region
 
 UNKNOWN_TRAVEL_UM = 10_000, 5_000
@@ -20,7 +20,7 @@ class SlideMap(Draggable):
     def __init__(self) -> None:
         super().__init__(130)
         self.region: Region | None = None
-        self.mosaic: Mosaic | None = None
+        self.mosaic: LiveMosaic | None = None
         self.place_um: QPointF | None = None
         self._travel_um = QRectF()
 

@@ -16,7 +16,7 @@ STEPS = {"Fine": (0.1, 0.5), "Medium": (0.5, 2.0), "Coarse": (4.0, 8.0)}
 """In fields for the stage, and in µm for the focus."""
 
 
-class Steering(QWidget):
+class StageControls(QWidget):
     def __init__(self, station: Station, banner: Banner) -> None:
         super().__init__()
         self._station, self._banner = station, banner
@@ -42,7 +42,7 @@ class Steering(QWidget):
         )
         self.setProperty("role", "clear")
 
-    def take_keys(self, within: QWidget) -> None:
+    def bind_keys(self, within: QWidget) -> None:
         for key, control in self.keys.items():
             shortcut(within, key, control.click)
 

@@ -7,15 +7,15 @@ from typing import TypeVar
 from PyQt6.QtCore import QObject, QTimer, pyqtSignal
 
 from smearscan.app.io.logs import sentence_for
-from smearscan.app.window.background import Background, OnError, Then
-from smearscan.app.window.scan.live import Look, look
+from smearscan.app.window.background import BackgroundWorker, Callback, ErrorCallback
+from smearscan.app.window.scan.live import PreviewFrame, capture_preview
 from smearscan.configs.errors import UserError
 from smearscan.configs.instrument import Instrument
 from smearscan.drivers.faults import Halted, HardwareFault
 from smearscan.drivers.microscope import Microscope, open_microscope
 
 T = TypeVar("T")
-LOOK_EVERY_MS = 120
+PREVIEW_EVERY_MS = 120
 
 
 @dataclass(frozen=True)
@@ -27,7 +27,7 @@ class Setup:
 
 class Station(QObject):
     changed = pyqtSignal()
-    looked = pyqtSignal(object)
+    previewed = pyqtSignal(object)
     failed = pyqtSignal(str)
 
     def __init__(self) -> None:
@@ -37,16 +37,16 @@ class Station(QObject):
         self.unloaded = False
         self.commands = 0
         """How many are under way or waiting."""
-        self.watching = False
+        self.live = False
         self.ring_um = 0.0
         """The radius of a cell to point out in the middle of the view, until the next command."""
         self.faulty = False
         self._opened: Setup | None = None
         self._halts = 0
-        self._work = Background("microscope")
+        self._work = BackgroundWorker("microscope")
         self._timer = QTimer(self)
-        self._timer.timeout.connect(self._look)
-        self._timer.start(LOOK_EVERY_MS)
+        self._timer.timeout.connect(self._request_preview)
+        self._timer.start(PREVIEW_EVERY_MS)
 
     @property
     def needs_oil(self) -> bool:
@@ -61,7 +61,10 @@ class Station(QObject):
             self.do(lambda microscope: None)
 
     def do(
-        self, job: Callable[[Microscope], T], then: Then[T] = None, on_error: OnError = None
+        self,
+        job: Callable[[Microscope], T],
+        then: Callback[T] = None,
+        on_error: ErrorCallback = None,
     ) -> None:
         halts = self._halts
 
@@ -76,13 +79,13 @@ class Station(QObject):
             if then:
                 then(value)
 
-        def broke(error: BaseException) -> None:
+        def failed(error: BaseException) -> None:
             self._count(-1)
-            self._broke(error, on_error)
+            self._job_failed(error, on_error)
 
         self.faulty, self.ring_um = False, 0.0
         self._count(+1)
-        self._work.run(work, done, broke)
+        self._work.run(work, done, failed)
 
     def unload(self) -> None:
         # From the first step down, the stage is no longer fit to be jogged or scanned.
@@ -135,16 +138,20 @@ class Station(QObject):
         self.commands += change
         self.changed.emit()
 
-    def _look(self) -> None:
+    def _request_preview(self) -> None:
         idle = self.setup and not (self._work.pending or self.unloaded or self.faulty)
-        if self.watching and idle:
-            self._work.run(lambda: look(self._ready(), self.ring_um), self._seen, self._broke)
+        if self.live and idle:
+            self._work.run(
+                lambda: capture_preview(self._ready(), self.ring_um),
+                self._preview_arrived,
+                self._job_failed,
+            )
 
-    def _seen(self, seen: Look) -> None:
-        if self.watching and not self.unloaded:
-            self.looked.emit(seen)
+    def _preview_arrived(self, preview: PreviewFrame) -> None:
+        if self.live and not self.unloaded:
+            self.previewed.emit(preview)
 
-    def _broke(self, error: BaseException, on_error: OnError = None) -> None:
+    def _job_failed(self, error: BaseException, on_error: ErrorCallback = None) -> None:
         if isinstance(error, HardwareFault) or isinstance(error.__cause__, HardwareFault):
             self.reopen()  # A device that was unplugged has to be loaded afresh.
         self.faulty = not isinstance(error, Halted) and (on_error is None or self._opened is None)

@@ -14,25 +14,25 @@ from smearscan.pipelines.field import RejectReason
 
 EventT = TypeVar("EventT", bound=Event)
 TILE_PX, THUMBNAIL_PX = 96, 96
-ARRIVALS = 24
+STRIP_LENGTH = 24
 """Of each kind. No strip shows more."""
 
 
 @dataclass(frozen=True)
-class Arrival:
+class StripItem:
     object_id: int
     picture: QImage
     reject_reason: RejectReason
 
 
-class Feed:
+class EventBuffer:
     """The scan's listener."""
 
     def __init__(self, thumbnail_um: float) -> None:
         self.tiles: deque[tuple[FieldRecord, QImage | None]] = deque()
         """Fields for the mosaic. Those of an earlier run have no picture."""
-        self.accepted: tuple[Arrival, ...] = ()
-        self.rejected: tuple[Arrival, ...] = ()
+        self.accepted: tuple[StripItem, ...] = ()
+        self.rejected: tuple[StripItem, ...] = ()
         """Newest first, like `accepted`."""
         self._thumbnail_um = thumbnail_um
         self._latest: dict[type, Event] = {}
@@ -52,18 +52,18 @@ class Feed:
         return cast("EventT | None", self._latest.pop(kind, None))
 
     def _with_new(
-        self, old: tuple[Arrival, ...], event: FieldStored, accepted: bool
-    ) -> tuple[Arrival, ...]:
+        self, old: tuple[StripItem, ...], event: FieldStored, accepted: bool
+    ) -> tuple[StripItem, ...]:
         zoom = event.preview.shape[1] / event.record.width_px
         span_px = self._thumbnail_um / event.record.pixel_um * zoom
         found = [(key, each) for key, each in event.new.items() if each.accepted == accepted]
         new = [
-            Arrival(
+            StripItem(
                 key,
                 square_around(event.preview, middle_px(finding) * zoom, span_px, THUMBNAIL_PX),
                 finding.reject_reason,
             )
-            for key, finding in found[:ARRIVALS]
+            for key, finding in found[:STRIP_LENGTH]
         ]
-        kept = [arrival for arrival in old if arrival.object_id not in event.superseded]
-        return (*new, *kept)[:ARRIVALS]
+        kept = [item for item in old if item.object_id not in event.superseded]
+        return (*new, *kept)[:STRIP_LENGTH]

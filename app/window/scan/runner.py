@@ -15,16 +15,16 @@ from smearscan.app.engine.events import ScanControl
 from smearscan.app.io.logs import sentence_for
 from smearscan.app.laboratory.daily.check import daily_check
 from smearscan.app.laboratory.daily.history import Day
-from smearscan.app.window.scan.feed import Feed
+from smearscan.app.window.scan.event_buffer import EventBuffer
 from smearscan.app.window.scan.station import Station
-from smearscan.app.window.widgets import sure
+from smearscan.app.window.widgets import not_none
 from smearscan.drivers.faults import Halted
 from smearscan.drivers.microscope import Microscope
 
 Phase = Literal["ready", "scanning", "paused", "stopping", "stopped", "finished"]
 
 
-class Run(QObject):
+class ScanRunner(QObject):
     changed = pyqtSignal()
     failed = pyqtSignal(str)
     checked = pyqtSignal(object)
@@ -35,7 +35,7 @@ class Run(QObject):
         self.phase: Phase = "ready"
         self.case: Path | None = None
         self.ending = ""
-        self.feed = Feed(1)
+        self.events = EventBuffer(1)
         self._taken_up = False
         self._station, self._control = station, ScanControl()
 
@@ -43,36 +43,36 @@ class Run(QObject):
     def active(self) -> bool:
         return self.phase in ("scanning", "paused", "stopping")
 
-    def start(self, request: ScanRequest, feed: Feed) -> None:
-        self.case, self.feed = request.out, feed
-        self._begin(lambda microscope: scan(request, feed, self._control, microscope))
+    def start(self, request: ScanRequest, events: EventBuffer) -> None:
+        self.case, self.events = request.out, events
+        self._begin(lambda microscope: scan(request, events, self._control, microscope))
 
-    def take_up(self, case: Path, feed: Feed) -> None:
+    def resume_case(self, case: Path, events: EventBuffer) -> None:
         """Resume a case that this window has not shown."""
 
         def job(microscope: Microscope) -> Path:
-            feed.tiles.extend((record, None) for record in CaseIndex.open(case).fields().values())
+            events.tiles.extend((record, None) for record in CaseIndex.open(case).fields().values())
             return self._resume(microscope)
 
-        self.case, self.feed, self._taken_up = case, feed, True
+        self.case, self.events, self._taken_up = case, events, True
         self._begin(job)
 
-    def check_daily(self, instrument: str, protocol: str, feed: Feed) -> None:
+    def check_daily(self, instrument: str, protocol: str, events: EventBuffer) -> None:
         """Scan the control slide. It leaves no case to review or resume."""
 
         def job(microscope: Microscope) -> Day:
             lent = self._station.loaded(microscope)
             return daily_check(
-                instrument, protocol, listener=feed, control=self._control, microscope=lent
+                instrument, protocol, listener=events, control=self._control, microscope=lent
             ).days[-1]
 
         def checked(today: Day) -> None:
-            self.put_away()
+            self.reset()
             self.checked.emit(today)
 
-        self.case, self.feed = None, feed
-        self._set_out()
-        self._station.do(job, checked, self._broke)
+        self.case, self.events = None, events
+        self._enter_scanning()
+        self._station.do(job, checked, self._job_failed)
 
     def pause(self) -> None:
         self._control.pause()
@@ -91,24 +91,24 @@ class Run(QObject):
             self._station.halt()
             self._enter("stopping")
 
-    def put_away(self) -> None:
+    def reset(self) -> None:
         if self._taken_up:  # It left its own calibration in the microscope, which may be old.
             self._taken_up = False
             self._station.reopen()
         self._enter("ready")
 
     def _resume(self, microscope: Microscope) -> Path:
-        return resume(sure(self.case), self.feed, self._control, microscope)
+        return resume(not_none(self.case), self.events, self._control, microscope)
 
     def _begin(self, job: Callable[[Microscope], Path]) -> None:
         def work(microscope: Microscope) -> tuple[bool, str]:
             case = CaseIndex.open(job(self._station.loaded(microscope)))
             return case.finished, case.end_reason
 
-        self._set_out()
-        self._station.do(work, self._ended, self._broke)
+        self._enter_scanning()
+        self._station.do(work, self._ended, self._job_failed)
 
-    def _set_out(self) -> None:
+    def _enter_scanning(self) -> None:
         self._control, self.ending = ScanControl(), ""
         self._enter("scanning")
 
@@ -118,7 +118,7 @@ class Run(QObject):
             self.ending = "What was scanned is saved."
         self._enter("finished" if finished else "stopped")
 
-    def _broke(self, error: BaseException) -> None:
+    def _job_failed(self, error: BaseException) -> None:
         begun = self.case is not None and (self.case / INDEX).is_file()
         self._enter("stopped" if begun else "ready")
         if not isinstance(error, Halted):

@@ -8,7 +8,7 @@ from smearscan.app.window.scan.calibration import CalibrationDialog
 from smearscan.app.window.scan.station import Station
 
 
-class Upkeep(QObject):
+class Maintenance(QObject):
     check_begun = pyqtSignal()
 
     def __init__(self, station: Station, banner: Banner) -> None:
@@ -21,9 +21,9 @@ class Upkeep(QObject):
             self._station.load()
         else:
             self._station.unload()
-            self.remind()
+            self.reset_banner()
 
-    def remind(self) -> None:
+    def reset_banner(self) -> None:
         """Clear the banner of all but a slide that waits to be loaded."""
         self._banner.hide()
         if self._station.unloaded:

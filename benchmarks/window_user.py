@@ -1,26 +1,33 @@
-"""A person at the window: real key and mouse events, and patience. Benchmarks use it too."""
+"""A scripted user of the window, who sends real key and mouse events. The tests use it too."""
 
 import time
+from collections.abc import Callable
+from typing import Any, TypeVar
 
 from PyQt6.QtCore import QEventLoop, QPoint, QPointF, Qt, QTimer
 from PyQt6.QtGui import QKeySequence
 from PyQt6.QtTest import QTest
-from PyQt6.QtWidgets import QApplication
+from PyQt6.QtWidgets import QApplication, QWidget
 
 from smearscan.app.window.launch import open_window
+from smearscan.app.window.review.page import ReviewPage
 
+T = TypeVar("T")
+Point = QPoint | QPointF
 LEFT, PLAIN = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
 SMALL_SCREEN = 1366, 700
 """What 1366×768 leaves beside a title bar and a task bar."""
 
 
-def wait(milliseconds):
+def wait(milliseconds: int) -> None:
+    """Run the event loop for this long."""
     loop = QEventLoop()
     QTimer.singleShot(milliseconds, Qt.TimerType.PreciseTimer, loop.quit)
     loop.exec()
 
 
-def until(condition, seconds=200, every_ms=20):
+def until(condition: Callable[[], T], seconds: float = 200, every_ms: int = 20) -> T:
+    """Run the event loop until `condition` gives a true value, and return it. Fails if late."""
     deadline = time.monotonic() + seconds
     while not (answer := condition()):
         assert time.monotonic() < deadline, "the window never got there"
@@ -29,73 +36,84 @@ def until(condition, seconds=200, every_ms=20):
 
 
 class User:
-    def __init__(self, size=SMALL_SCREEN, **opening):
+    """Opens the window, with `open_window`'s arguments, and counts keystrokes and clicks."""
+
+    def __init__(self, size: tuple[int, int] = SMALL_SCREEN, **opening: Any) -> None:
         self.window = open_window(**opening)
         self.keystrokes = self.clicks = 0
         self.resize(*size)
 
-    def resize(self, width, height):
+    def resize(self, width: int, height: int) -> None:
         self.window.showNormal()
         self.window.setGeometry(0, 0, width, height)
         wait(50)
 
-    def leave(self):
-        self.window.shut()
-        while dialog := QApplication.activeModalWidget():
-            dialog.close()
+    def close(self) -> None:
+        self.window.shutdown()
+        for top in QApplication.topLevelWidgets():
+            if top.isModal():
+                top.close()
         self.window.close()
         self.window.deleteLater()
         wait(0)
 
-    def focused(self):
+    def focused(self) -> QWidget:
         """With no window manager, nothing but this gives a window the keyboard."""
         top = QApplication.activeModalWidget() or self.window
         QApplication.setActiveWindow(top)
         return top.focusWidget() or top
 
-    def press(self, *keys):
+    def press(self, *keys: str) -> None:
         for each in keys:
             chord = QKeySequence(each)[0]
             QTest.keyClick(self.focused(), chord.key(), chord.keyboardModifiers())
             self.keystrokes += 1
 
-    def type(self, text):
+    def type(self, text: str) -> None:
         QTest.keyClicks(self.focused(), text)
 
-    def click(self, widget, at=None, held=PLAIN):
+    def click(
+        self, widget: QWidget, at: Point | None = None, held: Qt.KeyboardModifier = PLAIN
+    ) -> None:
         assert widget.isVisible() and widget.isEnabled()
         self.focused()
         QTest.mouseClick(widget, LEFT, held, _point(at) if at else widget.rect().center())
         self.clicks += 1
 
-    def drag(self, widget, start, end):
+    def drag(self, widget: QWidget, start: Point, end: Point) -> None:
         start, end = _point(start), _point(end)
         QTest.mousePress(widget, LEFT, PLAIN, start)
         for place in ((start + end) / 2, end):
             QTest.mouseMove(widget, place)
         QTest.mouseRelease(widget, LEFT, PLAIN, end)
 
-    def dialog(self, kind):
+    def dialog(self, kind: "type[T]") -> T:
         until(lambda: isinstance(QApplication.activeModalWidget(), kind))
         return QApplication.activeModalWidget()
 
-    def review(self):
-        """The review page, once it has caught up and its cells have been looked at."""
+    def review(self) -> ReviewPage:
+        """The review page, once its edits are saved and the cells in view count as shown."""
         page = until(lambda: self.window.review)
         session, view = page.session, page.browser.view
 
-        def settled():
+        def settled() -> bool:
             state, cells = session.state, view.page()
             seen = state.locked or state.table["shown"].loc[cells].all()
             return seen and not session.busy and all(map(view.thumbnails.get, cells))
 
-        until(settled)
+        until(settled, 60)
         return page
 
-    def look_at_everything(self):
-        while len(self.review().session.state.unseen):
+    def view_all_unseen(self) -> None:
+        """Press Space until no cell is left to see. Fails if a press brings no new one."""
+        session = self.review().session
+        for _ in range(len(session.state.unseen)):
+            if not (before := len(session.state.unseen)):
+                return
             self.press("Space")
+            self.review()
+            assert len(session.state.unseen) < before, f"Space stalls with {before} cells to see"
 
 
-def _point(place):
+def _point(place: Point) -> QPoint:
     return place.toPoint() if isinstance(place, QPointF) else QPoint(place)
