@@ -1,5 +1,6 @@
-"""The Python interface. What `__all__` names is kept from release to release; see docs/python.md.
+"""The Python interface. What `__all__` names is kept from release to release.
 
+See docs/developers/python.md.
 Bad input raises `UserError`, whose text names the cause and the remedy.
 """
 

@@ -12,7 +12,9 @@ def test_held_out_real_cells_of_a_known_laboratory(real_data):
     assert (blasts.blast | blasts.possible_blast).mean() >= 0.98
 
 
-@pytest.mark.xfail(strict=True, reason="The target is not met: see docs/blood-classifier.md.")
+@pytest.mark.xfail(
+    strict=True, reason="The target is not met: see docs/validation/blood-classifier.md."
+)
 def test_a_laboratory_left_out_of_training(real_data):
     calls = calls_of(shipped_network(), scored_cells(real_data, "zheng"))
     assert calls.right.mean() >= 0.85

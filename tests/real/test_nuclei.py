@@ -8,7 +8,7 @@ from smearscan.configs.dna import DnaImaging
 from smearscan.pipelines.dna.analysis import DnaAnalyser
 from training.datasets.marked import marked_nuclei
 
-MISSED = pytest.mark.xfail(strict=True, reason="The target is not met: see docs/dna.md.")
+MISSED = pytest.mark.xfail(strict=True, reason="The target is not met: see docs/validation/dna.md.")
 
 
 @pytest.mark.parametrize(

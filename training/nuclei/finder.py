@@ -1,4 +1,4 @@
-"""Train the network that finds nuclei. docs/dna.md has the commands."""
+"""Train the network that finds nuclei. docs/developers/training.md has the commands."""
 
 from itertools import pairwise
 

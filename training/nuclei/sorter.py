@@ -1,4 +1,4 @@
-"""Train the network that sorts the objects. docs/dna.md has the commands."""
+"""Train the network that sorts the objects. docs/developers/training.md has the commands."""
 
 import numpy as np
 import torch
