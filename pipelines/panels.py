@@ -68,7 +68,7 @@ class Histogram(_Panel):
     """One for each bin. The last bin also holds all that lies beyond it."""
 
 
-class Scatter(_Panel):
+class ScatterPlot(_Panel):
     """A dot for each accepted object. It is drawn only where the objects are at hand."""
 
     kind: Literal["scatter"] = "scatter"
@@ -78,4 +78,4 @@ class Scatter(_Panel):
     """Dots beyond these are drawn at the edge. Without them, the axis spans the dots."""
 
 
-Panel = Annotated[FigureTable | Shares | Histogram | Scatter, Field(discriminator="kind")]
+Panel = Annotated[FigureTable | Shares | Histogram | ScatterPlot, Field(discriminator="kind")]

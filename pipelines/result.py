@@ -6,7 +6,7 @@ from pydantic import field_validator, model_validator
 
 from smearscan.configs.migration import Document, migrate
 from smearscan.configs.settings import Settings, validate
-from smearscan.pipelines.panels import Figure, FigureTable, Histogram, Panel, Scatter, Shares
+from smearscan.pipelines.panels import Figure, FigureTable, Histogram, Panel, ScatterPlot, Shares
 from smearscan.pipelines.result_formats import FORMAT_1_PARTS, STEPS, format_1_parts
 
 Verdict = Literal["negative", "atypical", "suspicious", "inadequate"]
@@ -83,7 +83,7 @@ class Result(Settings):
         for panel in self.panels:
             if isinstance(panel, Histogram):
                 columns.append(panel.x.column)
-            elif isinstance(panel, Scatter):
+            elif isinstance(panel, ScatterPlot):
                 columns += [panel.x.column, panel.y.column]
         return list(dict.fromkeys(columns))
 

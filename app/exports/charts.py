@@ -1,17 +1,18 @@
 """The geometry of a result's charts, worked out once for the window, the report and plots.
 
-Positions are fractions of the plot area, from its bottom left corner. A back end only paints.
+Positions are fractions of the plot area, from its bottom left corner. Qt and Typst only paint.
 """
 
 import math
 from dataclasses import dataclass, field
 from typing import Any
 
+import cv2
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
-from smearscan.pipelines.panels import Axis, Histogram, Scatter, Shares
+from smearscan.pipelines.panels import Axis, Histogram, ScatterPlot, Shares
 from smearscan.pipelines.result import Result
 
 Fractions = NDArray[np.float64]
@@ -44,7 +45,7 @@ class Scale:
 
 @dataclass(frozen=True)
 class Chart:
-    panel: Shares | Histogram | Scatter
+    panel: Shares | Histogram | ScatterPlot
     caption: str
     """One line that stands for the title and both axes' titles, where room is short."""
     x: Scale
@@ -60,6 +61,16 @@ class Chart:
     row_values: tuple[str, ...] = ()
     """For a chart of rows, the text at the end of each."""
 
+    def dot_mask(self, width_px: int, height_px: int, dot_px: int) -> NDArray[np.uint8]:
+        """(H, W), with 1 under the dots. Painting a hundred thousand singly takes too long."""
+        across, up = (self.dots * (width_px - 1, height_px - 1)).astype(int).T
+        mask = np.zeros((height_px, width_px), np.uint8)
+        mask[height_px - 1 - up, across] = 1
+        offsets = np.arange(dot_px) - (dot_px - 1) / 2
+        disc = np.hypot(offsets, offsets[:, None]) <= dot_px / 2
+        cv2.dilate(mask, disc.astype(np.uint8), dst=mask)
+        return mask
+
 
 def charts_of(result: Result, objects: pd.DataFrame | None = None) -> list[Chart]:
     """A chart for each panel that has one. A scatter plot needs its columns in `objects`."""
@@ -70,7 +81,9 @@ def charts_of(result: Result, objects: pd.DataFrame | None = None) -> list[Chart
                 charts.append(_bar_chart(panel))
             case Histogram():
                 charts.append(_histogram(panel))
-            case Scatter(x=x, y=y) if objects is not None and {x.column, y.column} <= {*objects}:
+            case ScatterPlot(x=x, y=y) if objects is not None and {x.column, y.column} <= {
+                *objects
+            }:
                 charts.append(_scatter_plot(panel, objects))
     return charts
 
@@ -108,7 +121,7 @@ def _histogram(panel: Histogram) -> Chart:
     return Chart(panel, _caption(panel.title, x, "Count"), x, y, panel.x.marks, bars)
 
 
-def _scatter_plot(panel: Scatter, objects: pd.DataFrame) -> Chart:
+def _scatter_plot(panel: ScatterPlot, objects: pd.DataFrame) -> Chart:
     across, up = (objects[axis.column].to_numpy(float) for axis in (panel.x, panel.y))
     known = objects["accepted"].to_numpy(bool) & np.isfinite(across + up)
     across, up, limits = across[known], up[known], panel.x_limits

@@ -1,14 +1,14 @@
+#import "style.typ": accent, alert, fonts, quiet
 #let report = json("report.json")
-#let quiet = luma(95)
 #set document(title: "Validation report")
-#set text(size: 8pt, font: ("DejaVu Sans", "Noto Sans Arabic", "Noto Sans Devanagari", "Noto Sans CJK JP"))
-#show heading: set text(size: 9.5pt, fill: rgb("#1f4e79"))
+#set text(size: 8pt, font: fonts)
+#show heading: set text(size: 9.5pt, fill: accent)
 #set page(
   paper: "a4", margin: (x: 16mm, top: 25mm, bottom: 20mm),
   header: {
-    text(size: 15pt, weight: "bold", fill: rgb("#1f4e79"), "Validation report")
+    text(size: 15pt, weight: "bold", fill: accent, "Validation report")
     h(1fr)
-    if report.simulated { text(weight: "bold", fill: rgb("#b3261e"), "SIMULATED") }
+    if report.simulated { text(weight: "bold", fill: alert, "SIMULATED") }
   },
   footer: context text(size: 6.5pt, fill: quiet)[
     #report.made. Research software, not a certified medical device.

@@ -1,5 +1,6 @@
 """The validation report as a PDF."""
 
+import io
 import math
 from collections.abc import Iterator
 from datetime import date
@@ -10,9 +11,9 @@ import imagecodecs
 import pandas as pd
 from matplotlib.figure import Figure
 
-from smearscan.app.exports.plots import BARS, LINES, to_svg
+from smearscan.app.exports.chart_template import BARS
 from smearscan.app.exports.report.gallery import thumbnail
-from smearscan.app.exports.report.pdf import typeset
+from smearscan.app.exports.typesetting import typeset
 from smearscan.app.learning.agreement import limits_of_agreement
 from smearscan.app.learning.label_table import NO_OBJECT
 from smearscan.app.learning.labels import spoken
@@ -70,11 +71,13 @@ def _bland_altman(differentials: pd.DataFrame) -> bytes:
         differences = cases["machine"] - cases["reference"]
         axes.scatter(cases["reference"] + differences / 2, differences, 14, BARS, zorder=2)
         for level, style in zip(limits_of_agreement(differences), ("-", "--", "--"), strict=True):
-            axes.axhline(level, color=LINES, linestyle=style, linewidth=0.8)
+            axes.axhline(level, color="grey", linestyle=style, linewidth=0.8)
         # Centred on no difference, so that a bias shows as one.
         reach = max(1, *map(abs, axes.get_ylim())) * 1.1
         axes.set_ylim(-reach, reach)
         axes.axhline(0, color="black", linewidth=0.4)
     figure.supxlabel("Mean of machine and reference, per 100 leukocytes", size=10)
     figure.supylabel("Machine minus reference", size=10)
-    return to_svg(figure)
+    svg = io.BytesIO()
+    figure.savefig(svg, format="svg")
+    return svg.getvalue()

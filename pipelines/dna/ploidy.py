@@ -10,13 +10,13 @@ from smearscan.configs.dna_protocol import StemlineRules
 from smearscan.pipelines.dna.peaks import Values
 from smearscan.pipelines.dna.quality import check
 from smearscan.pipelines.dna.stemlines import Population, find_populations
-from smearscan.pipelines.panels import Axis, Figure, FigureTable, Histogram, Scatter
+from smearscan.pipelines.panels import Axis, Figure, FigureTable, Histogram, ScatterPlot
 from smearscan.pipelines.result import Check, Result, Verdict
 
 BINS_PER_C = 10
 LAST_C = 12
 DNA_AXIS = Axis(column="dna_c", title="DNA content (c)", marks=(2, 4, 5, 9))
-AREA_PLOT = Scatter(
+AREA_PLOT = ScatterPlot(
     key="area_um2_by_dna_c",
     title="Area against DNA content",
     x=DNA_AXIS,

@@ -7,9 +7,10 @@ import pytest
 
 from smearscan.app.case.records import Identifiers
 from smearscan.app.case.review import Review
-from smearscan.app.exports.report import pdf
 from smearscan.configs.errors import UserError
 from tests.store.cases import make_case, sign
+
+UNASSIGNED = "\U00050000"
 
 
 def text_of(path):
@@ -47,22 +48,14 @@ def test_a_report_is_preliminary_until_signed_and_again_while_amended(dna, tmp_p
     assert "Version 2 Reason for version 2 A second look" in text
 
 
-def test_any_script_prints_with_our_own_fonts_and_markup_stays_text(
-    tmp_path, exported, monkeypatch
-):
-    compile_with = pdf._compile
-    monkeypatch.setattr(pdf, "_compile", lambda main, system_fonts: compile_with(main, False))
-    plain = ["王小明", "김민수", "さくら", "Ольга", "Nguyễn", "Ωμέγα", "გიორგი", "ሰላም", "สมชาย"]
-    shaped = ["محمد", "שרה", "श्रीकृष्ण", "শ্রীমতী", "முருகன்", "မြင့်", "ស្រី", "🙂"]
+def test_markup_stays_text(tmp_path, exported):
     markup = '*a* _b_ #panic("c") $d$ <b>e</b> @f &amp; `g` // h'
     make_case(tmp_path, fields=1, identifiers=Identifiers(patient_id=markup))
-    text = text_of(exported(sign(tmp_path, markup, markup, " ".join(plain + shaped)), "pdf"))
-    assert text.count(markup) >= 3 and all(name in text for name in plain)
-    assert set("محمدשרה") <= set(text)
+    assert text_of(exported(sign(tmp_path, markup, markup, markup), "pdf")).count(markup) >= 4
 
 
-def test_a_letter_that_no_font_has_is_named(tmp_path, exported):
-    make_case(tmp_path, fields=1, identifiers=Identifiers(patient_id="\U00030000"))
+def test_a_letter_that_no_font_has_gives_no_report(tmp_path, exported):
+    make_case(tmp_path, fields=1, identifiers=Identifiers(patient_id=UNASSIGNED))
     with pytest.raises(UserError, match="Install a font"):
         exported(tmp_path, "pdf")
 

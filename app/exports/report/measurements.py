@@ -3,8 +3,8 @@
 from typing import Any
 
 from smearscan.app.exports.case_view import CaseView
+from smearscan.app.exports.chart_template import chart_values
 from smearscan.app.exports.charts import charts_of
-from smearscan.app.exports.plots import chart_svg
 from smearscan.pipelines.panels import Figure, FigureTable, Shares
 
 
@@ -16,14 +16,12 @@ def measurements(source: CaseView) -> tuple[list[dict[str, Any]], dict[str, byte
     charts = {chart.panel.key: chart for chart in charts_of(source.result, source.table)}
     bands: list[dict[str, Any]] = []
     files: dict[str, bytes] = {}
-    for number, panel in enumerate(source.result.panels):
+    for panel in source.result.panels:
         chart = charts.get(panel.key)
         if not bands or (chart and bands[-1]["tables"]):
             bands.append({"charts": [], "tables": []})
         if chart:
-            name = f"chart-{number}.svg"
-            files[name] = chart_svg(chart)
-            bands[-1]["charts"].append({"title": panel.title, "file": name})
+            bands[-1]["charts"].append(chart_values(chart, files))
         if isinstance(panel, FigureTable | Shares):
             rows = [_row(figure) for figure in panel.figures]
             bands[-1]["tables"].append({"title": panel.title, "rows": rows})

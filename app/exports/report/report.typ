@@ -1,7 +1,5 @@
+#import "style.typ": accent, alert, chart, fonts, quiet
 #let report = json("report.json")
-#let accent = rgb("#1f4e79")
-#let alert = rgb("#b3261e")
-#let quiet = luma(95)
 #let rule = 0.4pt + luma(190)
 
 // Each line runs in the direction of its first letter.
@@ -31,16 +29,12 @@
 }
 
 #set document(title: report.title)
-#set text(size: 8.5pt, font: (
-  (name: "Noto Sans Arabic", covers: regex("[\p{Arabic}\u{0600}-\u{06ff}]")),
-  "Noto Sans", "Noto Sans Hebrew", "Noto Sans Thai", "Noto Sans Lao", "Noto Sans Devanagari",
-  "DejaVu Sans", "Noto Sans CJK JP",
-))
+#set text(size: 8pt, font: fonts)
 #set page(
   paper: "a4", margin: (x: 16mm, top: 22mm, bottom: 18mm),
   header: grid(
     columns: (1fr, auto), align: bottom,
-    text(size: 15pt, weight: "bold", fill: accent, report.title), stamps,
+    text(size: 14pt, weight: "bold", fill: accent, report.title), stamps,
   ),
   footer: context text(size: 6.5pt, fill: quiet, grid(
     columns: (1fr, auto), column-gutter: 8pt, row-gutter: 4pt,
@@ -73,15 +67,19 @@
 ]
 
 = Measurements
-#let chart((title, file)) = block(breakable: false, stack(
-  spacing: 2pt, pad(top: 3.2pt, text(fill: quiet, title)), image(file, width: 100%),
+#let titled(data) = block(breakable: false, inset: (top: 3.2pt), stack(
+  spacing: 3pt, text(fill: quiet, data.title),
+  text(size: 6.3pt, chart(data, if data.rows > 0 { data.rows * 13pt } else { 88pt })),
 ))
-#text(size: 7.5pt, grid(
-  columns: (1fr, 1.3fr), column-gutter: 10pt, row-gutter: 8pt,
-  ..report.measurements.map(band => (
-    stack(..band.charts.map(chart)), stack(spacing: 4pt, ..band.tables.map(figures)),
-  )).flatten(),
-))
+#for band in report.measurements {
+  let across = if band.charts.len() > 1 { 2 } else { 1 }
+  set text(size: 7.2pt)
+  grid(
+    columns: if across == 1 { (1fr, 1.3fr) } else { (1.85fr, 1fr) }, column-gutter: 8pt,
+    grid(columns: (1fr,) * across, gutter: 4pt, ..band.charts.map(titled)),
+    stack(spacing: 4pt, ..band.tables.map(figures)),
+  )
+}
 
 #let gallery = report.gallery
 #let across = 8
@@ -92,7 +90,7 @@
     ..gallery.cells.map(cell => stack(
       spacing: 3pt,
       image(cell.file, width: 100%),
-      align(center, text(size: 6.3pt)[#cell.caption #text(fill: quiet, "#" + str(cell.id))]),
+      align(center, text(size: 5.9pt)[#cell.caption #text(fill: quiet, "#" + str(cell.id))]),
     )),
     grid.cell(x: 0, y: calc.ceil(gallery.cells.len() / across), text(size: 6.3pt)[
       #box(width: gallery.bar.share * 100%, height: 2pt, fill: black) #gallery.bar.text

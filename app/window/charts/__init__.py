@@ -1,1 +1,1 @@
-"""A result's charts. They are drawn directly, as matplotlib takes too long for a keystroke."""
+"""A result's charts, painted with Qt."""

@@ -2,7 +2,6 @@
 
 import math
 
-import cv2
 import numpy as np
 from PyQt6.QtCore import QLineF, QPointF, QRectF, Qt, pyqtSignal
 from PyQt6.QtGui import QColor, QPainter
@@ -11,11 +10,11 @@ from smearscan.app.exports.charts import Chart
 from smearscan.app.window import theme
 from smearscan.app.window.draggable import Draggable, draw_band
 from smearscan.app.window.graphics import LEFT, RIGHT, pen, to_qimage, write
-from smearscan.pipelines.panels import Histogram, Scatter, Shares
+from smearscan.pipelines.panels import Histogram, ScatterPlot, Shares
 
 Ranges = dict[str, tuple[float, float]]
 """For each column, the lowest value and the first that is too high."""
-LEAST_PX, GAP_PX, TICKS_PX = 96, 6, 36
+LEAST_PX, GAP_PX, TICKS_PX, DOT_PX = 96, 6, 36, 2
 TALLEST_ROW = 2.2
 """In lines of text."""
 
@@ -71,7 +70,7 @@ class Plot(Draggable):
                 low = max((edge for edge in edges[:-1] if edge <= low), default=edges[0])
                 high = min((edge for edge in edges[1:-1] if edge > high), default=math.inf)
                 return {panel.x.column: (low, high)}
-            case Scatter() as panel:
+            case ScatterPlot() as panel:
                 bottom, top = (
                     y.value((area.bottom() - at) / area.height())
                     for at in (box.bottom(), box.top())
@@ -85,14 +84,14 @@ class Plot(Draggable):
         panel, area, y = self.chart.panel, self.area, self.chart.y
         if isinstance(panel, Shares) or not self._brushable:
             return None
-        if self.band and isinstance(panel, Scatter):
+        if self.band and isinstance(panel, ScatterPlot):
             return self.band.intersected(area)
         if self.band:
             return QRectF(self.band.left(), area.top(), self.band.width(), area.height())
         if panel.x.column not in self.ranges:
             return None
         left, right = self.ranges[panel.x.column]
-        up = self.ranges.get(panel.y.column) if isinstance(panel, Scatter) else None
+        up = self.ranges.get(panel.y.column) if isinstance(panel, ScatterPlot) else None
         bottom, top = up or (y.low, y.high)
         return QRectF(self.point(left, top), self.point(right, bottom))
 
@@ -140,12 +139,7 @@ def _place(area: QRectF, across: float, up: float) -> QPointF:
 
 
 def _draw_dots(painter: QPainter, area: QRectF, chart: Chart) -> None:
-    """As one image, since painting a hundred thousand points takes too long for a keystroke."""
-    width, height = max(1, int(area.width())), max(1, int(area.height()))
-    across, up = (chart.dots * (width - 1, height - 1)).astype(int).T
-    dots = np.zeros((height, width), np.uint8)
-    dots[height - 1 - up, across] = 1
-    cv2.dilate(dots, np.ones((2, 2), np.uint8), dst=dots)
+    dots = chart.dot_mask(max(1, int(area.width())), max(1, int(area.height())), DOT_PX)
     colours = np.array([(0, 0, 0), QColor(theme.ACCEPTED).getRgb()[:3]], np.uint8)
     painter.setCompositionMode(QPainter.CompositionMode.CompositionMode_Lighten)
     painter.drawImage(area.topLeft(), to_qimage(colours[dots]))
