@@ -1,9 +1,15 @@
-"""Run the tests on any machine that has Python: `python tests/run.py [PYTEST OPTIONS]`.
+"""Run the tests on any machine with Python 3.11 or later: `python tests/run.py [PYTEST OPTIONS]`.
 
-It makes `.venv`, and on Linux installs Qt's system libraries and starts a virtual display.
+It installs the Python packages into `.venv`, which it makes anew if it is half-made, was moved, or
+belongs to another version of Python. On Linux the tests run on a virtual display.
+
+On Debian and Ubuntu it also installs what is missing of `python3-venv`, Qt's system libraries
+(`DEBIAN_PACKAGES` in app/window/display.py) and `TEST_PACKAGES` below. That needs root or sudo.
 """
 
+import importlib.util
 import os
+import re
 import runpy
 import shutil
 import subprocess
@@ -11,54 +17,116 @@ import sys
 import venv
 from pathlib import Path
 
-ROOT = Path(__file__).parents[1]
-PYTHON = ROOT / ".venv" / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
+ROOT = Path(__file__).resolve().parents[1]
 CONSTRAINTS = ".ci/constraints.txt"
+UNFINISHED = "unfinished"
+"""A file that lies in the environment while packages are being installed."""
+TEST_PACKAGES = ("xvfb", "xauth", "fonts-dejavu-core", "fonts-noto-core", "fonts-wqy-microhei")
 VIRTUAL_DISPLAY = ["xvfb-run", "--auto-servernum", "--server-args=-screen 0 1920x1080x24"]
+VERSION = f"{sys.version_info.major}.{sys.version_info.minor}"
 
 
-def call(*command):
-    if status := subprocess.run(command, cwd=ROOT).returncode:
-        sys.exit(status)
+def succeeds(*command):
+    return subprocess.run(command, cwd=ROOT).returncode == 0
 
 
-def install_python_packages():
-    if not PYTHON.exists():
-        venv.create(ROOT / ".venv", with_pip=True)
-    call(PYTHON, "-m", "pip", "install", "--quiet", "--disable-pip-version-check", "uv")
-    call(
-        *(PYTHON, "-m", "uv", "pip", "install", "--quiet", "--python", PYTHON),
-        *("--constraints", CONSTRAINTS, "--editable", ".[test,cluster]"),
+def program(environment, name):
+    return environment / (f"Scripts/{name}.exe" if os.name == "nt" else f"bin/{name}")
+
+
+def is_usable(environment):
+    """Pip's launcher starts the Python that it was made for, and says where that one lives."""
+    try:
+        answer = subprocess.run(
+            [program(environment, "pip"), "--version"],
+            capture_output=True,
+            env=os.environ | {"PYTHONIOENCODING": "utf-8"},
+            encoding="utf-8",
+            errors="replace",
+        )
+    except OSError:
+        return False
+    found = re.search(r" from (.+) \(python (.+)\)", answer.stdout)
+    return (
+        found is not None
+        and Path(found[1]).resolve().is_relative_to(environment.resolve())
+        and found[2] == VERSION
+        and program(environment, "python").exists()
+        and not (environment / UNFINISHED).exists()
     )
 
 
-def install_debian_packages():
-    qt_needs = runpy.run_path(ROOT / "app/window/display.py")["DEBIAN_PACKAGES"]
-    wanted = [*qt_needs, "xvfb", "xauth", "fonts-dejavu-core"]
-    trial = ["apt-get", "install", "--simulate", "--no-upgrade", *wanted]
+def make_environment(environment):
+    print(f"Making a new {environment}.", flush=True)
+    try:
+        if environment.is_symlink() or environment.is_file():
+            environment.unlink()
+        venv.create(environment, clear=True, symlinks=os.name != "nt", with_pip=True)
+    except (OSError, subprocess.CalledProcessError) as error:
+        sys.exit(
+            f"{environment} could not be made: {error}\nDeactivate it, close the programs that use "
+            "it, and check that this Python has the modules venv and ensurepip."
+        )
+
+
+def install_python_packages(environment):
+    if not is_usable(environment):
+        make_environment(environment)
+    python = program(environment, "python")
+    pip = python, "-m", "pip", "install", "--quiet", "--disable-pip-version-check"
+    uv = python, "-m", "uv", "pip", "install", "--quiet", "--python", python
+    ours = "--constraints", CONSTRAINTS, "--editable", ".[test,cluster]"
+    (environment / UNFINISHED).touch()
+    if not (succeeds(*pip, "uv") and succeeds(*uv, *ours)):
+        sys.exit("The Python packages could not be installed. The cause is above.")
+    (environment / UNFINISHED).unlink()
+
+
+def debian_packages():
+    qt_needs = runpy.run_path(str(ROOT / "app/window/display.py"))["DEBIAN_PACKAGES"]
+    # Debian leaves ensurepip out of its own Python.
+    venv_needs = [] if importlib.util.find_spec("ensurepip") else [f"python{VERSION}-venv"]
+    return [*venv_needs, *qt_needs, *TEST_PACKAGES]
+
+
+def are_installed(packages):
+    trial = ["apt-get", "install", "--simulate", "--no-upgrade", *packages]
     found = subprocess.run(trial, capture_output=True, text=True)
-    if found.returncode or "\nInst " in found.stdout:
-        apt = [*(["sudo"] if os.geteuid() else []), "env", "DEBIAN_FRONTEND=noninteractive"]
-        call(*apt, "apt-get", "update", "-qq")
-        call(*apt, "apt-get", "install", "-qqy", "--no-install-recommends", *wanted)
+    return found.returncode == 0 and "\nInst " not in found.stdout
+
+
+def install_debian_packages(is_root):
+    packages = debian_packages()
+    if are_installed(packages):
+        return
+    advice = f"As root, run `apt-get install {' '.join(packages)}`, then run the tests again."
+    if not is_root and not shutil.which("sudo"):
+        sys.exit(f"System packages are missing, and installing them needs root or sudo. {advice}")
+    apt = [*([] if is_root else ["sudo"]), "env", "DEBIAN_FRONTEND=noninteractive", "apt-get"]
+    install = "install", "-qqy", "--no-install-recommends"
+    if not (succeeds(*apt, "update", "-qq") and succeeds(*apt, *install, *packages)):
+        sys.exit(f"System packages are missing, and could not be installed. {advice}")
 
 
 def main():
-    install_python_packages()
-    display = []
+    if sys.version_info < (3, 11):  # noqa: UP036
+        sys.exit(f"The tests need Python 3.11 or later, and this is Python {VERSION}.")
+    environment, display = ROOT / ".venv", []
     if sys.platform == "linux":
         if shutil.which("apt-get"):
-            install_debian_packages()
+            install_debian_packages(is_root=os.geteuid() == 0)
         if not shutil.which(VIRTUAL_DISPLAY[0]):
             sys.exit("The window tests need xvfb-run. Install your system's Xvfb package.")
         display = VIRTUAL_DISPLAY
         os.environ["QT_QPA_PLATFORM"] = "xcb"
+    install_python_packages(environment)
     # The tests run side by side, so each keeps to one thread.
     os.environ |= {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
     # Many tests start a process, and each would compile pandas and napari anew.
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
     side_by_side = ["-n", "auto", "--maxprocesses", "4", "--dist", "loadfile"]
-    call(*display, PYTHON, "-m", "pytest", *side_by_side, *sys.argv[1:])
+    pytest = [*display, program(environment, "python"), "-m", "pytest", *side_by_side]
+    sys.exit(subprocess.run([*pytest, *sys.argv[1:]], cwd=ROOT).returncode)
 
 
 if __name__ == "__main__":
