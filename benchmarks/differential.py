@@ -44,7 +44,7 @@ def scanned(slide: str, seed: int) -> Result:
             properties=properties,
         )
         case = Case.open(scan(request))
-        return case.protocol().assess(case.objects()).result
+        return case.rules().assess(case.objects()).result
 
 
 def end_to_end(seeds: range) -> Iterator[tuple[object, ...]]:

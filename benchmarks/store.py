@@ -89,7 +89,7 @@ def megabytes(path: Path) -> float:
 def saving(folder: Path, protocol: str, fields: int, clock: Clock) -> list[object]:
     """Fields are scanned whole, and then saved again under the clock as a default scan saves."""
     seed = scanned(folder / f"{protocol}-whole", protocol, fields, whole=True)
-    margin_um = seed.protocol().settings.crop_margin_um
+    margin_um = seed.settings.crop_margin_um
     pack_s = add_s = 0.0
     info = seed.info.model_copy(update={"keep_whole_fields": False})
     with CaseWriter.create(folder / protocol, info) as writer:

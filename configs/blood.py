@@ -22,6 +22,12 @@ Uncounted = Literal["erythroblast", "smudge"]
 
 
 class BloodSettings(ProtocolSettings):
+    imaging_keys = (
+        *ProtocolSettings.imaging_keys,
+        *("finder", "classifier", "coarsest_pixel_um", "blur_limit_um", "cut_limit"),
+        "monolayer_cover",
+    )
+
     finder: Literal["default", "published"] = "default"
     classifier: Literal["default", "published-svm", "published-network"] = "default"
     coarsest_pixel_um: float = Field(0.35, gt=0)

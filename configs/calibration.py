@@ -16,9 +16,11 @@ from smearscan.configs.durable import write_durably
 from smearscan.configs.errors import UserError
 from smearscan.configs.geometry import Matrix
 from smearscan.configs.instrument import Instrument
+from smearscan.configs.migration import Step, latest_version, migrate
 from smearscan.configs.settings import Settings, user_folder, validate
 
-FORMAT_VERSION = 1
+MIGRATIONS: tuple[Step, ...] = ()
+"""Each gets the stored settings and arrays together, by name."""
 ARRAYS = ("dark", "blank")
 
 
@@ -27,7 +29,7 @@ class Calibration(Settings):
 
     model_config = ConfigDict(arbitrary_types_allowed=True)
 
-    version: int = FORMAT_VERSION
+    version: int = Field(default_factory=lambda: latest_version(MIGRATIONS))
     created: datetime = Field(default_factory=lambda: datetime.now(UTC))
     shape: tuple[int, int] | None = None
     configured_pixel_um: float | None = None
@@ -72,17 +74,23 @@ def read_calibration(path: Path) -> Calibration:
     try:
         with path.open("rb") as stream, np.load(stream, allow_pickle=False) as stored:
             values = json.loads(str(stored["settings"]))
-            newer = values["version"] > FORMAT_VERSION
+            version = values["version"]
             arrays: dict[str, NDArray[np.float32]] = {
-                name: stored[name].astype(np.float32) for name in ARRAYS if name in stored
+                name: stored[name].astype(np.float32) for name in stored if name != "settings"
             }
-    except (OSError, EOFError, ValueError, KeyError, TypeError, zipfile.BadZipFile) as error:
+    except (
+        OSError,
+        EOFError,
+        ValueError,
+        KeyError,
+        TypeError,
+        zipfile.BadZipFile,
+    ) as error:
         raise UserError(
             f"The calibration {path} is damaged. Delete it and run `smearscan calibrate`."
         ) from error
-    if newer:
-        raise UserError(f"The calibration {path} is from a newer smearscan. Upgrade smearscan.")
-    return validate(Calibration, values | arrays, path)
+    values = migrate(values | arrays, version, MIGRATIONS, f"The calibration {path}")
+    return validate(Calibration, values | {"version": latest_version(MIGRATIONS)}, path)
 
 
 def load_calibration(instrument: Instrument) -> Calibration | None:

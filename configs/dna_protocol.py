@@ -29,6 +29,8 @@ class StemlineRules(Settings):
 
 
 class DnaSettings(ProtocolSettings):
+    imaging_keys = (*ProtocolSettings.imaging_keys, "imaging")
+
     enough_nuclei: int = Field(5000, ge=1)
     reference: ReferenceRules = Field(default_factory=ReferenceRules)
     quality: QualityRules = Field(default_factory=QualityRules)

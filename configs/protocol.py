@@ -1,6 +1,6 @@
 """What every protocol's TOML file states. Each protocol extends it with its own settings."""
 
-from typing import Any
+from typing import Any, ClassVar
 
 from pydantic import Field
 
@@ -15,6 +15,11 @@ class Label(Settings):
 
 
 class ProtocolSettings(Settings):
+    imaging_keys: ClassVar[tuple[str, ...]] = (
+        *("overlap_fraction", "overlap_um", "estimate_illumination", "survey"),
+    )
+    """The settings that only scanning and analysis use. A stored case is reviewed without them."""
+
     implementation: str
     """`module:Class` of the protocol."""
     title: str
@@ -44,3 +49,6 @@ class Recipe(Settings):
     settings: dict[str, Any]
     profile_name: str | None = None
     profile: dict[str, Any] | None = None
+    settings_version: int = 1
+    profile_version: int = 1
+    """The formats in which the protocol wrote the two."""

@@ -18,6 +18,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from smearscan.configs.errors import UserError
+from smearscan.configs.migration import Step
 from smearscan.configs.protocol import ProtocolSettings
 from smearscan.configs.settings import Settings
 from smearscan.pipelines.field import Field, FieldAnalysis, Finding
@@ -63,6 +64,9 @@ class Protocol(ABC, Generic[SettingsT]):
 
     settings_type: ClassVar[type[ProtocolSettings]] = ProtocolSettings
     profile_type: ClassVar[type[Settings]] = Settings
+    settings_migrations: ClassVar[tuple[Step, ...]] = ()
+    profile_migrations: ClassVar[tuple[Step, ...]] = ()
+    """Cases store both. Add a step whenever a key is renamed, removed or changes its meaning."""
 
     def __init__(self, settings: SettingsT, profile: Any = None, model: Path | None = None) -> None:
         self.settings = settings

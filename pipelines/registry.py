@@ -6,6 +6,7 @@ from pkgutil import resolve_name
 from typing import Any
 
 from smearscan.configs.errors import UserError
+from smearscan.configs.migration import latest_version, migrate
 from smearscan.configs.protocol import Recipe
 from smearscan.configs.settings import SHIPPED, load, named_files, read_toml, validate
 from smearscan.pipelines.protocol import Protocol
@@ -27,8 +28,13 @@ def choose_recipe(
     values, source = _installed_settings(protocol)
     if settings_file:
         values, source = _overlay(values, read_toml(settings_file)), settings_file
-    settings = validate(_implementation(protocol).settings_type, values, source)
-    recipe = Recipe(protocol=protocol, settings=settings.model_dump(mode="json"))
+    kind = _implementation(protocol)
+    settings = validate(kind.settings_type, values, source)
+    recipe = Recipe(
+        protocol=protocol,
+        settings=settings.model_dump(mode="json"),
+        settings_version=latest_version(kind.settings_migrations),
+    )
     profile = profile or settings.default_profile
     return with_profile(recipe, profile) if profile else recipe
 
@@ -42,8 +48,37 @@ def with_profile(recipe: Recipe, profile: str) -> Recipe:
             f"There is no {recipe.protocol} profile {profile!r}. "
             f"Choose one of {', '.join(known)}, or give a TOML file."
         )
-    values = load(_implementation(recipe.protocol).profile_type, path).model_dump(mode="json")
-    return recipe.model_copy(update={"profile_name": path.stem, "profile": values})
+    kind = _implementation(recipe.protocol)
+    chosen = {
+        "profile_name": path.stem,
+        "profile": load(kind.profile_type, path).model_dump(mode="json"),
+        "profile_version": latest_version(kind.profile_migrations),
+    }
+    return recipe.model_copy(update=chosen)
+
+
+def migrated(recipe: Recipe) -> Recipe:
+    """A stored recipe in the formats that its protocol has now."""
+    kind, changes = _implementation(recipe.protocol), dict[str, object]()
+    for name, values, version, steps in (
+        ("settings", recipe.settings, recipe.settings_version, kind.settings_migrations),
+        ("profile", recipe.profile, recipe.profile_version, kind.profile_migrations),
+    ):
+        if values is not None:
+            changes[name] = migrate(values, version, steps, f"The case's {name}")
+            changes[f"{name}_version"] = latest_version(steps)
+    return recipe.model_copy(update=changes)
+
+
+def build_rules(recipe: Recipe) -> Protocol[Any]:
+    """The protocol for summing up a stored case, and not for analysing images.
+
+    Defaults stand in for the stored imaging settings, and unknown keys are left out.
+    """
+    recipe, model = migrated(recipe), _implementation(recipe.protocol).settings_type
+    needed = model.model_fields.keys() - set(model.imaging_keys)
+    settings = {key: value for key, value in recipe.settings.items() if key in needed}
+    return build_protocol(recipe.model_copy(update={"settings": settings}))
 
 
 def build_protocol(
@@ -51,7 +86,7 @@ def build_protocol(
 ) -> Protocol[Any]:
     """`recorded_model` is a case's model identity. It selects that case's shipped bundle."""
     # The class comes from the installed file, never from the recipe: a case cannot name code.
-    kind = _implementation(recipe.protocol)
+    kind, recipe = _implementation(recipe.protocol), migrated(recipe)
     settings = validate(kind.settings_type, recipe.settings, "The stored settings")
     profile = None
     if recipe.profile is not None:

@@ -15,8 +15,6 @@ from smearscan.app.version import VERSION
 from smearscan.configs.durable import PARTIAL, make_folder, rename, sync_folder, write_durably
 from smearscan.configs.errors import UserError
 
-MACHINE = "smearscan"
-"""Who the trail names for what the program did by itself."""
 SPARE_BYTES = 100_000_000
 _NEW_INDEX = files.INDEX + PARTIAL
 
@@ -80,7 +78,7 @@ def store_attachment(folder: Path, name: str, content: bytes) -> str:
 
 
 def log_machine(db: database.Database, action: str, **details: object) -> None:
-    trail.append(db, MACHINE, action, **details, meta=seals.meta_digest(db))
+    trail.append(db, trail.MACHINE, action, **details, meta=seals.meta_digest(db))
 
 
 def _is_unused(folder: Path) -> bool:

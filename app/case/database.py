@@ -10,10 +10,11 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
+from smearscan.app.case import migrations
 from smearscan.app.case.files import cannot_write
 from smearscan.configs.errors import UserError
+from smearscan.configs.migration import refuse_newer
 
-FORMAT_VERSION = 1
 APPLICATION_ID = int.from_bytes(b"SMSC")
 BUSY_TIMEOUT_S = 60
 
@@ -25,7 +26,7 @@ def create(index: Path) -> None:
     with _explained(index, write=True), closing(sqlite3.connect(index)) as db:
         db.executescript(
             f"BEGIN; PRAGMA application_id = {APPLICATION_ID};"
-            f"PRAGMA user_version = {FORMAT_VERSION}; {schema} COMMIT;"
+            f"PRAGMA user_version = {migrations.FORMAT_VERSION}; {schema} COMMIT;"
         )
 
 
@@ -49,14 +50,23 @@ def transaction(index: Path, write: bool = False) -> Iterator[Database]:
         db.execute("COMMIT")
 
 
-def check_format(db: Database, folder: Path) -> None:
-    if scalar(db, "PRAGMA application_id") != APPLICATION_ID:
+def stored_format(db: Database, folder: Path) -> int:
+    """Refuses what is no index, and one from a newer smearscan."""
+    version = int(scalar(db, "PRAGMA user_version"))
+    if scalar(db, "PRAGMA application_id") != APPLICATION_ID or version < 1:
         raise UserError(f"{folder} holds no smearscan index. Restore the case from a copy.")
-    if (version := scalar(db, "PRAGMA user_version")) > FORMAT_VERSION:
-        raise UserError(
-            f"{folder} has case format {version}, and this smearscan reads formats up to "
-            f"{FORMAT_VERSION}. Install a newer smearscan to open it."
-        )
+    refuse_newer(version, migrations.STEPS, f"The case {folder}")
+    return version
+
+
+def migrated_copy(db: Database, version: int) -> Database:
+    """The index in the present format, in memory and for reading only."""
+    copy = sqlite3.connect(":memory:", isolation_level=None, check_same_thread=False)
+    db.backup(copy)
+    copy.execute("PRAGMA trusted_schema = OFF")
+    migrations.migrate_index(copy, version)
+    copy.execute("PRAGMA query_only = ON")
+    return copy
 
 
 def scalar(db: Database, query: str, *values: object) -> Any:
@@ -69,7 +79,7 @@ def get_meta(db: Database, key: str) -> Any:
 
 
 def set_meta(db: Database, key: str, value: Any) -> None:
-    db.execute("INSERT OR REPLACE INTO meta VALUES (?, ?)", (key, json.dumps(value)))
+    db.execute("REPLACE INTO meta (key, value) VALUES (?, ?)", (key, json.dumps(value)))
 
 
 def last_field(db: Database) -> int:

@@ -40,6 +40,8 @@ class Decisions:
     shown: set[int] = field(default_factory=set)
     signatures: list[Signature] = field(default_factory=list)
     amendments: list[str] = field(default_factory=list)
+    reports: dict[int, str] = field(default_factory=dict)
+    """The SHA-256 of each version's filed report."""
 
     def replay(self, entries: Iterable[LogEntry]) -> None:
         for entry in entries:
@@ -56,6 +58,8 @@ class Decisions:
                     self.settled, self.undone = len(self.edits), []
                 case "amend":
                     self.amendments.append(entry.details["reason"])
+                case "report":
+                    self.reports[entry.details["version"]] = entry.details["sha256"]
                 case action if action in EDITS:
                     self.edits.append(entry)
                     self.undone = []

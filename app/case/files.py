@@ -14,6 +14,7 @@ INDEX = "case.sqlite"
 SUMMARY = "summary.json"
 FIELDS = "fields"
 ATTACHMENTS = "attachments"
+REPORTS = "reports"
 
 
 def field_file(field_id: int) -> str:
@@ -23,6 +24,10 @@ def field_file(field_id: int) -> str:
 def attachment_file(name: str, sha256: str) -> str:
     # The checksum is in the name so that a replacement never touches what the index still lists.
     return f"{ATTACHMENTS}/{sha256[:12]}-{name}"
+
+
+def report_file(version: int) -> str:
+    return f"{REPORTS}/version-{version:d}.pdf"
 
 
 def inside(folder: Path, name: str) -> Path:

@@ -4,6 +4,7 @@ import json
 import os
 import shutil
 import threading
+import weakref
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import datetime
@@ -11,11 +12,12 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, Literal, Self
 
-from smearscan.app.case import database, files, trail
+from smearscan.app.case import database, files, migrations, trail
 from smearscan.app.case.decisions import Decisions, Signature
 from smearscan.app.case.locks import CaseLock
 from smearscan.app.case.records import CaseInfo, FieldRecord
 from smearscan.app.case.trail import LogEntry
+from smearscan.app.version import VERSION
 from smearscan.configs.errors import UserError
 from smearscan.configs.settings import validate
 
@@ -23,7 +25,11 @@ Status = Literal["scanning", "interrupted", "to review", "signed"]
 
 
 class CaseIndex:
-    """Always answers with what is stored now, holds no file open, and serves any thread."""
+    """Always answers with what is stored now, holds no file open, and serves any thread.
+
+    A case of an earlier format is read through a migrated copy in memory. It is migrated on the
+    disk only when it is first changed.
+    """
 
     def __init__(self, path: Path) -> None:
         self.path = path
@@ -31,6 +37,7 @@ class CaseIndex:
         self._guard = threading.RLock()
         self._decisions = Decisions()
         self._fields: dict[int, FieldRecord] = {}
+        self._migrated: tuple[object, database.Database] | None = None
 
     @classmethod
     def open(cls, path: Path | str) -> Self:
@@ -41,20 +48,20 @@ class CaseIndex:
             raise UserError(f"{path} is not a case. Give the folder that holds {files.INDEX}.")
         case = cls(folder)
         try:
-            case._check_format()
+            case.stored_format()
         except UserError:
             if not case._recover_in_copy():
                 raise
-            case._check_format()
+            case.stored_format()
         return case
 
     @property
     def writable(self) -> bool:
         return os.access(self.path / files.INDEX, os.W_OK) and files.is_writable(self.path)
 
-    def _check_format(self) -> None:
-        with self.reading() as db:
-            database.check_format(db, self.path)
+    def stored_format(self) -> int:
+        with database.transaction(self._index_file) as db:
+            return database.stored_format(db, self.path)
 
     def _recover_in_copy(self) -> bool:
         """A write that was cut short cannot be undone on read-only media, but it can in a copy."""
@@ -70,18 +77,39 @@ class CaseIndex:
 
     @contextmanager
     def writing(self) -> Iterator[database.Database]:
+        if self.stored_format() < migrations.FORMAT_VERSION:
+            self._migrate()
         with database.transaction(files.inside(self.path, files.INDEX), write=True) as db:
             yield db
+
+    def _migrate(self) -> None:
+        """One transaction, so that a failure or a power cut leaves the case as it was."""
+        with database.transaction(files.inside(self.path, files.INDEX), write=True) as db:
+            if (old := database.stored_format(db, self.path)) < migrations.FORMAT_VERSION:
+                migrations.migrate_index(db, old)
+                formats = {"from": old, "to": migrations.FORMAT_VERSION}
+                trail.append(db, trail.MACHINE, "migrate", **formats, version=VERSION)
 
     @contextmanager
     def reading(self) -> Iterator[database.Database]:
         with self._guard, database.transaction(self._index_file) as db:
             try:
-                yield db
+                yield self._in_present_format(db)
             except (ValueError, TypeError, LookupError, AttributeError) as error:
                 raise UserError(
                     f"The index of {self.path} is damaged. `smearscan check` says where."
                 ) from error
+
+    def _in_present_format(self, db: database.Database) -> database.Database:
+        if (version := database.stored_format(db, self.path)) == migrations.FORMAT_VERSION:
+            return db
+        state = trail.head(db), database.last_field(db)
+        if self._migrated is None or self._migrated[0] != state:
+            if self._migrated:
+                self._migrated[1].close()
+            self._migrated = state, database.migrated_copy(db, version)
+            weakref.finalize(self, self._migrated[1].close)
+        return self._migrated[1]
 
     def meta(self, key: str) -> Any:
         with self.reading() as db:
@@ -104,7 +132,7 @@ class CaseIndex:
         """What produced the case, with the profile that the reviewer chose, if they did."""
         values = self.meta("info")
         for chosen in self.decisions().details("profile")[-1:]:
-            values["recipe"] |= chosen
+            values["recipe"] |= {"profile_version": 1} | chosen
         return validate(CaseInfo, values, self.path)
 
     @property

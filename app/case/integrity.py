@@ -12,6 +12,7 @@ from smearscan.configs.errors import UserError
 
 FIELDS_AT_ONCE = 50
 """A scan or a review cannot write while the index is being read, so it is read in short spells."""
+ALLOWED_WHILE_SIGNED = ("report", "migrate")
 
 
 def find_damage(case: CaseIndex, images_of: Iterable[int] | None = None) -> list[str]:
@@ -60,7 +61,7 @@ def _structure_damage(db: Database) -> Iterator[str]:
 
 def _trail_damage(db: Database) -> Iterator[str]:
     last = 0, ""
-    for *row, own_hash in db.execute("SELECT * FROM trail ORDER BY number"):
+    for *row, own_hash in db.execute(f"SELECT {trail.COLUMNS} FROM trail ORDER BY number"):
         if row[0] != last[0] + 1:
             yield f"The audit trail lacks entry {last[0] + 1}."
         elif trail.digest(last[1], *row) != own_hash:
@@ -78,8 +79,20 @@ def _seal_damage(db: Database) -> Iterator[str]:
     for entry in [entry for entry in entries if "fields_digest" in entry.details][-1:]:
         if seals.fields_digest(db, entry.details["fields"]) != entry.details["fields_digest"]:
             yield f"The fields are not those that entry {entry.number} of the audit trail sealed."
-    if trail.is_signed(db) and entries[-1].details.get("fields") != database.last_field(db):
+    edits = [entry for entry in entries if entry.action not in ALLOWED_WHILE_SIGNED]
+    if trail.is_signed(db) and edits[-1].details.get("fields") != database.last_field(db):
         yield "Fields or edits were added or removed after the case was signed."
+    yield from _assessment_damage(db, entries)
+
+
+def _assessment_damage(db: Database, entries: list[trail.LogEntry]) -> Iterator[str]:
+    signed = [entry.details for entry in entries if entry.action == "sign"]
+    sealed = {each["version"]: each.get("assessment") for each in signed}
+    rows = db.execute("SELECT version, content FROM assessments")
+    stored = {version: trail.digest(content) for version, content in rows}
+    for version in sorted(sealed.keys() | stored.keys()):
+        if sealed.get(version) != stored.get(version):
+            yield f"The figures that were signed as version {version} were changed."
 
 
 def _added_damage(db: Database) -> Iterator[str]:
@@ -113,6 +126,9 @@ def _file_damage(case: CaseIndex, field_ids: Iterable[int] | None) -> Iterator[s
         expected = {files.field_file(field_id): stored[field_id] for field_id in wanted}
         for name, sha256 in database.get_meta(db, "attachments").items():
             expected[files.attachment_file(name, sha256)] = sha256
+        if field_ids is None:
+            filed = [entry.details for entry in trail.read(db) if entry.action == "report"]
+            expected |= {files.report_file(each["version"]): each["sha256"] for each in filed}
     for name, sha256 in expected.items():
         try:
             if _checksum(files.inside(case.path, name)) != sha256:

@@ -18,11 +18,15 @@ UNMEASURED_RADIUS_UM = 4.0
 
 def measure_at(case: Case, field_id: int, x_px: float, y_px: float, label: str) -> Finding:
     """The object at this pixel. From a reduced field it gets its sizes, and no other feature."""
-    record, protocol = case.field(field_id), case.protocol(case.attachment(MODEL))
+    record = case.field(field_id)
     if not (-0.5 <= x_px <= record.width_px - 0.5 and -0.5 <= y_px <= record.height_px - 0.5):
         raise UserError("That place lies outside the field. Click on the cell itself.")
     unmeasured = _circle(x_px, y_px, UNMEASURED_RADIUS_UM / record.pixel_um, label)
-    box = crop_box(record, unmeasured, protocol.settings.thumbnail_um / 2)
+    try:
+        protocol = case.protocol(case.attachment(MODEL))
+    except UserError:  # Its imaging settings are no longer valid, and the cell must still count.
+        return unmeasured
+    box = crop_box(record, unmeasured, case.settings.thumbnail_um / 2)
     crop = case.cut_out(field_id, box)
     light = _light_within(stored_light(case), record, box) if crop.lossless else None
     field = Field(crop.pixels, crop.pixel_um, crop.white_level, light, single_cell=True)

@@ -12,15 +12,19 @@ import cv2
 import numpy as np
 import pandas as pd
 
-from smearscan.app.case import database, files, pictures, rows, summary
+from smearscan.app.case import database, files, pictures, rows, summary_cache
+from smearscan.app.case.decisions import Signature
 from smearscan.app.case.index import CaseIndex
 from smearscan.app.case.packed_field import Box
 from smearscan.app.case.pictures import Crop
+from smearscan.app.case.signed_assessment import read_assessment, under_signed_result
+from smearscan.app.case.summary import summarize
 from smearscan.app.case.table import ObjectTable
 from smearscan.configs.errors import UserError
+from smearscan.configs.protocol import ProtocolSettings, Recipe
 from smearscan.pipelines.field import Finding, Image
 from smearscan.pipelines.protocol import Assessment, Protocol
-from smearscan.pipelines.registry import build_protocol
+from smearscan.pipelines.registry import build_protocol, build_rules
 from smearscan.pipelines.result import Check, Result
 
 __all__ = ["Case", "Crop", "Snapshot"]
@@ -34,6 +38,7 @@ class Snapshot:
     objects: pd.DataFrame
     gaps: list[str]
     """Why the case is incomplete, if it is."""
+    signature: Signature | None
     assessment: Assessment | None = None
 
 
@@ -42,17 +47,20 @@ class Case(CaseIndex):
         super().__init__(path)
         self._table = ObjectTable()
         self._snapshot: Snapshot | None = None
+        self._rules: tuple[Recipe, Protocol[Any]] | None = None
         self._protocols: dict[tuple[str, Path | None], Protocol[Any]] = {}
 
     def snapshot(self) -> Snapshot:
         with self._guard:
             with self.reading() as db:
-                revision = summary.revision(db)
+                revision = summary_cache.revision(db)
                 if self._snapshot and self._snapshot.revision == revision:
                     return self._snapshot
                 self._table.load(db)
                 decisions, gaps = self._replayed(db), _gaps(db)
-            self._snapshot = Snapshot(revision, self._table.reviewed(decisions), gaps)
+            self._snapshot = Snapshot(
+                revision, self._table.reviewed(decisions), gaps, decisions.signature
+            )
             return self._snapshot
 
     def objects(self) -> pd.DataFrame:
@@ -66,14 +74,35 @@ class Case(CaseIndex):
             self._protocols[key] = build_protocol(recipe, model, self.info.model)
         return self._protocols[key]
 
+    @property
+    def settings(self) -> ProtocolSettings:
+        """For review and export: the labels, the grades and the sizes of pictures."""
+        settings: ProtocolSettings = self.rules().settings
+        return settings
+
+    def rules(self) -> Protocol[Any]:
+        """The protocol for `assess` alone. It needs none of the stored imaging settings."""
+        recipe = self.info.recipe
+        if self._rules is None or self._rules[0] != recipe:
+            self._rules = recipe, build_rules(recipe)
+        return self._rules[1]
+
     def assess(self, snapshot: Snapshot | None = None) -> Assessment:
-        """A signed case gives the result that was signed. An incomplete one is never negative."""
+        """A signed case gives what was signed. An incomplete one is never negative."""
         snapshot = snapshot or self.snapshot()
         if snapshot.assessment is None:
-            found, signature = self.protocol().assess(snapshot.objects), self.signature
-            result = signature.result if signature else _with_gaps(found.result, snapshot.gaps)
-            snapshot.assessment = replace(found, result=result)
+            snapshot.assessment = self._assessed(snapshot)
         return snapshot.assessment
+
+    def _assessed(self, snapshot: Snapshot) -> Assessment:
+        if signature := snapshot.signature:
+            with self.reading() as db:
+                if signed := read_assessment(db, signature):
+                    return signed
+        today = self.rules().assess(snapshot.objects)
+        if signature:
+            return under_signed_result(today, signature.result)
+        return replace(today, result=_with_gaps(today.result, snapshot.gaps))
 
     def table(self, snapshot: Snapshot | None = None) -> pd.DataFrame:
         """The objects with the columns that depend on the whole case, such as `dna_c`."""
@@ -94,7 +123,7 @@ class Case(CaseIndex):
         }
 
     def summary(self) -> dict[str, Any]:
-        return summary.summarize(self)
+        return summarize(self, self.counts)
 
     def finding(self, object_id: int) -> Finding:
         """The object as the machine found it, before any review."""

@@ -8,12 +8,13 @@ from typing import Any, Self, get_args
 import numpy as np
 import pandas as pd
 
-from smearscan.app.case import database, rows, seals, summary, trail
+from smearscan.app.case import database, rows, seals, summary_cache, trail
 from smearscan.app.case.integrity import refuse_broken_seals
 from smearscan.app.case.locks import CaseLock
 from smearscan.app.case.missed_cell import measure_at
 from smearscan.app.case.packed_field import crop_box
 from smearscan.app.case.reader import Case
+from smearscan.app.case.signed_assessment import store_assessment
 from smearscan.configs.errors import UserError
 from smearscan.pipelines.field import RejectReason
 from smearscan.pipelines.protocol import Assessment, Ids
@@ -29,7 +30,7 @@ class Review:
 
     def __init__(self, case: Case, reviewer: str) -> None:
         self.case, self.reviewer = case, _typed(reviewer, "name")
-        self.settings = case.protocol().settings
+        self.settings = case.settings
         self._snapshot = case.snapshot()
         self._lock = CaseLock(case.path, "review")
         self.read_only = not case.writable
@@ -51,7 +52,7 @@ class Review:
 
     def close(self) -> None:
         if self._snapshot.assessment and not self.read_only:
-            summary.cache_counts(self.case, self.case.counts(self._snapshot))
+            summary_cache.cache_counts(self.case, self.case.counts(self._snapshot))
         self.read_only = True
         self._lock.release()
 
@@ -121,7 +122,8 @@ class Review:
 
     def set_profile(self, name: str) -> None:
         recipe = with_profile(self.case.info.recipe, name)
-        self._log("profile", profile_name=recipe.profile_name, profile=recipe.profile)
+        chosen = {"profile_name", "profile", "profile_version"}
+        self._log("profile", **recipe.model_dump(include=chosen))
 
     @property
     def can_undo(self) -> bool:
@@ -160,19 +162,21 @@ class Review:
         self.refresh()
         if unseen := len(self.unseen()):
             raise UserError(f"Deciding or unsure cells not yet shown: {unseen}. View them first.")
-        result = self.assessment.result.model_dump(mode="json")
+        assessment = self.assessment
+        result = assessment.result.model_dump(mode="json")
         version = len(self.case.decisions().signatures) + 1
         with self._changing() as db:
-            if summary.revision(db) != self._snapshot.revision:
+            if summary_cache.revision(db) != self._snapshot.revision:
                 raise UserError("The case changed a moment ago. Look at it, then sign again.")
             refuse_broken_seals(db, self.case.path)
             count = database.last_field(db)
             seal = {"fields": count, "fields_digest": seals.fields_digest(db, count)}
             seal["meta"] = seals.meta_digest(db)
+            seal["assessment"] = store_assessment(db, version, assessment)
             trail.append(
                 db, self.reviewer, "sign", **signed, version=version, result=result, **seal
             )
-        summary.cache_counts(self.case, self.case.counts(self._snapshot))
+        summary_cache.cache_counts(self.case, self.case.counts(self._snapshot))
 
     def amend(self, reason: str) -> None:
         """Unlock a signed case as its next version. The signed one stays in the trail."""

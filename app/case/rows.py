@@ -13,6 +13,14 @@ from smearscan.pipelines.field import Finding
 FEATURE_TYPE = np.dtype("<f8")
 CORNER_TYPE = np.dtype("<f4")
 
+_NEW_OBJECT = """
+    INSERT INTO objects (field, added, x_px, y_px, x_um, y_um, label, confidence, unsure,
+        reject_reason, feature_set, features) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
+"""
+_NEW_SHAPE = """
+    INSERT INTO shapes (object, crop, x0_px, y0_px, x1_px, y1_px, ring_lengths, corners)
+    VALUES (?, ?, ?, ?, ?, ?, ?, ?)
+"""
 _FINDINGS = """
     SELECT objects.id, x_px, y_px, label, confidence, unsure, reject_reason,
         names, features, ring_lengths, corners
@@ -35,13 +43,11 @@ def insert_object(
         scalar(db, "SELECT id FROM feature_sets WHERE names = ?", names),
         np.array(list(finding.features.values()), FEATURE_TYPE).tobytes(),
     )
-    object_id = db.execute(f"INSERT INTO objects VALUES (NULL{', ?' * 12})", values).lastrowid
+    object_id = db.execute(_NEW_OBJECT, values).lastrowid
     rings = [ring.reshape(-1, 2) for ring in (finding.outline_px, *finding.nucleus_outlines_px)]
     lengths = json.dumps([len(ring) for ring in rings])
     corners = np.vstack(rings).astype(CORNER_TYPE).tobytes()
-    db.execute(
-        f"INSERT INTO shapes VALUES (?{', ?' * 7})", (object_id, crop, *box, lengths, corners)
-    )
+    db.execute(_NEW_SHAPE, (object_id, crop, *box, lengths, corners))
     assert object_id is not None
     return object_id
 

@@ -54,3 +54,5 @@ CREATE TABLE trail (
     details TEXT NOT NULL,
     hash TEXT NOT NULL
 );
+
+CREATE TABLE assessments (version INTEGER PRIMARY KEY, content TEXT NOT NULL);

@@ -1,15 +1,10 @@
-"""A case in figures. They are kept in a file beside the index, so that they come at once."""
+"""A case in figures, as `smearscan summary --json` prints them."""
 
-import json
-import os
-import threading
-from contextlib import suppress
+from collections.abc import Callable
 from typing import Any
 
-from smearscan.app.case import database, files, trail
 from smearscan.app.case.index import CaseIndex
-from smearscan.app.version import VERSION
-from smearscan.configs.durable import PARTIAL
+from smearscan.app.case.summary_cache import cache_counts, cached_counts
 
 _TOTALS = """
     SELECT total(json_extract(record, '$.kind') = 'field'),
@@ -18,19 +13,10 @@ _TOTALS = """
 """
 
 
-def revision(db: database.Database) -> str:
-    """Changes whenever anything that the result rests on does."""
-    return trail.digest(trail.head(db), database.last_field(db), VERSION)
-
-
-def summarize(case: CaseIndex) -> dict[str, Any]:
-    from_objects = _cached_counts(case)
-    if from_objects is None:
-        # Only now are pandas and the protocol worth their import time.
-        from smearscan.app.case.reader import Case
-
-        from_objects = (case if isinstance(case, Case) else Case.open(case.path)).counts()
-        cache_counts(case, from_objects)
+def summarize(case: CaseIndex, count: Callable[[], dict[str, Any]]) -> dict[str, Any]:
+    """`count` gives `Case.counts`. It is called only where the cache is stale."""
+    if (from_objects := cached_counts(case)) is None:
+        cache_counts(case, from_objects := count())
     with case.reading() as db:
         fields, frames, seconds = db.execute(_TOTALS).fetchone()
     info, signature = case.info, case.signature
@@ -65,26 +51,3 @@ def summarize(case: CaseIndex) -> dict[str, Any]:
             "code": signature.code,
         },
     }
-
-
-def _cached_counts(case: CaseIndex) -> dict[str, Any] | None:
-    with case.reading() as db:
-        present = revision(db)
-    with suppress(OSError, ValueError, TypeError, KeyError):
-        cached = json.loads(files.inside(case.path, files.SUMMARY).read_bytes())
-        counts: dict[str, Any] = cached["counts"]
-        if counts["revision"] == present and cached["digest"] == trail.digest(counts):
-            return counts
-    return None
-
-
-def cache_counts(case: CaseIndex, counts: dict[str, Any]) -> None:
-    """Losing this file costs only time, so it is not synced and a failure is no error."""
-    partial = case.path / f"{files.SUMMARY}.{os.getpid()}.{threading.get_ident()}{PARTIAL}"
-    with suppress(OSError):
-        try:
-            with partial.open("x", encoding="utf-8") as file:
-                json.dump({"counts": counts, "digest": trail.digest(counts)}, file)
-            partial.replace(case.path / files.SUMMARY)
-        finally:
-            partial.unlink(missing_ok=True)

@@ -92,7 +92,8 @@ def _overlaid(column: "pd.Series[Any]", changes: dict[int, Any]) -> "pd.Series[A
 
 
 def _read_objects(db: Database, after: int) -> pd.DataFrame:
-    rows = np.fromiter(db.execute("SELECT * FROM objects WHERE id > ?", (after,)), _STORED)
+    stored = ", ".join(name.removeprefix("machine_") for name in _STORED.names or ())
+    rows = np.fromiter(db.execute(f"SELECT {stored} FROM objects WHERE id > ?", (after,)), _STORED)
     query = "SELECT id, json_extract(record, '$.image') FROM fields WHERE id >= ?"
     images = dict(db.execute(query, (int(rows["field"].min()),))) if len(rows) else {}
     columns: dict[str, Any] = {

@@ -8,6 +8,10 @@ from typing import Any
 
 from smearscan.app.case.database import Database, get_meta, set_meta
 
+MACHINE = "smearscan"
+"""Who the trail names for what the program did by itself."""
+COLUMNS = "number, time, who, action, details, hash"
+
 
 @dataclass(frozen=True)
 class LogEntry:
@@ -36,12 +40,12 @@ def append(db: Database, who: str, action: str, /, **details: Any) -> None:
     time = datetime.now().astimezone().isoformat(timespec="seconds")
     row = (number + 1, time, who, action, json.dumps(details))
     new_hash = digest(previous, *row)
-    db.execute("INSERT INTO trail VALUES (?, ?, ?, ?, ?, ?)", (*row, new_hash))
+    db.execute(f"INSERT INTO trail ({COLUMNS}) VALUES (?, ?, ?, ?, ?, ?)", (*row, new_hash))
     set_meta(db, "trail_head", (number + 1, new_hash))
 
 
 def read(db: Database, after: int = 0) -> list[LogEntry]:
-    rows = db.execute("SELECT * FROM trail WHERE number > ? ORDER BY number", (after,))
+    rows = db.execute(f"SELECT {COLUMNS} FROM trail WHERE number > ? ORDER BY number", (after,))
     return [
         LogEntry(number, datetime.fromisoformat(time), who, action, json.loads(details), own_hash)
         for number, time, who, action, details, own_hash in rows

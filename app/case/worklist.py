@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
+from typing import Any
 
 from platformdirs import user_documents_path
 
@@ -80,8 +81,19 @@ def read_entry(path: Path) -> Entry:
     return entry
 
 
+def read_summary(path: Path) -> dict[str, Any]:
+    """`Case.summary`, without the import time of pandas and the protocol while it is cached."""
+
+    def count() -> dict[str, Any]:
+        from smearscan.app.case.reader import Case
+
+        return Case.open(path).counts()
+
+    return summarize(CaseIndex.open(path), count)
+
+
 def _summed_up(path: Path) -> Entry:
-    found = summarize(CaseIndex.open(path))
+    found = read_summary(path)
     return Entry(
         path=path,
         status=found["status"],

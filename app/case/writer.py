@@ -10,7 +10,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Self
 
-from smearscan.app.case import database, files, rows, seals, summary, trail
+from smearscan.app.case import database, files, rows, seals, summary_cache, trail
 from smearscan.app.case.creation import (
     check_disk_space,
     create_case,
@@ -29,6 +29,9 @@ from smearscan.configs.errors import UserError
 
 __all__ = ["CaseWriter", "check_disk_space", "refuse_existing"]
 
+_NEW_FIELD = "INSERT INTO fields (id, key, record, file_sha256, digest) VALUES (?, ?, ?, ?, '')"
+_SUPERSEDE = "INSERT OR IGNORE INTO superseded (object, successor, field) VALUES (?, ?, ?)"
+
 
 class CaseWriter:
     """Any thread may use it. Closed without `finish`, it leaves a case that can be resumed."""
@@ -38,6 +41,7 @@ class CaseWriter:
         """A reader, whose `objects()` loads only what is new and includes people's corrections."""
         self.path = self.case.path
         self.info = self.case.info
+        self._match_um = self.case.settings.match_um
         with self.case.reading() as db:
             refuse_broken_seals(db, self.path)
         self._guard = threading.Lock()
@@ -111,7 +115,7 @@ class CaseWriter:
             write_durably(files.inside(self.path, files.field_file(field_id)), content)
             with self._unsigned() as db:
                 row = field_id, record.key, record.model_dump_json(), sha256
-                db.execute("INSERT INTO fields VALUES (?, ?, ?, ?, '')", row)
+                db.execute(_NEW_FIELD, row)
                 ids = [
                     rows.insert_object(
                         db, field_id, record, packed.findings[at], packed.boxes[at], name
@@ -135,7 +139,7 @@ class CaseWriter:
             self._cache_summary()
 
     def _cache_summary(self) -> None:
-        summary.cache_counts(self.case, self.case.counts())
+        summary_cache.cache_counts(self.case, self.case.counts())
 
     def _set_ending(self, action: str, state: str, reason: str) -> None:
         with self._changing() as db:
@@ -156,9 +160,9 @@ class CaseWriter:
                 ((math.dist(place, at), key) for key, at in new.items()), default=(math.inf, None)
             )
             # A cell that a person added gives way once the scan finds it too.
-            if old in old_ids or apart_um <= self.info.recipe.settings.get("match_um", 0):
+            if old in old_ids or apart_um <= self._match_um:
                 row = old, successor, field_id
-                db.execute("INSERT OR IGNORE INTO superseded VALUES (?, ?, ?)", row)
+                db.execute(_SUPERSEDE, row)
 
     @contextmanager
     def _changing(self) -> Iterator[Database]:

@@ -15,9 +15,8 @@ def summary(
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON, for scripts.")] = False,
 ) -> None:
     """Print a case's state and result."""
-    from smearscan.app.case.index import CaseIndex
-    from smearscan.app.case.summary import summarize
     from smearscan.app.case.text import describe
+    from smearscan.app.case.worklist import read_summary
 
-    found = summarize(CaseIndex.open(case))
+    found = read_summary(case)
     typer.echo(json.dumps(found, indent=2) if as_json else describe(found))

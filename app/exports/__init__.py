@@ -21,7 +21,7 @@ class Format:
 
 FORMATS = {
     "csv": Format("csv", ".csv"),
-    "pdf": Format("report.pdf", ".pdf"),
+    "pdf": Format("report.signed", ".pdf"),
     "geojson": Format("geojson", ".geojson"),
     "ome-tiff": Format("ome_tiff", ".ome.tif"),
     "ome-zarr": Format("ome_zarr", ".ome.zarr", ("zarr.json", "[0-9]", "[0-9][0-9]")),

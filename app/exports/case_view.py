@@ -31,7 +31,7 @@ class CaseView:
         self.table = case.table(snapshot)
         self.fields = case.fields()
         self.complete = not snapshot.gaps
-        self.settings = case.protocol().settings
+        self.settings = case.settings
         self.protocol, self.profile = info.recipe.protocol, info.recipe.profile_name
         self.rule = str((info.recipe.profile or {}).get("title", ""))
         self.from_files = not info.instrument

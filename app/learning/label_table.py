@@ -27,7 +27,7 @@ UNLABELLED = ("", "unknown", "unidentified")
 
 def table_truths(path: Path, cases: Sequence[Case], notes: list[str]) -> list[pd.DataFrame]:
     """For each case, the `object` (NO_OBJECT where the machine found none) and its `truth`."""
-    rows = _read(path, Vocabulary(cases[0].protocol().settings), notes)
+    rows = _read(path, Vocabulary(cases[0].settings), notes)
     images = _images_by_name(cases)
     found = [
         _image_of(f"{path}, line {line}", name, case, images, cases)
@@ -116,7 +116,7 @@ def _image_of(
 def _places(case: Case) -> dict[object, pd.DataFrame]:
     """By image, each object's place in its file, and how near a mark must be, in pixels."""
     objects, records = case.objects(), case.fields()
-    reach_um = case.protocol().settings.match_um
+    reach_um = case.settings.match_um
     fields = pd.DataFrame(
         [(*record.origin_px, reach_um / record.pixel_um) for record in records.values()],
         index=list(records),

@@ -66,7 +66,7 @@ def score(case: Case, truths: pd.DataFrame, model: Path | None, reasons: set[str
 
 def differentials(scored: Scored) -> pd.DataFrame:
     """The protocol's own differential of the scored cells: `label`, `reference`, `machine`."""
-    objects, protocol = scored.case.objects(), scored.case.protocol()
+    objects, protocol = scored.case.objects(), scored.case.rules()
     if objects.empty or not scored.case.assess().result.differential:
         return pd.DataFrame(columns=["label", "reference", "machine"])
     sides = {}

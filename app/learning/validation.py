@@ -17,7 +17,7 @@ class Validation:
     def __init__(self, scored: Sequence[Scored], reference: str, notes: Sequence[str]) -> None:
         self.scored, self.reference, self.notes = scored, reference, notes
         self.calls = pd.concat([s.calls.assign(case=n) for n, s in enumerate(scored)])
-        vocabulary = Vocabulary(scored[0].case.protocol().settings)
+        vocabulary = Vocabulary(scored[0].case.settings)
         self.names = vocabulary.ordered([*self.calls["truth"], *self.calls["call"]])
         self._by_case = np.stack([agreement.confusion(s.calls, self.names) for s in scored])
         self.counts = self._by_case.sum(axis=0)

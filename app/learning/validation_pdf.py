@@ -52,7 +52,7 @@ def _gallery(validation: Validation, files: dict[str, bytes]) -> Iterator[dict[s
     shown = wrong.loc[turns.nsmallest(MOST_PICTURES).index].sort_values(["truth", "call", "case"])
     for number, object_id, truth, call in shown[["case", "object", "truth", "call"]].to_numpy():
         case, file = validation.scored[number].case, f"{number}-{object_id}.jpg"
-        side_um = case.protocol().settings.thumbnail_um
+        side_um = case.settings.thumbnail_um
         picture = thumbnail(case.crop(object_id), case.finding(object_id), side_um)
         files[file] = bytes(imagecodecs.jpeg8_encode(picture, level=92))
         place = f"{validation.case_name(number)}, object {object_id}"

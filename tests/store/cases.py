@@ -1,5 +1,8 @@
 """Small drawn cases, written through the real store."""
 
+import shutil
+import sqlite3
+from contextlib import closing
 from pathlib import Path
 
 import cv2
@@ -12,6 +15,7 @@ from smearscan.app.case.writer import CaseWriter
 from smearscan.pipelines.field import Finding
 from smearscan.pipelines.registry import choose_recipe
 
+CASES = Path(__file__).parents[1] / "cases"
 PIXEL_UM = 0.25
 UPRIGHT = ((PIXEL_UM, 0.0), (0.0, PIXEL_UM))
 IDENTIFIERS = Identifiers(slide_id="SLIDE-71", patient_id="PATIENT-42", accession="ACC-9000")
@@ -93,3 +97,14 @@ def sign(path, name="Reviewer A", conclusion="Normal", comment=""):
         review.mark_shown(review.unseen())
         review.sign(name, conclusion, comment)
     return path
+
+
+def released(name, folder):
+    """A copy of what a release stored, as the originals must never change."""
+    return shutil.copytree(CASES / name, folder / name)
+
+
+def execute(path, statement):
+    """Change a case's index behind smearscan's back, and give the number of rows changed."""
+    with closing(sqlite3.connect(path / "case.sqlite")) as db, db:
+        return db.execute(statement).rowcount

@@ -7,18 +7,16 @@ released. What they hold is noted beside them, and neither is changed afterwards
 import hashlib
 import json
 import shutil
-from pathlib import Path
 
 import numpy as np
 
 from benchmarks import small_scans
 from smearscan.app.acquire.scan import scan
-from smearscan.app.case.database import FORMAT_VERSION
+from smearscan.app.case.migrations import FORMAT_VERSION
 from smearscan.app.case.reader import Case
 from smearscan.app.case.review import Review
-from tests.store.cases import IDENTIFIERS, sign
+from tests.store.cases import CASES, IDENTIFIERS, sign
 
-CASES = Path(__file__).parents[1] / "cases"
 SCANS = {
     "dna": {"fields": 2, "profile": "cervical", "keep_whole_fields": True},
     "blood": {"fields": 1, "simulator": {"Density": 4}},

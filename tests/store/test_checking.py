@@ -1,8 +1,6 @@
 import json
 import random
 import shutil
-import sqlite3
-from contextlib import closing
 
 import pytest
 
@@ -13,7 +11,7 @@ from smearscan.app.case.review import Review
 from smearscan.app.case.writer import CaseWriter
 from smearscan.configs.errors import UserError
 from tests.cli import run
-from tests.store.cases import make_case, record, sign, store
+from tests.store.cases import cell, execute, make_case, record, sign, store
 
 
 @pytest.fixture(scope="module")
@@ -32,11 +30,6 @@ def signed(original, tmp_path):
     return shutil.copytree(original, tmp_path / "case")
 
 
-def change(path, statement):
-    with closing(sqlite3.connect(path / "case.sqlite")) as db, db:
-        assert db.execute(statement).rowcount
-
-
 def test_an_intact_case_gives_the_code_of_its_signature(signed):
     status, out, _ = run("check", signed)
     assert status == 0 and "intact: 6 fields" in out
@@ -49,6 +42,8 @@ def test_an_intact_case_gives_the_code_of_its_signature(signed):
         ("UPDATE objects SET label = 'blast' WHERE id = 25", "Field 2 or its objects"),
         ("UPDATE objects SET features = zeroblob(8) WHERE id = 1", "Field 1 or its objects"),
         ("UPDATE objects SET x_um = 5 WHERE added", "Object 122"),
+        ("UPDATE assessments SET content = replace(content, '2', '3')", "signed as version 1"),
+        ("DELETE FROM assessments", "signed as version 1"),
         ("DELETE FROM objects WHERE id = 45", "Field 3"),
         ("INSERT INTO superseded VALUES (1, NULL, 4)", "Field 4"),
         ("DELETE FROM fields WHERE id = 6", "removed after the case was signed"),
@@ -61,9 +56,31 @@ def test_an_intact_case_gives_the_code_of_its_signature(signed):
     ],
 )
 def test_a_change_to_the_index_is_named(signed, statement, named):
-    change(signed, statement)
+    assert execute(signed, statement)
     status, out, err = run("check", signed)
     assert status == 1 and named in out and "Restore it from a copy" in err
+
+
+def test_every_column_of_every_table_is_sealed(original, tmp_path):
+    whole = shutil.copytree(original, tmp_path / "whole")
+    with Review.open(whole, "Reviewer A") as review:
+        review.amend("More fields")
+    with CaseWriter.resume(whole) as writer:
+        store(writer, record("again"), [cell(50, 45)], supersedes=[1])
+    case = CaseIndex.open(sign(whole))
+    content = (whole / "case.sqlite").read_bytes()
+    with case.reading() as db:
+        columns = db.execute(
+            "SELECT t.name, c.name FROM sqlite_schema t, pragma_table_info(t.name) c"
+            " WHERE t.type = 'table'"
+        ).fetchall()
+    assert len(columns) > 35 and find_damage(case) == []
+    for table, column in columns:
+        other = f"iif(typeof({column}) IN ('text', 'blob'), {column} || '1', {column} + 1000)"
+        first = f"rowid = (SELECT min(rowid) FROM {table})"
+        assert execute(whole, f"UPDATE {table} SET {column} = {other} WHERE {first}")
+        assert run("check", whole)[0] == 1, (table, column)
+        (whole / "case.sqlite").write_bytes(content)
 
 
 def test_damaged_and_missing_files_are_named(signed):
@@ -110,7 +127,7 @@ def test_a_flipped_bit_is_either_found_or_harmless(signed):
 
 def test_neither_a_resume_nor_a_signature_covers_up_a_change(tmp_path):
     make_case(tmp_path, finish=False)
-    change(tmp_path, "UPDATE meta SET value = replace(value, 'PATIENT-42', 'PATIENT-43')")
+    assert execute(tmp_path, "UPDATE meta SET value = replace(value, 'PATIENT-42', 'PATIENT-43')")
     for seal_anew in (CaseWriter.resume, sign):
         with pytest.raises(UserError, match="changed outside smearscan"):
             seal_anew(tmp_path)

@@ -3,25 +3,33 @@ import shutil
 
 import pytest
 
-from smearscan.app.case.database import FORMAT_VERSION
 from smearscan.app.case.integrity import find_damage
+from smearscan.app.case.migrations import FORMAT_VERSION
 from smearscan.app.case.reader import Case
 from smearscan.app.case.review import Review
 from smearscan.app.exports import export
 from tests.store.cases import sign
-from tests.store.released import CASES, SCANS, contents
+from tests.store.released import CASES, SCANS, contents, make
+
+
+def holds(now, then):
+    """Whether JSON has all that it had. Later releases may add keys."""
+    if isinstance(then, dict):
+        return all(key in now and holds(now[key], value) for key, value in then.items())
+    if isinstance(then, list):
+        return len(now) == len(then) and all(map(holds, now, then))
+    return now == then
 
 
 @pytest.mark.parametrize("protocol", SCANS)
 @pytest.mark.parametrize("version", range(1, FORMAT_VERSION + 1))
 def test_a_case_of_each_released_format_opens_whole(tmp_path, version, protocol):
     kept = CASES / f"format-{version}-{protocol}"
+    if version == FORMAT_VERSION and not kept.exists():  # It is not released yet.
+        make(kept := tmp_path / kept.name, protocol)
     case = Case.open(shutil.copytree(kept, tmp_path / "case"))
     noted, found = json.loads(kept.with_suffix(".json").read_bytes()), contents(case)
-    then, now = noted.pop("summary"), found.pop("summary")
-    details = now["details"]
-    details["checks"] = [{k: v for k, v in c.items() if k != "key"} for c in details["checks"]]
-    assert then.pop("details").items() <= details.items() and then.items() <= now.items()
+    assert holds(found.pop("summary"), noted.pop("summary"))
     assert found == noted
     for name in ("csv", "pdf", "geojson", "ome-tiff"):
         assert export(case.path, name, tmp_path / name).stat().st_size

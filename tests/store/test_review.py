@@ -108,15 +108,6 @@ def test_a_signed_case_is_locked_until_amended(tmp_path):
     assert case.decisions().signatures[0].conclusion == "Normal"
 
 
-def test_a_signed_result_outlasts_a_change_of_rules(tmp_path, monkeypatch):
-    case = Case.open(sign(make_case(tmp_path)))
-    protocol = case.protocol()
-    stricter = protocol.assess(case.objects().assign(label="blast"))
-    monkeypatch.setattr(type(protocol), "assess", lambda *_: stricter)
-    (tmp_path / "summary.json").unlink()
-    assert case.assess().result.verdict == case.summary()["result"] == "negative"
-
-
 def test_a_second_reviewer_is_refused_by_name(review):
     with pytest.raises(UserError, match="being reviewed by Reviewer A"):
         Review.open(review.case.path, "Reviewer B")

@@ -10,6 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from smearscan.app.case import pictures
+from smearscan.app.case.migrations import FORMAT_VERSION
 from smearscan.app.case.packed_field import pack_field
 from smearscan.app.case.reader import Case
 from smearscan.app.case.repacking import pack_again
@@ -112,8 +113,8 @@ def test_too_small_a_disk_is_refused(tmp_path):
 def test_a_newer_format_is_refused(tmp_path):
     make_case(tmp_path, fields=1)
     with closing(sqlite3.connect(tmp_path / "case.sqlite")) as db:
-        db.execute("PRAGMA user_version = 2")
-    with pytest.raises(UserError, match=r"format 2.*newer smearscan"):
+        db.execute(f"PRAGMA user_version = {FORMAT_VERSION + 1}")
+    with pytest.raises(UserError, match=f"newer smearscan: it has format {FORMAT_VERSION + 1}"):
         Case.open(tmp_path)
 
 

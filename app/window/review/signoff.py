@@ -7,6 +7,7 @@ from PyQt6.QtWidgets import QLineEdit, QPlainTextEdit, QWidget
 
 from smearscan.app.case.review import Review
 from smearscan.app.case.text import verdict_text
+from smearscan.app.laboratory.signoff import amend, sign
 from smearscan.app.window.dialog import Dialog
 from smearscan.app.window.review.session import ReviewSession
 from smearscan.app.window.widgets import Item, button, column, row, set_message, shortcut, text
@@ -74,7 +75,7 @@ class SignDialog(_SignoffDialog):
         if self.name.hasFocus() and name and not conclusion:
             self.conclusion.setFocus()
         else:
-            self.save(lambda review: review.sign(name, conclusion, comment))
+            self.save(lambda review: sign(review, name, conclusion, comment))
 
     def _show_result(self) -> None:
         result = self._session.state.result
@@ -94,4 +95,4 @@ class AmendDialog(_SignoffDialog):
 
     def submit(self) -> None:
         reason = self.reason.text()
-        self.save(lambda review: review.amend(reason))
+        self.save(lambda review: amend(review, reason))

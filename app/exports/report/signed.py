@@ -1,0 +1,25 @@
+"""A signed case's report is typeset once. From then on the case gives that same file."""
+
+from contextlib import suppress
+from pathlib import Path
+
+from smearscan.app.case.filed_reports import file_report, filed_report
+from smearscan.app.case.migrations import FORMAT_VERSION
+from smearscan.app.exports.case_view import CaseView
+from smearscan.configs.errors import UserError
+
+
+def write(view: CaseView, path: Path) -> None:
+    case, signature = view.case, None if view.anonymized else view.signature
+    if signature and (filed := filed_report(case, signature)):
+        view.refuse_changed_signature()
+        path.write_bytes(filed)
+        return
+    # Only here, since a filed report needs neither Typst nor matplotlib.
+    from smearscan.app.exports.report import pdf
+
+    pdf.write(view, path)
+    # Printing never migrates a case, and a case that cannot be written to still prints.
+    if signature and case.stored_format() == FORMAT_VERSION and case.writable:
+        with suppress(UserError):
+            file_report(case, signature, path.read_bytes())
