@@ -11,7 +11,6 @@ from smearscan.app.exports.typesetting import typeset
 
 def write(source: CaseView, path: Path) -> None:
     pictured = cells_to_show(source)
-    source.refuse_changed_signature(images_of=source.table["field"].loc[pictured].tolist())
     cells, pictures = gallery(source, pictured)
     bands, charts = measurements(source)
     values = content(source) | {"gallery": cells, "measurements": bands}

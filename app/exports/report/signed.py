@@ -6,13 +6,14 @@ from pathlib import Path
 from smearscan.app.case.filed_reports import file_report, filed_report
 from smearscan.app.case.migrations import FORMAT_VERSION
 from smearscan.app.exports.case_view import CaseView
+from smearscan.app.exports.report.gallery import cells_to_show
 from smearscan.configs.errors import UserError
 
 
 def write(view: CaseView, path: Path) -> None:
     case, signature = view.case, None if view.anonymized else view.signature
+    view.refuse_changed_signature(images_of=view.table["field"].loc[cells_to_show(view)].tolist())
     if signature and (filed := filed_report(case, signature)):
-        view.refuse_changed_signature()
         path.write_bytes(filed)
         return
     # Only here, since a filed report needs neither Typst nor matplotlib.
