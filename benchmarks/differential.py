@@ -18,7 +18,7 @@ from smearscan.app.acquire.scan import scan
 from smearscan.app.case.reader import Case
 from smearscan.configs.blood import BloodProfile
 from smearscan.configs.geometry import Region
-from smearscan.pipelines.blood.differential import LEUKOCYTES, Tally, counted_enough
+from smearscan.pipelines.blood.differential import LEUKOCYTES, CellCount, counted_enough
 from smearscan.pipelines.registry import choose_recipe
 from smearscan.pipelines.result import Result
 from smearscan.pipelines.statistics import share_text
@@ -70,7 +70,7 @@ def stopping_rule(percent: float, runs: int) -> tuple[int, int]:
     for _ in range(runs):
         blasts = np.cumsum(rng.random(profile.most_leukocytes) < percent / 100).tolist()
         for cells in range(profile.wanted_leukocytes, profile.most_leukocytes + 1, 5):
-            tally = Tally({"blast": blasts[cells - 1], "neutrophil": cells - blasts[cells - 1]})
+            tally = CellCount({"blast": blasts[cells - 1], "neutrophil": cells - blasts[cells - 1]})
             if counted_enough(tally, profile):
                 break
         low, high = tally.interval("blast")

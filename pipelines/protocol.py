@@ -8,7 +8,7 @@ Objects reach a protocol as a table indexed by object id. Its columns are `field
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, ClassVar, Generic, TypeVar
@@ -23,7 +23,7 @@ from smearscan.configs.protocol import ProtocolSettings
 from smearscan.configs.settings import Settings
 from smearscan.pipelines.field import Field, FieldAnalysis, Finding
 from smearscan.pipelines.learner import Learner
-from smearscan.pipelines.result import Result
+from smearscan.pipelines.result import Check, Result
 
 Ids = NDArray[np.int64]
 SettingsT = TypeVar("SettingsT", bound=ProtocolSettings)
@@ -40,6 +40,15 @@ class Gallery:
 
 
 @dataclass(frozen=True)
+class QualityControl:
+    """What a case says of the instrument, for the daily check on a control slide."""
+
+    checks: tuple[Check, ...] = ()
+    """Those of the result's checks that fail the day."""
+    reference_cv_percent: float | None = None
+
+
+@dataclass(frozen=True)
 class Assessment:
     result: Result
     derived: pd.DataFrame
@@ -48,6 +57,11 @@ class Assessment:
     """Most urgent first, rejected objects included. Every object is in at least one."""
     deciding: Ids
     """What a person must see before signing, most important first."""
+    leading_columns: tuple[str, ...] = ()
+    """What the CSV gives straight after the columns that every protocol has, even if empty."""
+    caption: Callable[[Any], str] | None = None
+    """From an accepted object's row, its caption in the report. Without it, that is the label."""
+    quality_control: QualityControl = QualityControl()
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from smearscan.app.exports.case_view import CaseView
 
 FIRST_COLUMNS = (
     *("image", "x_px", "y_px", "x_um", "y_um"),
-    *("accepted", "reject_reason", "label", "confidence", "dna_c"),
+    *("accepted", "reject_reason", "label", "confidence"),
 )
 FORMULA = re.compile(r'(?:^|(?<=[;\t\r\n]))(?=[\s"]*[=+\-@\uff1d\uff0b\uff0d\uff20])')
 """Where a formula could start. Many spreadsheets also begin a new cell at a semicolon or a tab."""
@@ -18,7 +18,8 @@ FORMULA = re.compile(r'(?:^|(?<=[;\t\r\n]))(?=[\s"]*[=+\-@\uff1d\uff0b\uff0d\uff
 
 def write(source: CaseView, path: Path) -> None:
     table = in_source_pixels(source.table, source.fields)
-    table = table.reindex(columns=list(dict.fromkeys([*FIRST_COLUMNS, *table.columns])))
+    order = [*FIRST_COLUMNS, *source.assessment.leading_columns, *table.columns]
+    table = table.reindex(columns=list(dict.fromkeys(order)))
     table = table.assign(slide_id=source.identifiers.slide_id, simulated=source.simulated)
     passed = source.complete and all(check.passed for check in source.result.checks)
     table["adequate"] = passed or source.result.verdict == "suspicious"

@@ -13,39 +13,45 @@ from smearscan.app.exports.case_view import CaseView
 from smearscan.app.exports.dicom_annotations import annotations
 from smearscan.app.exports.dicom_slide import DEPTH_UM, item, slide_attributes
 from smearscan.app.exports.spool import Spool, encode_jpeg, spooled
-from smearscan.app.exports.stitching import TILE_PX, Address, Mosaic
+from smearscan.app.exports.stitching import TILE_PX, Address, TilePyramid
 
 FULL_FROM_SHARE = 0.25
 """More viewers read a full grid of tiles, but on a sparse scan it would be mostly blank."""
 
 
 def write(source: CaseView, path: Path) -> None:
-    mosaic = Mosaic(source)
-    slide = slide_attributes(source, mosaic.layout)
+    pyramid = TilePyramid(source)
+    slide = slide_attributes(source, pyramid.layout)
     with spooled(
-        mosaic, lambda tile: encode_jpeg(to_rgb8(tile, mosaic.white_level)), path.with_name("tiles")
+        pyramid,
+        lambda tile: encode_jpeg(to_rgb8(tile, pyramid.white_level)),
+        path.with_name("tiles"),
     ) as spool:
-        for level in reversed(range(mosaic.levels)):
-            image = _write_level(deepcopy(slide), mosaic, spool, level, path / f"level-{level}.dcm")
+        for level in reversed(range(pyramid.levels)):
+            image = _write_level(
+                deepcopy(slide), pyramid, spool, level, path / f"level-{level}.dcm"
+            )
     if len(source.accepted):
-        annotations(source, mosaic.layout, image).save_as(
+        annotations(source, pyramid.layout, image).save_as(
             path / "annotations.dcm", enforce_file_format=True
         )
 
 
-def _write_level(image: Dataset, mosaic: Mosaic, spool: Spool, level: int, path: Path) -> Dataset:
-    spacing_mm = mosaic.layout.pixel_um * 2**level / 1000
+def _write_level(
+    image: Dataset, pyramid: TilePyramid, spool: Spool, level: int, path: Path
+) -> Dataset:
+    spacing_mm = pyramid.layout.pixel_um * 2**level / 1000
     _describe_level(image, level, spacing_mm)
-    image.TotalPixelMatrixRows, image.TotalPixelMatrixColumns = mosaic.shape(level)
+    image.TotalPixelMatrixRows, image.TotalPixelMatrixColumns = pyramid.shape(level)
     addresses = sorted(address for address in spool.spans if address[0] == level)
     ratio = len(addresses) * 3 * TILE_PX**2 / sum(spool.spans[at][1] for at in addresses)
     image.LossyImageCompressionRatio = round(ratio, 1)
-    if len(addresses) >= FULL_FROM_SHARE * sum(1 for _ in mosaic.grid(level)):
-        image.DimensionOrganizationType, addresses = "TILED_FULL", list(mosaic.grid(level))
+    if len(addresses) >= FULL_FROM_SHARE * sum(1 for _ in pyramid.grid(level)):
+        image.DimensionOrganizationType, addresses = "TILED_FULL", list(pyramid.grid(level))
     else:
         _place_frames(image, addresses, spacing_mm)
     image.NumberOfFrames = len(addresses)
-    blank, frames = encode_jpeg(to_rgb8(mosaic.blank(), 255)), path.parent.with_name("frames")
+    blank, frames = encode_jpeg(to_rgb8(pyramid.blank(), 255)), path.parent.with_name("frames")
     with frames.open("wb") as file:
         file.write(itemize_fragment(b""))  # An empty table of offsets.
         for address in addresses:

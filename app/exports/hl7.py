@@ -106,8 +106,8 @@ def _observations(source: CaseView) -> Iterator[Fields]:
             )
         for (key, title), number in numbers.items():
             if number is not None:
-                name = figure.key + key, figure.title + title, LOCAL_CODES
-                yield {2: "NM", 3: name, 5: f"{number:.{figure.decimals}f}", 6: figure.unit}
+                code = figure.key + key, figure.title + title, LOCAL_CODES
+                yield {2: "NM", 3: code, 5: f"{number:.{figure.decimals}f}", 6: figure.unit}
     for name, grade in source.grades.items():
         yield _text(re.sub(r"\W+", "_", name.lower()), name, grade)
 

@@ -20,7 +20,7 @@ SHEET_GAP_PX = 32
 
 
 @dataclass(frozen=True)
-class Placement:
+class FieldTransform:
     """Here pixel (0, 0) reaches from corner (0, 0) to (1, 1), as in QuPath and DICOM."""
 
     record: FieldRecord
@@ -43,7 +43,7 @@ class Layout:
     pixel_um: float
     width_px: int
     height_px: int
-    placements: dict[int, Placement]
+    transforms: dict[int, FieldTransform]
 
 
 def lay_out(source: CaseView) -> Layout:
@@ -56,14 +56,14 @@ def lay_out(source: CaseView) -> Layout:
     placed = [_place(fields, pixel_um) for fields in sheets.values()]
     extents = [_extent(sheet) for sheet in placed]
     sizes = np.array([high - low for low, high in extents])
-    starts = _shelve(sizes)
-    placements = {
-        field_id: Placement(each.record, each.linear, each.corner - low + start)
+    starts = _pack_in_rows(sizes)
+    transforms = {
+        field_id: FieldTransform(each.record, each.linear, each.corner - low + start)
         for sheet, (low, _), start in zip(placed, extents, starts, strict=True)
         for field_id, each in sheet.items()
     }
     width, height = (starts + sizes).max(axis=0)
-    return Layout(pixel_um, int(width), int(height), placements)
+    return Layout(pixel_um, int(width), int(height), transforms)
 
 
 def _usual_pixel_um(source: CaseView) -> float:
@@ -78,13 +78,13 @@ def _usual_pixel_um(source: CaseView) -> float:
     return round(float(np.quantile(sizes, 0.5, weights=weights, method="inverted_cdf")), 9)
 
 
-def _place(fields: dict[int, FieldRecord], pixel_um: float) -> dict[int, Placement]:
+def _place(fields: dict[int, FieldRecord], pixel_um: float) -> dict[int, FieldTransform]:
     # The last field is the one most likely to have a measured orientation.
     first, last = fields[min(fields)], fields[max(fields)]
     from_um = np.linalg.inv(np.array(last.pixel_to_um) * pixel_um / last.pixel_um)
     origin_um = np.array(first.to_um(-0.5, -0.5))
     return {
-        field_id: Placement(
+        field_id: FieldTransform(
             record,
             from_um @ np.array(record.pixel_to_um),
             np.round(from_um @ (np.array(record.to_um(-0.5, -0.5)) - origin_um)),
@@ -93,12 +93,12 @@ def _place(fields: dict[int, FieldRecord], pixel_um: float) -> dict[int, Placeme
     }
 
 
-def _extent(sheet: dict[int, Placement]) -> tuple[Points, Points]:
-    corners = np.vstack([placement.bounds for placement in sheet.values()])
+def _extent(sheet: dict[int, FieldTransform]) -> tuple[Points, Points]:
+    corners = np.vstack([transform.bounds for transform in sheet.values()])
     return np.floor(corners.min(axis=0)), np.ceil(corners.max(axis=0))
 
 
-def _shelve(sizes: Points) -> Points:
+def _pack_in_rows(sizes: Points) -> Points:
     """Where sheets of these sizes start when they are set in rows, to make a rough square."""
     row_width = math.sqrt(np.prod(sizes + SHEET_GAP_PX, axis=1).sum())
     starts, x, y, row_height = [], 0.0, 0.0, 0.0

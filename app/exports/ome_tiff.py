@@ -8,7 +8,7 @@ import tifffile
 
 from smearscan.app.exports.case_view import SOFTWARE, CaseView
 from smearscan.app.exports.spool import encode_jpeg, spooled
-from smearscan.app.exports.stitching import TILE_PX, Mosaic
+from smearscan.app.exports.stitching import TILE_PX, TilePyramid
 from smearscan.pipelines.field import Image
 
 _LOSSLESS: dict[str, Any] = {"compression": "adobe_deflate", "predictor": True}
@@ -16,32 +16,32 @@ _LOSSY: dict[str, Any] = {"compression": "jpeg", "subsampling": (2, 1)}
 
 
 def write(source: CaseView, path: Path) -> None:
-    mosaic = Mosaic(source)
-    pixel_um = mosaic.layout.pixel_um
+    pyramid = TilePyramid(source)
+    pixel_um = pyramid.layout.pixel_um
     encode, coding = (_deflate, _LOSSLESS) if source.whole_fields else (encode_jpeg, _LOSSY)
     metadata = {
         "axes": "YXS",
         "Name": "".join(filter(str.isprintable, source.title)) or "Slide",
         "Creator": SOFTWARE,
-        "SignificantBits": mosaic.white_level.bit_length(),
+        "SignificantBits": pyramid.white_level.bit_length(),
         "PhysicalSizeX": pixel_um,
         "PhysicalSizeY": pixel_um,
     }
     with (
-        spooled(mosaic, encode, path.with_name("tiles")) as spool,
+        spooled(pyramid, encode, path.with_name("tiles")) as spool,
         tifffile.TiffWriter(path, bigtiff=True, ome=True) as tiff,
     ):
-        for level in range(mosaic.levels):
+        for level in range(pyramid.levels):
             per_cm = 1e4 / (pixel_um * 2**level)
             tiff.write(
-                map(spool.read, mosaic.grid(level)),
-                shape=(*mosaic.shape(level), 3),
-                dtype=mosaic.dtype,
+                map(spool.read, pyramid.grid(level)),
+                shape=(*pyramid.shape(level), 3),
+                dtype=pyramid.dtype,
                 tile=(TILE_PX, TILE_PX),
                 photometric="rgb",
                 resolution=(per_cm, per_cm),
                 resolutionunit="CENTIMETER",
-                subifds=None if level else mosaic.levels - 1,
+                subifds=None if level else pyramid.levels - 1,
                 subfiletype=1 if level else 0,
                 metadata=None if level else metadata,
                 **coding,

@@ -8,34 +8,34 @@ from yaozarrs import v05
 from zarr.codecs import ZstdCodec
 
 from smearscan.app.exports.case_view import CaseView
-from smearscan.app.exports.stitching import TILE_PX, Mosaic
+from smearscan.app.exports.stitching import TILE_PX, TilePyramid
 
 _CHANNELS = {"red": "FF0000", "green": "00FF00", "blue": "0000FF"}
 
 
 def write(source: CaseView, path: Path) -> None:
-    mosaic = Mosaic(source)
-    group = zarr.create_group(path, zarr_format=3, attributes={"ome": _metadata(source, mosaic)})
+    pyramid = TilePyramid(source)
+    group = zarr.create_group(path, zarr_format=3, attributes={"ome": _metadata(source, pyramid)})
     arrays = [
         group.create_array(
             str(level),
-            shape=(3, *mosaic.shape(level)),
+            shape=(3, *pyramid.shape(level)),
             chunks=(3, TILE_PX, TILE_PX),
-            dtype=mosaic.dtype,
+            dtype=pyramid.dtype,
             compressors=ZstdCodec(level=1),
             dimension_names=("c", "y", "x"),
             config={"write_empty_chunks": True},  # Saves a look at every pixel.
         )
-        for level in range(mosaic.levels)
+        for level in range(pyramid.levels)
     ]
-    for (level, row, column), tile in mosaic.tiles():
-        (height, width), top, left = mosaic.shape(level), row * TILE_PX, column * TILE_PX
+    for (level, row, column), tile in pyramid.tiles():
+        (height, width), top, left = pyramid.shape(level), row * TILE_PX, column * TILE_PX
         planes = tile[: height - top, : width - left].transpose(2, 0, 1).copy()
         arrays[level][:, top : top + TILE_PX, left : left + TILE_PX] = planes
 
 
-def _metadata(source: CaseView, mosaic: Mosaic) -> dict[str, Any]:
-    pixel_um, white = mosaic.layout.pixel_um, mosaic.white_level
+def _metadata(source: CaseView, pyramid: TilePyramid) -> dict[str, Any]:
+    pixel_um, white = pyramid.layout.pixel_um, pyramid.white_level
     space = [{"name": name, "type": "space", "unit": "micrometer"} for name in "yx"]
     datasets = [
         {
@@ -45,7 +45,7 @@ def _metadata(source: CaseView, mosaic: Mosaic) -> dict[str, Any]:
                 {"type": "translation", "translation": [0, *[pixel_um * (2**level - 1) / 2] * 2]},
             ],
         }
-        for level in range(mosaic.levels)
+        for level in range(pyramid.levels)
     ]
     window = {"min": 0, "max": white, "start": 0, "end": white}
     image = {

@@ -48,7 +48,7 @@ def outlines(source: CaseView, layout: Layout) -> Iterator[Outlines]:
         for row, (key, field_id) in enumerate(zip(ids, objects["field"].tolist(), strict=True)):
             ring_lengths, corners = stored[key]
             corners_px = np.frombuffer(corners, rows.CORNER_TYPE).reshape(-1, 2)
-            points.append(layout.placements[field_id].to_slide(corners_px))
+            points.append(layout.transforms[field_id].to_slide(corners_px))
             lengths += filter(None, ring_lengths)
             owners += [row] * (len(lengths) - len(owners))
         polygons = _polygons(np.vstack(points).round(DECIMALS), np.array(lengths))
@@ -66,11 +66,11 @@ def _polygons(points: Points, lengths: NDArray[np.int64]) -> Shapes:
     rings = shapely.linearrings(points.repeat(copies, axis=0), indices=ring_of.repeat(copies))
     polygons: Shapes = shapely.polygons(rings)
     for at in np.flatnonzero(~shapely.is_valid(polygons)):
-        polygons[at] = _mended(polygons[at])
+        polygons[at] = _repaired(polygons[at])
     return polygons
 
 
-def _mended(polygon: Any) -> Any:
+def _repaired(polygon: Any) -> Any:
     """An outline traced along pixels may touch itself, or enclose nothing."""
     valid = shapely.make_valid(polygon, method="structure", keep_collapsed=False)
     if valid.is_empty:

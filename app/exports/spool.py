@@ -8,7 +8,7 @@ from typing import BinaryIO
 
 import imagecodecs
 
-from smearscan.app.exports.stitching import Address, Mosaic
+from smearscan.app.exports.stitching import Address, TilePyramid
 from smearscan.pipelines.field import Image
 
 JPEG_QUALITY = 92
@@ -27,9 +27,9 @@ class Spool:
 
 
 @contextmanager
-def spooled(mosaic: Mosaic, encode: Callable[[Image], bytes], path: Path) -> Iterator[Spool]:
+def spooled(pyramid: TilePyramid, encode: Callable[[Image], bytes], path: Path) -> Iterator[Spool]:
     with path.open("w+b") as file:
-        spans = {at: (file.tell(), file.write(encode(tile))) for at, tile in mosaic.tiles()}
+        spans = {at: (file.tell(), file.write(encode(tile))) for at, tile in pyramid.tiles()}
         yield Spool(file, spans)
 
 

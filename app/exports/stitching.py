@@ -27,7 +27,7 @@ Address = tuple[int, int, int]
 
 
 @dataclass(frozen=True, slots=True)
-class Stroke:
+class FieldRectangle:
     """A rectangle of the slide, painted from one field."""
 
     field_id: int
@@ -37,7 +37,7 @@ class Stroke:
     bottom: int
 
 
-class Mosaic:
+class TilePyramid:
     def __init__(self, source: CaseView) -> None:
         if not source.fields:
             raise UserError(
@@ -50,15 +50,15 @@ class Mosaic:
         self.dtype = np.dtype(np.uint16 if deep else np.uint8)
         longest = max(self.layout.width_px, self.layout.height_px)
         self.levels = 1 + max(0, math.ceil(math.log2(longest / TILE_PX)))
-        self._strokes: dict[tuple[int, int], list[Stroke]] = defaultdict(list)
-        for stroke in self._all_strokes():
-            rows = range(stroke.top // TILE_PX, (stroke.bottom - 1) // TILE_PX + 1)
-            columns = range(stroke.left // TILE_PX, (stroke.right - 1) // TILE_PX + 1)
+        self._rectangles: dict[tuple[int, int], list[FieldRectangle]] = defaultdict(list)
+        for rectangle in self._all_rectangles():
+            rows = range(rectangle.top // TILE_PX, (rectangle.bottom - 1) // TILE_PX + 1)
+            columns = range(rectangle.left // TILE_PX, (rectangle.right - 1) // TILE_PX + 1)
             for place in product(rows, columns):
-                self._strokes[place].append(stroke)
+                self._rectangles[place].append(rectangle)
         self._painted = {
             (level, row >> level, column >> level)
-            for row, column in self._strokes
+            for row, column in self._rectangles
             for level in range(self.levels)
         }
         largest = max(record.width_px * record.height_px for record in source.fields.values())
@@ -98,34 +98,34 @@ class Mosaic:
         yield (level, row, column), tile
         return tile
 
-    def _all_strokes(self) -> Iterator[Stroke]:
+    def _all_rectangles(self) -> Iterator[FieldRectangle]:
         """Sharp fields cover the others. Then each object comes from the field that measured it."""
-        fields, placements = self._source.fields, self.layout.placements
-        covered = {key: _whole_pixels(each.bounds.ravel()) for key, each in placements.items()}
+        fields, transforms = self._source.fields, self.layout.transforms
+        covered = {key: _whole_pixels(each.bounds.ravel()) for key, each in transforms.items()}
         for key in sorted(
             fields, key=lambda at: (fields[at].kind == "field", fields[at].focus != "blurred")
         ):
-            yield Stroke(key, *covered[key].tolist())
+            yield FieldRectangle(key, *covered[key].tolist())
         margin_px = np.array([-1, -1, 1, 1]) * OBJECT_MARGIN_UM / self.layout.pixel_um
         for batch in outlines(self._source, self.layout):
             keys = batch.objects["field"].tolist()
             limits = np.array([covered[key] for key in keys])
             boxes = _whole_pixels(shapely.bounds(batch.cells) + margin_px)
             boxes = boxes.clip(limits[:, [0, 1, 0, 1]], limits[:, [2, 3, 2, 3]])
-            yield from map(Stroke, keys, *boxes.T.tolist())
+            yield from map(FieldRectangle, keys, *boxes.T.tolist())
 
     def _paint(self, row: int, column: int) -> Image:
         tile, x0, y0 = self.blank(), column * TILE_PX, row * TILE_PX
-        for stroke in self._strokes[row, column]:
-            left, top = max(stroke.left, x0), max(stroke.top, y0)
-            target = tile[top - y0 : stroke.bottom - y0, left - x0 : stroke.right - x0]
+        for rectangle in self._rectangles[row, column]:
+            left, top = max(rectangle.left, x0), max(rectangle.top, y0)
+            target = tile[top - y0 : rectangle.bottom - y0, left - x0 : rectangle.right - x0]
             if target.size:
-                self._copy(stroke.field_id, target, left, top)
+                self._copy(rectangle.field_id, target, left, top)
         return tile
 
     def _copy(self, field_id: int, target: Image, left: int, top: int) -> None:
         image, linear = self._image(field_id)
-        x, y = (left, top) - self.layout.placements[field_id].corner
+        x, y = (left, top) - self.layout.transforms[field_id].corner
         height, width = target.shape[:2]
         if linear is None:
             part = image[int(y) : int(y) + height, int(x) : int(x) + width]
@@ -141,15 +141,15 @@ class Mosaic:
 
     def _read_image(self, field_id: int) -> tuple[Image, Points | None]:
         """A field's best image and, if they differ, the matrix from the slide's pixels to its."""
-        case, placement = self._source.case, self.layout.placements[field_id]
+        case, transform = self._source.case, self.layout.transforms[field_id]
         image = (
             case.field_image(field_id) if self.dtype == np.uint8 else case.field_pixels(field_id)
         )
         if image.ndim == 2:
             image = cv2.cvtColor(image, cv2.COLOR_GRAY2RGB)
         size = np.array(image.shape[1::-1])
-        scale = size / (placement.record.width_px, placement.record.height_px)
-        linear = np.diag(scale) @ np.linalg.inv(placement.linear)
+        scale = size / (transform.record.width_px, transform.record.height_px)
+        linear = np.diag(scale) @ np.linalg.inv(transform.linear)
         return image, None if np.abs((linear - np.eye(2)) * size).max() < 0.01 else linear
 
 

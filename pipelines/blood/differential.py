@@ -16,7 +16,7 @@ STOPPING_LEVEL = 0.995
 
 
 @dataclass(frozen=True)
-class Tally:
+class CellCount:
     counts: Mapping[str, int]
     """Accepted objects by label."""
     unreadable: int = 0
@@ -46,28 +46,30 @@ class Tally:
         return 100 * low / (1 - low), 100 * high / (1 - high)
 
 
-def counted_enough(tally: Tally, profile: BloodProfile) -> bool:
-    if tally.leukocytes < profile.wanted_leukocytes:
+def counted_enough(cells: CellCount, profile: BloodProfile) -> bool:
+    if cells.leukocytes < profile.wanted_leukocytes:
         return False
-    low, high = exact_interval(tally.counts.get("blast", 0), tally.leukocytes, STOPPING_LEVEL)
+    low, high = exact_interval(cells.counts.get("blast", 0), cells.leukocytes, STOPPING_LEVEL)
     limits = (flag.at_least for flag in profile.flags if flag.label == "blast" and flag.at_least)
     undecided = any(low < limit / 100 <= high for limit in limits)
-    return tally.leukocytes >= profile.most_leukocytes or not undecided
+    return cells.leukocytes >= profile.most_leukocytes or not undecided
 
 
-def sum_up(tally: Tally, profile: BloodProfile | None, titles: Mapping[str, str]) -> Result:
-    checks = _checks(tally, profile) if profile else ()
-    verdict, reasons = _judge(tally, profile, checks) if profile else (None, _blast_reasons(tally))
-    shares = tuple(_figure(tally, label, titles, "%") for label in LEUKOCYTES)
+def sum_up(cells: CellCount, profile: BloodProfile | None, titles: Mapping[str, str]) -> Result:
+    checks = _checks(cells, profile) if profile else ()
+    verdict, reasons = (
+        _verdict(cells, profile, checks) if profile else (None, _blast_reasons(cells))
+    )
+    shares = tuple(_figure(cells, label, titles, "%") for label in LEUKOCYTES)
     figures = (
-        Figure(key="leukocytes", title="Leukocytes counted", value=tally.leukocytes),
-        *(_figure(tally, label, titles, "per 100 leukocytes") for label in UNCOUNTED),
-        Figure(key="unidentified", title="Unidentified", value=tally.unidentified),
+        Figure(key="leukocytes", title="Leukocytes counted", value=cells.leukocytes),
+        *(_figure(cells, label, titles, "per 100 leukocytes") for label in UNCOUNTED),
+        Figure(key="unidentified", title="Unidentified", value=cells.unidentified),
     )
     return Result(
         verdict=verdict,
         reasons=tuple(reasons),
-        provisional=tally.unverified > 0,
+        provisional=cells.unverified > 0,
         panels=(
             Shares(key="differential", title="Differential", figures=shares),
             FigureTable(key="figures", title="Figures", figures=figures),
@@ -76,21 +78,21 @@ def sum_up(tally: Tally, profile: BloodProfile | None, titles: Mapping[str, str]
     )
 
 
-def _figure(tally: Tally, label: str, titles: Mapping[str, str], unit: str) -> Figure:
+def _figure(cells: CellCount, label: str, titles: Mapping[str, str], unit: str) -> Figure:
     return Figure(
         key=label,
         title=titles.get(label, label),
-        value=tally.per_100(label),
+        value=cells.per_100(label),
         unit=unit,
         decimals=1,
-        interval=tally.interval(label),
-        count=tally.counts.get(label, 0),
+        interval=cells.interval(label),
+        count=cells.counts.get(label, 0),
     )
 
 
-def _checks(tally: Tally, profile: BloodProfile) -> tuple[Check, ...]:
-    counted, fewest = tally.leukocytes, profile.fewest_leukocytes
-    lost = 100 * tally.unreadable / max(1, counted + tally.unreadable)
+def _checks(cells: CellCount, profile: BloodProfile) -> tuple[Check, ...]:
+    counted, fewest = cells.leukocytes, profile.fewest_leukocytes
+    lost = 100 * cells.unreadable / max(1, counted + cells.unreadable)
     return (
         Check(
             key="enough_leukocytes",
@@ -109,28 +111,28 @@ def _checks(tally: Tally, profile: BloodProfile) -> tuple[Check, ...]:
     )
 
 
-def _judge(
-    tally: Tally, profile: BloodProfile, checks: tuple[Check, ...]
+def _verdict(
+    cells: CellCount, profile: BloodProfile, checks: tuple[Check, ...]
 ) -> tuple[Verdict, list[str]]:
     """Blasts outrank a poor count: a case that shows one is flagged, never just inadequate."""
     faults = [check.detail for check in checks if not check.passed]
-    raised = [flag for flag in profile.flags if _is_raised(flag, tally, sure=bool(faults))]
+    raised = [flag for flag in profile.flags if _is_raised(flag, cells, sure=bool(faults))]
     if faults:
         raised = [flag for flag in raised if flag.label == "blast"]
     raised.sort(key=lambda flag: flag.verdict != "suspicious")
-    reasons = _blast_reasons(tally) + [_flag_reason(flag, tally) for flag in raised]
+    reasons = _blast_reasons(cells) + [_flag_reason(flag, cells) for flag in raised]
     if raised and raised[0].verdict == "suspicious":
         return "suspicious", reasons + faults
-    if raised or tally.counts.get("blast"):
+    if raised or cells.counts.get("blast"):
         return "atypical", reasons + faults
     if faults:
         return "inadequate", faults + reasons
     return "negative", ["No blast was counted and no limit of the profile is passed.", *reasons]
 
 
-def _is_raised(flag: Flag, tally: Tally, sure: bool) -> bool:
+def _is_raised(flag: Flag, cells: CellCount, sure: bool) -> bool:
     """With `sure`, the whole interval has to be past the limit."""
-    value, interval = tally.per_100(flag.label), tally.interval(flag.label)
+    value, interval = cells.per_100(flag.label), cells.interval(flag.label)
     if value is None or interval is None:
         return False
     low, high = interval if sure else (value, value)
@@ -139,16 +141,16 @@ def _is_raised(flag: Flag, tally: Tally, sure: bool) -> bool:
     return flag.below is not None and high < flag.below
 
 
-def _flag_reason(flag: Flag, tally: Tally) -> str:
+def _flag_reason(flag: Flag, cells: CellCount) -> str:
     unit = "%" if flag.label in LEUKOCYTES else "per 100 leukocytes"
     limit = f"below {flag.below:g}" if flag.at_least is None else f"from {flag.at_least:g}"
-    return f"{flag.text}: {tally.per_100(flag.label):.1f} {unit} (flagged {limit})."
+    return f"{flag.text}: {cells.per_100(flag.label):.1f} {unit} (flagged {limit})."
 
 
-def _blast_reasons(tally: Tally) -> list[str]:
+def _blast_reasons(cells: CellCount) -> list[str]:
     reasons = []
-    if blasts := tally.counts.get("blast", 0):
-        reasons.append(f"Blasts: {blasts} of {tally.leukocytes} leukocytes.")
-    if tally.doubtful_blasts:
-        reasons.append(f"Possible blasts to look at, not in that count: {tally.doubtful_blasts}.")
+    if blasts := cells.counts.get("blast", 0):
+        reasons.append(f"Blasts: {blasts} of {cells.leukocytes} leukocytes.")
+    if cells.doubtful_blasts:
+        reasons.append(f"Possible blasts to look at, not in that count: {cells.doubtful_blasts}.")
     return reasons

@@ -6,14 +6,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from smearscan.pipelines.blood.differential import Tally
+from smearscan.pipelines.blood.differential import CellCount
 from smearscan.pipelines.field import Image
 from smearscan.pipelines.protocol import Gallery, Ids
 
 _URGENT = ("immature_granulocyte", "reactive_lymphocyte", "erythroblast")
 
 
-class Sorting:
+class Triage:
     """Masks over the rows of the objects table."""
 
     def __init__(self, objects: pd.DataFrame, titles: Mapping[str, str]) -> None:
@@ -28,10 +28,10 @@ class Sorting:
         self._possible = suspect & untouched & ~self._blasts
         self._unidentified = self._column("unsure", bool) & untouched & self._accepted
 
-    def tally(self) -> Tally:
+    def count(self) -> CellCount:
         counts = np.bincount(self._labels[self._accepted], minlength=len(self._names))
         reasons = self._objects["reject_reason"][~self._accepted]
-        return Tally(
+        return CellCount(
             counts=dict(zip(self._names, counts.tolist(), strict=True)),
             unreadable=int(reasons.isin(("defocused", "overlapping")).sum()),
             unidentified=int(self._unidentified.sum()),

@@ -10,7 +10,7 @@ from smearscan.pipelines.blood.blur import blur_um
 from smearscan.pipelines.blood.cell import Cell
 from smearscan.pipelines.blood.differential import counted_enough, sum_up
 from smearscan.pipelines.blood.finder import WEIGHTS
-from smearscan.pipelines.blood.galleries import Sorting
+from smearscan.pipelines.blood.galleries import Triage
 from smearscan.pipelines.blood.labeller import Caller
 from smearscan.pipelines.blood.monolayer import monolayer_score
 from smearscan.pipelines.blood.published.features import measure
@@ -43,14 +43,16 @@ class BloodProtocol(Protocol[BloodSettings]):
         return monolayer_score(cover, self.settings.monolayer_cover)
 
     def assess(self, objects: pd.DataFrame) -> Assessment:
-        sorting = Sorting(objects, self._titles)
-        result = sum_up(sorting.tally(), self.profile, self._titles)
-        return Assessment(result, pd.DataFrame(index=objects.index), *sorting.galleries())
+        triage = Triage(objects, self._titles)
+        result = sum_up(triage.count(), self.profile, self._titles)
+        # The CSV is documented to have this column, though for blood it stays empty.
+        derived, leading = pd.DataFrame(index=objects.index), ("dna_c",)
+        return Assessment(result, derived, *triage.galleries(), leading_columns=leading)
 
     def enough(self, objects: pd.DataFrame) -> bool:
         if self.profile is None or len(objects) < self.profile.wanted_leukocytes:
             return False
-        return counted_enough(Sorting(objects, self._titles).tally(), self.profile)
+        return counted_enough(Triage(objects, self._titles).count(), self.profile)
 
     def wanted(self) -> int | None:
         return self.profile.wanted_leukocytes if self.profile else None

@@ -1,6 +1,7 @@
 """The result of a scanned case: its scale, its quality, its verdict and how firm that is."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -9,16 +10,22 @@ from smearscan.configs.dna_profile import Criterion, DnaProfile
 from smearscan.configs.dna_protocol import DnaSettings
 from smearscan.pipelines.dna.nuclei import Nuclei
 from smearscan.pipelines.dna.peaks import Mask, Values
-from smearscan.pipelines.dna.ploidy import Reading, nuclei_text, ploidy_result, read_histogram
+from smearscan.pipelines.dna.ploidy import (
+    Interpretation,
+    interpret_histogram,
+    nuclei_text,
+    ploidy_result,
+)
 from smearscan.pipelines.dna.quality import focus_check, scale_checks
 from smearscan.pipelines.dna.ranking import FEW, SAMPLE, Ranking
 from smearscan.pipelines.dna.reference import Reference, choose_reference
 from smearscan.pipelines.dna.unmeasured import could_matter, deciding_c
 from smearscan.pipelines.panels import Figure
-from smearscan.pipelines.protocol import Assessment
+from smearscan.pipelines.protocol import Assessment, QualityControl
 
 DOUBTFUL = 0.1
 """From this probability of being a doublet or debris, a nucleus cannot decide a case unseen."""
+DAILY_CHECKS = ("reference_cells", "reference_cv", "reference_error")
 
 
 def assess(objects: pd.DataFrame, settings: DnaSettings, profile: DnaProfile | None) -> Assessment:
@@ -26,18 +33,21 @@ def assess(objects: pd.DataFrame, settings: DnaSettings, profile: DnaProfile | N
     reference = choose_reference(nuclei, settings.reference)
     dna_c = reference.dna_c(nuclei)
     analysed = nuclei.analysed & ~np.isnan(dna_c)
-    reading = read_histogram(dna_c[analysed], profile, settings.stemlines)
-    reading = _demote_doubtful(reading, nuclei, dna_c)
+    interpretation = interpret_histogram(dna_c[analysed], profile, settings.stemlines)
+    interpretation = _demote_doubtful(interpretation, nuclei, dna_c)
     missed = could_matter(nuclei, dna_c, deciding_c(profile))
     result = ploidy_result(
         dna_c[analysed],
-        reading,
+        interpretation,
         profile,
         scale_checks(nuclei, reference, settings),
         [focus_check(nuclei, settings.quality)],
         _figures(reference, missed),
     )
-    caveats = [*_caveats(reading, nuclei, dna_c, missed), *_unconfirmed(reference, nuclei, reading)]
+    caveats = [
+        *_caveats(interpretation, nuclei, dna_c, missed),
+        *_unconfirmed(reference, nuclei, interpretation),
+    ]
     if result.verdict == "inadequate":
         caveats = []
     result = result.model_copy(
@@ -50,35 +60,47 @@ def assess(objects: pd.DataFrame, settings: DnaSettings, profile: DnaProfile | N
     }
     order = np.argsort(-np.nan_to_num(dna_c))
     ranking = Ranking(nuclei, dna_c, order, reference.members, missed)
+    daily_checks = tuple(check for check in result.checks if check.key in DAILY_CHECKS)
     return Assessment(
         result,
         pd.DataFrame(dna_columns, index=objects.index),
         ranking.galleries(),
-        ranking.deciding(reading, deciding_c(profile)),
+        ranking.deciding(interpretation, deciding_c(profile)),
+        leading_columns=("dna_c",),
+        caption=_caption,
+        quality_control=QualityControl(daily_checks, reference.cv_percent),
     )
 
 
-def _demote_doubtful(reading: Reading, nuclei: Nuclei, dna_c: Values) -> Reading:
+def _caption(row: Any) -> str:
+    if np.isnan(row["dna_c"]):
+        return "not measured"
+    return f"{'reference ' if row['is_reference'] else ''}{row['dna_c']:.2f} c"
+
+
+def _demote_doubtful(
+    interpretation: Interpretation, nuclei: Nuclei, dna_c: Values
+) -> Interpretation:
     """Among thousands of objects, one doublet or lump of stain may pass for a high nucleus.
 
     So it takes one event that a person has seen, or two that leave little doubt.
     """
     weight = nuclei.analysed * np.where(nuclei.verified, 2, nuclei.doubt < DOUBTFUL)
-    if reading.verdict != "suspicious" or any(
+    if interpretation.verdict != "suspicious" or any(
         each.aneuploid
         or weight[dna_c >= each.lowest_c].sum() >= 2
-        or _holds_firm(each, nuclei, dna_c)
-        for each in reading.met
+        or _is_robust(each, nuclei, dna_c)
+        for each in interpretation.met
     ):
-        return reading
+        return interpretation
     met = {
         each: f"{why} Until seen, that may be doublets or debris."
-        for each, why in reading.met.items()
+        for each, why in interpretation.met.items()
     }
-    return replace(reading, verdict="atypical", met=met)
+    return replace(interpretation, verdict="atypical", met=met)
 
 
-def _holds_firm(criterion: Criterion, nuclei: Nuclei, dna_c: Values) -> bool:
+def _is_robust(criterion: Criterion, nuclei: Nuclei, dna_c: Values) -> bool:
     """Whether a criterion that is met would still be if a few unverified nuclei proved false."""
     if criterion.aneuploid:
         return True
@@ -87,20 +109,24 @@ def _holds_firm(criterion: Criterion, nuclei: Nuclei, dna_c: Values) -> bool:
     return int(meeting.sum()) - at_risk >= criterion.needed(int(nuclei.analysed.sum()))
 
 
-def _caveats(reading: Reading, nuclei: Nuclei, dna_c: Values, missed: Mask) -> list[str]:
+def _caveats(
+    interpretation: Interpretation, nuclei: Nuclei, dna_c: Values, missed: Mask
+) -> list[str]:
     caveats = []
-    if reading.met and not any(_holds_firm(each, nuclei, dna_c) for each in reading.met):
+    if interpretation.met and not any(
+        _is_robust(each, nuclei, dna_c) for each in interpretation.met
+    ):
         caveats.append("The verdict rests on a few nuclei that are not verified yet.")
     unseen = int((missed & ~nuclei.verified).sum())
-    if unseen and reading.verdict in ("negative", "atypical"):
+    if unseen and interpretation.verdict in ("negative", "atypical"):
         caveats.append(f"{nuclei_text(unseen)} that could matter went unmeasured: see the gallery.")
     return caveats
 
 
-def _unconfirmed(reference: Reference, nuclei: Nuclei, reading: Reading) -> list[str]:
+def _unconfirmed(reference: Reference, nuclei: Nuclei, interpretation: Interpretation) -> list[str]:
     """A tumour with no other cells beside it reads as diploid, which only a person can see."""
     seen = int((reference.members & nuclei.verified).sum())
-    if reference.presumed and seen < SAMPLE and reading.verdict in ("negative", "atypical"):
+    if reference.presumed and seen < SAMPLE and interpretation.verdict in ("negative", "atypical"):
         return ["No leukocytes confirm the reference cells: verify that they look normal."]
     return []
 

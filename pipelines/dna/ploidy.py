@@ -26,7 +26,7 @@ AREA_PLOT = ScatterPlot(
 
 
 @dataclass(frozen=True)
-class Reading:
+class Interpretation:
     """What a profile makes of a histogram, whatever its quality."""
 
     verdict: Verdict | None
@@ -35,10 +35,12 @@ class Reading:
     populations: list[Population]
 
 
-def read_histogram(dna_c: Values, profile: DnaProfile | None, rules: StemlineRules) -> Reading:
+def interpret_histogram(
+    dna_c: Values, profile: DnaProfile | None, rules: StemlineRules
+) -> Interpretation:
     populations = find_populations(dna_c, rules)
     if profile is None:
-        return Reading(None, {}, populations)
+        return Interpretation(None, {}, populations)
     grades: dict[Verdict, Sequence[Criterion]] = {
         "suspicious": profile.suspicious,
         "atypical": profile.atypical,
@@ -46,13 +48,13 @@ def read_histogram(dna_c: Values, profile: DnaProfile | None, rules: StemlineRul
     for verdict, criteria in grades.items():
         met = {each: why for each in criteria if (why := _evidence(each, dna_c, populations))}
         if met:
-            return Reading(verdict, met, populations)
-    return Reading("negative", {}, populations)
+            return Interpretation(verdict, met, populations)
+    return Interpretation("negative", {}, populations)
 
 
 def ploidy_result(
     dna_c: Values,
-    reading: Reading,
+    interpretation: Interpretation,
     profile: DnaProfile | None,
     scale_checks: Sequence[Check] = (),
     sample_checks: Sequence[Check] = (),
@@ -65,14 +67,14 @@ def ploidy_result(
     """
     checks = (*scale_checks, *sample_checks, _count_check(len(dna_c), profile))
     failures = [each.detail for each in checks if not each.passed]
-    stands = reading.verdict == "suspicious" and all(each.passed for each in scale_checks)
-    verdict, reasons = reading.verdict, [*reading.met.values(), *failures]
+    stands = interpretation.verdict == "suspicious" and all(each.passed for each in scale_checks)
+    verdict, reasons = interpretation.verdict, [*interpretation.met.values(), *failures]
     if verdict is None:
         reasons = ["Choose a tissue profile to get a verdict.", *failures]
     elif failures and not stands:
         verdict = "inadequate"
-        reasons = [*failures, *(f"Unconfirmed: {why}" for why in reading.met.values())]
-    figures = (*_figures(dna_c, reading.populations), *more_figures)
+        reasons = [*failures, *(f"Unconfirmed: {why}" for why in interpretation.met.values())]
+    figures = (*_figures(dna_c, interpretation.populations), *more_figures)
     return Result(
         verdict=verdict,
         reasons=tuple(reasons or ["No criterion of the profile is met."]),
@@ -89,7 +91,7 @@ def table_result(
     dna_c: Values, profile: DnaProfile, rules: StemlineRules, checks: Sequence[Check] = ()
 ) -> Result:
     """The result of DNA contents that are already calibrated and verified."""
-    return ploidy_result(dna_c, read_histogram(dna_c, profile, rules), profile, checks)
+    return ploidy_result(dna_c, interpret_histogram(dna_c, profile, rules), profile, checks)
 
 
 def nuclei_text(count: int) -> str:

@@ -7,7 +7,7 @@ import pandas as pd
 
 from smearscan.pipelines.dna.nuclei import Nuclei
 from smearscan.pipelines.dna.peaks import Mask, Values
-from smearscan.pipelines.dna.ploidy import Reading
+from smearscan.pipelines.dna.ploidy import Interpretation
 from smearscan.pipelines.protocol import Gallery, Ids
 
 FEW = 20
@@ -71,11 +71,11 @@ class Ranking:
             ),
         )
 
-    def deciding(self, reading: Reading, event_c: float) -> Ids:
+    def deciding(self, interpretation: Interpretation, event_c: float) -> Ids:
         """Each nucleus that the reviewer rejects brings in the next, so the list stays short."""
-        nuclei, suspicious = self.nuclei, reading.verdict == "suspicious"
+        nuclei, suspicious = self.nuclei, interpretation.verdict == "suspicious"
         high = self.dna_c >= event_c
-        counted = [each for each in reading.met if not each.aneuploid]
+        counted = [each for each in interpretation.met if not each.aneuploid]
         events = max([FEW, *(each.nuclei for each in counted)])
         parts = [self.highest_first(nuclei.analysed & high)[:events]]
         for each in counted:
@@ -85,7 +85,7 @@ class Ranking:
         # Samples go by id, which an edit does not reshuffle.
         parts += [
             nuclei.ids[nuclei.analysed & each.peak.holds(self.dna_c)][:SAMPLE]
-            for each in reading.populations
+            for each in interpretation.populations
             if each.aneuploid
         ]
         parts.append(self.highest_first(self.missed)[: SAMPLE if suspicious else None])

@@ -6,7 +6,7 @@ from scipy.stats import binom
 
 from benchmarks.differential import stopping_rule
 from smearscan.configs.errors import UserError
-from smearscan.pipelines.blood.differential import LEUKOCYTES, UNCOUNTED, Tally
+from smearscan.pipelines.blood.differential import LEUKOCYTES, UNCOUNTED, CellCount
 from smearscan.pipelines.registry import build_protocol, choose_recipe
 from tests.blood.smears import objects, protocol
 
@@ -33,7 +33,7 @@ def test_erythroblasts_smudge_cells_and_platelets_stay_out_of_the_denominator():
 @given(share=st.floats(0.001, 0.999), total=st.sampled_from([100, 200]))
 def test_intervals_hold_the_true_share_at_least_95_times_in_100(share, total):
     counts = np.arange(total + 1)
-    tallies = (Tally({"blast": count, "neutrophil": total - count}) for count in counts)
+    tallies = (CellCount({"blast": count, "neutrophil": total - count}) for count in counts)
     low, high = np.transpose([tally.interval("blast") for tally in tallies])
     assert binom.pmf(counts, total, share) @ ((low <= 100 * share) & (100 * share <= high)) >= 0.95
 

@@ -8,8 +8,7 @@ from smearscan.app.laboratory.daily.check import with_day
 from smearscan.app.laboratory.daily.history import History, read_history
 from smearscan.configs.errors import UserError
 from smearscan.configs.geometry import Region
-from smearscan.pipelines.panels import Figure
-from smearscan.pipelines.result import Result
+from smearscan.pipelines.protocol import QualityControl
 from tests.cli import run
 from tests.instruments.stand import set_options
 
@@ -23,9 +22,9 @@ def cells(seed, count=400):
 def after(history, places, cv=3.0, blurred=0):
     reasons = ["defocused"] * blurred + [""] * (len(places) - blurred)
     objects = pd.DataFrame({"x_um": places.real, "y_um": places.imag, "reject_reason": reasons})
-    result = Result(verdict=None, figures=(Figure(key="reference_cv", title="", value=cv),))
+    quality = QualityControl(reference_cv_percent=cv)
     return with_day(
-        history, REGION, objects.assign(accepted=objects["reject_reason"] == ""), result
+        history, REGION, objects.assign(accepted=objects["reject_reason"] == ""), quality
     )
 
 

@@ -59,4 +59,4 @@ def figures(result):
 
 
 def failed(result):
-    return [check.title for check in result.checks if not check.passed]
+    return [check.key for check in result.checks if not check.passed]

@@ -36,7 +36,7 @@ def test_leukocytes_are_the_reference_when_no_normal_epithelium_is_left():
 
 def test_a_handful_of_normal_cells_under_a_tumour_is_inadequate_not_negative():
     result = assess(case(group(12, 2), group(3000, 3), group(90, 6))).result
-    assert (result.verdict, failed(result)) == ("inadequate", ["Reference cells"])
+    assert (result.verdict, failed(result)) == ("inadequate", ["reference_cells"])
 
 
 def test_a_reference_that_nothing_confirms_leaves_a_negative_provisional_until_it_is_seen():
@@ -92,19 +92,19 @@ def test_the_reviewer_can_rule_cells_out_of_the_reference():
 @pytest.mark.parametrize(
     ("objects", "check"),
     [
-        (healthy(group(30, 2, saturated=0.2)), "Saturation"),
-        (case(group(20, 2)), "Reference cells"),
-        (case(group(600, 2, cv=0.08)), "Reference CV"),
-        (case(group(299, 2)), "Nuclei"),
-        (healthy(group(400, 2, reject_reason="defocused")), "Focus"),
-        (case(group(600, 2.4), leukocytes(70)), "Agreement with leukocytes"),
-        (case(group(600, 2, 0.04).eval("area_um2 = 3 * iod")), "Area and density"),
+        (healthy(group(30, 2, saturated=0.2)), "saturation"),
+        (case(group(20, 2)), "reference_cells"),
+        (case(group(600, 2, cv=0.08)), "reference_cv"),
+        (case(group(299, 2)), "nuclei"),
+        (healthy(group(400, 2, reject_reason="defocused")), "focus"),
+        (case(group(600, 2.4), leukocytes(70)), "agreement_with_leukocytes"),
+        (case(group(600, 2, 0.04).eval("area_um2 = 3 * iod")), "area_and_density"),
     ],
 )
 def test_a_failed_check_is_inadequate_and_gives_its_reason(objects, check):
     result = assess(objects).result
     assert result.verdict == "inadequate"
-    (detail,) = (each.detail for each in result.checks if each.title == check and not each.passed)
+    (detail,) = (each.detail for each in result.checks if each.key == check and not each.passed)
     assert detail in result.reasons
 
 
@@ -116,7 +116,7 @@ def test_rare_nuclei_on_an_unsound_scale_are_named_but_not_believed():
 
 def test_rare_nuclei_in_a_small_sample_stay_suspicious():
     result = assess(case(group(100, 2), group(5, 8))).result
-    assert (result.verdict, failed(result)) == ("suspicious", ["Nuclei"])
+    assert (result.verdict, failed(result)) == ("suspicious", ["nuclei"])
 
 
 def test_a_case_without_objects_is_inadequate():
@@ -124,3 +124,13 @@ def test_a_case_without_objects_is_inadequate():
     found = assess(healthy()[columns].iloc[:0])
     assert found.result.verdict == "inadequate"
     assert figures(found.result)["nuclei"] == len(found.deciding) == 0
+
+
+def test_the_daily_check_is_given_the_reference_checks_and_no_others():
+    quality = assess(case(group(200, 2, cv=0.08))).quality_control
+    assert [(each.key, each.passed) for each in quality.checks] == [
+        ("reference_cells", True),
+        ("reference_cv", False),
+        ("reference_error", True),
+    ]
+    assert quality.reference_cv_percent == pytest.approx(8, abs=1.5)

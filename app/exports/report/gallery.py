@@ -1,6 +1,5 @@
 """Pictures of the cells that decide a case, all at one scale."""
 
-import math
 from itertools import chain, zip_longest
 from typing import Any
 
@@ -52,10 +51,8 @@ def _caption(source: CaseView, object_id: int) -> str:
     row: Any = source.table.loc[object_id]
     if not row["accepted"]:
         return f"rejected: {row['reject_reason']}"
-    if histogram := source.result.histogram:
-        value, unit = row[histogram.x.column], histogram.x.column.rpartition("_")[2]
-        role = "reference " if row.get("is_reference") else ""
-        return "not measured" if math.isnan(value) else f"{role}{value:.2f} {unit}"
+    if caption := source.assessment.caption:
+        return caption(row)
     doubt = "?" if row["unsure"] and not row["corrected"] else ""
     return f"{row['label'].replace('_', ' ')}{doubt}"
 

@@ -23,8 +23,8 @@ from smearscan.configs.geometry import Region
 from smearscan.configs.instrument import Instrument, load_instrument
 from smearscan.configs.settings import user_folder
 from smearscan.drivers.microscope import Microscope, open_microscope
+from smearscan.pipelines.protocol import QualityControl
 from smearscan.pipelines.registry import choose_recipe
-from smearscan.pipelines.result import Result
 
 FIELDS_A_SIDE = 9
 FIELDS_BY_HAND = 40
@@ -73,7 +73,7 @@ def daily_check(
         case = Case.open(scan(request, listener, control, opened))
     if not case.finished:
         raise UserError("The daily check was stopped, and nothing is recorded. Run it again.")
-    history = with_day(history, region, case.objects(), case.assess().result)
+    history = with_day(history, region, case.objects(), case.assess().quality_control)
     write_history(folder / "days.json", history)
     return history
 
@@ -85,10 +85,10 @@ def daily_folder(instrument: Instrument, protocol: str, slide_id: str) -> Path:
 
 
 def with_day(
-    history: History, region: Region | None, objects: pd.DataFrame, result: Result
+    history: History, region: Region | None, objects: pd.DataFrame, quality: QualityControl
 ) -> History:
     accepted = _places(objects[objects["accepted"]])
-    cv = next((each.value for each in result.figures if each.key == "reference_cv"), None)
+    cv = quality.reference_cv_percent
     day = Day(time=datetime.now().astimezone(), cells=len(accepted), reference_cv_percent=cv)
     if history.region:
         found = _places(objects[objects["reject_reason"] != "artefact"])
@@ -98,7 +98,7 @@ def with_day(
             for name, today in (("found_percent", found), ("accepted_percent", accepted))
         }
         day = day.model_copy(update=shares)
-    day = day.model_copy(update={"faults": tuple(_faults(day, history, result))})
+    day = day.model_copy(update={"faults": tuple(_faults(day, history, quality))})
     changes: dict[str, object] = {"days": (*history.days, day)}
     if region and not history.region and not day.faults:
         cells_um = tuple((round(at.real, 1), round(at.imag, 1)) for at in accepted.tolist())
@@ -106,7 +106,7 @@ def with_day(
     return history.model_copy(update=changes)
 
 
-def _faults(day: Day, history: History, result: Result) -> Iterator[str]:
+def _faults(day: Day, history: History, quality: QualityControl) -> Iterator[str]:
     if day.found_percent is None or day.accepted_percent is None:
         if day.cells < LEAST_CELLS:
             yield f"{day.cells} cells were accepted; {LEAST_CELLS} are needed. Scan a fuller area."
@@ -120,7 +120,7 @@ def _faults(day: Day, history: History, result: Result) -> Iterator[str]:
             f"{day.accepted_percent:.1f} % of the cells were accepted again, under "
             f"{LEAST_ACCEPTED_PERCENT:g} %. Clean the slide and the objective, and check the focus."
         )
-    yield from (c.detail for c in result.checks if c.title.startswith("Reference") and not c.passed)
+    yield from (check.detail for check in quality.checks if not check.passed)
     earlier = [cv for d in history.days if not d.faults and (cv := d.reference_cv_percent)]
     if earlier and (day.reference_cv_percent or 0) > statistics.median(earlier) + MOST_CV_RISE:
         yield (
