@@ -7,9 +7,10 @@ from pathlib import Path
 from smearscan.configs.durable import write_durably
 from smearscan.configs.errors import UserError
 from smearscan.configs.geometry import Region
+from smearscan.configs.migration import Step, latest_version, migrate
 from smearscan.configs.settings import Settings, validate
 
-FORMAT_VERSION = 1
+MIGRATIONS: tuple[Step, ...] = ()
 DAYS_SHOWN = 10
 
 
@@ -31,7 +32,7 @@ class Day(Settings):
 
 
 class History(Settings):
-    version: int = FORMAT_VERSION
+    version: int = latest_version(MIGRATIONS)
     region: Region | None = None
     cells_um: tuple[tuple[float, float], ...] = ()
     """With `region`, from the first day that passed."""
@@ -52,12 +53,10 @@ def read_history(path: Path) -> History:
         return History()
     try:
         values = json.loads(path.read_bytes())
-        newer = values["version"] > FORMAT_VERSION
-    except (ValueError, KeyError, TypeError) as error:
+        version = values.pop("version")
+    except (ValueError, KeyError, TypeError, AttributeError) as error:
         raise UserError(f"{path} is damaged. Restore it, or delete it to begin anew.") from error
-    if newer:
-        raise UserError(f"{path} is from a newer smearscan. Upgrade smearscan.")
-    return validate(History, values, path)
+    return validate(History, migrate(values, version, MIGRATIONS, path), path)
 
 
 def write_history(path: Path, history: History) -> None:
