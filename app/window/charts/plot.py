@@ -14,7 +14,7 @@ from smearscan.pipelines.panels import Histogram, ScatterPlot, Shares
 
 Ranges = dict[str, tuple[float, float]]
 """For each column, the lowest value and the first that is too high."""
-LEAST_PX, GAP_PX, TICKS_PX, DOT_PX = 96, 6, 36, 2
+LEAST_PX, GAP_PX, TICKS_PX, DOT_PX = 80, 6, 36, 2
 TALLEST_ROW = 2.2
 """In lines of text."""
 
@@ -113,13 +113,15 @@ class Plot(Draggable):
     def _draw_axes(self, painter: QPainter, box: QRectF, area: QRectF) -> None:
         chart, line = self.chart, self.fontMetrics().height()
         write(painter, QRectF(0, 0, box.width(), line), chart.caption, theme.QUIET, LEFT)
+        last_top = math.inf
         for number, (height, text) in enumerate(chart.y.labels):
             row = QRectF(0, _place(area, 0, height).y() - line / 2, box.width(), line)
             if chart.row_values:
                 ink = theme.TEXT if chart.bars[number, 2] > 0 else theme.QUIET
                 write(painter, row, text, ink, LEFT)
                 write(painter, row, chart.row_values[number], ink, RIGHT)
-            else:
+            elif last_top - row.top() >= self.fontMetrics().ascent():
+                last_top = row.top()
                 row.setRight(area.left() - 3)
                 write(painter, row, text, theme.QUIET, RIGHT)
         if chart.row_values:
