@@ -11,10 +11,12 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.blood_cells import scored_cells
+from benchmarks.candidates import blood_candidate
 from benchmarks.tables import print_table
-from smearscan.pipelines.blood.embedding import Network, shipped_network
+from smearscan.pipelines.blood.bundles import BUNDLES
 from smearscan.pipelines.blood.learner import BloodLearner
 from smearscan.pipelines.learner import Example
+from smearscan.pipelines.model import Model
 
 SIZES = (5, 10, 20, 50)
 DRAWS = 20
@@ -23,7 +25,7 @@ LEAST_LEFT = 4
 
 def examples_of(learner: BloodLearner, data: Path, *laboratories: str) -> list[Example]:
     cells = (cell for name in laboratories for cell in scored_cells(data, name))
-    return [example for cell in cells for example in learner.describe(*cell)]
+    return [example for cell in cells for example in learner.examples(*cell)]
 
 
 def curve(learner: BloodLearner, local: list[Example], public: list[Example]) -> Iterator[list]:
@@ -60,11 +62,11 @@ def main(argv: list[str] | None = None) -> None:
     parser.add_argument("--data", type=Path, default=Path("../shared/data"))
     parser.add_argument("--without-bcisc", type=Path, metavar="ONNX")
     given = parser.parse_args(argv)
-    networks = {"Zheng": shipped_network()}
+    networks = {"Zheng": Model(BUNDLES.default)}
     if given.without_bcisc:
-        networks["BCISC"] = Network(given.without_bcisc)
+        networks["BCISC"] = blood_candidate(given.without_bcisc)
     for name, network in networks.items():
-        learner = BloodLearner(network)
+        learner = BloodLearner(network.bundle)
         local = examples_of(learner, given.data, name.lower())
         public = examples_of(learner, given.data, "barcelona", "munich")
         header = f"{name}: cells a class", "cells taught", "right"

@@ -6,8 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from smearscan.pipelines.blood.segmentation import outline_cells
-from smearscan.pipelines.blood.view import Floats
-from smearscan.pipelines.field import Field, Finding
+from smearscan.pipelines.field import Field, Finding, Floats
 from training.datasets.images import read_field
 from training.datasets.labelled import LABORATORIES, centre_of, labelled_cells
 

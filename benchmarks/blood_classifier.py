@@ -14,10 +14,12 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.blood_cells import outlined, scored_cells
+from benchmarks.candidates import blood_candidate
 from benchmarks.tables import print_table, share
+from smearscan.pipelines.blood.bundles import BUNDLES
 from smearscan.pipelines.blood.classifier import CellClassifier
-from smearscan.pipelines.blood.embedding import Network, shipped_network
 from smearscan.pipelines.field import Field, Finding
+from smearscan.pipelines.model import Model
 from training.blood.simulated import simulated_cells
 from training.datasets.labelled import centre_of
 
@@ -28,8 +30,8 @@ LYMPHOBLAST_UM = 11.0
 SIMULATED_SEEDS = range(100, 106)
 
 
-def calls_of(network: Network, cells: Cells) -> pd.DataFrame:
-    classifier, rows = CellClassifier(network=network), []
+def calls_of(model: Model, cells: Cells) -> pd.DataFrame:
+    classifier, rows = CellClassifier(model), []
     for field, cell in cells:
         start = time.thread_time()
         (call,) = classifier.classify(field, np.array([[cell.x_px, cell.y_px]]), [cell.outline_px])
@@ -80,10 +82,10 @@ def main(argv: list[str] | None = None) -> None:
     parser.add_argument("--data", type=Path, default=Path("../shared/data"))
     parser.add_argument("--without-bcisc", type=Path, metavar="ONNX")
     given = parser.parse_args(argv)
-    shipped = shipped_network()
+    shipped = Model(BUNDLES.default)
     networks = dict.fromkeys(("Barcelona", "Munich", "Zheng"), shipped)
     if given.without_bcisc:
-        networks["BCISC"] = Network(given.without_bcisc)
+        networks["BCISC"] = blood_candidate(given.without_bcisc)
     cells = {name: list(scored_cells(given.data, name.lower())) for name in networks}
     calls = {name: calls_of(network, cells[name]) for name, network in networks.items()}
     calls["real, pooled"] = pd.concat(calls.values())

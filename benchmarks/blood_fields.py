@@ -10,7 +10,8 @@ import numpy as np
 import pandas as pd
 from numpy.random import Generator
 
-from smearscan.pipelines.blood.overview import balance, overview_of, resample
+from smearscan.pipelines.blood.published.finder import PIXEL_UM as REDUCED_UM
+from smearscan.pipelines.blood.reduced import balance, reduce_field, resample
 from smearscan.pipelines.blood.segmentation import outline_cells
 from smearscan.pipelines.field import Field
 from training.datasets.images import read_field, read_mask
@@ -74,7 +75,7 @@ class Cutout:
     @classmethod
     def of(cls, field: Field, mask: np.ndarray) -> "Cutout":
         scale = field.pixel_um / COMPOSED_UM
-        pixels = balance(resample(field.pixels, scale), overview_of(field).glass)
+        pixels = balance(resample(field.pixels, scale), reduce_field(field, REDUCED_UM).glass)
         mask = resample((mask > 0).view(np.uint8) * 255, scale)
         x, y = _CUTOUT_PX / 2 - np.argwhere(mask > 127).mean(axis=0)[::-1].round()
         shift, size = np.array([[1, 0, x], [0, 1, y]]), (_CUTOUT_PX, _CUTOUT_PX)
@@ -117,7 +118,7 @@ def leukaemic_field(
     A cell lies at 80 to 100 % of the two radii from a neighbour, and covers it where they meet.
     """
     small = resample(ground.pixels, ground.pixel_um / COMPOSED_UM)
-    small, side = balance(small, overview_of(ground).glass), 1200
+    small, side = balance(small, reduce_field(ground, REDUCED_UM).glass), 1200
     pixels = np.pad(small, ((0, side), (0, side), (0, 0)), "symmetric")[:side, :side].copy()
     for _ in range(6):
         platelet = plates[rng.integers(len(plates))]

@@ -19,7 +19,7 @@ from smearscan.app.io.markdown import markdown
 from smearscan.configs.dna import DnaImaging
 from smearscan.configs.geometry import Region
 from smearscan.pipelines.dna.analysis import DnaAnalyser
-from smearscan.pipelines.dna.defocus import DefocusJudge
+from smearscan.pipelines.dna.defocus import DefocusClassifier
 from smearscan.pipelines.dna.patch import Patch
 from smearscan.pipelines.dna.published.gold_standard import IN_FOCUS_UM
 from smearscan.pipelines.field import Field
@@ -111,8 +111,8 @@ def distances(nuclei: int) -> np.ndarray:
 def judged(drawn: Sequence[Sample]) -> pd.DataFrame:
     table = pd.DataFrame({"um": [s.defocus_um for s in drawn], "dna_c": [s.dna_c for s in drawn]})
     for kind in ("published", "default"):
-        judge = DefocusJudge(kind)
-        focuses = [judge.judge(sample.field, [sample.patch])[0] for sample in drawn]
+        focus_classifier = DefocusClassifier(kind)
+        focuses = [focus_classifier.classify(sample.field, [sample.patch])[0] for sample in drawn]
         table[kind] = [focus.blurred for focus in focuses]
     return table.assign(estimate=[focus.defocus_um for focus in focuses], blurred=table.um >= 3)
 
@@ -147,10 +147,10 @@ def _by_content(table: pd.DataFrame) -> str:
 
 
 def _cost() -> str:
-    drawn, judge = list(samples(Bench(), [0] * 20)), DefocusJudge("default")
+    drawn, focus_classifier = list(samples(Bench(), [0] * 20)), DefocusClassifier("default")
     start = time.process_time()
     for sample in drawn:
-        judge.judge(sample.field, [sample.patch] * 15)
+        focus_classifier.classify(sample.field, [sample.patch] * 15)
     return f"{(time.process_time() - start) / 0.3:.2f} ms of CPU a nucleus, with the four features"
 
 

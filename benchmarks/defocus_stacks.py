@@ -17,7 +17,7 @@ from benchmarks.matching import match
 from benchmarks.tables import print_table, share
 from smearscan.configs.dna import DnaImaging
 from smearscan.pipelines.dna.analysis import DnaAnalyser
-from smearscan.pipelines.dna.defocus import DefocusJudge
+from smearscan.pipelines.dna.defocus import DefocusClassifier
 from smearscan.pipelines.dna.faint import outline_at, slope_energy
 from smearscan.pipelines.dna.patch import Patch
 from smearscan.pipelines.field import Field
@@ -81,7 +81,7 @@ def outlined(plane: Plane) -> tuple[list[Patch], list[bool]]:
 
 def calls(plane: Plane) -> pd.DataFrame:
     patches, measured = outlined(plane)
-    focuses = DefocusJudge("default").judge(plane.field, patches)
+    focuses = DefocusClassifier("default").classify(plane.field, patches)
     return pd.DataFrame({"kept": [not focus.blurred for focus in focuses], "measured": measured})
 
 

@@ -8,10 +8,11 @@ import cv2
 import numpy as np
 import pandas as pd
 
+from benchmarks.candidates import dna_candidate
 from benchmarks.tables import print_table
 from smearscan.configs.dna import DnaImaging
-from smearscan.pipelines.dna import finder_network
 from smearscan.pipelines.dna.analysis import DnaAnalyser
+from smearscan.pipelines.dna.bundles import BUNDLES
 from smearscan.pipelines.dna.densitometry import slide_iod
 from smearscan.pipelines.field import Field, Finding, Illumination
 from smearscan.pipelines.statistics import share_text
@@ -143,7 +144,7 @@ def sorting_rows(table: pd.DataFrame) -> list[list[object]]:
 
 
 def run(options: argparse.Namespace) -> pd.DataFrame:
-    analyser, tables = DnaAnalyser(DnaImaging(), weights=options.weights), []
+    analyser, tables = DnaAnalyser(DnaImaging(), dna_candidate(options.weights)), []
     for number, (name, (calibrated, changes)) in enumerate(CONDITIONS.items()):
         for seed in options.seed + number * options.slides + np.arange(options.slides):
             optics = Optics(optics_seed=int(seed), **changes)
@@ -179,7 +180,7 @@ def main(argv: list[str] | None = None) -> None:
     parser.add_argument("--slides", type=int, default=2, help="for each condition")
     parser.add_argument("--fields", type=int, default=30, help="for each slide")
     parser.add_argument("--seed", type=int, default=100)
-    parser.add_argument("--weights", type=Path, default=finder_network.WEIGHTS.parent)
+    parser.add_argument("--weights", type=Path, default=BUNDLES.default.folder)
     cv2.setNumThreads(1)
     report(run(parser.parse_args(argv)))
 

@@ -9,11 +9,12 @@ from pathlib import Path
 import cv2
 import numpy as np
 
+from benchmarks.candidates import dna_candidate
 from benchmarks.matching import dice, match
 from benchmarks.tables import mean_text, print_table
 from smearscan.configs.dna import DnaImaging
-from smearscan.pipelines.dna import finder_network
 from smearscan.pipelines.dna.analysis import DnaAnalyser
+from smearscan.pipelines.dna.bundles import BUNDLES
 from smearscan.pipelines.field import Finding
 from training.datasets.marked import NUCLEUS_SETS, MarkedField, marked_nuclei
 
@@ -92,12 +93,12 @@ def main(argv: list[str] | None = None) -> None:
     parser.add_argument(
         "--scale", type=float, default=1, help="misstate the pixel size by this factor"
     )
-    parser.add_argument(
-        "--weights", type=Path, default=finder_network.WEIGHTS.parent, help="a folder"
-    )
+    parser.add_argument("--weights", type=Path, default=BUNDLES.default.folder, help="a folder")
     options = parser.parse_args(argv)
     cv2.setNumThreads(1)
-    analyser = DnaAnalyser(DnaImaging(segmentation=options.segmentation), weights=options.weights)
+    analyser = DnaAnalyser(
+        DnaImaging(segmentation=options.segmentation), dna_candidate(options.weights)
+    )
     print_table(
         ("set", "nuclei", "precision", "recall", "F1 (95 % interval)", "Dice", "CPU ms a field"),
         (

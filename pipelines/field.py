@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 Image = NDArray[Any]
+Floats = NDArray[np.float32]
 RejectReason = Literal["", "defocused", "overlapping", "cut", "artefact"]
 
 

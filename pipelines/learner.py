@@ -11,30 +11,30 @@ import numpy as np
 from numpy.typing import NDArray
 
 from smearscan.configs.errors import UserError
+from smearscan.pipelines.bundle import Arrays, Bundle
 from smearscan.pipelines.field import Field, Finding
-from smearscan.pipelines.model_file import Arrays
 
 
 @dataclass(frozen=True)
 class Example:
-    """One thing to learn, in the terms of one of the protocol's classifiers."""
+    """One training example for one of the protocol's classifiers."""
 
     task: str
     """Which classifier it is for, as users read it: "cell type", "focus"."""
     label: str
     vector: NDArray[np.float32]
-    """All that `fit` and `predict` need. It depends on the shipped networks alone."""
+    """All that `fit` and `predict` need. It depends on the bundle, and on no adaptation."""
 
 
 class Learner(ABC):
-    @property
-    @abstractmethod
-    def base(self) -> str:
-        """The SHA-256 of the shipped networks."""
+    """Fits and applies adaptations of one bundle."""
+
+    def __init__(self, bundle: Bundle) -> None:
+        self.bundle = bundle
 
     @abstractmethod
-    def describe(self, crop: Field, finding: Finding) -> list[Example]:
-        """What one object teaches, if anything.
+    def examples(self, crop: Field, finding: Finding) -> list[Example]:
+        """The training examples that one object gives, if any.
 
         `finding` is in the crop's pixels, and its label and reject reason are a person's.
         """
@@ -62,12 +62,12 @@ class Learner(ABC):
         return False
 
     def shipped_fingerprints(self) -> frozenset[str]:
-        """Those of the public objects that the shipped networks were trained on."""
+        """The fingerprints of the public objects that the bundle was trained on."""
         return frozenset()
 
 
 def fingerprint(crop: Field, finding: Finding) -> str:
-    """Names an object by the pixels around its darkest spot, whatever its file, crop or outline."""
+    """A hash of the 15 × 15 pixels at an object's darkest spot: the same in any file or crop."""
     x, y, width, height = cv2.boundingRect(np.rint(finding.outline_px).astype(np.int32))
     box = np.s_[max(y, 0) : y + height, max(x, 0) : x + width]
     pixels = np.atleast_3d(crop.pixels)

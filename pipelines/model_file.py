@@ -1,23 +1,33 @@
 """A laboratory's own model: one safetensors file of arrays, with its origin. It holds no code."""
 
-import hashlib
-from collections.abc import Mapping
+import json
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 from pydantic import Field, ValidationError
 from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save
 
 from smearscan.configs.durable import write_durably
 from smearscan.configs.errors import UserError
+from smearscan.configs.migration import Document, Step, latest_version, migrate, refuse_newer
 from smearscan.configs.settings import Settings
+from smearscan.pipelines.bundle import Arrays, BundleId, file_sha256, sha256_of
+from smearscan.pipelines.first_release import BUNDLE_OF_BASE
 
-FORMAT_VERSION = 1
-Arrays = Mapping[str, NDArray[Any]]
+
+def _name_the_bundle(metadata: Document) -> Document:
+    """Format 1 named a network by `base` in its origin, and had no checksum."""
+    origin = json.loads(metadata["origin"])
+    base = origin.pop("base")
+    bundle = BUNDLE_OF_BASE.get(base) or BundleId(name="unknown", sha256=base)
+    changes = {"origin": json.dumps(origin), "bundle": bundle.model_dump_json()}
+    return metadata | changes | {"arrays_sha256": None}
+
+
+STEPS: tuple[Step, ...] = (_name_the_bundle,)
+FORMAT_VERSION = latest_version(STEPS)
 
 
 class Origin(Settings):
@@ -25,10 +35,8 @@ class Origin(Settings):
 
     created: str = ""
     software: str = ""
-    base: str = ""
-    """The SHA-256 of the shipped network that the model adapts."""
     examples: dict[str, dict[str, int]] = Field(default_factory=dict)
-    """How many examples it learnt from, by task and label."""
+    """How many examples it was trained on, by task and label."""
     sources: int = 0
     simulated: bool = False
     comparison: str = ""
@@ -37,23 +45,36 @@ class Origin(Settings):
 
 
 @dataclass(frozen=True)
-class Model:
+class ModelFile:
+    path: Path
+    name: str
     protocol: str
+    bundle: BundleId
+    """The released bundle that it adapts, and runs on."""
     arrays: Arrays
     origin: Origin
-    identity: dict[str, str]
-    """Its `name` and `sha256`."""
+    file_sha256: str
+
+    @property
+    def identity(self) -> dict[str, str]:
+        """Its `name`, and a `sha256` over the bundle and this file."""
+        both = (self.bundle.sha256 + self.file_sha256).encode()
+        return {"name": self.name, "sha256": sha256_of(both)}
 
 
-def write_model(path: Path, protocol: str, arrays: Arrays, origin: Origin) -> None:
+def write_model(
+    path: Path, protocol: str, bundle: BundleId, arrays: Arrays, origin: Origin
+) -> None:
     """Write the file whole or not at all."""
+    tensors = {name: np.ascontiguousarray(array) for name, array in arrays.items()}
     metadata = {
         "smearscan_model": str(FORMAT_VERSION),
         "protocol": protocol,
         "name": path.stem,
+        "bundle": bundle.model_dump_json(),
+        "arrays_sha256": _arrays_sha256(tensors),
         "origin": origin.model_dump_json(),
     }
-    tensors = {name: np.ascontiguousarray(array) for name, array in arrays.items()}
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         write_durably(path, save(tensors, metadata))
@@ -61,22 +82,17 @@ def write_model(path: Path, protocol: str, arrays: Arrays, origin: Origin) -> No
         raise UserError(f"Cannot write {path}: {error.strerror}. Choose another place.") from error
 
 
-def read_model(path: Path, protocol: str | None = None) -> Model:
-    """The model in `path`, which must be for `protocol` if one is given."""
+def read_model(path: Path, protocol: str | None = None) -> ModelFile:
+    """The model in `path`, which must be for `protocol` if one is given.
+
+    An earlier format is migrated in memory. The file is left as it is, since cases hold its hash.
+    """
     if not path.is_file():
         raise UserError(f"There is no model file {path}. Make one with `smearscan train`.")
     try:
-        with safe_open(path, framework="numpy") as file:
-            metadata = file.metadata() or {}
-            _check_version(path, int(metadata["smearscan_model"]))
-            arrays = {name: file.get_tensor(name) for name in list(file.keys())}
-        origin = Origin.model_validate_json(metadata["origin"])
-        identity = {"name": metadata["name"], "sha256": file_sha256(path)}
-        model = Model(metadata["protocol"], arrays, origin, identity)
+        model = _parse(path)
     except (SafetensorError, ValidationError, KeyError, ValueError, TypeError, OSError) as error:
         raise damaged(path) from error
-    if not all(np.isfinite(array).all() for array in arrays.values()):
-        raise damaged(path)
     if protocol not in (None, model.protocol):
         raise UserError(
             f"{path} is a model for {model.protocol}, not {protocol}. Choose a {protocol} model."
@@ -91,11 +107,26 @@ def damaged(path: Path) -> UserError:
     )
 
 
-def file_sha256(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+def _parse(path: Path) -> ModelFile:
+    with safe_open(path, framework="numpy") as file:
+        stored = file.metadata() or {}
+        version = int(stored["smearscan_model"])
+        refuse_newer(version, STEPS, path)
+        arrays = {name: file.get_tensor(name) for name in list(file.keys())}
+    metadata = migrate(stored, version, STEPS, path)
+    finite = all(np.isfinite(array).all() for array in arrays.values())
+    if not finite or metadata["arrays_sha256"] not in (None, _arrays_sha256(arrays)):
+        raise damaged(path)
+    return ModelFile(
+        path=path,
+        name=metadata["name"],
+        protocol=metadata["protocol"],
+        bundle=BundleId.model_validate_json(metadata["bundle"]),
+        arrays=arrays,
+        origin=Origin.model_validate_json(metadata["origin"]),
+        file_sha256=file_sha256(path),
+    )
 
 
-def _check_version(path: Path, version: int) -> None:
-    if version > FORMAT_VERSION:
-        raise UserError(f"{path} was made by a newer smearscan. Upgrade smearscan to use it.")
+def _arrays_sha256(arrays: Arrays) -> str:
+    return sha256_of(b"".join(name.encode() + arrays[name].tobytes() for name in sorted(arrays)))

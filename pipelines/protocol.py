@@ -105,6 +105,10 @@ class Protocol(ABC, Generic[SettingsT]):
         """Whether a case that recorded `identity` was made with the model in use."""
         return self.model_identity().get("sha256") == identity.get("sha256")
 
+    def bundle_sha256(self) -> str:
+        """The hash of the shipped networks that the model in use runs on, if there are any."""
+        return ""
+
     def check_images(self, pixel_um: float, colour: bool) -> None:
         """Raise `UserError` if images of this kind cannot be analysed."""
 
@@ -119,6 +123,11 @@ class Protocol(ABC, Generic[SettingsT]):
     def retakes(self, objects: pd.DataFrame) -> list[Retake]:
         """The blurred or cut objects that are worth another image, asked when the fields end."""
         return []
+
+    def remeasure(self, crop: Field, finding: Finding) -> Finding:
+        """An object that another bundle found, with those features that depend on the networks
+        taken from this bundle's. `finding` is in the crop's pixels."""
+        return finding
 
     def reclassify(self, crop: Field, finding: Finding) -> Finding:
         """Call a stored object again with this model. `finding` is in the crop's pixels."""

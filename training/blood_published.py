@@ -1,6 +1,6 @@
 """Fit the published classifiers on half of Munich's cells, once for each finder's outlines.
 
-python -m training.blood_published DATA
+python -m training.blood_published DATA OUT
 """
 
 import argparse
@@ -10,7 +10,8 @@ import numpy as np
 
 from smearscan.app.studies.blood.cell_features import measure_folder
 from smearscan.app.studies.blood.tables import PublishedTables
-from smearscan.pipelines.blood.published.classifiers import weights_file
+from smearscan.pipelines.blood.bundles import BUNDLES
+from smearscan.pipelines.blood.published.classifiers import part_role
 from smearscan.pipelines.blood.segmentation import FINDERS
 from training.datasets.images import PIXEL_UM
 
@@ -18,12 +19,13 @@ from training.datasets.images import PIXEL_UM
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
+    parser.add_argument("out", type=Path, help="the folder of a new bundle")
     parser.add_argument("--finders", nargs="+", choices=FINDERS, default=list(FINDERS))
     given = parser.parse_args()
     for finder in given.finders:
         cells = measure_folder(given.data / "cells-munich", PIXEL_UM["cells-munich"], finder)
         tables = PublishedTables.fit(cells)
-        np.savez(Path("pipelines/blood", weights_file(finder).name), **tables.arrays)
+        np.savez(given.out / BUNDLES.default.part(part_role(finder)).name, **tables.arrays)
         print(f"{finder} finder\n\n{tables.text}\n", flush=True)
 
 

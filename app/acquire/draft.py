@@ -13,11 +13,12 @@ from smearscan.app.case.records import CaseInfo
 from smearscan.app.case.worklist import cases_folder
 from smearscan.app.case.writer import CaseWriter, check_disk_space, refuse_existing
 from smearscan.app.engine.worker import Worker
-from smearscan.app.models.in_use import SHIPPED, active_model
+from smearscan.app.models.in_use import active_model
 from smearscan.configs.calibration import Calibration
 from smearscan.configs.errors import UserError
 from smearscan.configs.protocol import Recipe
 from smearscan.pipelines.field import Illumination
+from smearscan.pipelines.model import SHIPPED
 from smearscan.pipelines.protocol import Protocol
 from smearscan.pipelines.registry import build_protocol, choose_recipe
 

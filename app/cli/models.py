@@ -31,7 +31,7 @@ def list_models() -> None:
 def show(model: Annotated[str, typer.Argument(help="A model file, or a listed name.")]) -> None:
     """Print where a model came from, and how it compared."""
     from smearscan.app.models.catalogue import find_model, origin_text
-    from smearscan.app.models.in_use import SHIPPED
+    from smearscan.pipelines.model import SHIPPED
 
     if model == SHIPPED:
         return typer.echo(
@@ -44,7 +44,8 @@ def show(model: Annotated[str, typer.Argument(help="A model file, or a listed na
 def use(model: Name, protocol: Protocol = None) -> None:
     """Use a model for new cases. Stored cases keep theirs."""
     from smearscan.app.models.catalogue import adapted_protocol, find_model
-    from smearscan.app.models.in_use import SHIPPED, active_model, use_model
+    from smearscan.app.models.in_use import active_model, use_model
+    from smearscan.pipelines.model import SHIPPED
     from smearscan.pipelines.model_file import read_model
     from smearscan.pipelines.registry import protocol_names
 

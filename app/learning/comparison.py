@@ -1,6 +1,6 @@
 """A new model beside the present one, on examples that neither was trained on."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,9 +10,28 @@ from scipy.stats import binomtest
 from smearscan.app.learning.agreement import Share
 from smearscan.app.learning.training_set import LabelledExample
 from smearscan.pipelines.learner import Learner
-from smearscan.pipelines.model_file import Model
+from smearscan.pipelines.model_file import ModelFile
 
 FOLDS = 4
+Key = tuple[int, int]
+"""An example's loader, and its place among that loader's. It is the same under every bundle."""
+Examples = Mapping[Key, LabelledExample]
+
+
+@dataclass(frozen=True)
+class Baseline:
+    """The model in use, applied to the examples as its own bundle embeds them."""
+
+    calls: dict[Key, str]
+    trained_on: set[Key]
+
+    @classmethod
+    def of(cls, learner: Learner, model: ModelFile | None, examples: Examples) -> "Baseline":
+        known = learner.shipped_fingerprints().union(model.origin.fingerprints if model else ())
+        inputs = [each.example for each in examples.values()]
+        calls = learner.predict(model.arrays if model else None, inputs)
+        trained_on = {key for key, each in examples.items() if each.fingerprint in known}
+        return cls(dict(zip(examples, calls, strict=True)), trained_on)
 
 
 @dataclass(frozen=True)
@@ -38,28 +57,30 @@ class Comparison:
 
 
 def held_out_calls(
-    learner: Learner, lessons: Sequence[LabelledExample], present: Model | None
+    learner: Learner, examples: Examples, baseline: Baseline
 ) -> tuple[pd.DataFrame, list[str]]:
-    """Cross-validate by group. Groups that the present model knows are not scored."""
-    notes = []
-    groups = np.array([lesson.group for lesson in lessons])
+    """Cross-validate by group. Groups that the present model or the bundle know are not scored."""
+    notes, keys, inputs = [], list(examples), [each.example for each in examples.values()]
+    groups = np.array([each.group for each in examples.values()])
     if len(set(groups)) == 1:
-        groups = np.array([lesson.fingerprint for lesson in lessons])
+        groups = np.array([each.fingerprint for each in examples.values()])
         notes.append("With one case, its own cells were held out, which flatters the new model.")
-    known = learner.shipped_fingerprints().union(present.origin.fingerprints if present else ())
-    spent = {g for g, lesson in zip(groups, lessons, strict=True) if lesson.fingerprint in known}
-    fair = np.array([group not in spent for group in groups])
+    shipped = learner.shipped_fingerprints()
+    known = [key in baseline.trained_on or examples[key].fingerprint in shipped for key in keys]
+    fair = ~np.isin(groups, groups[known])
     if not fair.all():
         notes.append(
             f"{(~fair).sum()} examples are not scored: the present model learnt from them."
         )
     rows: list[tuple[str, ...]] = []
-    for held in _folds(groups, [lesson.example.label for lesson in lessons]):
-        if scored := [lessons[i].example for i in np.flatnonzero(held & fair).tolist()]:
-            arrays = learner.fit([lessons[i].example for i in np.flatnonzero(~held).tolist()])
-            before = learner.predict(present.arrays if present else None, scored)
-            calls = zip(scored, before, learner.predict(arrays, scored), strict=True)
-            rows += [(example.task, example.label, old, new) for example, old, new in calls]
+    for held in _folds(groups, [example.label for example in inputs]):
+        if scored := np.flatnonzero(held & fair).tolist():
+            arrays = learner.fit([inputs[n] for n in np.flatnonzero(~held).tolist()])
+            calls = learner.predict(arrays, [inputs[n] for n in scored])
+            rows += [
+                (inputs[n].task, inputs[n].label, baseline.calls[keys[n]], call)
+                for n, call in zip(scored, calls, strict=True)
+            ]
     return pd.DataFrame(rows, columns=["task", "truth", "present", "new"]), notes
 
 

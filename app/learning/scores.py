@@ -5,13 +5,14 @@ from pathlib import Path
 
 import pandas as pd
 
+from smearscan.app.case.attachments import MODEL
 from smearscan.app.case.reader import Case
 from smearscan.app.learning.label_table import NO_OBJECT
 from smearscan.app.learning.labels import MISSED, REASONS
-from smearscan.app.learning.stored_objects import stored_object
-from smearscan.app.models.in_use import SHIPPED
+from smearscan.app.learning.stored_objects import shares_bundle, stored_object
 from smearscan.configs.errors import UserError
 from smearscan.pipelines.learner import fingerprint
+from smearscan.pipelines.model import SHIPPED
 from smearscan.pipelines.model_file import read_model
 from smearscan.pipelines.registry import build_protocol
 
@@ -36,14 +37,14 @@ def reviewers_truths(case: Case) -> pd.DataFrame:
 
 def score(case: Case, truths: pd.DataFrame, model: Path | None, reasons: set[str]) -> Scored:
     """The stored calls, or those of `model`. Rejections count if their reason is in `reasons`."""
-    file = case.attachment("model") if model is None else None if _is_shipped(model) else model
+    file = case.attachment(MODEL) if model is None else None if _is_shipped(model) else model
     protocol = case.protocol(file) if model is None else build_protocol(case.info.recipe, file)
     identity = case.info.model if model is None else protocol.model_identity()
     known = protocol.learner().shipped_fingerprints()
     known = known.union(read_model(file).origin.fingerprints if file else ())
     objects = case.objects()
     added = set(objects.index[objects["added"]])
-    rows, guessed = [], 0
+    rows, guessed, same_bundle = [], 0, shares_bundle(case, protocol)
     for object_id, truth in truths.itertuples(index=False):
         stored = None if object_id == NO_OBJECT else stored_object(case, object_id)
         if stored and fingerprint(*stored) in known:
@@ -54,7 +55,10 @@ def score(case: Case, truths: pd.DataFrame, model: Path | None, reasons: set[str
         if stored is None or object_id in added:
             rows.append((object_id, truth, MISSED, False))
             continue
-        found = stored[1] if model is None else protocol.reclassify(*stored)
+        crop, found = stored
+        if model is not None:
+            found = found if same_bundle else protocol.remeasure(crop, found)
+            found = protocol.reclassify(crop, found)
         call = found.reject_reason if found.reject_reason in reasons else found.label
         guessed += not found.accepted and call == found.label
         rows.append((object_id, truth, call, found.unsure))

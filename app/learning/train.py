@@ -7,13 +7,16 @@ from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
 from pathlib import Path
+from typing import Any
 
-from smearscan.app.learning.comparison import Comparison, held_out_calls
-from smearscan.app.learning.training_set import LabelledExample, Reading, Sources
-from smearscan.app.models.in_use import SHIPPED, active_model
+from smearscan.app.learning.comparison import Baseline, Comparison, Examples, Key, held_out_calls
+from smearscan.app.learning.training_set import LabelledExample, Loader, TrainingSet
+from smearscan.app.models.in_use import active_model
 from smearscan.app.version import VERSION
 from smearscan.configs.errors import UserError
+from smearscan.pipelines.model import SHIPPED
 from smearscan.pipelines.model_file import Origin, read_model, write_model
+from smearscan.pipelines.protocol import Protocol
 from smearscan.pipelines.registry import build_protocol, choose_recipe
 
 LEAST_EXAMPLES = 5
@@ -29,27 +32,36 @@ def train(
     overwrite: bool = False,
     progress: Progress | None = None,
 ) -> Comparison:
-    """Learn from signed cases or folders of cells. `progress` gets the objects read, and all."""
+    """Adapt the default bundle. `progress` gets the number of objects read, and of all."""
     _check_request(out, pixel_um, overwrite)
     recipe = choose_recipe(protocol)
-    found = Sources(recipe.protocol, build_protocol(recipe), pixel_um)
+    in_use = active_model(recipe.protocol)
+    default, present = build_protocol(recipe), build_protocol(recipe, in_use)
+    learner = default.learner()
+    present.model_identity()  # Refuses an unusable model before the slow part.
+    training_set = TrainingSet(recipe.protocol, default.settings, pixel_um)
     for path in sources:
-        found.add(path)
-    lessons = _each_once(_read(found.readings, progress), found.notes)
-    counts = _count(lessons)
-    comparison = _compare(found, lessons)
+        training_set.add(path)
+    same_bundle = present.bundle_sha256() == default.bundle_sha256()
+    loaded = _load(training_set.loaders, [default] if same_bundle else [default, present], progress)
+    examples = _each_once(loaded[0], training_set.notes)
+    counts = _count(examples)
+    model = read_model(in_use) if in_use else None
+    baseline = Baseline.of(present.learner(), model, {key: loaded[-1][key] for key in examples})
+    calls, notes = held_out_calls(learner, examples, baseline)
+    notes = [*training_set.notes, *notes, *_caveats(training_set)]
+    comparison = Comparison(calls, model.name if model else SHIPPED, tuple(notes))
     origin = Origin(
         created=datetime.now(UTC).isoformat(timespec="seconds"),
         software=VERSION,
-        base=found.learner.base,
         examples=counts,
-        sources=found.count,
-        simulated=found.simulated,
+        sources=training_set.sources,
+        simulated=training_set.simulated,
         comparison=comparison.text,
-        fingerprints=tuple(sorted({lesson.fingerprint for lesson in lessons})),
+        fingerprints=tuple(sorted({each.fingerprint for each in examples.values()})),
     )
-    arrays = found.learner.fit([lesson.example for lesson in lessons])
-    write_model(out, recipe.protocol, arrays, origin)
+    arrays = learner.fit([each.example for each in examples.values()])
+    write_model(out, recipe.protocol, learner.bundle.id, arrays, origin)
     return comparison
 
 
@@ -62,37 +74,46 @@ def _check_request(out: Path, pixel_um: float | None, overwrite: bool) -> None:
         raise UserError(f"The pixel size must be a positive number of µm, not {pixel_um:g}.")
 
 
-def _read(readings: Sequence[Reading], progress: Progress | None) -> list[LabelledExample]:
-    if len(readings) > MOST_OBJECTS:
+def _load(
+    loaders: Sequence[Loader], protocols: Sequence[Protocol[Any]], progress: Progress | None
+) -> list[Examples]:
+    """The same examples once for each protocol, as its bundle embeds them."""
+    if len(loaders) > MOST_OBJECTS:
         raise UserError(f"More than {MOST_OBJECTS:,} objects were given. Choose fewer cases.")
-    lessons: list[LabelledExample] = []
+    loaded: list[dict[Key, LabelledExample]] = [{} for _ in protocols]
     pool = ThreadPoolExecutor(min(os.cpu_count() or 1, 8))
     try:
-        for done, read in enumerate(pool.map(lambda reading: reading(), readings), 1):
-            lessons += read
+        results = pool.map(lambda loader: list(map(loader, protocols)), loaders)
+        for number, by_protocol in enumerate(results):
+            for examples, own in zip(loaded, by_protocol, strict=True):
+                examples.update({(number, place): each for place, each in enumerate(own)})
             if progress:
-                progress(done, len(readings))
+                progress(number + 1, len(loaders))
     finally:
         pool.shutdown(cancel_futures=True)
-    return lessons
+    return list(loaded)
 
 
-def _each_once(lessons: Sequence[LabelledExample], notes: list[str]) -> list[LabelledExample]:
-    """A cell given twice would be scored on itself. One given two labels teaches nothing."""
-    copies: dict[tuple[str, str], list[LabelledExample]] = {}
-    for lesson in lessons:
-        copies.setdefault((lesson.example.task, lesson.fingerprint), []).append(lesson)
-    kept = [same[0] for same in copies.values() if len({s.example.label for s in same}) == 1]
+def _each_once(examples: Examples, notes: list[str]) -> Examples:
+    """A cell given twice would be scored on itself. One given two labels is left out."""
+    copies: dict[tuple[str, str], list[Key]] = {}
+    for key, each in examples.items():
+        copies.setdefault((each.example.task, each.fingerprint), []).append(key)
+    kept = {
+        keys[0]: examples[keys[0]]
+        for keys in copies.values()
+        if len({examples[key].example.label for key in keys}) == 1
+    }
     if len(kept) < len(copies):
         notes.append(f"{len(copies) - len(kept)} cells had two labels each, and were left out.")
-    if len(copies) < len(lessons):
-        notes.append(f"{len(lessons) - len(copies)} repeated examples were left out.")
+    if len(copies) < len(examples):
+        notes.append(f"{len(examples) - len(copies)} repeated examples were left out.")
     return kept
 
 
-def _count(lessons: Sequence[LabelledExample]) -> dict[str, dict[str, int]]:
+def _count(examples: Examples) -> dict[str, dict[str, int]]:
     counts: dict[str, dict[str, int]] = {}
-    pairs = Counter((lesson.example.task, lesson.example.label) for lesson in lessons)
+    pairs = Counter((each.example.task, each.example.label) for each in examples.values())
     for (task, label), number in sorted(pairs.items()):
         counts.setdefault(task, {})[label] = number
     if not any(sum(n >= LEAST_EXAMPLES for n in each.values()) >= 2 for each in counts.values()):
@@ -104,15 +125,12 @@ def _count(lessons: Sequence[LabelledExample]) -> dict[str, dict[str, int]]:
     return counts
 
 
-def _compare(found: Sources, lessons: Sequence[LabelledExample]) -> Comparison:
-    in_use = active_model(found.name)
-    present = read_model(in_use, found.name) if in_use else None
-    calls, notes = held_out_calls(found.learner, lessons, present)
-    if found.loose_cells:
+def _caveats(training_set: TrainingSet) -> list[str]:
+    notes = []
+    if training_set.loose_cells:
         notes.append(
             "Single images were held out. To hold out whole slides, sort them as LABEL/SLIDE/IMAGE."
         )
-    if found.simulated:
+    if training_set.simulated:
         notes.append("SIMULATED cases were learnt from: do not use this model on patients' slides.")
-    name = present.identity["name"] if present else SHIPPED
-    return Comparison(calls, name, (*found.notes, *notes))
+    return notes

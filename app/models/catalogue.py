@@ -2,8 +2,9 @@
 
 from pathlib import Path
 
-from smearscan.app.models.in_use import SHIPPED, active_model, has_history, kept_models
+from smearscan.app.models.in_use import active_model, has_history, kept_models
 from smearscan.configs.errors import UserError
+from smearscan.pipelines.model import SHIPPED
 from smearscan.pipelines.model_file import read_model
 from smearscan.pipelines.registry import protocol_names
 
@@ -38,9 +39,9 @@ def origin_text(path: Path) -> str:
     model = read_model(path)
     origin = model.origin
     lines = [
-        f"{model.identity['name']}: a {model.protocol} model, SHA-256 {model.identity['sha256']}",
+        f"{model.name}: a {model.protocol} model, SHA-256 {model.identity['sha256']}",
         f"Made on {origin.created} by smearscan {origin.software} from {origin.sources} sources, "
-        f"on the shipped network {origin.base[:12]}.",
+        f"on the shipped bundle {model.bundle.name} ({model.bundle.sha256[:12]}).",
         *(
             f"{task}: {', '.join(f'{number} {label}' for label, number in counts.items())}"
             for task, counts in origin.examples.items()

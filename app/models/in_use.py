@@ -7,10 +7,10 @@ from filelock import FileLock
 from smearscan.configs.durable import write_durably
 from smearscan.configs.errors import UserError
 from smearscan.configs.settings import user_folder
+from smearscan.pipelines.model import SHIPPED
 from smearscan.pipelines.model_file import read_model
 from smearscan.pipelines.registry import build_protocol, choose_recipe
 
-SHIPPED = "shipped"
 SUFFIX = ".model"
 
 
@@ -51,7 +51,7 @@ def go_back(protocol: str) -> Path | None:
 
 
 def _keep(protocol: str, model: Path) -> str:
-    mark = read_model(model, protocol).identity["sha256"][:8]
+    mark = read_model(model, protocol).file_sha256[:8]
     copy = _folder(protocol) / f"{model.stem.removesuffix(f'-{mark}')}-{mark}{SUFFIX}"
     if not copy.exists():
         copy.parent.mkdir(parents=True, exist_ok=True)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from smearscan.pipelines.blood.overview import OVERVIEW_UM, Overview, balance, disc, resample
+from smearscan.pipelines.blood.reduced import ReducedField, balance, disc, resample
 from smearscan.pipelines.field import Field, Image
 from smearscan.pipelines.threshold import otsu
 
@@ -17,7 +17,7 @@ _LEAST_COLOUR = 3.0
 
 @dataclass(frozen=True)
 class Detection:
-    """Where a finder saw a cell: maps from 0 to 1 over a box of the overview."""
+    """Where a finder saw a cell: maps from 0 to 1 over a box of the reduced field."""
 
     corner: tuple[int, int]
     body: Image
@@ -81,37 +81,37 @@ def largest_piece(mask: Image) -> Image:
     return cv2.drawContours(np.zeros_like(mask), contours(mask)[:1], -1, (1,), cv2.FILLED)
 
 
-def box_around(box: tuple[slice, ...]) -> tuple[slice, ...]:
-    """A box of the overview, widened by the margin that a cell's crop has."""
-    margin = round(MARGIN_UM / OVERVIEW_UM)
+def box_around(box: tuple[slice, ...], pixel_um: float) -> tuple[slice, ...]:
+    """A box of the reduced field, widened by the margin that a cell's crop has."""
+    margin = round(MARGIN_UM / pixel_um)
     return tuple(slice(max(0, side.start - margin), side.stop + margin) for side in box)
 
 
-def cut_out(field: Field, overview: Overview, sighting: Detection) -> Cell:
-    corner = np.array(sighting.corner)
-    x0, y0 = start = np.floor(corner * overview.step_px + 1e-6).astype(int)
-    x1, y1 = np.ceil((corner + sighting.body.shape[::-1]) * overview.step_px).astype(int)
+def cut_out(field: Field, reduced: ReducedField, detection: Detection) -> Cell:
+    corner = np.array(detection.corner)
+    x0, y0 = start = np.floor(corner * reduced.step_px + 1e-6).astype(int)
+    x1, y1 = np.ceil((corner + detection.body.shape[::-1]) * reduced.step_px).astype(int)
     crop = field.pixels[y0:y1, x0:x1]
-    pixels = balance(resample(crop, field.pixel_um / CELL_UM), overview.glass)
+    pixels = balance(resample(crop, field.pixel_um / CELL_UM), reduced.glass)
     size = pixels.shape[1::-1]
-    body = largest_piece((cv2.resize(sighting.body, size) >= 0.5).view(np.uint8))
-    if sighting.nucleus is None:
+    body = largest_piece((cv2.resize(detection.body, size) >= 0.5).view(np.uint8))
+    if detection.nucleus is None:
         nucleus = published_nucleus(pixels, body)
     else:
-        nucleus = refined_nucleus(pixels, body, cv2.resize(sighting.nucleus, size))
+        nucleus = refined_nucleus(pixels, body, cv2.resize(detection.nucleus, size))
     return Cell(pixels, body, nucleus, start, np.divide(crop.shape[1::-1], size))
 
 
-def refined_nucleus(pixels: Image, body: Image, likeness: Image) -> Image:
+def refined_nucleus(pixels: Image, body: Image, probability: Image) -> Image:
     """Where the finder's coarse map is undecided, this cell's own colours place the outline."""
-    nucleus: Image = (likeness >= 0.5) & body
+    nucleus: Image = (probability >= 0.5) & body
     if not 0 < cv2.countNonZero(nucleus) < cv2.countNonZero(body):
         return np.asarray(nucleus)
     inside, outside = (np.array(cv2.mean(pixels, part)[:3]) for part in (nucleus, body - nucleus))
     towards = (inside - outside) / max(float((inside - outside) @ (inside - outside)), 400)
     along = np.append(towards, -towards @ (inside + outside) / 2)[None]
     vote = cv2.blur(cv2.transform(pixels.astype(np.float32), along), (3, 3))
-    return np.asarray((likeness + _COLOUR_VOTE * vote.clip(-0.5, 0.5) >= 0.5) & body)
+    return np.asarray((probability + _COLOUR_VOTE * vote.clip(-0.5, 0.5) >= 0.5) & body)
 
 
 def published_nucleus(pixels: Image, body: Image) -> Image:

@@ -1,30 +1,31 @@
 """Giving outlined cells their labels, by the classifier that the settings choose."""
 
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 
 from smearscan.configs.blood import BloodSettings
-from smearscan.pipelines.blood.classifier import SURE, Call, CellClassifier
-from smearscan.pipelines.blood.published.classifiers import PublishedClassifier, weights_file
+from smearscan.pipelines.blood.classifier import CellClassifier
+from smearscan.pipelines.blood.head import SURE, Call
+from smearscan.pipelines.blood.published.classifiers import BlastClassifier, part_role
 from smearscan.pipelines.blood.published.features import FEATURES
 from smearscan.pipelines.field import Field, Finding
-from smearscan.pipelines.model_file import file_sha256
+from smearscan.pipelines.model import Model
 
 
-class Caller:
-    def __init__(self, settings: BloodSettings, model: Path | None) -> None:
-        self._network = CellClassifier(model)
+class CellLabeller:
+    def __init__(self, settings: BloodSettings, model: Model) -> None:
+        self._classifier = CellClassifier(model)
         self._published = None
-        self.identity = dict(self._network.identity())
+        self.identity = model.identity
         if settings.classifier != "default":
-            self._published = PublishedClassifier.shipped(settings.classifier, settings.finder)
-            self.identity["classifier_sha256"] = file_sha256(weights_file(settings.finder))
+            arrays = model.bundle.arrays(part_role(settings.finder))
+            self._published = BlastClassifier(settings.classifier, arrays)
+            self.identity["name"] += f", {settings.classifier} classifier"
 
     def label(self, field: Field, findings: list[Finding]) -> list[Finding]:
         centres = np.array([(each.x_px, each.y_px) for each in findings], np.float32)
-        calls = self._network.classify(field, centres, [each.outline_px for each in findings])
+        calls = self._classifier.classify(field, centres, [each.outline_px for each in findings])
         return [self._labelled(field, *pair) for pair in zip(findings, calls, strict=True)]
 
     def _labelled(self, field: Field, finding: Finding, call: Call) -> Finding:

@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from smearscan.pipelines.blood.cell import Detection
-from smearscan.pipelines.blood.overview import OVERVIEW_UM, Overview, resample
+from smearscan.pipelines.blood.reduced import ReducedField, resample
 from smearscan.pipelines.threshold import otsu
 
 _PIXEL_UM = 1.0
@@ -15,13 +15,13 @@ _THICK_COVER = 0.15
 """This far above the monolayer's cover, red cells lie two deep."""
 
 
-def red_cell_cover(overview: Overview, sightings: list[Detection]) -> float:
+def red_cell_cover(reduced: ReducedField, detections: list[Detection]) -> float:
     """The share of the glass between the leukocytes that red cells cover."""
-    leukocytes = np.zeros(overview.pixels.shape[:2], np.uint8)
-    for sighting in sightings:
-        (x, y), (height, width) = sighting.corner, sighting.body.shape
-        leukocytes[y : y + height, x : x + width] |= sighting.body >= 0.5
-    green = resample(cv2.extractChannel(overview.pixels, 1), OVERVIEW_UM / _PIXEL_UM)
+    leukocytes = np.zeros(reduced.pixels.shape[:2], np.uint8)
+    for detection in detections:
+        (x, y), (height, width) = detection.corner, detection.body.shape
+        leukocytes[y : y + height, x : x + width] |= detection.body >= 0.5
+    green = resample(cv2.extractChannel(reduced.pixels, 1), reduced.pixel_um / _PIXEL_UM)
     free = cv2.resize(leukocytes, green.shape[::-1], interpolation=cv2.INTER_NEAREST) == 0
     if not free.any():
         return 0.0

@@ -7,39 +7,40 @@ import pandas as pd
 from smearscan.configs.blood import BloodProfile, BloodSettings
 from smearscan.configs.errors import UserError
 from smearscan.pipelines.blood.blur import blur_um
+from smearscan.pipelines.blood.bundles import BUNDLES
 from smearscan.pipelines.blood.cell import Cell
 from smearscan.pipelines.blood.differential import counted_enough, sum_up
-from smearscan.pipelines.blood.finder import WEIGHTS
 from smearscan.pipelines.blood.galleries import Triage
-from smearscan.pipelines.blood.labeller import Caller
+from smearscan.pipelines.blood.labeller import CellLabeller
 from smearscan.pipelines.blood.monolayer import monolayer_score
 from smearscan.pipelines.blood.published.features import measure
 from smearscan.pipelines.blood.segmentation import outline_cells
 from smearscan.pipelines.field import Field, FieldAnalysis, Finding, RejectReason
 from smearscan.pipelines.learner import Learner
-from smearscan.pipelines.model_file import file_sha256
-from smearscan.pipelines.protocol import Assessment, Protocol, Retake
+from smearscan.pipelines.model import BundledProtocol
+from smearscan.pipelines.protocol import Assessment, Retake
 
 HALF_CUT = 1.5
 """The `edge_share` of a round cell that is cut in half is 1.41. This leaves room for oval ones."""
 
 
-class BloodProtocol(Protocol[BloodSettings]):
+class BloodProtocol(BundledProtocol[BloodSettings]):
+    bundles = BUNDLES
     settings_type = BloodSettings
     profile_type = BloodProfile
 
     def analyse(self, field: Field) -> FieldAnalysis:
         self.check_images(field.pixel_um, colour=field.pixels.ndim == 3)
-        cells, cover = outline_cells(field, self.settings.finder)
-        findings = self._caller.label(field, [self._measured(field, cell) for cell in cells])
+        cells, cover = outline_cells(field, self.settings.finder, self.loaded_model.bundle)
+        findings = self._labeller.label(field, [self._measured(field, cell) for cell in cells])
         suitability = monolayer_score(cover, self.settings.monolayer_cover)
         return FieldAnalysis(findings, {"red_cell_cover": cover, "suitability": suitability})
 
     def reclassify(self, crop: Field, finding: Finding) -> Finding:
-        return self._caller.label(crop, [finding])[0]
+        return self._labeller.label(crop, [finding])[0]
 
     def suitability(self, field: Field) -> float:
-        _, cover = outline_cells(field, self.settings.finder)
+        _, cover = outline_cells(field, self.settings.finder, self.loaded_model.bundle)
         return monolayer_score(cover, self.settings.monolayer_cover)
 
     def assess(self, objects: pd.DataFrame) -> Assessment:
@@ -77,12 +78,16 @@ class BloodProtocol(Protocol[BloodSettings]):
             )
 
     def model_identity(self) -> dict[str, str]:
-        return self._caller.identity | {"finder_sha256": file_sha256(WEIGHTS)}
+        return self._labeller.identity
 
     def learner(self) -> Learner:
+        return self._learner
+
+    @cached_property
+    def _learner(self) -> Learner:
         from smearscan.pipelines.blood.learner import BloodLearner
 
-        return BloodLearner()
+        return BloodLearner(self.loaded_model.bundle)
 
     def _measured(self, field: Field, cell: Cell) -> Finding:
         features = measure(cell) | {"blur_um": blur_um(cell), "edge_share": cell.edge_share}
@@ -106,8 +111,8 @@ class BloodProtocol(Protocol[BloodSettings]):
         )
 
     @cached_property
-    def _caller(self) -> Caller:
-        return Caller(self.settings, self.model)
+    def _labeller(self) -> CellLabeller:
+        return CellLabeller(self.settings, self.loaded_model)
 
     @cached_property
     def _titles(self) -> dict[str, str]:

@@ -2,16 +2,12 @@
 
 import cv2
 import numpy as np
-from numpy.typing import NDArray
 
-from smearscan.pipelines.field import Field
+from smearscan.pipelines.blood.glass import glass_of_patch, largest_share
+from smearscan.pipelines.bundle import implementation
+from smearscan.pipelines.field import Field, Floats
+from smearscan.pipelines.network import InputSpec
 
-Floats = NDArray[np.float32]
-
-VIEW_UM = 25.0
-VIEW_PX = 112
-MARGIN_UM = 7.5
-"""Nothing further than this from the outline is seen, so a stored crop gives the same view."""
 NUCLEUS_REACH_UM = 6.0
 VEIL = 0.15
 """Added before the logarithm, so that a channel clipped to black does not outweigh the rest."""
@@ -19,25 +15,35 @@ LEAST_DENSITY = 0.1
 LEAST_CHANNEL_SHARE = 0.8
 
 
-def cell_view(field: Field, centre_px: Floats, outline_px: Floats | None = None) -> Floats:
-    """The (VIEW_PX, VIEW_PX, 3) input of the network for the cell at (column, row)."""
-    return stain_density(transmittance(field, centre_px, outline_px))
+def cell_view(
+    field: Field, centre_px: Floats, outline_px: Floats | None, spec: InputSpec
+) -> Floats:
+    """The (side_px, side_px, 3) input of the network for the cell at (column, row)."""
+    square = transmittance(
+        field, centre_px, outline_px, spec.width_um, spec.side_px, spec.margin_um
+    )
+    return implementation(spec.preprocessing, PREPROCESSING)(square, spec)
 
 
 def transmittance(
     field: Field,
     centre_px: Floats,
-    outline_px: Floats | None = None,
-    width_um: float = VIEW_UM,
-    width_px: int = VIEW_PX,
+    outline_px: Floats | None,
+    width_um: float,
+    width_px: int,
+    margin_um: float = 0,
 ) -> Floats:
-    """A square around the cell in which blank glass is 1, as is all that was not imaged."""
+    """A (width_px, width_px, 3) square around the cell, in which blank glass is 1.
+
+    So is all that lies outside the field, or further than `margin_um` from the outline's box. A
+    stored crop therefore gives the same square as its field.
+    """
     centre = np.asarray(centre_px, np.float64)
     reach_px = width_um / 2 / field.pixel_um
     low, high = centre - reach_px, centre + reach_px
     if outline_px is not None:
-        low = np.maximum(low, outline_px.min(axis=0) - MARGIN_UM / field.pixel_um)
-        high = np.minimum(high, outline_px.max(axis=0) + MARGIN_UM / field.pixel_um)
+        low = np.maximum(low, outline_px.min(axis=0) - margin_um / field.pixel_um)
+        high = np.minimum(high, outline_px.max(axis=0) + margin_um / field.pixel_um)
     corner = np.maximum(np.floor(low), 0).astype(int)
     x1, y1 = np.ceil(high).astype(int) + 1
     patch = field.pixels[corner[1] : y1, corner[0] : x1].astype(np.float32)
@@ -50,7 +56,7 @@ def transmittance(
     x, y = np.rint(width_px / 2 - (centre - corner + 0.5) * new_size / size)
     shift = np.array([[1, 0, x], [0, 1, y]])
     square = cv2.warpAffine(
-        small / glass_colour(small),
+        small / glass_of_patch(small),
         shift,
         (width_px, width_px),
         flags=cv2.INTER_NEAREST,
@@ -59,20 +65,13 @@ def transmittance(
     return np.asarray(square, np.float32)
 
 
-def glass_colour(pixels: Floats) -> Floats:
-    """The median colour of the brightest eighth, which a spot of glare does not move."""
-    samples = np.asarray(cv2.blur(pixels, (3, 3))[::2, ::2], np.float32).reshape(-1, 3)
-    brightest = _largest(samples @ np.array([1, 2, 1], np.float32), 0.125)
-    return np.asarray(np.maximum(np.median(samples[brightest], axis=0), 1e-3), np.float32)
-
-
-def stain_density(transmitted: Floats) -> Floats:
+def stain_density(transmitted: Floats, spec: InputSpec) -> Floats:
     """Optical density, scaled in each channel so that glass is 0 and the nucleus is 1."""
     density = -np.log((np.clip(transmitted, 0, 1.2) + VEIL) / (1 + VEIL))
-    reach_px = round(NUCLEUS_REACH_UM * VIEW_PX / VIEW_UM)
+    reach_px = round(NUCLEUS_REACH_UM * spec.side_px / spec.width_um)
     middle = slice(len(density) // 2 - reach_px, len(density) // 2 + reach_px, 2)
     samples = density[middle, middle].reshape(-1, 3)
-    nucleus = samples[_largest(samples[:, 0] + samples[:, 1], 0.15)].mean(axis=0)
+    nucleus = samples[largest_share(samples[:, 0] + samples[:, 1], 0.15)].mean(axis=0)
     depth = max(float(nucleus.mean()), LEAST_DENSITY)
     # Some stains leave the nucleus clear in blue. That channel borrows from the mean of all three.
     borrowed = np.maximum(LEAST_CHANNEL_SHARE - nucleus / depth, 0)
@@ -80,6 +79,4 @@ def stain_density(transmitted: Floats) -> Floats:
     return np.asarray(cv2.transform(density, mix), np.float32)
 
 
-def _largest(values: Floats, share: float) -> NDArray[np.intp]:
-    count = max(1, round(len(values) * share))
-    return np.argpartition(values, -count)[-count:]
+PREPROCESSING = {"stain-density": stain_density}

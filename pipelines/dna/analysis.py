@@ -1,8 +1,6 @@
-"""One field of the `dna` protocol: find the nuclei, measure them, sort them, judge their focus."""
+"""One field of the `dna` protocol: find the nuclei, measure them, sort them, check their focus."""
 
-import hashlib
 from dataclasses import replace
-from pathlib import Path
 
 import cv2
 import numpy as np
@@ -10,16 +8,18 @@ import numpy as np
 from smearscan.configs.dna import DnaImaging
 from smearscan.configs.errors import UserError
 from smearscan.pipelines.dna import appearance, finder_network
+from smearscan.pipelines.dna.bundles import BUNDLES
 from smearscan.pipelines.dna.candidate import Candidate, central
-from smearscan.pipelines.dna.defocus import DefocusJudge, Focus
+from smearscan.pipelines.dna.defocus import DefocusClassifier, FocusCall
 from smearscan.pipelines.dna.finder import find
 from smearscan.pipelines.dna.light import Light
 from smearscan.pipelines.dna.patch import Patch
 from smearscan.pipelines.dna.photometry import measure
 from smearscan.pipelines.dna.published.segmentation import segment_hsv
 from smearscan.pipelines.dna.shape import describe
-from smearscan.pipelines.dna.sorter import INPUTS, OUTPUTS, Sorter
+from smearscan.pipelines.dna.sorter import OUTPUTS, SorterHead, has_inputs
 from smearscan.pipelines.field import Field, FieldAnalysis, Finding, RejectReason
+from smearscan.pipelines.model import Model
 
 PIXEL_RANGE_UM = (0.04, 1.0)
 _CLEAR_OF_EDGE_UM = 0.4
@@ -28,28 +28,19 @@ _SURE = 0.6
 
 
 class DnaAnalyser:
-    """`weights` is the folder of the finder's and the sorter's networks."""
-
-    def __init__(
-        self,
-        imaging: DnaImaging,
-        model: Path | None = None,
-        weights: Path = finder_network.WEIGHTS.parent,
-    ) -> None:
+    def __init__(self, imaging: DnaImaging, model: Model | None = None) -> None:
         self.imaging = imaging
-        self._finder_weights = weights / finder_network.WEIGHTS.name
-        self._sorter_weights = weights / appearance.WEIGHTS.name
-        self._judge = DefocusJudge(imaging.defocus, model)
-        self._sorter = Sorter(model)
+        self._model = model or Model(BUNDLES.default)
+        self._finder = self._model.bundle.network("finder")
+        self._defocus = DefocusClassifier(imaging.defocus, self._model)
+        self._sorter = SorterHead(self._model)
 
     def identity(self) -> dict[str, str]:
-        judge = self._judge.identity()
-        networks = self._finder_weights.read_bytes() + self._sorter_weights.read_bytes()
-        name = f"{self.imaging.segmentation} segmentation, {judge['name']}"
-        return {
-            "name": name,
-            "sha256": hashlib.sha256(networks + judge["sha256"].encode()).hexdigest(),
-        }
+        imaging, adaptation = self.imaging, self._model.adaptation
+        name = f"{imaging.segmentation} segmentation, {imaging.defocus} defocus classifier"
+        if adaptation:
+            name += f", adapted by {adaptation.name}"
+        return self._model.identity | {"name": name}
 
     def check_images(self, pixel_um: float, colour: bool) -> None:
         low, high = PIXEL_RANGE_UM
@@ -60,23 +51,27 @@ class DnaAnalyser:
             )
 
     def analyse(self, field: Field) -> FieldAnalysis:
-        light = Light(field)
+        light = Light(field, self._finder.input.pixel_um)
         candidates = self._candidates(light)
         findings = [self._measured(candidate, light) for candidate in candidates]
-        views = [
-            appearance.view(candidate, field.pixel_um, finding.features["background_od"])
-            for candidate, finding in zip(candidates, findings, strict=True)
-        ]
-        for finding, scores in zip(
-            findings, appearance.look(views, self._sorter_weights), strict=True
-        ):
-            finding.features.update(scores)
+        backgrounds_od = [finding.features["background_od"] for finding in findings]
+        scores = appearance.score(self._model.bundle, candidates, backgrounds_od, field.pixel_um)
+        for finding, logits in zip(findings, scores, strict=True):
+            finding.features.update(logits)
         patches = [Patch(c.box[1].start, c.box[0].start, c.mask) for c in candidates]
         return FieldAnalysis(self._called(field, findings, patches))
 
+    def remeasure(self, crop: Field, finding: Finding) -> Finding:
+        """Replace the networks' outputs among the features. Photometry and shape stay."""
+        if not has_inputs(finding.features):
+            return finding
+        (again,) = self.analyse(replace(crop, single_cell=True)).findings
+        names = "finder_score", *appearance.score_names(self._model.bundle)
+        return replace(finding, features=finding.features | {n: again.features[n] for n in names})
+
     def reclassify(self, crop: Field, finding: Finding) -> Finding:
         """Call a stored object again. `finding` is in the crop's pixels."""
-        if not np.isfinite([finding.features.get(name, np.nan) for name in INPUTS]).all():
+        if not has_inputs(finding.features):
             return finding
         return self._called(crop, [finding], [Patch.from_outline(finding.outline_px)])[0]
 
@@ -84,7 +79,7 @@ class DnaAnalyser:
         if self.imaging.segmentation == "hsv":
             candidates = segment_hsv(light, self.imaging.hsv, self.imaging.min_area_um2)
         else:
-            maps = finder_network.mark(light.reduced, self._finder_weights)
+            maps = finder_network.mark(light.reduced, self._finder)
             candidates = find(light, maps, self.imaging.min_area_um2)
         return [central(candidates, light)] if light.field.single_cell else candidates
 
@@ -104,21 +99,23 @@ class DnaAnalyser:
         return Finding(*candidate.centre_px, outline.astype(np.float32), "", 0, features=features)
 
     def _called(self, field: Field, findings: list[Finding], patches: list[Patch]) -> list[Finding]:
-        chances = self._sorter.sort([finding.features for finding in findings])
+        probabilities = self._sorter.sort([finding.features for finding in findings])
         # An artefact's focus decides nothing. In a crop of one cell it may be that cell, blurred.
-        judged = [
-            n for n, each in enumerate(chances) if field.single_cell or not self._is_artefact(each)
+        checked = [
+            n
+            for n, each in enumerate(probabilities)
+            if field.single_cell or not self._is_artefact(each)
         ]
         focuses = dict(
-            zip(judged, self._judge.judge(field, [patches[n] for n in judged]), strict=True)
+            zip(checked, self._defocus.classify(field, [patches[n] for n in checked]), strict=True)
         )
         return [
-            self._decided(finding, finding.features | chances[n], focuses.get(n))
+            self._decided(finding, finding.features | probabilities[n], focuses.get(n))
             for n, finding in enumerate(findings)
         ]
 
     def _decided(
-        self, finding: Finding, features: dict[str, float], focus: Focus | None
+        self, finding: Finding, features: dict[str, float], focus: FocusCall | None
     ) -> Finding:
         if focus:
             features |= focus.features | {"defocus_um": focus.defocus_um}

@@ -1,36 +1,35 @@
-"""A second look at each object, close up, by a small network. training/nuclei makes it."""
+"""The sorter network, which scores a close-up of each object. training/nuclei makes it."""
 
-from pathlib import Path
+from collections.abc import Sequence
 
 import cv2
 import numpy as np
 
+from smearscan.pipelines.bundle import Bundle, implementation
 from smearscan.pipelines.dna.candidate import Candidate
-from smearscan.pipelines.dna.finder_network import session
 from smearscan.pipelines.dna.light import Plane
+from smearscan.pipelines.network import InputSpec
 
-WEIGHTS = Path(__file__).parent / "weights" / "sorter.onnx"
-SCORES = ("leukocyte_look", "doublet_look", "artefact_look")
-"""Logits, in the order of the network's outputs."""
-SIDE_PX = 40
-_FINEST_UM = 0.35
 _BATCH = 32
 
 
-def view(candidate: Candidate, pixel_um: float, background_od: float) -> tuple[Plane, Plane]:
-    """The box's density above its background, fitted into a square and scaled to the object's.
+def view(
+    candidate: Candidate, pixel_um: float, background_od: float, spec: InputSpec
+) -> tuple[Plane, Plane]:
+    """The box's density above its background, relative to the object's, as (side_px, side_px).
 
-    With it go the three things that this hides: size, density and background.
+    The box is shrunk to fit, but never enlarged beyond `spec.pixel_um`. The second array holds
+    the three quantities that this normalises away: size, density and background.
     """
-    step_um = max(max(candidate.light.shape) * pixel_um / SIDE_PX, _FINEST_UM)
+    step_um = max(max(candidate.light.shape) * pixel_um / spec.side_px, spec.pixel_um)
     height, width = (max(1, round(n * pixel_um / step_um)) for n in candidate.light.shape)
     method = cv2.INTER_AREA if step_um > pixel_um else cv2.INTER_LINEAR
     small = cv2.resize(candidate.light, (width, height), interpolation=method)
     background = 10**-background_od
     inside = cv2.mean(candidate.light, candidate.mask.view(np.uint8))[0] / background
     contrast = max(-float(np.log(max(inside, 0) + 0.02)), 0) + 0.08
-    picture = np.zeros((SIDE_PX, SIDE_PX), np.float32)
-    top, left = (SIDE_PX - height) // 2, (SIDE_PX - width) // 2
+    picture = np.zeros((spec.side_px, spec.side_px), np.float32)
+    top, left = (spec.side_px - height) // 2, (spec.side_px - width) // 2
     density = np.log(np.maximum(small, 0) / background + 0.02) / -contrast
     picture[top : top + height, left : left + width] = density.clip(-2, 4)
     area_um2 = candidate.area_px * pixel_um**2
@@ -38,10 +37,30 @@ def view(candidate: Candidate, pixel_um: float, background_od: float) -> tuple[P
     return picture, np.array(facts, np.float32)
 
 
-def look(views: list[tuple[Plane, Plane]], weights: Path = WEIGHTS) -> list[dict[str, float]]:
+PREPROCESSING = {"relative-density": view}
+
+
+def score_names(bundle: Bundle) -> list[str]:
+    """The features that hold the network's logits, in the order of its outputs."""
+    return [f"{label}_look" for label in bundle.manifest.labels]
+
+
+def score(
+    bundle: Bundle,
+    candidates: Sequence[Candidate],
+    backgrounds_od: Sequence[float],
+    pixel_um: float,
+) -> list[dict[str, float]]:
+    """The network's logits for each candidate, by feature name."""
+    network, names = bundle.network("sorter"), score_names(bundle)
+    prepare = implementation(network.input.preprocessing, PREPROCESSING)
+    views = [
+        prepare(candidate, pixel_um, background_od, network.input)
+        for candidate, background_od in zip(candidates, backgrounds_od, strict=True)
+    ]
     scores = []
     for start in range(0, len(views), _BATCH):
         pictures, facts = map(np.stack, zip(*views[start : start + _BATCH], strict=True))
-        (logits,) = session(weights).run(None, {"pictures": pictures[:, None], "facts": facts})
-        scores += [dict(zip(SCORES, row, strict=True)) for row in logits.tolist()]
+        (logits,) = network.run(pictures=pictures[:, None], facts=facts)
+        scores += [dict(zip(names, row, strict=True)) for row in logits.tolist()]
     return scores

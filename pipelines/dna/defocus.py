@@ -1,25 +1,24 @@
 """Whether each nucleus is sharp enough to measure."""
 
-import hashlib
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Literal
 
 import numpy as np
 
 from smearscan.pipelines.dna import defocus_network
+from smearscan.pipelines.dna.bundles import BUNDLES
 from smearscan.pipelines.dna.finder_network import probability
 from smearscan.pipelines.dna.patch import Patch
-from smearscan.pipelines.dna.published.defocus import REFERENCE, Floats, published_classifier
+from smearscan.pipelines.dna.published.defocus import published_classifier
 from smearscan.pipelines.dna.published.defocus_features import FEATURES, PUBLISHED_SETTINGS, measure
-from smearscan.pipelines.field import Field
-from smearscan.pipelines.model_file import damaged, file_sha256, read_model
+from smearscan.pipelines.field import Field, Floats
+from smearscan.pipelines.model import Model
 
 _COLUMNS = [feature.column for feature in FEATURES]
 
 
 @dataclass(frozen=True)
-class Focus:
+class FocusCall:
     blurred: bool
     confidence: float
     defocus_um: float
@@ -27,43 +26,31 @@ class Focus:
     features: dict[str, float]
 
 
-class DefocusJudge:
-    def __init__(self, kind: Literal["default", "published"], model: Path | None = None) -> None:
-        self.kind = kind
-        self._model = read_model(model, "dna") if model else None
-        arrays = self._model.arrays if self._model else {}
+class DefocusClassifier:
+    def __init__(self, kind: Literal["default", "published"], model: Model | None = None) -> None:
+        model = model or Model(BUNDLES.default)
+        self._network, self._published = model.bundle.network("defocus"), None
         try:
-            self._correction = defocus_network.correction(arrays)
-            self._published = published_classifier(arrays) if kind == "published" else None
+            self._correction = defocus_network.correction(self._network, model.arrays)
+            if kind == "published":
+                self._published = published_classifier(model.bundle, model.arrays)
         except ValueError as error:
-            raise damaged(model or REFERENCE) from error
-        if self._model and self._model.origin.base != defocus_network.base():
-            raise defocus_network.other_base(self._model.identity["name"])
+            raise model.damaged() from error
 
-    def identity(self) -> dict[str, str]:
-        shipped = file_sha256(REFERENCE if self._published else defocus_network.NETWORK)
-        if self._model is None:
-            return {"name": f"{self.kind} defocus classifier", "sha256": shipped}
-        own = self._model.identity
-        return {
-            "name": f"{self.kind} defocus classifier, adapted by {own['name']}",
-            "sha256": hashlib.sha256((shipped + own["sha256"]).encode()).hexdigest(),
-        }
-
-    def judge(self, field: Field, patches: list[Patch]) -> list[Focus]:
+    def classify(self, field: Field, patches: list[Patch]) -> list[FocusCall]:
         """The four published features are reported at the published settings, whoever decides."""
         if not patches:
             return []
-        chances, distances_um = self._call(field, patches)
+        probabilities, distances_um = self._call(field, patches)
         return [
-            Focus(
-                chance >= 0.5,
-                max(chance, 1 - chance),
+            FocusCall(
+                blurred >= 0.5,
+                max(blurred, 1 - blurred),
                 distance_um,
                 dict(zip(_COLUMNS, measure(field, patch, PUBLISHED_SETTINGS), strict=True)),
             )
-            for patch, chance, distance_um in zip(
-                patches, chances.tolist(), distances_um.tolist(), strict=True
+            for patch, blurred, distance_um in zip(
+                patches, probabilities.tolist(), distances_um.tolist(), strict=True
             )
         ]
 
@@ -71,6 +58,6 @@ class DefocusJudge:
         if published := self._published:
             features = [measure(field, patch, published.settings) for patch in patches]
             return published.vote(np.array(features, np.float32))
-        rows = defocus_network.read(field, patches)
+        rows = defocus_network.embed(self._network, field, patches)
         logits = defocus_network.logits(rows, self._correction)
         return probability(logits), defocus_network.defocus_um(rows)

@@ -5,56 +5,55 @@ import numpy as np
 from numpy.typing import NDArray
 
 from smearscan.pipelines.dna.patch import Patch, green
-from smearscan.pipelines.field import Field
+from smearscan.pipelines.field import Field, Floats
+from smearscan.pipelines.network import InputSpec
 
-SIDE_PX = 48
-PIXEL_UM = 0.3
 LIMIT = 4.0
 """Standard deviations at which a view is clipped."""
 _EDGE_REACH_UM = 5.0
 _MARGIN_UM = 5.0
 _SURROUND = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (9, 9))
 
-Floats = NDArray[np.float32]
 
-
-def views(field: Field, patch: Patch) -> list[Floats]:
-    """(3, 48, 48) arrays of green light, its logarithm, and the zone of the nucleus and its edge.
+def views(field: Field, patch: Patch, spec: InputSpec) -> list[Floats]:
+    """(3, side_px, side_px) arrays: green light, its logarithm, and the dilated mask.
 
     A nucleus too large for one window gets one at each end. The mask only says where to look, so a
     rough one will do.
     """
     pixels, mask = patch.cut(field.pixels, round(_MARGIN_UM / field.pixel_um))
-    scale = field.pixel_um / PIXEL_UM
+    scale = field.pixel_um / spec.pixel_um
     method = cv2.INTER_AREA if scale < 1 else cv2.INTER_CUBIC
     resized = cv2.resize(green(pixels), None, fx=scale, fy=scale, interpolation=method)
     light = np.asarray(resized, np.float32)
     cover = cv2.resize(mask * 255, light.shape[::-1], interpolation=cv2.INTER_AREA)
     inside = np.asarray(cover > cover.max() // 2).view(np.uint8)
     zone = cv2.dilate(inside, _SURROUND)
-    return [_view(light, zone, centre) for centre in _centres(inside)]
+    return [_view(light, zone, centre, spec.side_px) for centre in _centres(inside, spec.pixel_um)]
 
 
-def _centres(inside: NDArray[np.uint8]) -> list[NDArray[np.float64]]:
+def _centres(inside: NDArray[np.uint8], pixel_um: float) -> list[NDArray[np.float64]]:
     contours, _ = cv2.findContours(inside, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)
     edge = max(contours, key=len)[:, 0]
     middle = edge.mean(axis=0)
     spokes = edge - middle
     lengths = np.hypot(*spokes.T)
-    reach, far = _EDGE_REACH_UM / PIXEL_UM, lengths.argmax()
+    reach, far = _EDGE_REACH_UM / pixel_um, lengths.argmax()
     if lengths[far] <= reach * 1.1:
         return [middle]
     ends = (far, (spokes @ spokes[far]).argmin())
     return [middle + spokes[end] * (1 - reach / max(lengths[end], reach)) for end in ends]
 
 
-def _view(light: Floats, zone: cv2.typing.MatLike, centre: NDArray[np.float64]) -> Floats:
+def _view(
+    light: Floats, zone: cv2.typing.MatLike, centre: NDArray[np.float64], side_px: int
+) -> Floats:
     # Half-way between pixels, so that an even window copies them and blurs nothing.
     at = (int(centre[0]) + 0.5, int(centre[1]) + 0.5)
-    window = cv2.getRectSubPix(light, (SIDE_PX, SIDE_PX), at)
-    near = cv2.getRectSubPix(zone, (SIDE_PX, SIDE_PX), at)
+    window = cv2.getRectSubPix(light, (side_px, side_px), at)
+    near = cv2.getRectSubPix(zone, (side_px, side_px), at)
     floor = 0.05 * max(cv2.mean(window, near)[0], 1.0)
-    view = np.empty((3, SIDE_PX, SIDE_PX), np.float32)
+    view = np.empty((3, side_px, side_px), np.float32)
     # One is scaled by the zone, so that a dark neighbour cannot drown a pale nucleus, and one by
     # the window, so that an edge outside a mask that is too small is not clipped away.
     scaled = (window, near), (np.log(np.maximum(window, 0) + floor), None)
@@ -63,3 +62,6 @@ def _view(light: Floats, zone: cv2.typing.MatLike, centre: NDArray[np.float64]) 
         view[channel] = (values - mean) / (deviation + 1e-4)
     view[2] = near
     return view.clip(-LIMIT, LIMIT, out=view)
+
+
+PREPROCESSING = {"standardised-green": views}

@@ -7,7 +7,7 @@ from scipy import ndimage
 
 from smearscan.pipelines.dna.candidate import Candidate, Mask, margin_um
 from smearscan.pipelines.dna.finder_network import Maps, blur_um, probability
-from smearscan.pipelines.dna.light import REDUCED_UM, Light, Plane, resample
+from smearscan.pipelines.dna.light import Light, Plane, resample
 
 Labels = NDArray[np.int32]
 
@@ -34,8 +34,8 @@ def find(light: Light, maps: Maps, min_area_um2: float) -> list[Candidate]:
     candidates = []
     for label, (rows, columns) in enumerate(ndimage.find_objects(labels), 1):
         own = labels[rows, columns] == label
-        small = np.count_nonzero(own) * REDUCED_UM**2 < min_area_um2
-        if small or _is_sliver(rows, height) or _is_sliver(columns, width):
+        small = np.count_nonzero(own) * light.reduced_um**2 < min_area_um2
+        if small or _is_sliver(rows, height, light) or _is_sliver(columns, width, light):
             continue
         middle = (rows.start + rows.stop) // 4, (columns.start + columns.stop) // 4
         blur, score = blur_um(maps.blur[middle]), float(core[rows, columns][own].max())
@@ -48,9 +48,9 @@ def find(light: Light, maps: Maps, min_area_um2: float) -> list[Candidate]:
     return candidates
 
 
-def _is_sliver(span: slice, length: int) -> bool:
-    """Whether an object only peeps into the field: it belongs to the next one."""
-    return bool(min(span.stop, length - span.start) * REDUCED_UM < _SLIVER_UM)
+def _is_sliver(span: slice, length: int, light: Light) -> bool:
+    """Whether so little of an object is in the field that it belongs to the next one."""
+    return bool(min(span.stop, length - span.start) * light.reduced_um < _SLIVER_UM)
 
 
 def _label(nuclear: Mask, core: Plane, debris: Mask) -> Labels:

@@ -1,16 +1,15 @@
 """The network that marks nuclei in a reduced field. training/nuclei makes it."""
 
 from dataclasses import dataclass
-from functools import cache
-from pathlib import Path
 from typing import Any
 
 import cv2
 import numpy as np
 
+from smearscan.pipelines.bundle import implementation
 from smearscan.pipelines.dna.light import Plane
+from smearscan.pipelines.network import OnnxNetwork
 
-WEIGHTS = Path(__file__).parent / "weights" / "finder.onnx"
 BLUR_SCALE_UM = 8.0
 _STRIDE = 16
 _TILE, _CONTEXT = 768, 64
@@ -41,29 +40,24 @@ def network_input(light: Plane) -> Plane:
     return np.asarray(-cv2.log(np.clip(light, 0, 1.3) + np.float32(0.02)), np.float32)
 
 
-def mark(light: Plane, weights: Path = WEIGHTS) -> Maps:
+PREPROCESSING = {"log-density": network_input}
+
+
+def mark(light: Plane, network: OnnxNetwork) -> Maps:
     """The maps may reach a little past the bottom and right of `light`."""
     height, width = light.shape
-    density = np.pad(network_input(light), ((0, -height % _STRIDE), (0, -width % _STRIDE)), "edge")
+    density = implementation(network.input.preprocessing, PREPROCESSING)(light)
+    density = np.pad(density, ((0, -height % _STRIDE), (0, -width % _STRIDE)), "edge")
     rows = range(0, len(density), _TILE)
     columns = range(0, density.shape[1], _TILE)
-    output = np.block([[_tile(density, y, x, weights) for x in columns] for y in rows])
+    output = np.block([[_tile(density, y, x, network) for x in columns] for y in rows])
     _, down, across = output.shape
     nucleus = output[:4].reshape(2, 2, down, across).transpose(2, 0, 3, 1)
     return Maps(nucleus.reshape(2 * down, 2 * across), *output[4:])
 
 
-def _tile(density: Plane, y: int, x: int, weights: Path) -> Plane:
+def _tile(density: Plane, y: int, x: int, network: OnnxNetwork) -> Plane:
     above, left = min(y, _CONTEXT), min(x, _CONTEXT)
     seen = density[y - above : y + _TILE + _CONTEXT, x - left : x + _TILE + _CONTEXT]
-    output: Plane = session(weights).run(None, {"density": seen[None, None].copy()})[0][0]
+    output: Plane = network.run(density=seen[None, None].copy())[0][0]
     return output[:, above // 2 : (above + _TILE) // 2, left // 2 : (left + _TILE) // 2]
-
-
-@cache
-def session(weights: Path) -> Any:
-    import onnxruntime
-
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = 1  # fields are analysed side by side
-    return onnxruntime.InferenceSession(weights.read_bytes(), options, ["CPUExecutionProvider"])

@@ -10,7 +10,6 @@ Plane = NDArray[np.float32]
 Box = tuple[slice, slice]
 """Rows and columns of the field."""
 
-REDUCED_UM = 0.7
 _BLACK = 0.02
 """Darker than this share of the blank, a whole row or column is a border and not a specimen."""
 
@@ -50,11 +49,11 @@ def shrink(plane: Image, size: tuple[int, int]) -> Plane:
 class Light:
     """Transmission after dark and flat-field correction: about 1 where the slide is bare."""
 
-    def __init__(self, field: Field) -> None:
-        self.field = field
+    def __init__(self, field: Field, reduced_um: float) -> None:
+        self.field, self.reduced_um = field, reduced_um
         self.counts = green(field.pixels)
         self.shape = self.counts.shape
-        height, width = (max(1, round(n * field.pixel_um / REDUCED_UM)) for n in self.shape)
+        height, width = (max(1, round(n * field.pixel_um / reduced_um)) for n in self.shape)
         reduced = shrink(self.counts, (width, height))
         self._flat: tuple[Plane, Plane] | None = None
         if field.illumination:
@@ -64,7 +63,7 @@ class Light:
             reduced = (reduced - dark) / np.maximum(blank - dark, 1)
         self.blank = max(float(np.percentile(reduced[::3, ::3], 95)), 1e-3)
         self.reduced: Plane = reduced / np.float32(self.blank)
-        """The whole field at `REDUCED_UM` a pixel, with black borders painted over."""
+        """The whole field at `reduced_um` a pixel, with black borders painted over."""
         self.inside = self._inside_borders()
         self._paint_over_borders()
 

@@ -8,18 +8,21 @@ import pandas as pd
 from smearscan.configs.dna_profile import DnaProfile
 from smearscan.configs.dna_protocol import DnaSettings
 from smearscan.pipelines.dna.assessment import assess
+from smearscan.pipelines.dna.bundles import BUNDLES
 from smearscan.pipelines.dna.nuclei import Nuclei
 from smearscan.pipelines.dna.reference import choose_reference
 from smearscan.pipelines.dna.unmeasured import beyond_doubt, plan_retakes
 from smearscan.pipelines.field import Field, FieldAnalysis, Finding
 from smearscan.pipelines.learner import Learner
-from smearscan.pipelines.protocol import Assessment, Protocol, Retake
+from smearscan.pipelines.model import BundledProtocol
+from smearscan.pipelines.protocol import Assessment, Retake
 
 if TYPE_CHECKING:
     from smearscan.pipelines.dna.analysis import DnaAnalyser
 
 
-class DnaProtocol(Protocol[DnaSettings]):
+class DnaProtocol(BundledProtocol[DnaSettings]):
+    bundles = BUNDLES
     settings_type = DnaSettings
     profile_type = DnaProfile
 
@@ -28,10 +31,13 @@ class DnaProtocol(Protocol[DnaSettings]):
         # Reviewing a case or reading a table needs none of the imaging libraries.
         from smearscan.pipelines.dna.analysis import DnaAnalyser
 
-        return DnaAnalyser(self.settings.imaging, self.model)
+        return DnaAnalyser(self.settings.imaging, self.loaded_model)
 
     def analyse(self, field: Field) -> FieldAnalysis:
         return self._analyser.analyse(field)
+
+    def remeasure(self, crop: Field, finding: Finding) -> Finding:
+        return self._analyser.remeasure(crop, finding)
 
     def reclassify(self, crop: Field, finding: Finding) -> Finding:
         return self._analyser.reclassify(crop, finding)
@@ -45,7 +51,7 @@ class DnaProtocol(Protocol[DnaSettings]):
     def learner(self) -> Learner:
         from smearscan.pipelines.dna.learner import DnaLearner
 
-        return DnaLearner(self.settings.imaging)
+        return DnaLearner(self.loaded_model.bundle, self.settings.imaging)
 
     def assess(self, objects: pd.DataFrame) -> Assessment:
         return assess(objects, self.settings, self.profile)

@@ -1,13 +1,13 @@
 """Epithelial nucleus, leukocyte, doublet or artefact, from an object's stored features."""
 
 from collections.abc import Mapping, Sequence
-from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
+from smearscan.pipelines.bundle import Bundle, implementation
 from smearscan.pipelines.dna.finder_network import probability
-from smearscan.pipelines.model_file import damaged, read_model
+from smearscan.pipelines.model import Model
 
 INPUTS = (
     "finder_score", "leukocyte_look", "doublet_look", "artefact_look",
@@ -17,12 +17,16 @@ INPUTS = (
 OUTPUTS = ("leukocyte_probability", "doublet_probability", "artefact_probability")
 
 
+def has_inputs(features: Mapping[str, float]) -> bool:
+    """False for an object that a person added on a reduced field, which has only its sizes."""
+    return bool(np.isfinite([features.get(name, np.nan) for name in INPUTS]).all())
+
+
 def vector(features: Mapping[str, float]) -> NDArray[np.float64]:
     return np.array([features[name] for name in INPUTS])
 
 
-def shipped_logits(vectors: NDArray[np.float64]) -> NDArray[np.float64]:
-    """(N, len(INPUTS)) to (N, len(OUTPUTS))."""
+def _bare_glass_rules(vectors: NDArray[np.float64]) -> NDArray[np.float64]:
     of = dict(zip(INPUTS, vectors.T, strict=True))
     # On bare glass, as under Feulgen's stain, a lone nucleus leaves little doubt, and one false
     # event can make a healthy slide suspicious. In stained cytoplasm every nucleus leaves some.
@@ -34,18 +38,26 @@ def shipped_logits(vectors: NDArray[np.float64]) -> NDArray[np.float64]:
     return np.stack([of["leukocyte_look"], doublet, artefact], axis=1)
 
 
-class Sorter:
+HEADS = {"bare-glass-rules": _bare_glass_rules}
+
+
+def shipped_logits(bundle: Bundle, vectors: NDArray[np.float64]) -> NDArray[np.float64]:
+    """(N, len(INPUTS)) to (N, len(OUTPUTS))."""
+    return implementation(bundle.manifest.head, HEADS)(vectors)
+
+
+class SorterHead:
     """The shipped logits, plus the linear correction that a laboratory's model may hold."""
 
-    def __init__(self, model: Path | None) -> None:
+    def __init__(self, model: Model) -> None:
         shape = len(OUTPUTS), len(INPUTS)
-        arrays = read_model(model, "dna").arrays if model else {}
+        self._bundle, arrays = model.bundle, model.arrays
         self._weights = arrays.get("sorter.weights", np.zeros(shape))
         self._bias = arrays.get("sorter.bias", np.zeros(shape[0]))
-        if model and (self._weights.shape, self._bias.shape) != (shape, shape[:1]):
-            raise damaged(model)
+        if (self._weights.shape, self._bias.shape) != (shape, shape[:1]):
+            raise model.damaged()
 
     def sort(self, objects: Sequence[Mapping[str, float]]) -> list[dict[str, float]]:
         vectors = np.reshape([vector(features) for features in objects], (-1, len(INPUTS)))
-        chances = probability(shipped_logits(vectors) + vectors @ self._weights.T + self._bias)
-        return [dict(zip(OUTPUTS, row, strict=True)) for row in chances.tolist()]
+        logits = shipped_logits(self._bundle, vectors) + vectors @ self._weights.T + self._bias
+        return [dict(zip(OUTPUTS, row, strict=True)) for row in probability(logits).tolist()]

@@ -6,7 +6,8 @@ import pytest
 from sklearn.preprocessing import MinMaxScaler
 
 from benchmarks.matching import match
-from smearscan.pipelines.blood.published.classifiers import PublishedClassifier
+from smearscan.pipelines.blood.bundles import BUNDLES
+from smearscan.pipelines.blood.published.classifiers import BlastClassifier, part_role
 from smearscan.pipelines.blood.published.features import FEATURES
 from smearscan.pipelines.blood.published.fit import fit_published, support_vector_machine
 from smearscan.pipelines.blood.segmentation import FINDERS, outline_cells
@@ -43,7 +44,7 @@ def test_the_stored_classifiers_are_those_that_were_fitted():
     blasts = np.arange(60) % 2 == 0
     features[blasts] += 3
     arrays = fit_published(features, blasts, epochs=1300)
-    svm, network = (PublishedClassifier(n, arrays).blast_probability(features) for n in CLASSIFIERS)
+    svm, network = (BlastClassifier(n, arrays).blast_probability(features) for n in CLASSIFIERS)
     scaled = MinMaxScaler().fit_transform(features)
     margins = support_vector_machine().fit(scaled, blasts).decision_function(scaled)
     np.testing.assert_allclose(svm, 1 / (1 + np.exp(-margins)), atol=1e-9)
@@ -56,7 +57,7 @@ def test_the_stored_classifiers_are_those_that_were_fitted():
 def test_a_published_classifier_decides_what_is_a_blast(name, finder):
     chosen, judge = (
         protocol(classifier=name, finder=finder),
-        PublishedClassifier.shipped(name, finder),
+        BlastClassifier(name, BUNDLES.default.arrays(part_role(finder))),
     )
     findings = chosen.analyse(smear()[0]).findings
     leukocytes = [f for f in findings if f.label not in ("smudge", "platelet", "erythroblast")]

@@ -8,18 +8,23 @@ from smearscan.app.learning.stored_objects import stored_object
 from smearscan.configs.dna import DnaImaging
 from smearscan.configs.errors import UserError
 from smearscan.pipelines.dna import sorter
-from smearscan.pipelines.dna.defocus import DefocusJudge
+from smearscan.pipelines.dna.analysis import DnaAnalyser
+from smearscan.pipelines.dna.bundles import BUNDLES
+from smearscan.pipelines.dna.defocus import DefocusClassifier
 from smearscan.pipelines.dna.learner import SORTING, DnaLearner, fit_correction
 from smearscan.pipelines.dna.published.gold_standard import read_gold_standard
+from smearscan.pipelines.model import adapted_model
 from smearscan.pipelines.model_file import Origin, read_model, write_model
 from smearscan.pipelines.registry import build_protocol, choose_recipe
 from tests.cli import run
 
-LEARNER = DnaLearner(DnaImaging())
+LEARNER = DnaLearner(BUNDLES.default, DnaImaging())
 
 
-def wrong_calls(judge, gold):
-    calls = [judge.judge(each.field, [each.patch])[0].blurred for each in gold.specimens]
+def wrong_calls(focus_classifier, gold):
+    calls = [
+        focus_classifier.classify(each.field, [each.patch])[0].blurred for each in gold.specimens
+    ]
     return int(np.sum(calls != (gold.offsets_um > 0)))
 
 
@@ -29,10 +34,13 @@ def test_a_gold_standard_adapts_both_classifiers_for_another_slide(gold_files, t
     assert code == 0, err
     assert "held out" in out
     other = read_gold_standard(gold_files[1])
-    before, after = (wrong_calls(DefocusJudge("default", each), other) for each in (None, model))
+    adapted = adapted_model(BUNDLES, model)
+    before, after = (
+        wrong_calls(DefocusClassifier("default", each), other) for each in (None, adapted)
+    )
     assert after <= 2 < before
     assert "published.features" in read_model(model).arrays
-    assert "ours" in DefocusJudge("published", model).identity()["name"]
+    assert "ours" in DnaAnalyser(DnaImaging(defocus="published"), adapted).identity()["name"]
 
 
 def test_a_reviewers_corrections_change_the_calls(tmp_path):
@@ -54,7 +62,7 @@ def test_a_reviewers_corrections_change_the_calls(tmp_path):
         assert calls.count(label) >= 0.8 * len(ids) >= 4
 
 
-def test_healthy_slides_cannot_teach_that_large_or_dense_nuclei_are_doublets():
+def test_healthy_slides_cannot_train_that_large_or_dense_nuclei_are_doublets():
     rng, overlap = np.random.default_rng(0), SORTING[1]
     vectors = np.abs(rng.normal(0, 0.01, (80, len(sorter.INPUTS))))
     sizes = [sorter.INPUTS.index(name) for name in ("area_um2", "mean_od")]
@@ -73,14 +81,15 @@ def test_a_correction_leaves_calls_that_the_examples_agree_with():
 
 
 @pytest.mark.parametrize(
-    ("arrays", "base", "cause"),
+    ("arrays", "sha256", "cause"),
     [
-        ({"focus.correction": np.zeros(35)}, "another", "another version"),
-        ({"focus.correction": np.zeros(3)}, LEARNER.base, "damaged"),
-        ({"published.columns": np.arange(4)}, LEARNER.base, "damaged"),
+        ({"focus.correction": np.zeros(35)}, "0" * 64, "another network"),
+        ({"focus.correction": np.zeros(3)}, BUNDLES.default.id.sha256, "damaged"),
+        ({"published.columns": np.arange(4)}, BUNDLES.default.id.sha256, "damaged"),
     ],
 )
-def test_a_model_that_does_not_fit_is_refused(tmp_path, arrays, base, cause):
-    write_model(path := tmp_path / "model", "dna", arrays, Origin(base=base))
+def test_a_model_that_does_not_fit_is_refused(tmp_path, arrays, sha256, cause):
+    bundle = BUNDLES.default.id.model_copy(update={"sha256": sha256})
+    write_model(path := tmp_path / "model", "dna", bundle, arrays, Origin())
     with pytest.raises(UserError, match=cause):
-        DefocusJudge("published", path)
+        DefocusClassifier("published", adapted_model(BUNDLES, path))

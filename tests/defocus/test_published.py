@@ -5,7 +5,7 @@ import pytest
 
 from smearscan.configs.errors import UserError
 from smearscan.pipelines.dna.published.defocus import (
-    PublishedClassifier,
+    NeighbourClassifier,
     nearest_neighbour_rate,
     tune,
 )
@@ -30,7 +30,7 @@ def test_the_grid_search_finds_the_one_setting_that_separates():
 
 def test_ten_neighbours_vote():
     known = np.arange(30, dtype=np.float32)[:, None] * np.ones(4, np.float32)
-    classifier = PublishedClassifier(np.arange(4), known, np.repeat([0.0, 20.0], 15))
+    classifier = NeighbourClassifier(np.arange(4), known, np.repeat([0.0, 20.0], 15))
     shares, _ = classifier.vote(np.array([4.5, 12.5, 15.5, 29])[:, None] * np.ones(4))
     assert shares.tolist() == [0, 0.3, 0.6, 1]
 

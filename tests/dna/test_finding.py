@@ -12,6 +12,7 @@ from smearscan.configs.dna import DnaImaging
 from smearscan.configs.errors import UserError
 from smearscan.pipelines.dna import finder_network
 from smearscan.pipelines.dna.analysis import DnaAnalyser
+from smearscan.pipelines.dna.bundles import BUNDLES
 from smearscan.pipelines.dna.densitometry import slide_iod
 from smearscan.pipelines.field import Field
 from tests.dna.drawn import Nucleus, draw, lymphocyte
@@ -78,9 +79,9 @@ def test_a_blurred_abnormal_nucleus_is_kept_for_a_second_image(analyse, blur_um)
 
 def test_tiles_give_what_one_pass_gives(monkeypatch):
     light = np.tile(draw(THREE, pixel_um=0.7).pixels / np.float32(204), (3, 3))
-    whole = finder_network.mark(light)
+    whole = finder_network.mark(light, BUNDLES.default.network("finder"))
     monkeypatch.setattr(finder_network, "_TILE", 96)
-    tiled = finder_network.mark(light)
+    tiled = finder_network.mark(light, BUNDLES.default.network("finder"))
     assert np.abs(tiled.core - whole.core).max() < 0.1
     assert np.abs(tiled.nucleus - whole.nucleus).max() < 0.1
 

@@ -6,9 +6,10 @@ from hypothesis import strategies as st
 
 from smearscan.configs.dna import DnaImaging
 from smearscan.configs.errors import UserError
-from smearscan.pipelines.dna import defocus_network
 from smearscan.pipelines.dna.analysis import DnaAnalyser
+from smearscan.pipelines.dna.bundles import BUNDLES
 from smearscan.pipelines.dna.sorter import INPUTS
+from smearscan.pipelines.model import adapted_model
 from smearscan.pipelines.model_file import Origin, write_model
 from tests.dna.drawn import Nucleus, draw
 
@@ -41,11 +42,11 @@ def test_debris_is_not_measured(analyse, corners):
     assert {f.reject_reason for f in analyse(field)} <= {"artefact"}
 
 
-def model_file(folder, bias, inputs=None):
+def adapted(folder, bias, inputs=None):
     inputs = inputs or len(INPUTS)
     arrays = {"sorter.weights": np.zeros((3, inputs), "f4"), "sorter.bias": np.array(bias, "f4")}
-    write_model(folder / "model", "dna", arrays, Origin(base=defocus_network.base()))
-    return folder / "model"
+    write_model(folder / "model", "dna", BUNDLES.default.id, arrays, Origin())
+    return adapted_model(BUNDLES, folder / "model")
 
 
 @pytest.mark.parametrize(
@@ -60,11 +61,11 @@ def model_file(folder, bias, inputs=None):
 def test_a_laboratory_model_calls_a_stored_object_again(analyse, tmp_path, bias, call):
     field = draw([Nucleus(15, 15)], size_um=30)
     (found,) = analyse(field)
-    again = DnaAnalyser(DnaImaging(), model_file(tmp_path, bias)).reclassify(field, found)
+    again = DnaAnalyser(DnaImaging(), adapted(tmp_path, bias)).reclassify(field, found)
     assert (again.label, again.reject_reason) == call
     assert again.features["iod"] == found.features["iod"]
 
 
 def test_a_model_of_another_shape_is_refused(tmp_path):
     with pytest.raises(UserError, match="model"):
-        DnaAnalyser(DnaImaging(), model_file(tmp_path, (0, 0, 0), inputs=2))
+        DnaAnalyser(DnaImaging(), adapted(tmp_path, (0, 0, 0), inputs=2))

@@ -5,18 +5,24 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from smearscan.pipelines.blood.bundles import BUNDLES
 from smearscan.pipelines.blood.classifier import CellClassifier
-from smearscan.pipelines.blood.embedding import BLAST, LABELS, NETWORK, shipped_network
+from smearscan.pipelines.blood.head import shipped_head
 from smearscan.pipelines.blood.learner import TASK, BloodLearner
 from smearscan.pipelines.field import Field
 from smearscan.pipelines.learner import Example
+from smearscan.pipelines.model import Model
 from smearscan.pipelines.registry import build_protocol, choose_recipe
 from training.blood.simulated import simulated_cells
 from training.datasets.labelled import centre_of
 
+BUNDLE = BUNDLES.default
+LABELS = BUNDLE.manifest.labels
+BLAST = LABELS.index("blast")
+
 
 def call(field):
-    return CellClassifier().classify(field, centre_of(field)[None])[0]
+    return CellClassifier(Model(BUNDLE)).classify(field, centre_of(field)[None])[0]
 
 
 @pytest.fixture(scope="module")
@@ -27,7 +33,7 @@ def cells():
 def test_the_network_is_small_and_gives_the_protocols_labels():
     labels = build_protocol(choose_recipe("blood")).settings.labels
     assert tuple(label.name for label in labels) == LABELS
-    assert NETWORK.stat().st_size + NETWORK.with_suffix(".npz").stat().st_size < 25e6
+    assert sum(BUNDLE.part(role).stat().st_size for role in ("classifier", "head")) < 25e6
 
 
 def test_simulated_cells_are_called_right_and_every_blast_is_shown(cells):
@@ -59,10 +65,12 @@ def test_what_is_no_cell_is_unidentified():
 @settings(max_examples=3)
 def test_a_laboratory_without_blasts_cannot_teach_them_away(seed):
     """Even when half of what it calls lymphocytes are blasts."""
-    memory, learner = shipped_network().memory, BloodLearner()
-    blasts = [Example(TASK, "blast", vector) for vector in memory.vectors[memory.labels == BLAST]]
-    rows = np.flatnonzero(np.isin(memory.labels, (BLAST, LABELS.index("lymphocyte"))))
-    taught = memory.vectors[np.random.default_rng(seed).choice(rows, 40)]
+    head, learner = shipped_head(BUNDLE), BloodLearner(BUNDLE)
+    blasts = [
+        Example(TASK, "blast", vector) for vector in head.exemplars[head.exemplar_labels == BLAST]
+    ]
+    rows = np.flatnonzero(np.isin(head.exemplar_labels, (BLAST, LABELS.index("lymphocyte"))))
+    taught = head.exemplars[np.random.default_rng(seed).choice(rows, 40)]
     arrays = learner.fit([Example(TASK, "lymphocyte", vector) for vector in taught])
     before, after = (learner.predict(each, blasts).count("blast") for each in (None, arrays))
     assert after >= before > 0.7 * len(blasts)

@@ -7,8 +7,8 @@ from smearscan.app.case.reader import Case
 from smearscan.app.case.review import Review
 from smearscan.app.learning import train as training
 from smearscan.app.models.in_use import active_model
-from smearscan.pipelines.blood.finder import WEIGHTS
-from smearscan.pipelines.model_file import file_sha256, read_model, write_model
+from smearscan.pipelines.blood.bundles import BUNDLES
+from smearscan.pipelines.model_file import read_model, write_model
 from tests.cli import run
 from tests.learning.conftest import analyze, train
 from tests.store.cases import make_case
@@ -26,8 +26,9 @@ def test_a_model_learns_the_laboratory_and_its_case_names_it(lab, trained, signe
     assert share_right(case) > 0.9
     assert "present (shipped)" in comparison
     assert "it is better" in comparison
-    named = {"name": "ours", "sha256": file_sha256(model), "finder_sha256": file_sha256(WEIGHTS)}
-    assert Case.open(case).info.model == named
+    assert read_model(model).bundle == BUNDLES.default.id
+    assert Case.open(case).info.model == read_model(model).identity
+    assert Case.open(case).info.model["name"] == "ours"
 
 
 def test_only_a_person_switches_models_and_one_step_goes_back(lab, tmp_path):
@@ -109,7 +110,7 @@ def test_a_model_is_not_overwritten(lab, trained):
     ("change", "message"),
     [
         ({"protocol": "dna"}, "is a model for dna"),
-        ({"base": "0" * 64}, "adapts another network"),
+        ({"sha256": "0" * 64}, "adapts another network"),
         ({"bias": np.zeros(3, np.float32)}, "damaged"),
         ({"bias": np.full(11, np.nan, np.float32)}, "damaged"),
         ({"cut": 500}, "damaged"),
@@ -118,8 +119,8 @@ def test_a_model_is_not_overwritten(lab, trained):
 def test_an_unusable_model_is_refused(trained, tmp_path, change, message):
     model, path = read_model(trained[0]), tmp_path / "bad.model"
     arrays = {name: change.get(name, array) for name, array in model.arrays.items()}
-    origin = model.origin.model_copy(update={"base": change.get("base", model.origin.base)})
-    write_model(path, change.get("protocol", "blood"), arrays, origin)
+    bundle = model.bundle.model_copy(update={"sha256": change.get("sha256", model.bundle.sha256)})
+    write_model(path, change.get("protocol", "blood"), bundle, arrays, model.origin)
     path.write_bytes(path.read_bytes()[: change.get("cut")])
     code, _, err = run("models", "use", path, "--protocol", "blood")
     assert code and message in err

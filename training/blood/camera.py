@@ -4,7 +4,10 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
-from smearscan.pipelines.blood.view import VIEW_PX, Floats, glass_colour, stain_density
+from smearscan.pipelines.blood.glass import glass_of_patch
+from smearscan.pipelines.blood.view import stain_density
+from smearscan.pipelines.field import Floats
+from training.blood.inputs import VIEW, VIEW_PX
 
 GREY = np.full((3, 3), 1 / 3)
 HUE_AXIS = np.array([[0, -1, 1], [1, 0, -1], [-1, 1, 0]]) / np.sqrt(3)
@@ -16,7 +19,7 @@ def as_seen_elsewhere(transmitted: Floats, random: Generator) -> Floats:
     picture = _sensor(picture, random)
     # Coloured glare, or a crop with little bare glass, leaves the glass misjudged.
     misjudged = 1 + random.normal(0, 0.05, 3).astype(np.float32) * (random.random() < 0.35)
-    view = stain_density(_cut(picture / (glass_colour(picture) * misjudged), random))
+    view = stain_density(_cut(picture / (glass_of_patch(picture) * misjudged), random), VIEW)
     return view * random.normal(1, 0.06) * random.normal(1, 0.03, 3).astype(np.float32)
 
 

@@ -10,8 +10,8 @@ import numpy as np
 import pandas as pd
 
 from smearscan.pipelines.blood.segmentation import outline_cells
-from smearscan.pipelines.blood.view import Floats, transmittance
-from smearscan.pipelines.field import Field
+from smearscan.pipelines.blood.view import transmittance
+from smearscan.pipelines.field import Field, Floats
 from training.blood.simulated import LOOKALIKE_SEEDS, TRAINING_SEEDS, simulated_cells
 from training.datasets.images import read_field
 from training.datasets.labelled import LABORATORIES, centre_of, labelled_cells

@@ -4,7 +4,8 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
-from smearscan.pipelines.blood.view import VIEW_PX, Floats
+from smearscan.pipelines.field import Floats
+from training.blood.inputs import VIEW_PX
 from training.blood.reshape import VIEW_STEP_UM
 
 

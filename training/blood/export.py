@@ -9,7 +9,8 @@ import onnx
 import torch
 from onnxruntime import quantization
 
-from smearscan.pipelines.blood.view import VIEW_PX, Floats
+from smearscan.pipelines.field import Floats
+from training.blood.inputs import VIEW_PX
 
 
 class _Batches(quantization.CalibrationDataReader):

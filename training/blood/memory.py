@@ -9,13 +9,12 @@ import pandas as pd
 from scipy.optimize import minimize_scalar
 from scipy.special import log_softmax, softmax
 
-from smearscan.pipelines.blood.classifier import unit
-from smearscan.pipelines.blood.embedding import LABELS
+from smearscan.pipelines.blood.head import unit
 from smearscan.pipelines.blood.learner import nearest_head
-from smearscan.pipelines.blood.view import Floats
-from smearscan.pipelines.field import Finding
+from smearscan.pipelines.field import Finding, Floats
 from smearscan.pipelines.learner import fingerprint
 from training.blood.cells import SIMULATED
+from training.blood.inputs import LABELS
 from training.blood.resnet import ResNet
 from training.blood.scenes import CLASSES, Scenes
 from training.datasets.images import read_field

@@ -8,7 +8,8 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
-from smearscan.pipelines.blood.view import VIEW_PX, Floats
+from smearscan.pipelines.field import Floats
+from training.blood.inputs import VIEW_PX
 
 DEPTHS = {"lymphocyte": (0.35, 0.9), "monocyte": (0.55, 1.15), "blast": (0.85, 1.3)}
 """How deeply a repainted cytoplasm stains, against the cell's own."""

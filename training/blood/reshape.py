@@ -11,9 +11,10 @@ import numpy as np
 from numpy.random import Generator
 from scipy.ndimage import gaussian_filter1d
 
-from smearscan.pipelines.blood.view import VIEW_PX, VIEW_UM, Floats
+from smearscan.pipelines.field import Floats
 from training.blood.camera import log_uniform
 from training.blood.cells import GLASS, NUCLEUS, TILE_PX, TILE_UM
+from training.blood.inputs import VIEW_PX, VIEW_UM
 
 RAYS = 128
 TILE_STEP_UM, VIEW_STEP_UM = TILE_UM / TILE_PX, VIEW_UM / VIEW_PX

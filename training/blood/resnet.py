@@ -5,7 +5,7 @@ from huggingface_hub import hf_hub_download
 from safetensors.torch import load_file
 from torch import Tensor, nn
 
-from smearscan.pipelines.blood.embedding import LABELS
+from training.blood.inputs import LABELS
 
 PRETRAINED = "timm/resnet18.tv_in1k"
 WIDTHS = (64, 64, 128, 256, 512)

@@ -9,12 +9,14 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
-from smearscan.pipelines.blood.embedding import LABELS
-from smearscan.pipelines.blood.view import VIEW_PX, Floats, glass_colour, stain_density
+from smearscan.pipelines.blood.glass import glass_of_patch
+from smearscan.pipelines.blood.view import stain_density
+from smearscan.pipelines.field import Floats
 from training.blood import reshape
 from training.blood.camera import as_seen_elsewhere, log_uniform
 from training.blood.cells import CYTOPLASM, DEPOSIT, GLASS, NUCLEUS, SIMULATED, TILE_PX, Cells
 from training.blood.debris import with_deposit
+from training.blood.inputs import LABELS, VIEW, VIEW_PX
 from training.blood.repaint import graft, regrain, repaint
 
 CLASSES = (*LABELS, DEPOSIT)
@@ -75,7 +77,7 @@ class Scenes:
 
     def plain(self, row: int, zoom: float = 1) -> Floats:
         picture = self._turned(self.tiles[row], zoom, 2)
-        return stain_density(picture / glass_colour(picture))
+        return stain_density(picture / glass_of_patch(picture), VIEW)
 
     def _pick(self, weights: dict, label: str) -> int:
         weight = weights[label].to_numpy()

@@ -4,11 +4,11 @@ from collections.abc import Collection, Iterable, Iterator
 from itertools import groupby
 
 from smearscan.configs.geometry import Region
-from smearscan.pipelines.blood.embedding import LABELS
 from smearscan.pipelines.field import Field
 from smearscan.simulators.imaging import portrait
 from smearscan.simulators.settings import BLOOD_OPTICS, START_UM
 from smearscan.simulators.slides import make_slide
+from training.blood.inputs import LABELS
 
 TRAINING_SEEDS = range(9000, 9030)
 LOOKALIKE_SEEDS = range(9030, 9100)

@@ -15,8 +15,9 @@ from scipy import ndimage
 from transformers import Sam2Model
 
 from smearscan.pipelines.blood.cell import largest_piece
-from smearscan.pipelines.blood.overview import balance, disc, glass_colour
+from smearscan.pipelines.blood.glass import glass_of_field
 from smearscan.pipelines.blood.published.finder import enhance
+from smearscan.pipelines.blood.reduced import balance, disc
 from training.datasets.images import PIXEL_UM, read_field
 from training.precision import fast_arithmetic
 
@@ -30,7 +31,7 @@ def tile_of(pixels: np.ndarray, pixel_um: float) -> np.ndarray:
     centre = (np.array(pixels.shape[1::-1]) - 1) / 2
     square = cv2.getRectSubPix(pixels, (round(TILE_UM / pixel_um),) * 2, tuple(centre))
     tile = cv2.resize(square, (TILE_PX, TILE_PX), interpolation=cv2.INTER_AREA)
-    return balance(tile, glass_colour(pixels, pixel_um))
+    return balance(tile, glass_of_field(pixels, pixel_um))
 
 
 def prompt_box(tile: np.ndarray) -> np.ndarray:

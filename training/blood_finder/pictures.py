@@ -10,10 +10,12 @@ from scipy import ndimage
 
 from smearscan.pipelines.blood.cell import contours, largest_piece
 from smearscan.pipelines.blood.central import central_cell
-from smearscan.pipelines.blood.overview import balance, disc, glass_colour, overview_of, resample
+from smearscan.pipelines.blood.glass import glass_of_field
 from smearscan.pipelines.blood.published.finder import enhance
+from smearscan.pipelines.blood.reduced import balance, disc, reduce_field, resample
 from smearscan.pipelines.field import Field
 from smearscan.pipelines.threshold import otsu
+from training.blood.inputs import FINDER_UM
 from training.datasets.images import PIXEL_UM, read_field, read_mask
 from training.datasets.splits import finder_held_out
 
@@ -49,7 +51,7 @@ def read_cells(data: Path, masks: Path, name: str) -> list[Picture]:
 
 
 def _platelet_mask(pixels: np.ndarray, pixel_um: float) -> np.ndarray:
-    spot = central_cell(overview_of(Field(pixels, pixel_um)), []).body
+    spot = central_cell(reduce_field(Field(pixels, pixel_um), FINDER_UM), []).body
     return largest_piece((cv2.resize(spot, pixels.shape[1::-1]) > 0.5).view(np.uint8))
 
 
@@ -72,7 +74,7 @@ def read_bcisc(data: Path) -> list[Picture]:
 def _picture(folder: Path, image: str, mask: np.ndarray, label: str) -> Picture:
     scale = PIXEL_UM[folder.name] / SCENE_UM
     raw = resample(read_field(folder.parent, folder.name, image).pixels, scale)
-    pixels = balance(raw, glass_colour(raw, SCENE_UM))
+    pixels = balance(raw, glass_of_field(raw, SCENE_UM))
     body = resample((mask > 0).view(np.uint8) * 255, scale) > 127
     cells = ndimage.label(body)[0].astype(np.uint8)
     nuclei = np.zeros_like(cells)

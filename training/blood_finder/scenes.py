@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
-from smearscan.pipelines.blood.overview import GLASS
+from smearscan.pipelines.blood.reduced import GLASS
 from training.blood_finder.pictures import SCENE_UM, UNKNOWN, Picture
 from training.blood_finder.sprites import (
     SPRITE_PX,

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
-from smearscan.pipelines.blood.overview import GLASS, disc
+from smearscan.pipelines.blood.reduced import GLASS, disc
 from training.blood_finder.pictures import SCENE_UM, UNKNOWN, Picture
 
 SPRITE_PX = 112

@@ -10,9 +10,10 @@ from numpy.random import Generator
 from numpy.typing import NDArray
 from scipy import fft
 
-from smearscan.pipelines.dna.defocus_views import LIMIT, SIDE_PX, views
+from smearscan.pipelines.dna.defocus_views import LIMIT, views
 from smearscan.pipelines.dna.patch import Patch
 from smearscan.pipelines.field import Field
+from training.defocus.inputs import SIDE_PX, VIEW
 from training.defocus.optics import FREQUENCY, PIXEL_UM, Floats, Lens, log_uniform, photograph
 from training.defocus.real import blood_nuclei, oral_slide, turned
 from training.defocus.scenes import Painter, Scene
@@ -80,7 +81,7 @@ def _exposures(painter: Painter, scene: Scene, beside: Floats | None) -> Iterato
         blur_um = float(np.linalg.norm([defocus_um, sharpest_um, scene.own_blur_um]))
         patch = _rough_patch(rng, scene.mask, blur_um, pixels.shape)
         stated_um = pixel_um * float(np.exp(rng.normal(0, 0.05)))
-        choices = views(Field(pixels, stated_um), patch)
+        choices = views(Field(pixels, stated_um), patch, VIEW)
         yield choices[rng.integers(len(choices))], stated_um, blur_um
 
 

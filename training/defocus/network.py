@@ -4,7 +4,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from smearscan.pipelines.dna.defocus_views import PIXEL_UM
+from training.defocus.inputs import PIXEL_UM
 
 
 def _layer(inputs: int, outputs: int, size: int = 3, stride: int = 1) -> nn.Module:

@@ -9,9 +9,8 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from smearscan.pipelines.dna.defocus_network import NETWORK
-from smearscan.pipelines.dna.defocus_views import SIDE_PX
 from training.defocus.examples import COUNTS_A_UNIT, examples
+from training.defocus.inputs import SIDE_PX
 from training.defocus.network import Network
 
 BATCH = 64
@@ -64,7 +63,7 @@ def main(argv: list[str] | None = None) -> None:
     parser.add_argument("--data", type=Path, required=True)
     parser.add_argument("--examples", type=int, default=120_000)
     parser.add_argument("--epochs", type=int, default=9)
-    parser.add_argument("--out", type=Path, default=NETWORK)
+    parser.add_argument("--out", type=Path, required=True)
     options = parser.parse_args(argv)
     cv2.setNumThreads(1)
     torch.set_num_threads(1)

@@ -1,6 +1,7 @@
 """The sorter's examples: what the finder finds in synthetic scenes and on the oral slides."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 import cv2
@@ -14,6 +15,7 @@ from smearscan.pipelines.dna.light import Light
 from smearscan.pipelines.dna.photometry import measure
 from smearscan.pipelines.field import Field
 from training.datasets.marked import MarkedField
+from training.nuclei.inputs import FINDER, SORTER
 from training.nuclei.scenes import Scene, Thing
 from training.nuclei.sprites import PIXEL_UM
 
@@ -24,12 +26,14 @@ Example = tuple[np.ndarray, np.ndarray, Answers]
 
 
 def _found(field: Field, finder: Path) -> Iterator[tuple[Candidate, np.ndarray, np.ndarray]]:
-    light = Light(field)
+    light = Light(field, FINDER.input.pixel_um)
     for candidate in find(
-        light, finder_network.mark(light.reduced, finder), DnaImaging().min_area_um2
+        light,
+        finder_network.mark(light.reduced, replace(FINDER, path=finder)),
+        DnaImaging().min_area_um2,
     ):
         background_od = measure(candidate, light, 0)["background_od"]
-        yield candidate, *appearance.view(candidate, field.pixel_um, background_od)
+        yield candidate, *appearance.view(candidate, field.pixel_um, background_od, SORTER.input)
 
 
 def of_scene(scene: Scene, light: np.ndarray, finder: Path) -> Iterator[Example]:

@@ -5,11 +5,10 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from smearscan.pipelines.dna import finder_network
-from smearscan.pipelines.dna.appearance import SCORES, SIDE_PX
 from training.datasets.marked import marked_nuclei
 from training.nuclei import examples, objects
 from training.nuclei.fitting import convolution, entropy, fit, options_of
+from training.nuclei.inputs import FINDER, SCORES, SIDE_PX
 from training.precision import fast_arithmetic
 
 BATCH, REAL_IN_BATCH, REAL_PASSES = 128, 12, 4
@@ -58,11 +57,7 @@ def main() -> None:
     tables = [(examples.load(options.examples, *COLUMNS), BATCH)]
     if options.oral:
         slides = [m for m in marked_nuclei(options.data, "nuclei-oral") if m.name in options.oral]
-        real = [
-            e
-            for m in slides * REAL_PASSES
-            for e in objects.of_slide(m, finder_network.WEIGHTS, rng)
-        ]
+        real = [e for m in slides * REAL_PASSES for e in objects.of_slide(m, FINDER.path, rng)]
         tables.append((list(objects.stacked(real).values()), REAL_IN_BATCH))
     sorter = Sorter()
 

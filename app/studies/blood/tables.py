@@ -9,7 +9,7 @@ from sklearn.model_selection import train_test_split
 
 from smearscan.app.io.markdown import markdown
 from smearscan.configs.errors import UserError
-from smearscan.pipelines.blood.published.classifiers import PublishedClassifier
+from smearscan.pipelines.blood.published.classifiers import BlastClassifier
 from smearscan.pipelines.blood.published.features import FEATURES
 from smearscan.pipelines.blood.published.fit import (
     FOLDS,
@@ -104,7 +104,7 @@ class PublishedTables:
 
     def _score(self, name: str, cells: pd.DataFrame) -> list[str]:
         features, blasts = _split(cells)
-        scores = PublishedClassifier(name, self.arrays).blast_probability(features)
+        scores = BlastClassifier(name, self.arrays).blast_probability(features)
         return _rates(scores >= 0.5, blasts)
 
 

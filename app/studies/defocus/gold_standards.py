@@ -10,8 +10,8 @@ from smearscan.configs.errors import UserError
 from smearscan.configs.geometry import Region
 from smearscan.configs.instrument import load_instrument
 from smearscan.drivers.microscope import open_microscope
+from smearscan.pipelines.bundle import file_sha256
 from smearscan.pipelines.dna.published.gold_standard import GoldStandard, read_gold_standard
-from smearscan.pipelines.model_file import file_sha256
 
 
 def record(

@@ -8,10 +8,11 @@ from numpy.typing import NDArray
 
 from smearscan.app.io.markdown import markdown
 from smearscan.configs.errors import UserError
-from smearscan.pipelines.dna.defocus import DefocusJudge
-from smearscan.pipelines.dna.published.defocus import Floats, PublishedClassifier, Tuned, tune
+from smearscan.pipelines.dna.defocus import DefocusClassifier
+from smearscan.pipelines.dna.published.defocus import NeighbourClassifier, Tuned, tune
 from smearscan.pipelines.dna.published.defocus_features import FEATURES, measure_grids
 from smearscan.pipelines.dna.published.gold_standard import GoldStandard
+from smearscan.pipelines.field import Floats
 from smearscan.pipelines.statistics import exact_interval
 
 Flags = NDArray[np.bool_]
@@ -82,7 +83,7 @@ def score(slides: Sequence[GoldStandard]) -> DefocusTables:
     """Each slide is called by a classifier that was tuned and fitted on the others alone."""
     if len(slides) < 2:
         raise UserError("Leaving one slide out takes gold standards of two slides or more.")
-    judge = DefocusJudge("default")
+    focus_classifier = DefocusClassifier("default")
     specimens = [specimen for slide in slides for specimen in slide.specimens]
     numbers = np.repeat(np.arange(len(slides)), [len(slide.specimens) for slide in slides])
     offsets_um = np.concatenate([slide.offsets_um for slide in slides])
@@ -91,9 +92,11 @@ def score(slides: Sequence[GoldStandard]) -> DefocusTables:
     published = np.empty(len(specimens), bool)
     for left_out in (numbers == number for number in range(len(slides))):
         others = far & ~left_out
-        classifier = PublishedClassifier.fit(grids[others], offsets_um[others])
+        classifier = NeighbourClassifier.fit(grids[others], offsets_um[others])
         published[left_out] = classifier.rejects(grids[left_out])
-    default = np.array([judge.judge(each.field, [each.patch])[0].blurred for each in specimens])
+    default = np.array(
+        [focus_classifier.classify(each.field, [each.patch])[0].blurred for each in specimens]
+    )
     simulated = any(slide.simulated for slide in slides)
     tuned = tune(grids[far], offsets_um[far])
     return DefocusTables(len(slides), simulated, tuned, offsets_um, far, published, default)

@@ -1,7 +1,6 @@
 """The paper's polynomial SVM and 400-200 network: normal against blast, from sixteen features."""
 
 from collections.abc import Mapping
-from pathlib import Path
 
 import numpy as np
 from scipy.special import expit
@@ -11,20 +10,15 @@ from smearscan.pipelines.field import Image
 SVM_DEGREE = 5
 
 
-def weights_file(finder: str) -> Path:
+def part_role(finder: str) -> str:
     """Features depend on the outlines, so each finder has classifiers fitted to its own."""
-    return Path(__file__).parents[1] / "weights" / f"published_classifiers_{finder}.npz"
+    return f"published_on_{finder}_finder"
 
 
-class PublishedClassifier:
+class BlastClassifier:
     def __init__(self, name: str, arrays: Mapping[str, Image]) -> None:
         """`name` is `published-svm` or `published-network`."""
         self._name, self._arrays = name, arrays
-
-    @classmethod
-    def shipped(cls, name: str, finder: str) -> "PublishedClassifier":
-        with np.load(weights_file(finder)) as stored:
-            return cls(name, dict(stored))
 
     def blast_probability(self, features: Image) -> Image:
         """From (N, 16) features to scores from 0 to 1. They rank cells but are not calibrated."""

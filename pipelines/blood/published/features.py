@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from smearscan.pipelines.blood.cell import CELL_UM, Cell, contours
-from smearscan.pipelines.blood.overview import GLASS
+from smearscan.pipelines.blood.reduced import GLASS
 from smearscan.pipelines.field import Image
 
 FEATURES = (

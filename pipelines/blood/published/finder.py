@@ -6,10 +6,11 @@ from scipy import ndimage
 from skimage.segmentation import watershed
 
 from smearscan.pipelines.blood.cell import Detection, box_around
-from smearscan.pipelines.blood.overview import GLASS, OVERVIEW_UM, Overview, disc
+from smearscan.pipelines.blood.reduced import GLASS, ReducedField, disc
 from smearscan.pipelines.field import Image
 from smearscan.pipelines.threshold import otsu
 
+PIXEL_UM = 0.5
 SMALLEST_UM2 = 22.0
 _CYTOPLASM_UM = 5.0
 _CLUMP_UM2 = 130.0
@@ -18,14 +19,14 @@ _LEAST_STAIN = 70
 """Keeps the threshold above the red cells in a field that holds no leukocyte."""
 
 
-def find_published(overview: Overview) -> list[Detection]:
-    stain = enhance(overview.pixels)
+def find_published(reduced: ReducedField) -> list[Detection]:
+    stain = enhance(reduced.pixels)
     stained = (stain > _threshold(stain)).view(np.uint8)
-    green = cv2.extractChannel(overview.pixels, 1)
-    clumps, _ = ndimage.label(_with_cytoplasm(overview.pixels, stained))
+    green = cv2.extractChannel(reduced.pixels, 1)
+    clumps, _ = ndimage.label(_with_cytoplasm(reduced.pixels, stained))
     cells = []
     for number, tight in enumerate(ndimage.find_objects(clumps), 1):
-        box = box_around(tight)
+        box = box_around(tight, PIXEL_UM)
         clump = clumps[box] == number
         if _area_um2(clump) >= SMALLEST_UM2:
             corner = box[1].start, box[0].start
@@ -54,13 +55,13 @@ def _threshold(stain: Image) -> float:
 
 def _with_cytoplasm(pixels: Image, stained: Image) -> Image:
     """The first phase: opening and closing. Between them, pale cytoplasm joins its nucleus."""
-    small = disc(1.0, OVERVIEW_UM)
-    nuclei = cv2.morphologyEx(stained, cv2.MORPH_OPEN, disc(1.5, OVERVIEW_UM))
-    near = cv2.dilate(nuclei, disc(_CYTOPLASM_UM, OVERVIEW_UM))
+    small = disc(1.0, PIXEL_UM)
+    nuclei = cv2.morphologyEx(stained, cv2.MORPH_OPEN, disc(1.5, PIXEL_UM))
+    near = cv2.dilate(nuclei, disc(_CYTOPLASM_UM, PIXEL_UM))
     pale = cv2.morphologyEx(_bluer_than_red_cells(pixels, near) & near, cv2.MORPH_OPEN, small)
     closed = cv2.morphologyEx(cv2.bitwise_or(nuclei, pale), cv2.MORPH_CLOSE, small)
     filled = ndimage.binary_fill_holes(closed).view(np.uint8)
-    return cv2.morphologyEx(filled, cv2.MORPH_OPEN, disc(2.0, OVERVIEW_UM))
+    return cv2.morphologyEx(filled, cv2.MORPH_OPEN, disc(2.0, PIXEL_UM))
 
 
 def _bluer_than_red_cells(pixels: Image, near_nuclei: Image) -> Image:
@@ -82,7 +83,7 @@ def _split(clump: Image, green: Image) -> list[Image]:
     """A large object that erosion breaks into pieces is a clump. It is cut along Sobel edges."""
     if _area_um2(clump) < _CLUMP_UM2:
         return [clump]
-    depth = cv2.distanceTransform(clump.view(np.uint8), cv2.DIST_L2, 5) * OVERVIEW_UM
+    depth = cv2.distanceTransform(clump.view(np.uint8), cv2.DIST_L2, 5) * PIXEL_UM
     erosions = (_pieces_left(depth, radius_um) for radius_um in np.arange(2.5, 6.5, 0.5))
     seeds, count = max(erosions, key=lambda found: found[1])
     if count < 2:
@@ -95,10 +96,10 @@ def _split(clump: Image, green: Image) -> list[Image]:
 def _pieces_left(depth_um: Image, radius_um: float) -> tuple[Image, int]:
     """The pieces after an erosion, without crumbs that one more pixel would wear away."""
     pieces, _ = ndimage.label(depth_um > radius_um)
-    lasting = np.isin(pieces, pieces[depth_um > radius_um + OVERVIEW_UM])
+    lasting = np.isin(pieces, pieces[depth_um > radius_um + PIXEL_UM])
     numbered, count = ndimage.label(lasting)
     return numbered, count
 
 
 def _area_um2(mask: Image) -> float:
-    return np.count_nonzero(mask) * OVERVIEW_UM**2
+    return np.count_nonzero(mask) * PIXEL_UM**2

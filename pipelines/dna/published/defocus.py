@@ -4,18 +4,15 @@
 """
 
 from dataclasses import dataclass
-from functools import cache
-from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
 from smearscan.configs.errors import UserError
+from smearscan.pipelines.bundle import Arrays, Bundle
 from smearscan.pipelines.dna.published.defocus_features import FEATURES, Setting
-from smearscan.pipelines.model_file import Arrays
+from smearscan.pipelines.field import Floats
 
-Floats = NDArray[np.float32]
-REFERENCE = Path(__file__).parents[1] / "weights" / "defocus_published.npz"
 NEIGHBOURS = 10
 TUNING_SET = (33, 86)
 """Focused and defocused nuclei in the grid search, as published."""
@@ -62,13 +59,13 @@ def enough(offsets_um: Floats) -> bool:
 
 
 @dataclass(frozen=True)
-class PublishedClassifier:
+class NeighbourClassifier:
     columns: NDArray[np.int64]
     features: Floats
     offsets_um: Floats
 
     @classmethod
-    def fit(cls, grids: Floats, offsets_um: Floats) -> "PublishedClassifier":
+    def fit(cls, grids: Floats, offsets_um: Floats) -> "NeighbourClassifier":
         if not enough(offsets_um):
             raise UserError(
                 f"The published classifier needs {NEIGHBOURS} nuclei in focus and {NEIGHBOURS} "
@@ -97,9 +94,10 @@ class PublishedClassifier:
         return {f"published.{name}": array for name, array in vars(self).items()}
 
 
-def published_classifier(arrays: Arrays) -> PublishedClassifier:
-    """The one in a model's arrays, or else the shipped one. `ValueError` if it is malformed."""
-    source = arrays if any(name.startswith("published.") for name in arrays) else _shipped()
+def published_classifier(bundle: Bundle, arrays: Arrays) -> NeighbourClassifier:
+    """The one in a model's arrays, or else the bundle's. `ValueError` if it is malformed."""
+    adapted = any(name.startswith("published.") for name in arrays)
+    source = arrays if adapted else bundle.arrays("published_defocus")
     columns, features, offsets_um = (
         source.get(f"published.{name}", np.zeros(0))
         for name in ("columns", "features", "offsets_um")
@@ -111,10 +109,4 @@ def published_classifier(arrays: Arrays) -> PublishedClassifier:
         or np.searchsorted(_STARTS, columns, "right").tolist() != [1, 2, 3, 4]
     ):
         raise ValueError("not a published classifier")
-    return PublishedClassifier(columns.astype(np.int64), features, offsets_um)
-
-
-@cache
-def _shipped() -> Arrays:
-    with np.load(REFERENCE) as file:
-        return dict(file)
+    return NeighbourClassifier(columns.astype(np.int64), features, offsets_um)
