@@ -29,7 +29,6 @@ from smearscan.app.acquire.request import ScanRequest
 from smearscan.app.acquire.scan import scan
 from smearscan.app.engine.events import Event, FieldStored, Progress
 from smearscan.app.window.review.page import ReviewPage
-from smearscan.app.window.review.signoff import SignDialog
 from smearscan.app.window.scan.canvas import FieldCanvas
 from smearscan.app.window.scan.event_buffer import EventBuffer
 from smearscan.app.window.scan.monitor import REDRAW_MS
@@ -102,12 +101,7 @@ def keystrokes(out: Path, slide: str) -> tuple[object, ...]:
     user = User(SMALL_SCREEN, review=scan(request))
     state = until(lambda: user.window.review).session.state
     user.view_all_unseen()
-    user.press("Return")
-    user.dialog(SignDialog)
-    for words in ("Reviewer A", "Verified"):
-        user.type(words)
-        user.press("Return")
-    until(lambda: user.window.review.session.state.signature)
+    user.sign("Reviewer A", "Verified")
     user.close()
     return f"{protocol}, {slide}", len(state.table), len(state.unseen), user.keystrokes
 

@@ -11,6 +11,7 @@ from PyQt6.QtWidgets import QApplication, QWidget
 
 from smearscan.app.window.launch import open_window
 from smearscan.app.window.review.page import ReviewPage
+from smearscan.app.window.review.signoff import SignDialog
 
 T = TypeVar("T")
 Point = QPoint | QPointF
@@ -97,9 +98,15 @@ class User:
         session, view = page.session, page.browser.view
 
         def settled() -> bool:
+            self.focused()
             state, cells = session.state, view.page()
             seen = state.locked or state.table["shown"].loc[cells].all()
-            return seen and not session.busy and all(map(view.thumbnails.get, cells))
+            return (
+                (cells or not len(view.tiles.ids))
+                and seen
+                and not session.busy
+                and all(map(view.thumbnails.get, cells))
+            )
 
         until(settled, 60)
         return page
@@ -113,6 +120,16 @@ class User:
             self.press("Space")
             self.review()
             assert len(session.state.unseen) < before, f"Space stalls with {before} cells to see"
+
+    def sign(self, name: str, conclusion: str) -> None:
+        """Enter opens the dialog, and ends each typed answer."""
+        session = self.review().session
+        self.press("Return")
+        self.dialog(SignDialog)
+        for words in (name, conclusion):
+            self.type(words)
+            self.press("Return")
+        until(lambda: session.state.signature and not QApplication.activeModalWidget())
 
 
 def _point(place: Point) -> QPoint:

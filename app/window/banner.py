@@ -2,13 +2,14 @@
 
 from PyQt6.QtWidgets import QFrame
 
-from smearscan.app.window.widgets import Action, button, row, set_role, text
+from smearscan.app.window.message import Message
+from smearscan.app.window.widgets import Action, button, row, set_role
 
 
 class Banner(QFrame):
     def __init__(self) -> None:
         super().__init__()
-        self.sentence = text(wrap=True)
+        self.sentence = Message()
         self.remedy = button("", self._act, "primary")
         self._action: Action | None = None
         self.setLayout(row((self.sentence, 1), self.remedy, button("Close", self.hide), margin=8))

@@ -1,10 +1,13 @@
 """What the dialogs share."""
 
 from PyQt6.QtCore import Qt
+from PyQt6.QtGui import QShowEvent
 from PyQt6.QtWidgets import QDialog, QMessageBox, QWidget
 
 from smearscan.app.io.logs import sentence_for
-from smearscan.app.window.widgets import not_none, set_message, text
+from smearscan.app.window.message import Message
+from smearscan.app.window.screen import keep_on_screen
+from smearscan.app.window.widgets import not_none, set_message
 
 
 class Dialog(QDialog):
@@ -14,11 +17,15 @@ class Dialog(QDialog):
         super().__init__(parent)
         self.setWindowTitle(title)
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        self.problem = text(role="warning", wrap=True)
+        self.problem = Message(role="warning")
         self.problem.hide()
         self.closed = False
         """An answer from the background may come after the dialog has gone."""
         self._owner = parent
+
+    def showEvent(self, event: QShowEvent | None) -> None:
+        super().showEvent(event)
+        keep_on_screen(self)
 
     def done(self, result: int) -> None:
         self.closed = True

@@ -11,7 +11,7 @@ from smearscan.app.acquire.request import ScanRequest
 from smearscan.app.case.files import INDEX
 from smearscan.app.window import theme
 from smearscan.app.window.background import freeze_gc
-from smearscan.app.window.widgets import not_none
+from smearscan.app.window.screen import maximize
 from smearscan.app.window.workspace import Workspace
 
 _kept: list[QApplication] = []
@@ -54,8 +54,7 @@ def open_window(
     if review and one_case:
         window.open_case(review)
     window.setWindowTitle("smearscan")
-    window.resize(not_none(window.screen()).availableSize())
-    window.showMaximized()
+    maximize(window)
     return window
 
 

@@ -7,14 +7,25 @@ from tempfile import TemporaryDirectory
 
 from PyQt6.QtCore import pyqtSignal
 from PyQt6.QtGui import QShowEvent
-from PyQt6.QtWidgets import QDoubleSpinBox, QFileDialog, QProgressBar, QWidget
+from PyQt6.QtWidgets import QDoubleSpinBox, QFileDialog, QProgressBar, QSizePolicy, QWidget
 
 from smearscan.app.case.worklist import list_cases
 from smearscan.app.io.logs import sentence_for
 from smearscan.app.models import in_use
 from smearscan.app.window.background import BackgroundWorker
 from smearscan.app.window.banner import Banner
-from smearscan.app.window.widgets import Choice, button, card, column, monospace_box, row, text
+from smearscan.app.window.message import Message
+from smearscan.app.window.widgets import (
+    Choice,
+    button,
+    card,
+    column,
+    monospace_box,
+    panel,
+    row,
+    scrolling,
+    text,
+)
 from smearscan.app.window.wording import protocol_settings
 from smearscan.configs.errors import UserError
 
@@ -34,7 +45,10 @@ class LearningPage(QWidget):
         self._scratch = TemporaryDirectory(prefix="smearscan-", ignore_cleanup_errors=True)
         self._new: Path | None = None
         titles = {name: each.title for name, each in protocol_settings().items()}
-        self.protocol, self.in_use = Choice(titles, len(titles)), text(role="heading")
+        self.protocol, self.in_use = (
+            Choice(titles, len(titles)),
+            Message(role="heading", max_lines=2),
+        )
         self.back = button("Go back to the model before", lambda: self._switch(in_use.go_back))
         self.train = button(
             "Train from signed cases", lambda: self._train(folder(), cases=True), "primary"
@@ -65,10 +79,13 @@ class LearningPage(QWidget):
         self.pixel.setSpecialValueText("from the files")
         self._bar.setTextVisible(False)
         self.comparison.setPlaceholderText("The scores of both models will stand here.")
-        present = card(row(self.protocol, None, self.in_use, self.back, gap=14))
+        present = card(row(self.protocol, (self.in_use, 1), self.back, gap=14))
         sources = row(self.train, None, self._from_images, text("Pixel size"), self.pixel)
         about = text("Teach it your laboratory's cells", "title"), text(ABOUT, "quiet", wrap=True)
-        teaching = card(*about, sources, self._bar, (self.comparison, 1), row(None, self.use))
+        self.comparison.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Ignored)
+        self.comparison.setMinimumHeight(90)
+        body = scrolling(panel(column(*about, sources, self._bar, (self.comparison, 1))))
+        teaching = card((body, 1), row(None, self.use))
         self.setLayout(column(self.banner, present, (teaching, 1), margin=8))
 
     def _train_from_images(self) -> None:

@@ -2,13 +2,16 @@
 
 from typing import Any
 
-from PyQt6.QtCore import QEvent, QObject, Qt
+from PyQt6.QtCore import QEvent, QObject, QSize, Qt
 from PyQt6.QtWidgets import QApplication, QWidget
 
 from smearscan.app.io.logs import start_logging
 from smearscan.app.window.review.page import ReviewPage
+from smearscan.app.window.screen import MIN_WINDOW, maximize
 from smearscan.app.window.widgets import not_none
 from smearscan.app.window.workspace import Workspace
+
+WIDTH_PX = 350
 
 
 class Dock(Workspace):
@@ -17,8 +20,14 @@ class Dock(Workspace):
     def __init__(self, napari_viewer: Any) -> None:
         start_logging()
         super().__init__(napari_viewer)
+        self.brand.hide()
+        self.setMinimumWidth(WIDTH_PX)
         self.show_page(self.scan)
         not_none(QApplication.instance()).aboutToQuit.connect(self.shutdown)
+
+    def sizeHint(self) -> QSize:
+        """Narrow, which leaves napari's canvas the room for the live picture."""
+        return QSize(WIDTH_PX, MIN_WINDOW.height())
 
     def show_page(self, page: QWidget) -> None:
         """A review needs more room than a dock has, and gets a window of its own."""
@@ -30,7 +39,7 @@ class Dock(Workspace):
             page.setWindowTitle("smearscan review")
             page.setProperty("role", "ground")
             page.installEventFilter(self)
-        page.showMaximized()
+        maximize(page)
         page.activateWindow()
         page.setFocus()
         self._show_tabs()

@@ -17,12 +17,12 @@ QFrame[role=card] {{ background: {CARD}; border-radius: 8px; }}
 QFrame[role=header] {{ background: {CARD}; }}
 QFrame[role=notice] {{ background: #1d3a55; border-radius: 8px; }}
 QFrame[role=fault] {{ background: #66300f; border-radius: 8px; }}
-QLabel, QScrollArea, QWidget[role=clear] {{ background: transparent; border: none; }}
+QLabel, Message, QScrollArea, QWidget[role=clear] {{ background: transparent; border: none; }}
 QLabel[role=brand] {{ font-size: 16px; font-weight: bold; color: {ACCEPTED}; padding-right: 14px; }}
-QLabel[role=title] {{ font-size: 17px; font-weight: bold; }}
-QLabel[role=heading] {{ font-weight: bold; }}
-QLabel[role=quiet] {{ color: {QUIET}; font-size: 12px; }}
-QLabel[role=warning] {{ color: {WARNING}; font-size: 12px; }}
+QFrame[role=title] {{ font-size: 17px; font-weight: bold; }}
+QFrame[role=heading] {{ font-weight: bold; }}
+QFrame[role=quiet] {{ color: {QUIET}; font-size: 12px; }}
+QFrame[role=warning] {{ color: {WARNING}; font-size: 12px; }}
 QLabel[role=stamp] {{ color: {WARNING}; border: 1px solid {WARNING}; border-radius: 4px;
     padding: 1px 5px; font-size: 11px; font-weight: bold; }}
 QPushButton {{ background: {RAISED}; border: 1px solid {RAISED}; border-radius: 6px;
@@ -54,6 +54,7 @@ QScrollBar:horizontal {{ height: 10px; }}
 QScrollBar::handle {{ background: {EDGE}; border-radius: 5px; }}
 QScrollBar::handle:vertical {{ min-height: 28px; }}
 QScrollBar::handle:horizontal {{ min-width: 28px; }}
+QAbstractScrollArea::corner {{ background: transparent; border: none; }}
 QScrollBar::add-line, QScrollBar::sub-line {{ width: 0; height: 0; }}
 QScrollBar::add-page, QScrollBar::sub-page {{ background: none; }}
 QMenu {{ background: {RAISED}; border: 1px solid {EDGE}; padding: 4px; }}

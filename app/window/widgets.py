@@ -16,6 +16,7 @@ from PyQt6.QtWidgets import (
     QPlainTextEdit,
     QPushButton,
     QScrollArea,
+    QTextEdit,
     QWidget,
 )
 
@@ -39,16 +40,18 @@ def set_role(widget: QWidget, role: str) -> None:
 
 
 def text(words: str = "", role: str = "", wrap: bool = False) -> QLabel:
-    """Never read as markup."""
+    """A plain-text label. For text of unbounded length, use `Message`."""
     label = QLabel()
     label.setTextFormat(Qt.TextFormat.PlainText)
     label.setProperty("role", role)
     label.setWordWrap(wrap)
     label.setText(words)
+    if wrap:
+        label.setMinimumWidth(1)  # Else its longest word sets the minimum width of its parents.
     return label
 
 
-def set_message(label: QLabel, words: str) -> None:
+def set_message(label: QLabel | QTextEdit, words: str) -> None:
     """Set a label that takes no room while it is empty."""
     label.setText(words)
     label.setVisible(bool(words))
@@ -116,11 +119,13 @@ def card(*items: Item, gap: int = 8) -> QFrame:
 
 
 def scrolling(content: QWidget) -> QScrollArea:
+    """`content` fills the area, and scrolls when it does not fit. Its size binds no parent."""
     area = QScrollArea()
     area.setWidgetResizable(True)
-    area.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
     area.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+    area.setMinimumHeight(40)
     area.setWidget(content)
+    content.setAutoFillBackground(False)
     not_none(area.viewport()).setProperty("role", "clear")
     return area
 

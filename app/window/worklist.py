@@ -18,6 +18,7 @@ from smearscan.app.case.worklist import Entry, list_cases
 from smearscan.app.window.background import BackgroundWorker
 from smearscan.app.window.banner import Banner
 from smearscan.app.window.case_table import TITLES, CaseTable
+from smearscan.app.window.message import Message
 from smearscan.app.window.widgets import Choice, button, card, column, not_none, row, shortcut, text
 from smearscan.app.window.wording import count_text
 
@@ -44,7 +45,7 @@ class WorklistPage(QWidget):
         self.reviewer.setToolTip("Your changes are logged under this name.")
         self.status = Choice({title: title for title in SHOWN}, len(SHOWN))
         self.cases, self.table = CaseTable(), QTableView()
-        self._where = text("Reading the cases…", "quiet", wrap=True)
+        self._where = Message("Reading the cases…", "quiet", max_lines=2)
         self.open = button("Open (Enter)", self._open, "primary")
         self.resume = button(
             "Resume the scan", lambda: self.resuming.emit(not_none(self.current).path)
@@ -89,8 +90,9 @@ class WorklistPage(QWidget):
         not_none(table.verticalHeader()).setDefaultSectionSize(34)
         header.setDefaultAlignment(Qt.AlignmentFlag.AlignLeft)
         header.setHighlightSections(False)
+        header.setMinimumSectionSize(110)
         header.setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
-        widths = {"Result": 120, "Protocol": 190, "Cells": 80, "Scanned": 150, "Status": 180}
+        widths = {"Result": 120, "Protocol": 190, "Cells": 110, "Scanned": 150, "Status": 180}
         for title, width in widths.items():
             header.setSectionResizeMode(TITLES.index(title), QHeaderView.ResizeMode.Fixed)
             header.resizeSection(TITLES.index(title), width)

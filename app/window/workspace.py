@@ -22,6 +22,7 @@ from smearscan.app.window.widgets import (
     not_none,
     panel,
     row,
+    scrolling,
     shortcut,
     text,
 )
@@ -68,9 +69,12 @@ class Workspace(QWidget):
             shortcut(self, f"Ctrl+{number}", ways[title])
         caution = text("Research software, not a certified medical device", "quiet")
         caution.setMinimumWidth(1)
-        header = row(text("smearscan", "brand"), *self.tabs.values(), None, caution, gap=0)
+        self.brand = text("smearscan", "brand")
+        header = row(self.brand, *self.tabs.values(), None, caution, gap=0)
         header.setContentsMargins(16, 0, 16, 0)
-        self.setLayout(column(panel(header, "header"), (self.pages, 1), gap=0))
+        # Pages fit `MIN_WINDOW`. In less room they scroll, and the window keeps its size.
+        self.page_area = scrolling(self.pages)
+        self.setLayout(column(panel(header, "header"), (self.page_area, 1), gap=0))
         self.setProperty("role", "ground")
         self.setAttribute(Qt.WidgetAttribute.WA_StyledBackground)
         self.setStyleSheet(theme.STYLE)
@@ -89,7 +93,7 @@ class Workspace(QWidget):
         return self._scan
 
     def show_page(self, page: QWidget) -> None:
-        # Only the page in view is in the stack, so that it alone sets the least size.
+        # Only the page in view is in the stack, so that it alone sets the minimum size.
         if (present := self.pages.currentWidget()) is not page:
             self.pages.addWidget(page)
             self.pages.setCurrentWidget(page)

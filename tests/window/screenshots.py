@@ -1,4 +1,4 @@
-"""Take the two pictures of the simulated demo: `python -m tests.window.screenshots`.
+"""Take the manual's pictures, from simulated slides: `python -m tests.window.screenshots`.
 
 It needs a display of 1366×768 or more.
 """
@@ -12,36 +12,79 @@ from PIL import Image, ImageQt
 from benchmarks.window_user import User, until, wait
 from smearscan.app.acquire.demo import demo_request
 from smearscan.app.acquire.scan import scan
+from smearscan.app.case.records import Identifiers
+from smearscan.app.window.review.signoff import SignDialog
+from smearscan.app.window.scan.calibration import CalibrationDialog
+from tests.store.cases import sign
 
 IMAGES = Path(__file__).parents[2] / "docs" / "images"
 SIZE = 1366, 768
+PATIENCE_S = 900
 
 
-def save(user, name):
+def save(window, name):
     wait(600)
-    shown = ImageQt.fromqpixmap(user.window.screen().grabWindow(user.window.winId()))
+    shown = ImageQt.fromqpixmap(window.screen().grabWindow(window.winId()))
     few = shown.convert("RGB").quantize(256, Image.Quantize.FASTOCTREE, kmeans=1)
     IMAGES.mkdir(exist_ok=True)
     few.save(IMAGES / f"{name}.png", optimize=True)
+
+
+def demo(protocol, number, **options):
+    request = demo_request(protocol, **options)
+    quick = request.properties | {"Simulator.Clock": "virtual"}
+    ids = Identifiers(slide_id=f"demo-{number}", patient_id=f"P-{number}", accession=f"A-{number}")
+    return request.model_copy(update={"properties": quick, "identifiers": ids})
+
+
+def scanning():
+    user = User(SIZE, request=demo("dna", 1))
+    page = user.window.scan
+    until(lambda: page.monitor.accepted.total > 600 or not page.run.active, PATIENCE_S)
+    save(user.window, "scan")
+    until(lambda: not page.run.active, PATIENCE_S)
+    user.click(page.controls.buttons["Next slide"])
+    until(lambda: not page.station.commands)
+    user.click(page.instruments.calibrate)
+    dialog = user.dialog(CalibrationDialog)
+    user.click(dialog.stage_controls.keys["Home"])
+    until(lambda: not page.station.commands and dialog.live.image)
+    wait(1000)
+    save(dialog, "calibration")
     user.close()
 
 
-def demo(protocol):
-    request = demo_request(protocol)
-    quick = request.properties | {"Simulator.Clock": "virtual"}
-    return request.model_copy(update={"properties": quick})
+def reviewing():
+    user = User(SIZE, review=scan(demo("blood", 2)))
+    user.review()
+    save(user.window, "review")
+    user.view_all_unseen()
+    user.press("Return")
+    save(user.dialog(SignDialog), "sign")
+    user.close()
+
+
+def worklist_and_learning():
+    sign(scan(demo("blood", 3, slide="healthy")))
+    user = User((SIZE[0], 430), worklist=True)
+    until(lambda: user.window.worklist.cases.entries)
+    save(user.window, "worklist")
+    user.resize(*SIZE)
+    user.press("Ctrl+4")
+    page = user.window.learning
+    user.click(page.protocol.buttons["blood"])
+    user.click(page.train)
+    until(lambda: not page.busy, PATIENCE_S)
+    save(user.window, "learning")
+    user.close()
 
 
 def main():
-    with TemporaryDirectory() as home:
+    with TemporaryDirectory(prefix="smearscan-") as home:
         os.environ["SMEARSCAN_HOME"] = home
-        user = User(SIZE, request=demo("dna"))
-        monitor = user.window.scan.monitor
-        until(lambda: monitor.accepted.total > 600 or not user.window.scan.run.active, 900)
-        save(user, "scan")
-        user = User(SIZE, review=scan(demo("blood")))
-        user.review()
-        save(user, "review")
+        scanning()
+        reviewing()
+        worklist_and_learning()
 
 
 if __name__ == "__main__":

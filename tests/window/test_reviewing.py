@@ -74,8 +74,8 @@ def test_keys_reclassify_reject_restore_and_undo(open_user, blood):
     assert column_of(blood, "accepted", first[2:4]) == [True, True]
     user.press("Y")
     user.review()
-    while page.browser.key != "rejected":
-        user.press("Ctrl+Down")
+    user.press("Ctrl+Up", "Ctrl+Up")
+    assert page.browser.key == "rejected"
     user.press("Ctrl+A", "U")
     user.review()
     assert Case.open(blood).objects()["accepted"].all()

@@ -23,16 +23,12 @@ from smearscan.configs.settings import SHIPPED
 from smearscan.drivers.microscope import open_microscope
 from smearscan.simulators import truth
 from tests.store.cases import IDENTIFIERS, make_case
+from tests.window.inspection import assert_fits
 
 
 def idle(page):
     until(lambda: not page.station.commands)
     return page.station.microscope
-
-
-def fits(window):
-    least = window.minimumSizeHint()
-    return least.width() <= SMALL_SCREEN[0] and least.height() <= SMALL_SCREEN[1]
 
 
 def holds_colour(rgb, colour):
@@ -62,12 +58,12 @@ def test_from_start_to_a_signed_report(open_user, stand, tmp_path, protocol, pro
     assert monitor.accepted.items and not monitor.mosaic.mosaic.filled_um.isEmpty()
     assert holds_colour(monitor.canvas.layer.data, theme.ACCEPTED_INK)
     assert [plot.isVisible() for plot in monitor.charts.plots.values()] == [True]
-    assert fits(user.window)
+    assert_fits(user.window, SMALL_SCREEN, page.controls.buttons["Next slide"])
 
     user.click(page.controls.buttons["Review"])
     user.keystrokes = 0
     user.view_all_unseen()
-    assert fits(user.window)
+    assert_fits(user.window, SMALL_SCREEN, user.window.review.buttons["Return"])
     user.press("Return")
     user.dialog(SignDialog)
     user.type("Reviewer A")

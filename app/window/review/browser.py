@@ -13,6 +13,7 @@ from smearscan.app.window.review.gallery import GalleryView
 from smearscan.app.window.review.gallery_list import GalleryList, GalleryRow
 from smearscan.app.window.review.selection import is_in
 from smearscan.app.window.review.session import ReviewSession
+from smearscan.app.window.screen import OnScreenArea
 from smearscan.app.window.widgets import button, column, combo, not_none, row, text
 from smearscan.app.window.wording import title_and_unit
 from smearscan.pipelines.protocol import Gallery
@@ -31,11 +32,13 @@ class Browser(QWidget):
         self.key = next((each.key for each in session.state.galleries if len(each.ids)), "")
         self._ranges: Ranges = {}
         self._title, self.order = text(role="heading"), combo(18)
+        self._title.setMinimumWidth(1)
+        self.order.setMinimumWidth(90)
         self._offer_orders()
         smaller = button("−", lambda: self.view.zoom(-1), tip="Smaller thumbnails (−)")
         larger = button("+", lambda: self.view.zoom(1), tip="Larger thumbnails (+)")
         top = row(self._title, (_ScaleBar(self.view), 1), self.order, smaller, larger, gap=4)
-        self.setLayout(column(top, (self.view, 1), gap=6))
+        self.setLayout(column(top, (OnScreenArea(self.view), 1), gap=6))
         self.setProperty("role", "clear")
         self.names.chosen.connect(self.open)
         self.charts.brushed.connect(self.brush)
@@ -66,8 +69,10 @@ class Browser(QWidget):
             self.open(BRUSHED if ranges else self.key)
 
     def show_next_unseen(self) -> None:
-        """The most urgent page that holds a cell not yet shown."""
+        """Go to the most urgent cell not yet shown. Unreadable ones come last."""
         unseen = self._session.unseen()
+        readable = ~is_in(unseen, np.fromiter(self.view.thumbnails.unreadable, np.int64))
+        unseen = unseen[readable] if readable.any() else unseen
         for key in (self.key, *self.galleries):
             if is_in(self.galleries[key].ids, unseen).any():
                 if key != self.key:
@@ -117,6 +122,7 @@ class _ScaleBar(PaintedWidget):
     def __init__(self, view: GalleryView) -> None:
         super().__init__(26)
         self.setMaximumHeight(26)
+        self.setMinimumWidth(110)
         self._view = view
         view.rescaled.connect(self.update)
 

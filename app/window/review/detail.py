@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 from PyQt6.QtCore import QPointF, QRectF, Qt
 from PyQt6.QtGui import QImage, QTransform
-from PyQt6.QtWidgets import QWidget
+from PyQt6.QtWidgets import QSizePolicy, QWidget
 
 from smearscan.app.case.pictures import to_rgb8
 from smearscan.app.case.reader import Case
@@ -33,8 +33,8 @@ class Detail(QWidget):
         self._session, self._reading = session, False
         self._wanted: DetailRequest | None = None
         self.object_id: int | None = None
-        self.cell, self.field = PictureView(190, "No cell is selected."), PictureView(100)
-        self.title, self._origin = text(role="heading"), text(role="quiet", wrap=True)
+        self.cell, self.field = PictureView(150, "No cell is selected."), PictureView(60)
+        self.title, self._origin = text(role="heading", wrap=True), text(role="quiet", wrap=True)
         self.outlined = button("Outlines", lambda: self.show_object(self.object_id))
         self.outlined.setCheckable(True)
         self.outlined.setChecked(True)
@@ -45,6 +45,7 @@ class Detail(QWidget):
         self.beside_field = column(gap=4)
         heading = row((column(self.title, self._origin, gap=0), 1), self.outlined)
         measurements = scrolling(panel(row((self.names, 1), self.values, margin=2)))
+        measurements.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
         place = row((self.field, 1), self.beside_field)
         self.setLayout(column(heading, (self.cell, 10), (place, 4), (measurements, 5), gap=6))
         self.setProperty("role", "clear")

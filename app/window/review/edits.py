@@ -1,10 +1,10 @@
 """What can be done to the selection: by a key, a button, the menu or a drop."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import partial
 
-from PyQt6.QtCore import QPoint, Qt
-from PyQt6.QtGui import QAction, QKeySequence
+from PyQt6.QtCore import QPoint, QSize, Qt
+from PyQt6.QtGui import QAction, QKeySequence, QResizeEvent
 from PyQt6.QtWidgets import QMenu, QPushButton, QWidget
 
 from smearscan.app.case.review import Review
@@ -17,6 +17,9 @@ from smearscan.pipelines.protocol import Gallery
 Change = Callable[[Review, list[int]], None]
 REJECT_KEYS = {"artefact": ("X", "Del"), "overlapping": ("V",), "defocused": ("F",)}
 REFERENCE = "reference"
+IN_MENU = {"reject", "restore"}
+"""The buttons that a narrow window does without, as the menu has them too."""
+GAP_PX = 4
 
 
 class EditBar(QWidget):
@@ -42,7 +45,7 @@ class EditBar(QWidget):
         self._action("Undo", partial(session.edit, Review.undo), "Z", "Ctrl+Z")
         self._action("Redo", partial(session.edit, Review.redo), "Y", "Ctrl+Y", "Ctrl+Shift+Z")
         *edits, undo, redo = self.buttons.values()
-        self.setLayout(row(*edits, None, undo, redo, gap=4))
+        self.setLayout(row(*edits, None, undo, redo, gap=GAP_PX))
         self.setProperty("role", "clear")
         view = browser.view
         view.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
@@ -51,6 +54,17 @@ class EditBar(QWidget):
         view.dropped.connect(self._drop)
         session.changed.connect(self._show_state)
         self._show_state()
+
+    def minimumSizeHint(self) -> QSize:
+        width_px = self._width_of(self.buttons.keys() - IN_MENU)
+        return QSize(width_px, super().minimumSizeHint().height())
+
+    def resizeEvent(self, event: QResizeEvent | None) -> None:
+        for name in IN_MENU:
+            self.buttons[name].setVisible(self.width() >= self._width_of(self.buttons))
+
+    def _width_of(self, names: Iterable[str]) -> int:
+        return sum(self.buttons[name].sizeHint().width() + GAP_PX for name in names)
 
     def _fill_menu(self) -> None:
         def offer(title: str, change: Change, *keys: str) -> None:

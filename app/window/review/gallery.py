@@ -1,18 +1,26 @@
 """The gallery: a page of thumbnails, worked by keys or by mouse."""
 
-from PyQt6.QtCore import QPoint, Qt, QTimer, pyqtSignal
+from PyQt6.QtCore import QModelIndex, QPoint, Qt, QTimer, pyqtSignal
 from PyQt6.QtGui import QCursor, QKeyEvent, QKeySequence, QMouseEvent, QPixmap, QResizeEvent
-from PyQt6.QtWidgets import QAbstractItemView, QApplication, QHeaderView, QTableView
+from PyQt6.QtWidgets import QAbstractItemView, QApplication, QHeaderView, QTableView, QWidget
 
 from smearscan.app.window.review.selection import Selection
 from smearscan.app.window.review.session import ReviewSession
 from smearscan.app.window.review.thumbnails import Thumbnails
-from smearscan.app.window.review.tiles import CAPTION_PX, PADDING_PX, TileDelegate, TileModel
+from smearscan.app.window.review.tiles import (
+    CAPTION_PX,
+    PADDING_PX,
+    TileDelegate,
+    TileModel,
+    picture_rect,
+)
+from smearscan.app.window.screen import visible_rect
 from smearscan.app.window.widgets import not_none
 from smearscan.pipelines.protocol import Ids
 
 DWELL_MS = 200
 """A cell counts as shown once its whole picture has stood on the screen for this long."""
+MIN_TILE_PX = 48
 Modifier = Qt.KeyboardModifier
 
 
@@ -46,12 +54,15 @@ class GalleryView(QTableView):
     def page_rows(self) -> int:
         return max(1, self._canvas.height() // self._headers[1].defaultSectionSize())
 
-    def page(self, pages: int = 1) -> list[int]:
-        """The objects that are wholly in view, and those on the pages after."""
-        columns, top = self.tiles.columns, max(self.rowAt(0), 0)
-        return list(
-            self.tiles.ids[top * columns : (top + pages * self.page_rows) * columns].tolist()
-        )
+    def page(self) -> list[int]:
+        """The objects whose whole picture lies on the screen, in reading order."""
+        visible, tiles = visible_rect(self._canvas), self.tiles
+        found = []
+        for place in self._places(pages=1):
+            tile = self.visualRect(tiles.index(*divmod(place, tiles.columns)))
+            if visible.contains(picture_rect(tile)):
+                found.append(int(tiles.ids[place]))
+        return found
 
     def show_ids(self, ids: Ids, same_gallery: bool) -> None:
         (self.selection.follow if same_gallery else self.selection.start)(ids)
@@ -61,7 +72,7 @@ class GalleryView(QTableView):
     def go(self, place: int, extend: bool = False, to_top: bool = False) -> None:
         self.selection.move(place, extend)
         if to_top:
-            self._bar.setValue(place // self.tiles.columns)
+            self.scrollTo(self._cursor_index(), QAbstractItemView.ScrollHint.PositionAtTop)
         self._selection_moved()
 
     def take(self) -> list[int]:
@@ -137,6 +148,7 @@ class GalleryView(QTableView):
     def _set_up(self) -> None:
         for header in self._headers:
             header.hide()
+            header.setMinimumSectionSize(1)
             header.setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
         self.setModel(self.tiles)
         self.setItemDelegate(self._delegate)
@@ -147,7 +159,7 @@ class GalleryView(QTableView):
         self.setVerticalScrollMode(QAbstractItemView.ScrollMode.ScrollPerItem)
         self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOn)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self.setMinimumSize(330, 260)
+        self.setMinimumSize(2 * MIN_TILE_PX, MIN_TILE_PX + CAPTION_PX)
         self._session.changed.connect(self._clear_pending)
         self._session.failed.connect(self._clear_pending)
         self._bar.valueChanged.connect(self._fetch)
@@ -161,9 +173,17 @@ class GalleryView(QTableView):
     def _place_at(self, event: QMouseEvent) -> int | None:
         return self.tiles.place_of(self.indexAt(event.position().toPoint()))
 
+    def _places(self, pages: int) -> range:
+        """Places in `tiles.ids` of this many pages, with the rows that the edges cut."""
+        top, columns = max(self.rowAt(0), 0), self.tiles.columns
+        end = (top + pages * self.page_rows + 2) * columns
+        return range(top * columns, min(end, len(self.tiles.ids)))
+
+    def _cursor_index(self) -> QModelIndex:
+        return self.tiles.index(*divmod(self.selection.cursor, self.tiles.columns))
+
     def _selection_moved(self) -> None:
-        row, top = self.selection.cursor // self.tiles.columns, self._bar.value()
-        self._bar.setValue(max(row - self.page_rows + 1, min(top, row)))
+        self.scrollTo(self._cursor_index())
         self._canvas.update()
         self.selected.emit()
 
@@ -171,8 +191,8 @@ class GalleryView(QTableView):
         """Whole rows fill the height, at about the size that suits the screen."""
         width, height = self._canvas.width(), self._canvas.height()
         rows = max(1, round(height / ((70 + height / 12) * 1.3**self._zoom)))
-        tile_px = max(48, height // rows - CAPTION_PX)
-        tile_px = min(tile_px, width // max(1, round(width / tile_px)))
+        tile_px = min(height // rows - CAPTION_PX, width)
+        tile_px = max(MIN_TILE_PX, min(tile_px, width // max(1, round(width / max(tile_px, 1)))))
         first = self._bar.value() * self.tiles.columns
         self._headers[0].setDefaultSectionSize(tile_px)
         self._headers[1].setDefaultSectionSize(max(height // rows, tile_px + CAPTION_PX))
@@ -187,11 +207,21 @@ class GalleryView(QTableView):
         self._fetch()
 
     def _fetch(self) -> None:
-        self.thumbnails.want(self.page(2), round(self.side_px * self.devicePixelRatioF()))
+        self._on_screen.intersection_update(self.page())
+        ids = self.tiles.ids[self._places(pages=2)].tolist()
+        self.thumbnails.want(ids, round(self.side_px * self.devicePixelRatioF()))
 
     def _note_shown(self) -> None:
-        covered = QApplication.activeModalWidget() or not_none(self.window()).isMinimized()
-        page = self.page() if self.isVisible() and not covered else []
-        before = self._on_screen
-        self._on_screen = {key for key in page if self.thumbnails.get(key) is not None}
+        page = self.page() if _in_front(self) else []
+        self._delegate.painted.intersection_update(page)
+        if page and len(self._delegate.painted) < len(page):
+            self._canvas.update()
+        before, self._on_screen = self._on_screen, set(self._delegate.painted)
         self._session.mark_shown(self._on_screen & before)
+
+
+def _in_front(widget: QWidget) -> bool:
+    """Only the active window is known not to lie under another program's."""
+    window = not_none(widget.window())
+    covered = QApplication.activeModalWidget() or QApplication.activePopupWidget()
+    return widget.isVisible() and window.isActiveWindow() and not (covered or window.isMinimized())

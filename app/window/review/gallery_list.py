@@ -32,7 +32,7 @@ class GalleryList(QListWidget):
         self.setItemDelegate(_LineDelegate(self))
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self.setMinimumHeight(5 * ROW_PX)
+        self.setMinimumHeight(3 * ROW_PX)
         self.pressed.connect(lambda index: self.chosen.emit(self.lines[index.row()].key))
 
     def sizeHint(self) -> QSize:

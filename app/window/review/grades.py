@@ -10,7 +10,17 @@ from smearscan.app.case.reader import Case
 from smearscan.app.window.dialog import Dialog
 from smearscan.app.window.graphics import draw_scale_bar, to_qimage
 from smearscan.app.window.review.session import ReviewSession
-from smearscan.app.window.widgets import button, column, combo, not_none, panel, row, shortcut, text
+from smearscan.app.window.widgets import (
+    button,
+    column,
+    combo,
+    not_none,
+    panel,
+    row,
+    scrolling,
+    shortcut,
+    text,
+)
 
 FIELDS, ACROSS, GAP_PX = 12, 4, 8
 HINT = "The fields fittest for counting. Move by dragging or the arrows; zoom by the wheel, + or −."
@@ -71,7 +81,8 @@ class GradingDialog(Dialog):
             form.addRow(text(name), box)
         done = button("Done", self.accept, "primary")
         done.setDefault(True)
-        side = panel(column(form, self.problem, None, done))
+        side = panel(column((scrolling(panel(form)), 1), self.problem, done))
+        side.setFixedWidth(230)
         viewing = column((self.overview, 1), text(HINT, "quiet", wrap=True))
         self.setLayout(row((viewing, 1), side, margin=12, gap=12))
         for keys, factor in {"+": 1.25, "=": 1.25, "-": 0.8}.items():

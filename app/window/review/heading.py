@@ -6,6 +6,7 @@ from PyQt6.QtWidgets import QWidget
 
 from smearscan.app.case.text import time_text, verdict_text
 from smearscan.app.window import theme
+from smearscan.app.window.message import Message
 from smearscan.app.window.review.session import ReviewSession
 from smearscan.app.window.widgets import column, row, set_message, text
 from smearscan.app.window.wording import count_text, display_name, identity
@@ -18,13 +19,14 @@ class Heading(QWidget):
     def __init__(self, session: ReviewSession) -> None:
         super().__init__()
         self._session, info = session, session.state.info
-        self.verdict, self.reasons = text(role="title"), text(role="quiet", wrap=True)
-        self.signed, self._failed = text(role="heading", wrap=True), text(role="warning")
-        who, simulated = text(identity(info.identifiers, session.path)), text("SIMULATED", "stamp")
-        who.setMinimumWidth(1)
-        self.reasons.setAlignment(Qt.AlignmentFlag.AlignTop)
-        first = row(self.verdict, who, simulated, self._failed, None, gap=14)
-        self.setLayout(column(first, self.reasons, self.signed, gap=2))
+        self.verdict, self.reasons = text(role="title"), Message(role="quiet")
+        self.signed, self._failed = Message(role="heading", max_lines=2), text(role="warning")
+        who = Message(identity(info.identifiers, session.path), max_lines=2)
+        simulated = text("SIMULATED", "stamp")
+        self.beside_reasons = row((self.reasons, 1), gap=4)
+        first = row(self.verdict, simulated, (who, 1), self._failed, gap=14)
+        first.setAlignment(simulated, Qt.AlignmentFlag.AlignVCenter)
+        self.setLayout(column(first, self.beside_reasons, self.signed, gap=2))
         self.setProperty("role", "clear")
         simulated.setVisible(info.simulated)
         session.changed.connect(self._show_state)
@@ -52,7 +54,7 @@ class Heading(QWidget):
 
     def _show_reasons(self) -> None:
         reasons, metrics = self._session.state.result.reasons, self.reasons.fontMetrics()
-        room, words = QRect(0, 0, self.width(), LINES * metrics.lineSpacing() + 2), ""
+        room, words = QRect(0, 0, self.reasons.width(), LINES * metrics.lineSpacing() + 2), ""
         for kept in range(len(reasons), 0, -1):
             more = ["More under Details."] if kept < len(reasons) else []
             words = " ".join([*reasons[:kept], *more])

@@ -13,6 +13,7 @@ from PyQt6.QtWidgets import QWidget
 from smearscan.app.case.review import Review
 from smearscan.app.window.dialog import Dialog
 from smearscan.app.window.graphics import fitted, pen
+from smearscan.app.window.message import Message
 from smearscan.app.window.micrographs import field_picture
 from smearscan.app.window.picture_view import PictureView
 from smearscan.app.window.review.session import ReviewSession
@@ -46,7 +47,7 @@ class FieldPicker(PictureView):
     """As shares of the field's width and height."""
 
     def __init__(self) -> None:
-        super().__init__(240)
+        super().__init__(120)
         self._aim: QPointF | None = None
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.setCursor(Qt.CursorShape.CrossCursor)
@@ -95,7 +96,7 @@ class AddCellDialog(Dialog):
         for title, key, way in (("Previous field", "PgUp", -1), ("Next field", "PgDown", 1)):
             turns.append(button(title, partial(self._turn, way), tip=key))
             shortcut(self, key, turns[-1].click)
-        self.outcome = text(HINT, "quiet", wrap=True)
+        self.outcome = Message(HINT, "quiet")
         top = row(text("Add as"), self.label, None, self._place, *turns)
         bottom = row(
             (column(self.outcome, self.problem), 1), button("Done", self.accept, "primary")

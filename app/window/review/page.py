@@ -24,6 +24,7 @@ from smearscan.app.window.widgets import (
     column,
     combo,
     row,
+    scrolling,
     set_role,
     shortcut,
     text,
@@ -32,6 +33,7 @@ from smearscan.app.window.wording import display_name
 from smearscan.pipelines.registry import profile_names
 
 UNSEEN = "Before signing, look at every deciding or unsure cell. Space brings the next page."
+OFF_SCREEN = "The gallery is off the screen. Move or enlarge the window to see the cells."
 
 
 class ReviewPage(QWidget):
@@ -46,7 +48,7 @@ class ReviewPage(QWidget):
         self.editing = EditBar(session, self.browser, self)
         self.reporting = ReportSaver(session, self.banner)
         self.buttons = {
-            "Space": button("", self.browser.show_next_unseen, "primary"),
+            "Space": button("", self._next_page, "primary"),
             "Return": button("", self._sign_or_amend),
             "Ctrl+P": button(
                 "Report…", self.reporting.ask, tip="Save the report as a PDF (Ctrl+P)"
@@ -76,17 +78,18 @@ class ReviewPage(QWidget):
             self.profile.addItem(display_name(name), name)
         profile = row(text(state.settings.profile_title), (self.profile, 1))
         left = card((self.browser.names, 0), (self.browser.charts, 1), profile, gap=6)
-        left.setFixedWidth(310)
-        right = card(self.detail)
-        right.setMinimumWidth(280)
+        left.setMinimumWidth(200)
+        left.setMaximumWidth(310)
+        right = card(scrolling(self.detail))
+        right.setMinimumWidth(215)
         right.setMaximumWidth(440)
         for keys in ("Ctrl+G", "Ctrl+N"):
             self.detail.beside_field.addWidget(buttons[keys])
-        actions = (buttons[keys] for keys in ("Ctrl+I", "Ctrl+R", "Ctrl+P", "Return"))
-        top = card(row((self.heading, 1), *actions, gap=4))
+        for keys in ("Ctrl+I", "Ctrl+R", "Ctrl+P", "Return"):
+            self.heading.beside_reasons.addWidget(buttons[keys])
         middle = card((self.browser, 1), row((self.editing, 1), buttons["Space"]), gap=6)
-        body = row(left, (middle, 11), (right, 4))
-        self.setLayout(column(self.banner, top, (body, 1), margin=8))
+        body = row((left, 10), (middle, 22), (right, 9))
+        self.setLayout(column(self.banner, card(self.heading), (body, 1), margin=8))
         buttons["Ctrl+R"].setVisible(bool(state.settings.grades))
         buttons["Ctrl+G"].setVisible(state.info.source == "scan")
 
@@ -105,6 +108,11 @@ class ReviewPage(QWidget):
     def _press(self, keys: str) -> None:
         if self.buttons[keys].isVisible():
             self.buttons[keys].click()
+
+    def _next_page(self) -> None:
+        self.browser.show_next_unseen()
+        if not self.browser.view.page():
+            self.banner.notice(OFF_SCREEN)
 
     def _escape(self) -> None:
         self.banner.hide()

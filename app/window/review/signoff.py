@@ -2,15 +2,26 @@
 
 from collections.abc import Callable
 
-from PyQt6.QtCore import pyqtSignal
-from PyQt6.QtWidgets import QLineEdit, QPlainTextEdit, QWidget
+from PyQt6.QtCore import QEvent, pyqtSignal
+from PyQt6.QtWidgets import QFormLayout, QLineEdit, QPlainTextEdit, QWidget
 
 from smearscan.app.case.review import Review
 from smearscan.app.case.text import verdict_text
 from smearscan.app.laboratory.signoff import amend, sign
 from smearscan.app.window.dialog import Dialog
+from smearscan.app.window.message import Message
 from smearscan.app.window.review.session import ReviewSession
-from smearscan.app.window.widgets import Item, button, column, row, set_message, shortcut, text
+from smearscan.app.window.screen import keep_on_screen
+from smearscan.app.window.widgets import (
+    Item,
+    button,
+    column,
+    not_none,
+    row,
+    set_message,
+    shortcut,
+    text,
+)
 from smearscan.app.window.wording import identity
 
 
@@ -26,11 +37,18 @@ class _SignoffDialog(Dialog):
         raise NotImplementedError
 
     def lay_out(self, *items: Item) -> None:
-        heading = text(
-            identity(self._session.state.info.identifiers, self._session.path), "title", True
-        )
+        case = identity(self._session.state.info.identifiers, self._session.path)
+        heading = Message(case, "title", max_lines=2)
         ending = row(None, button("Cancel", self.reject), self.confirm)
         self.setLayout(column(heading, *items, self.problem, ending, margin=18))
+
+    def event(self, event: QEvent | None) -> bool:
+        """Grow with the messages, whose height is known only once they are wrapped."""
+        handled = super().event(event)
+        if not_none(event).type() == QEvent.Type.LayoutRequest and self.isVisible():
+            self.resize(self.size().expandedTo(self.sizeHint()))
+            keep_on_screen(self)
+        return handled
 
     def save(self, change: Callable[[Review], None]) -> None:
         def saved(_: None) -> None:
@@ -54,13 +72,17 @@ class SignDialog(_SignoffDialog):
         super().__init__("Sign", session, parent)
         self.name, self.conclusion, self.comment = QLineEdit(name), QLineEdit(), QPlainTextEdit()
         self.comment.setTabChangesFocus(True)
+        self.comment.setMinimumHeight(40)
         self.comment.setMaximumHeight(90)
-        self.verdict, self._reasons = text(role="heading"), text(role="quiet", wrap=True)
-        self._failed = text(role="warning", wrap=True)
+        self.verdict, self._reasons = text(role="heading"), Message(role="quiet", max_lines=6)
+        self._failed = Message(role="warning")
+        form = QFormLayout()
+        form.addRow(text("Your name"), self.name)
+        form.addRow(text("Conclusion"), self.conclusion)
+        form.addRow(text("Comment (optional)"), self.comment)
         self.lay_out(
             *(self.verdict, self._reasons, self._failed),
-            *(text("Your name"), self.name, text("Conclusion"), self.conclusion),
-            *(text("Comment (optional)"), self.comment),
+            form,
             text("Signing locks the case. It can then be changed only by an amendment.", "quiet"),
         )
         session.changed.connect(self._show_result)

@@ -6,7 +6,7 @@ The objects are laid out as a table, since Qt's list view asks after every item 
 import math
 
 import numpy as np
-from PyQt6.QtCore import QAbstractTableModel, QModelIndex, QPointF, QRectF, Qt
+from PyQt6.QtCore import QAbstractTableModel, QModelIndex, QPointF, QRect, QRectF, Qt
 from PyQt6.QtGui import QColor, QPainter
 from PyQt6.QtWidgets import QStyledItemDelegate, QStyleOptionViewItem
 
@@ -20,6 +20,12 @@ from smearscan.pipelines.protocol import Ids
 
 PADDING_PX, CAPTION_PX = 3, 15
 _ROOT = QModelIndex()
+
+
+def picture_rect(tile: QRect) -> QRect:
+    """The square of a tile that its thumbnail fills."""
+    side = tile.width() - 2 * PADDING_PX
+    return QRect(tile.x() + PADDING_PX, tile.y() + PADDING_PX, side, side)
 
 
 class TileModel(QAbstractTableModel):
@@ -57,6 +63,8 @@ class TileDelegate(QStyledItemDelegate):
         super().__init__()
         self._session, self._model = session, model
         self._thumbnails, self._selection = thumbnails, selection
+        self.painted: set[int] = set()
+        """The objects whose thumbnail has been drawn."""
         self.changing: set[int] = set()
         """These are dimmed at once, as a large case takes a moment to be summed up again."""
 
@@ -66,8 +74,7 @@ class TileDelegate(QStyledItemDelegate):
         if (place := self._model.place_of(index)) is None:
             return
         painter, state, key = not_none(painter), self._session.state, int(self._model.ids[place])
-        side = option.rect.width() - 2 * PADDING_PX
-        square = QRectF(option.rect.x() + PADDING_PX, option.rect.y() + PADDING_PX, side, side)
+        square = QRectF(picture_rect(option.rect))
         tile = square.adjusted(
             0.5 - PADDING_PX, 0.5 - PADDING_PX, PADDING_PX - 0.5, PADDING_PX - 0.5
         )
@@ -82,6 +89,7 @@ class TileDelegate(QStyledItemDelegate):
             painter.drawRoundedRect(tile, 4, 4)
         if (picture := self._thumbnails.get(key)) is not None:
             painter.drawImage(square, picture)
+            self.painted.add(key)
         else:
             painter.fillRect(square, QColor(theme.RAISED))
             if key in self._thumbnails.unreadable:
@@ -91,7 +99,9 @@ class TileDelegate(QStyledItemDelegate):
         if state.value(key, "corrected"):
             _draw_changed_mark(painter, square.topRight() + QPointF(-9, 9))
         plain = theme.QUIET if state.value(key, "accepted") else theme.REJECTED
-        caption = QRectF(square.left(), square.bottom(), side, CAPTION_PX + PADDING_PX - 1)
+        caption = QRectF(
+            square.left(), square.bottom(), square.width(), CAPTION_PX + PADDING_PX - 1
+        )
         write(painter, caption, index.data(), theme.TEXT if selected else plain)
         painter.restore()
 

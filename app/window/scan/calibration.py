@@ -9,6 +9,7 @@ from smearscan.app.io.logs import sentence_for
 from smearscan.app.window.banner import Banner
 from smearscan.app.window.dialog import Dialog
 from smearscan.app.window.graphics import to_qimage
+from smearscan.app.window.message import Message
 from smearscan.app.window.picture_view import PictureView
 from smearscan.app.window.scan.live import PreviewFrame
 from smearscan.app.window.scan.meter import FocusMeter
@@ -21,8 +22,8 @@ from smearscan.app.window.widgets import (
     not_none,
     panel,
     row,
+    scrolling,
     set_message,
-    text,
 )
 from smearscan.drivers.calibrate.steps import perform, steps_for
 from smearscan.drivers.faults import Halted
@@ -38,8 +39,8 @@ class CalibrationDialog(Dialog):
         instrument = microscope.instrument
         super().__init__(f"Calibrate {instrument.title or instrument.name}", parent)
         self._station, self._steps, self.measuring = station, steps_for(microscope), False
-        self.banner, self.steps, self.live = Banner(), QListWidget(), PictureView(240)
-        self.instruction, self._progress = text(role="title", wrap=True), QProgressBar()
+        self.banner, self.steps, self.live = Banner(), QListWidget(), PictureView(80)
+        self.instruction, self._progress = Message(role="title", max_lines=6), QProgressBar()
         self.meter, self.stage_controls = FocusMeter(), StageControls(station, self.banner)
         self.measure = button("Measure", self._begin, "primary")
         self.skip, self.stop = button("Skip", self._advance), button("Stop", station.halt)
@@ -61,15 +62,15 @@ class CalibrationDialog(Dialog):
         self.steps.addItems(step.title for step in self._steps)
         self.steps.setWordWrap(True)
         self.steps.setSpacing(3)
-        self.steps.setFixedWidth(280)
+        self.steps.setMaximumWidth(280)
         self.live.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
         self.measure.setDefault(True)
         self._progress.setRange(0, 0)
-        side = panel(column(card(self.meter, self.problem, self.stage_controls), None))
+        side = scrolling(panel(column(card(self.meter, self.problem, self.stage_controls), None)))
         side.setFixedWidth(310)
         middle = column(self.instruction, (self.live, 1), self._progress)
         buttons = row(None, self.measure, self.skip, self.stop, button("Done", self.accept))
-        body = row(self.steps, (middle, 1), side, gap=12)
+        body = row((self.steps, 2), (middle, 3), side, gap=12)
         self.setLayout(column((body, 1), self.banner, buttons, margin=12))
 
     def _instruct(self, place: int) -> None:

@@ -4,6 +4,7 @@ from PyQt6.QtCore import pyqtSignal
 from PyQt6.QtWidgets import QProgressBar, QWidget
 
 from smearscan.app.engine.events import Progress
+from smearscan.app.window.message import Message
 from smearscan.app.window.scan.runner import Phase, ScanRunner
 from smearscan.app.window.widgets import button, column, row, set_message, text
 from smearscan.app.window.wording import count_text
@@ -37,9 +38,9 @@ class Controls(QWidget):
         }
         for each in self.buttons.values():
             each.setMinimumHeight(40)
-        self.oil = text(OIL, "warning", wrap=True)
+        self.oil = Message(OIL, "warning")
         self._state, self.time_left = text(role="heading"), text()
-        self.fields, self.note = text(role="quiet"), text(role="quiet", wrap=True)
+        self.fields, self.note = text(role="quiet"), Message(role="quiet")
         self._bar = QProgressBar()
         self._bar.setTextVisible(False)
         status = row(self._state, None, self.time_left), self._bar, self.fields, self.note

@@ -20,7 +20,7 @@ from smearscan.app.window.scan.runner import ScanRunner
 from smearscan.app.window.scan.slide_map import SlideMap
 from smearscan.app.window.scan.stage_controls import StageControls
 from smearscan.app.window.scan.thumbnail_strip import ThumbnailStrip
-from smearscan.app.window.widgets import card, column, panel, row, set_message, text
+from smearscan.app.window.widgets import card, column, panel, row, scrolling, set_message, text
 from smearscan.pipelines.result import Result
 
 REDRAW_MS, BY_HAND_MS = 250, 100
@@ -60,6 +60,7 @@ class Monitor(QWidget):
         self.charts.setEnabled(False)
         self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
         stage_controls.bind_keys(self)
+        self.canvas.keys = stage_controls.key_actions()
         self._timer = QTimer(self)
         self._timer.timeout.connect(self.refresh)
         self._timer.start(REDRAW_MS)
@@ -154,9 +155,8 @@ class Monitor(QWidget):
         if self.canvas.widget is None:
             side.addWidget(self._strips)
             self.setLayout(side)
-            self.setMinimumWidth(300)
             return
-        beside = panel(side)
-        beside.setMinimumWidth(310)
+        beside = scrolling(panel(side))
+        beside.setMinimumWidth(280)
         beside.setMaximumWidth(440)
-        self.setLayout(row((column((self.canvas.widget, 6), (self._strips, 1)), 7), (beside, 3)))
+        self.setLayout(row((column((self.canvas.widget, 3), (self._strips, 1)), 7), (beside, 3)))

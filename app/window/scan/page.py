@@ -58,10 +58,7 @@ class ScanPage(QWidget):
             Maintenance(self.station, self.banner),
             BackgroundWorker("known ids"),
         )
-        form = card(scrolling(panel(column(self.form, None))))
-        left = panel(column(card(self.instruments), (form, 1), card(self.controls)))
-        left.setFixedWidth(300)
-        self.setLayout(column(self.banner, (row(left, (self.monitor, 1)), 1), margin=8))
+        self._arrange(docked=viewer is not None)
         self.setFocusProxy(self.form.ids["slide_id"])
         self._connect()
         self._phase_changed()
@@ -118,6 +115,18 @@ class ScanPage(QWidget):
 
     def hideEvent(self, event: QHideEvent | None) -> None:
         self.station.live = False
+
+    def _arrange(self, docked: bool) -> None:
+        """Start and Stop stay outside the part that scrolls. A dock has one narrow column."""
+        settings = column(card(self.instruments), (card(self.form, None), 0 if docked else 1))
+        left = panel(column((scrolling(panel(settings)), 1), card(self.controls)))
+        if docked:
+            settings.addWidget(self.monitor, 1)
+            body = row(left)
+        else:
+            left.setFixedWidth(300)
+            body = row(left, (self.monitor, 1))
+        self.setLayout(column(self.banner, (body, 1), margin=8))
 
     def _connect(self) -> None:
         self.station.changed.connect(self._show_state)

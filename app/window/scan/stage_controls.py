@@ -8,7 +8,7 @@ from PyQt6.QtWidgets import QGridLayout, QPushButton, QWidget
 from smearscan.app.window.banner import Banner
 from smearscan.app.window.scan import moves
 from smearscan.app.window.scan.station import Station
-from smearscan.app.window.widgets import Choice, button, column, row, shortcut, text
+from smearscan.app.window.widgets import Action, Choice, button, column, row, shortcut, text
 from smearscan.drivers.microscope import Microscope
 
 ARROWS = {"Left": ("←", -1, 0), "Right": ("→", 1, 0), "Up": ("↑", 0, -1), "Down": ("↓", 0, 1)}
@@ -42,13 +42,21 @@ class StageControls(QWidget):
         )
         self.setProperty("role", "clear")
 
+    def key_actions(self) -> dict[str, Action]:
+        """By Qt's name of the key. A key does nothing while its button is disabled or hidden."""
+        return {key: partial(self._press, key) for key in self.keys}
+
     def bind_keys(self, within: QWidget) -> None:
-        for key, control in self.keys.items():
-            shortcut(within, key, control.click)
+        for key, action in self.key_actions().items():
+            shortcut(within, key, action)
 
     def go_to(self, x_um: float, y_um: float) -> None:
         if self.isEnabled():
             self._station.do(lambda microscope: moves.go_to(microscope, x_um, y_um))
+
+    def _press(self, key: str) -> None:
+        if self.isVisible():
+            self.keys[key].click()
 
     def _jog(self, right: int, down: int) -> None:
         fields = STEPS[self.step.value][0]

@@ -13,7 +13,7 @@ TITLE_PX, GAP_PX, CAPTION_PX = 84, 4, 14
 
 class ThumbnailStrip(PaintedWidget):
     def __init__(self, title: str, colour: str) -> None:
-        super().__init__(68)
+        super().__init__(44)
         self.setMaximumHeight(96)
         self._title, self._colour = title, colour
         self.items: tuple[StripItem, ...] = ()

@@ -1,0 +1,114 @@
+"""No state and no text enlarges the window, or hides Start, Stop or Sign."""
+
+import pytest
+
+from benchmarks.small_scans import request
+from benchmarks.window_user import SMALL_SCREEN, until, wait
+from smearscan.app.case.records import Identifiers
+from smearscan.app.case.worklist import cases_folder
+from smearscan.app.window.review.grades import GradingDialog
+from smearscan.app.window.review.missed_cell import AddCellDialog
+from smearscan.app.window.review.record import RecordDialog
+from smearscan.app.window.review.signoff import AmendDialog, SignDialog
+from smearscan.app.window.scan.calibration import CalibrationDialog
+from smearscan.app.window.screen import MIN_WINDOW
+from smearscan.configs.errors import UserError
+from tests.store.cases import make_case
+from tests.window.inspection import assert_fits, scale_fonts
+
+LONG = f"{'/a-long-path' * 40} could not be read. {'Check the cable and try again. ' * 60}"
+LONG_IDS = Identifiers(slide_id="W" * 64, patient_id="M" * 64, accession="8" * 64)
+SCREENS = pytest.mark.parametrize(
+    ("size", "fonts"), [((MIN_WINDOW.width(), MIN_WINDOW.height()), 1), (SMALL_SCREEN, 1.5)]
+)
+
+
+@SCREENS
+def test_the_scan_page_fits_through_a_days_work(open_user, stand, tmp_path, size, fonts):
+    user = open_user(size=size)
+    window, page = user.window, user.window.scan
+    scale_fonts(window, fonts)
+    buttons = page.controls.buttons
+
+    def check(*names):
+        assert_fits(window, size, *map(buttons.get, names))
+        page.banner.fault(LONG, "Try again", page.banner.hide)
+        assert_fits(window, size, page.banner.remedy, *map(buttons.get, names))
+        page.banner.hide()
+
+    until(lambda: page.monitor.meter.value)
+    check("Start")
+    page.start(request(tmp_path / "case", "blood", fields=2, identifiers=LONG_IDS))
+    user.click(buttons["Pause"])
+    page.monitor.noticed.emit(LONG)
+    check("Resume", "Stop")
+    user.click(buttons["Resume"])
+    assert_fits(window, size)
+    until(lambda: not page.run.active)
+    check("Review", "Next slide")
+    user.click(buttons["Next slide"])
+    check("Start")
+    user.click(page.instruments.check)
+    check("Start")
+    user.click(page.instruments.check)
+    user.click(page.banner.remedy)
+    user.click(buttons["Pause"])
+    check("Stop")
+    user.click(buttons["Stop"])
+    until(lambda: not page.run.active and not page.station.commands)
+    check("Start")
+    user.click(page.instruments.calibrate)
+    dialog = user.dialog(CalibrationDialog)
+    dialog.banner.fault(LONG)
+    for step in range(dialog.steps.count()):
+        dialog.steps.setCurrentRow(step)
+        assert_fits(dialog, size, dialog.measure, dialog.stop)
+
+
+@SCREENS
+@pytest.mark.parametrize("protocol", ["blood", "dna"])
+def test_the_review_and_its_dialogs_fit(open_user, tmp_path, size, fonts, protocol):
+    case = make_case(tmp_path / "case", protocol, fields=1, identifiers=LONG_IDS)
+    user = open_user(size=size, review=case)
+    scale_fonts(user.window, fonts)
+    page = user.review()
+
+    def check(*keys):
+        page.banner.fault(LONG)
+        assert_fits(user.window, size, *map(page.buttons.get, keys))
+
+    def check_dialog(keys, kind):
+        user.press(keys)
+        dialog = user.dialog(kind)
+        dialog.show_error(UserError(LONG))
+        wait(50)
+        assert dialog.screen().availableGeometry().contains(dialog.geometry())
+        dialog.resize(dialog.size().boundedTo(user.window.size()))
+        assert_fits(dialog, size, *filter(None, [getattr(dialog, "confirm", None)]))
+        user.press("Esc")
+
+    check("Return", "Space")
+    user.view_all_unseen()
+    check_dialog("Ctrl+I", RecordDialog)
+    check_dialog("Ctrl+N", AddCellDialog)
+    if page.session.state.settings.grades:
+        check_dialog("Ctrl+R", GradingDialog)
+    check_dialog("Return", SignDialog)
+    user.sign("Reviewer " * 8, "A long conclusion. " * 10)
+    check("Return", "Ctrl+P")
+    check_dialog("Return", AmendDialog)
+
+
+@SCREENS
+def test_the_worklist_and_the_training_page_fit(open_user, size, fonts):
+    make_case(cases_folder() / "case", fields=1, finish=False, identifiers=LONG_IDS)
+    user = open_user(size=size, worklist=True)
+    window = user.window
+    scale_fonts(window, fonts)
+    until(window.worklist.resume.isVisible)
+    window.show_error(UserError(LONG))
+    assert_fits(window, size, window.worklist.open, window.worklist.resume)
+    user.press("Ctrl+4")
+    window.show_error(UserError(LONG))
+    window.learning.in_use.setText(LONG)
+    assert_fits(window, size, window.learning.use, window.learning.back)
