@@ -80,11 +80,11 @@ def test_links_lead_somewhere(page):
             assert anchor in [re.sub(r"[^\w -]", "", t.lower()).replace(" ", "-") for t in titles]
 
 
-def test_every_page_is_reached_from_the_readme():
+def test_every_page_and_picture_is_reached_from_the_readme():
     reached = {ROOT / "README.md"}
     for _ in PAGES:
         reached |= {target for page in reached & set(PAGES) for target, _ in links(page)}
-    assert set(PAGES) - reached == set()
+    assert {*PAGES, *(ROOT / "docs/images").iterdir()} - reached == set()
 
 
 @each_page
