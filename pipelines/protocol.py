@@ -8,7 +8,7 @@ Objects reach a protocol as a table indexed by object id. Its columns are `field
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, ClassVar, Generic, TypeVar
@@ -57,10 +57,6 @@ class Assessment:
     """Most urgent first, rejected objects included. Every object is in at least one."""
     deciding: Ids
     """What a person must see before signing, most important first."""
-    leading_columns: tuple[str, ...] = ()
-    """What the CSV gives straight after the columns that every protocol has, even if empty."""
-    caption: Callable[[Any], str] | None = None
-    """From an accepted object's row, its caption in the report. Without it, that is the label."""
     quality_control: QualityControl = QualityControl()
 
 
@@ -78,6 +74,8 @@ class Protocol(ABC, Generic[SettingsT]):
 
     settings_type: ClassVar[type[ProtocolSettings]] = ProtocolSettings
     profile_type: ClassVar[type[Settings]] = Settings
+    leading_columns: ClassVar[tuple[str, ...]] = ()
+    """What the CSV gives straight after the columns that every protocol has, even if empty."""
     settings_migrations: ClassVar[tuple[Step, ...]] = ()
     profile_migrations: ClassVar[tuple[Step, ...]] = ()
     """Cases store both. Add a step whenever a key is renamed, removed or changes its meaning."""
@@ -108,6 +106,11 @@ class Protocol(ABC, Generic[SettingsT]):
     def bundle_sha256(self) -> str:
         """The hash of the shipped networks that the model in use runs on, if there are any."""
         return ""
+
+    def caption(self, row: Any) -> str:
+        """An accepted object's caption in the report, from its row with the derived columns."""
+        doubt = "?" if row["unsure"] and not row["corrected"] else ""
+        return f"{row['label'].replace('_', ' ')}{doubt}"
 
     def check_images(self, pixel_um: float, colour: bool) -> None:
         """Raise `UserError` if images of this kind cannot be analysed."""

@@ -28,6 +28,8 @@ class BloodProtocol(BundledProtocol[BloodSettings]):
     bundles = BUNDLES
     settings_type = BloodSettings
     profile_type = BloodProfile
+    # The CSV is documented to have this column, though for blood it stays empty.
+    leading_columns = ("dna_c",)
 
     def analyse(self, field: Field) -> FieldAnalysis:
         self.check_images(field.pixel_um, colour=field.pixels.ndim == 3)
@@ -46,9 +48,7 @@ class BloodProtocol(BundledProtocol[BloodSettings]):
     def assess(self, objects: pd.DataFrame) -> Assessment:
         triage = Triage(objects, self._titles)
         result = sum_up(triage.count(), self.profile, self._titles)
-        # The CSV is documented to have this column, though for blood it stays empty.
-        derived, leading = pd.DataFrame(index=objects.index), ("dna_c",)
-        return Assessment(result, derived, *triage.galleries(), leading_columns=leading)
+        return Assessment(result, pd.DataFrame(index=objects.index), *triage.galleries())
 
     def enough(self, objects: pd.DataFrame) -> bool:
         if self.profile is None or len(objects) < self.profile.wanted_leukocytes:

@@ -1,7 +1,6 @@
 """The result of a scanned case: its scale, its quality, its verdict and how firm that is."""
 
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -66,16 +65,8 @@ def assess(objects: pd.DataFrame, settings: DnaSettings, profile: DnaProfile | N
         pd.DataFrame(dna_columns, index=objects.index),
         ranking.galleries(),
         ranking.deciding(interpretation, deciding_c(profile)),
-        leading_columns=("dna_c",),
-        caption=_caption,
         quality_control=QualityControl(daily_checks, reference.cv_percent),
     )
-
-
-def _caption(row: Any) -> str:
-    if np.isnan(row["dna_c"]):
-        return "not measured"
-    return f"{'reference ' if row['is_reference'] else ''}{row['dna_c']:.2f} c"
 
 
 def _demote_doubtful(

@@ -1,7 +1,7 @@
 """The `dna` protocol: DNA image cytometry of Feulgen-stained nuclei."""
 
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
@@ -25,6 +25,7 @@ class DnaProtocol(BundledProtocol[DnaSettings]):
     bundles = BUNDLES
     settings_type = DnaSettings
     profile_type = DnaProfile
+    leading_columns = ("dna_c",)
 
     @cached_property
     def _analyser(self) -> "DnaAnalyser":
@@ -62,6 +63,11 @@ class DnaProtocol(BundledProtocol[DnaSettings]):
     @property
     def _least(self) -> int:
         return max(self.settings.enough_nuclei, self.profile.min_nuclei if self.profile else 0)
+
+    def caption(self, row: Any) -> str:
+        if pd.isna(row["dna_c"]):
+            return "not measured"
+        return f"{'reference ' if row['is_reference'] else ''}{row['dna_c']:.2f} c"
 
     def enough(self, objects: pd.DataFrame) -> bool:
         if len(objects) < self._least:

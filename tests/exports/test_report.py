@@ -78,3 +78,10 @@ def test_a_dna_report_states_its_rule_unless_that_could_name_a_laboratory(dna, t
         review.set_profile(str(own))
     assert "Rule Ward 7: any above 9c" in text_of(exported(path, "pdf"))
     assert "Ward 7" not in text_of(exported(path, "pdf", anonymize=True))
+
+
+def test_signing_changes_neither_the_captions_nor_the_csv_columns(dna, tmp_path, exported):
+    signed = sign(shutil.copytree(dna, tmp_path / "case"))
+    assert " c #" in text_of(exported(signed, "pdf", anonymize=True))
+    before, after = (exported(each, "csv").read_bytes().splitlines()[0] for each in (dna, signed))
+    assert before == after and b",label,confidence,dna_c," in after

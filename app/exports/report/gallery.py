@@ -51,10 +51,7 @@ def _caption(source: CaseView, object_id: int) -> str:
     row: Any = source.table.loc[object_id]
     if not row["accepted"]:
         return f"rejected: {row['reject_reason']}"
-    if caption := source.assessment.caption:
-        return caption(row)
-    doubt = "?" if row["unsure"] and not row["corrected"] else ""
-    return f"{row['label'].replace('_', ' ')}{doubt}"
+    return source.case.protocol().caption(row)
 
 
 def thumbnail(crop: Crop, finding: Finding, side_um: float) -> Image:
