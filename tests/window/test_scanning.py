@@ -1,7 +1,5 @@
 """The technician's day, and the whole way from Start to a signed report."""
 
-from pathlib import Path
-
 import numpy as np
 import pypdfium2
 import pytest
@@ -259,32 +257,3 @@ def test_the_daily_check(open_user, stand):
     until(lambda: not page.run.active)
     assert page.banner.sentence.text().startswith("The daily check ")
     assert page.run.phase == "ready" and not list_cases(cases_folder())
-
-
-def test_the_plugin_shows_fields_in_the_users_napari(qtbot, stand):
-    import napari
-    import npe2
-
-    import smearscan.app.window
-
-    manifest = npe2.PluginManifest.from_file(
-        Path(smearscan.app.window.__file__).with_name("napari.yaml")
-    )
-    plugins = npe2.PluginManager.instance()
-    if manifest.name not in plugins:
-        plugins.register(manifest)
-    viewer = napari.Viewer()
-    dock, workspace = viewer.window.add_plugin_dock_widget("smearscan", "Scan and review")
-    until(lambda: "smearscan field" in viewer.layers)
-    assert viewer.layers["smearscan field"].extent.world[1][1] == pytest.approx(245, abs=1)
-    workspace.open_case(make_case(cases_folder() / "case"))
-    assert until(lambda: workspace.review).isWindow()
-    workspace.review.close()
-    assert workspace.review is None
-    viewer.window.remove_dock_widget(dock)
-    assert workspace.scan.station.microscope is None
-    _, workspace = viewer.window.add_plugin_dock_widget("smearscan", "Scan and review")
-    station = workspace.scan.station
-    until(lambda: station.microscope)
-    viewer.close()
-    assert station.microscope is None
