@@ -13,8 +13,8 @@ import numpy as np
 import pandas as pd
 
 from smearscan.app.acquire import files
-from smearscan.app.acquire.draft import chosen_model
 from smearscan.app.acquire.file_fields import check_pixel_size
+from smearscan.app.acquire.new_case import chosen_model
 from smearscan.app.acquire.request import AnalyzeRequest, ScanRequest
 from smearscan.app.acquire.resume import resume as resume_case
 from smearscan.app.case.reader import Case

@@ -12,6 +12,7 @@ from benchmarks.focus_runs import SHARP_UM
 from benchmarks.matching import match
 from benchmarks.memory import PeakMemory
 from benchmarks.tables import print_table
+from smearscan.app.acquire.jobs import ScanJob
 from smearscan.app.acquire.request import ScanRequest
 from smearscan.app.acquire.scan import instrument_for, scan
 from smearscan.app.case.reader import Case
@@ -47,7 +48,7 @@ def scan_and_score(request: ScanRequest) -> Score:
 
 def score(case: Case, known: truth.Truth) -> Score:
     """Cells are those that lie in the region and on the surface. Each must be accepted once."""
-    region, within = Region(**case.info.job["region"]), MATCH_UM[case.info.recipe.protocol]
+    region, within = ScanJob.read(case).region, MATCH_UM[case.info.recipe.protocol]
     fields = [record for record in case.fields().values() if record.kind == "field"]
     frames = np.array([(frame.x_um, frame.y_um, frame.defocus_um) for frame in known.frames])
     here = cdist([(field.x_um, field.y_um) for field in fields], frames[:, :2]) < 10

@@ -14,12 +14,12 @@ import numpy as np
 
 from benchmarks.tables import print_table
 from benchmarks.watching import place_of, simulated, watch
+from smearscan.app.acquire.jobs import ScanJob
 from smearscan.app.acquire.request import ScanRequest
 from smearscan.app.acquire.resume import resume
-from smearscan.app.acquire.route import Plan, Route
 from smearscan.app.acquire.scan import scan
 from smearscan.app.case.reader import Case
-from smearscan.app.engine.stream import Interrupted
+from smearscan.app.engine.runner import Interrupted
 from smearscan.configs.geometry import Region
 from smearscan.drivers.frame import Position
 from smearscan.simulators import truth
@@ -70,7 +70,8 @@ def _request(out: Path) -> ScanRequest:
 
 def _audit(case: Case, truths: dict[Position, FrameTruth]) -> dict[str, int]:
     stored = {field.key: field for field in case.fields().values()}
-    stops = list(Route(Plan(**case.info.job["plan"])).stops({}))
+    plan = ScanJob.read(case).plan
+    stops = plan.grid() if plan else []
     pairs = [(place_of(field), truths[place_of(field)]) for field in stored.values()]
     return {
         "fields stored": len(stored),

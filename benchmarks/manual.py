@@ -14,7 +14,7 @@ import numpy as np
 from scipy.stats import binomtest
 
 from benchmarks.tables import print_table
-from smearscan.app.engine.merging import SINGLE, Sighting, Sightings
+from smearscan.app.engine.merging import SINGLE, Observation, ObservationIndex
 from smearscan.configs.geometry import Region
 from smearscan.configs.instrument import load_instrument
 from smearscan.drivers.manual import HandTracker, HandView
@@ -57,7 +57,7 @@ def count_by_hand(camera: dict[str, object], seed: int, seconds: float) -> Manua
     instrument = load_instrument("olympus-cx43-manual-sim")
     instrument = instrument.model_copy(update={"pixel_um": camera["PixelUm"]})
     properties = {f"Simulator.{k}": str(v) for k, v in ({"Clock": "virtual"} | camera).items()}
-    count, sightings = ManualCount(), Sightings(MATCH_UM)
+    count, sightings = ManualCount(), ObservationIndex(MATCH_UM)
     with open_microscope(instrument, seed, properties) as microscope:
         known, tracker = truth.of(microscope.core), HandTracker(microscope)
         for _ in range(round(seconds * MOST_FRAMES_A_SECOND)):
@@ -79,7 +79,7 @@ def count_by_hand(camera: dict[str, object], seed: int, seconds: float) -> Manua
 
 def _whole_cells(
     microscope: Microscope, known: truth.Truth, view: HandView
-) -> list[tuple[SlideObject, Sighting]]:
+) -> list[tuple[SlideObject, Observation]]:
     frame, reach_um = known.frames[-1], max(microscope.field_um)
     centre = np.array([frame.x_um, frame.y_um])
     found = []
@@ -89,12 +89,12 @@ def _whole_cells(
         whole = (np.abs(at_um) + radius_um < np.array(microscope.field_um) / 2).all()
         if whole and cell.label not in NOT_CELLS and not cell.lift_um:
             x_um, y_um = view.frame.x_um + at_um[0], view.frame.y_um + at_um[1]
-            found.append((cell, Sighting(view.sheet, x_um, y_um, radius_um, radius_um, SINGLE)))
+            found.append((cell, Observation(view.sheet, x_um, y_um, radius_um, radius_um, SINGLE)))
     return found
 
 
 def _enter(
-    cells: list[tuple[SlideObject, Sighting]], sightings: Sightings, count: ManualCount
+    cells: list[tuple[SlideObject, Observation]], sightings: ObservationIndex, count: ManualCount
 ) -> None:
     count.sightings += len(cells)
     count.captured |= {cell.id for cell, _ in cells}

@@ -8,7 +8,7 @@ Objects reach a protocol as a table indexed by object id. Its columns are `field
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, ClassVar, Generic, TypeVar
@@ -18,12 +18,14 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from smearscan.configs.errors import UserError
+from smearscan.configs.geometry import Region
 from smearscan.configs.migration import Step
 from smearscan.configs.protocol import ProtocolSettings
 from smearscan.configs.settings import Settings
 from smearscan.pipelines.field import Field, FieldAnalysis, Finding
 from smearscan.pipelines.learner import Learner
 from smearscan.pipelines.result import Check, Result
+from smearscan.pipelines.survey import FieldFeatures, Notify, Probe, ScanArea, Stop
 
 Ids = NDArray[np.int64]
 SettingsT = TypeVar("SettingsT", bound=ProtocolSettings)
@@ -137,12 +139,20 @@ class Protocol(ABC, Generic[SettingsT]):
         (again,) = self.analyse(replace(crop, single_cell=True)).findings
         return replace(finding, label=again.label, confidence=again.confidence, unsure=again.unsure)
 
-    def suitability(self, field: Field) -> float:
-        """From 0 to 1: how fit this part of the slide is for the protocol.
+    def survey(self, region: Region, probe: Probe, notify: Notify) -> ScanArea:
+        """Choose the part of `region` to scan, from as few probes as will do.
 
-        A protocol that surveys also gives it as the field feature `suitability`.
+        Asked before the first field, if `settings.survey` is set and the region is large.
         """
-        return 1.0
+        return ScanArea(region=region)
+
+    def route(self, area: ScanArea, grid: Sequence[Stop], stored: FieldFeatures) -> Iterator[Stop]:
+        """The stops of `grid`, a meander over the area, in the order in which to visit them.
+
+        Some may be left out. `stored` grows during the iteration, a few fields behind the stage.
+        A resume iterates from the start, and skips what is stored.
+        """
+        return iter(grid)
 
     def learner(self) -> Learner:
         """What adapts this protocol's model to a laboratory."""

@@ -3,13 +3,14 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from smearscan.app.acquire.draft import chosen_model
-from smearscan.app.acquire.files import FilesJob, analyze
+from smearscan.app.acquire.files import analyze, files_job
+from smearscan.app.acquire.jobs import FilesJob
+from smearscan.app.acquire.new_case import chosen_model
 from smearscan.app.acquire.request import AnalyzeRequest
 from smearscan.app.acquire.resume import resume
 from smearscan.app.case.reader import Case
 from smearscan.app.engine.events import Listener, ScanControl
-from smearscan.app.io.images.discovery import display_names, find_images
+from smearscan.app.io.images.discovery import display_names
 from smearscan.configs.errors import UserError
 from smearscan.pipelines.registry import build_protocol, choose_recipe
 
@@ -31,21 +32,25 @@ def analyze_each(
             "out": out,
             "identifiers": request.identifiers.model_copy(update={"slide_id": name}),
         }
+        one = request.model_copy(update=changes)
         try:
-            if _begun_from(out, slide, request):
+            if _begun_by(one):
                 yield name, resume(out, listener, control, scheduler=request.scheduler)
             else:
-                yield name, analyze(request.model_copy(update=changes), listener, control)
+                yield name, analyze(one, listener, control)
         except UserError as error:
             yield name, error
 
 
-def _begun_from(case: Path, slide: Path, request: AnalyzeRequest) -> bool:
-    """Whether `case` is this very job. Any other is refused like every case that exists."""
-    if not case.exists():
+def _begun_by(request: AnalyzeRequest) -> bool:
+    """Whether this very request began its case. Any other case that exists is refused."""
+    if not request.out.exists():
         return False
-    info = Case.open(case).info
-    recipe = choose_recipe(request.protocol, request.profile, request.settings_file)
+    case = Case.open(request.out)
+    info, recipe = (
+        case.info,
+        choose_recipe(request.protocol, request.profile, request.settings_file),
+    )
     protocol = build_protocol(recipe, chosen_model(recipe.protocol, request.model))
-    job = FilesJob.of(request, find_images([slide])).model_dump(mode="json")
-    return (info.recipe, info.job) == (recipe, job) and protocol.has_model(info.model)
+    same_job = info.source == FilesJob.source and FilesJob.read(case) == files_job(request)
+    return same_job and info.recipe == recipe and protocol.has_model(info.model)

@@ -2,40 +2,44 @@
 
 from pathlib import Path
 
-from smearscan.app.acquire.draft import new_case_path
+from smearscan.app.acquire.new_case import new_case_path
 from smearscan.app.acquire.request import ScanRequest
 from smearscan.app.case.records import Identifiers
 from smearscan.configs.errors import UserError
-from smearscan.simulators.feulgen import Feulgen
-from smearscan.simulators.slides import DRAWN
-from smearscan.simulators.smear import Smear
+from smearscan.configs.settings import Settings, load, named_files
 
-DEMOS = {"blood": ("leukaemic", None, None), "dna": ("aneuploid", "oral", 150)}
-"""For each protocol: the slide, the profile and the most fields."""
+
+class Demo(Settings):
+    """A file in `configs/demos`, named after its protocol."""
+
+    slides: tuple[str, ...]
+    """The simulated slides that suit the protocol. The first is the usual one."""
+    profile: str | None = None
+    fields: int | None = None
 
 
 def demo_request(
-    protocol: str = "blood",
+    protocol: str,
     out: Path | None = None,
     slide: str | None = None,
     fields: int | None = None,
     seed: int | None = None,
 ) -> ScanRequest:
+    demos = {name: load(Demo, path) for name, path in named_files("demos").items()}
     protocol = protocol.lower()
-    if protocol not in DEMOS:
-        raise UserError(f"There is no demo {protocol!r}. Choose {' or '.join(DEMOS)}.")
-    usual_slide, profile, usual_fields = DEMOS[protocol]
-    if DRAWN.get(slide or "") in {Feulgen, Smear} - {DRAWN[usual_slide]}:
-        fitting = ", ".join(name for name, kind in DRAWN.items() if kind is DRAWN[usual_slide])
+    if protocol not in demos:
+        raise UserError(f"There is no demo {protocol!r}. Choose {' or '.join(demos)}.")
+    demo = demos[protocol]
+    if slide not in demo.slides and any(slide in other.slides for other in demos.values()):
+        fitting = ", ".join(demo.slides)
         raise UserError(f"The slide {slide!r} is not for {protocol}. Choose one of {fitting}.")
-    slide_id = f"demo-{protocol}"
     return ScanRequest(
         protocol=protocol,
         instrument="demo",
         out=out or new_case_path(),
-        profile=profile,
-        fields=fields or usual_fields,
+        profile=demo.profile,
+        fields=fields or demo.fields,
         seed=seed,
-        identifiers=Identifiers(slide_id=slide_id),
-        properties={"Simulator.Slide": slide or usual_slide},
+        identifiers=Identifiers(slide_id=f"demo-{protocol}"),
+        properties={"Simulator.Slide": slide or demo.slides[0]},
     )

@@ -1,6 +1,6 @@
 """Image files as a list of fields, and the work on one of them."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -26,6 +26,8 @@ PLAUSIBLE_PIXEL_UM = (0.01, 5.0)
 
 @dataclass(frozen=True)
 class FileField:
+    """A whole image file, one of its pages, or a tile of a large page."""
+
     image: str
     part: Part
     pixel_um: float
@@ -39,60 +41,71 @@ class FileField:
         return self.part.window_px[:2] if self.part.window_px else (0, 0)
 
     @property
+    def area_px(self) -> int:
+        left, top, right, bottom = self.part.window_px or (0, 0, *self.part.size_px)
+        return (right - left) * (bottom - top)
+
+    @property
     def key(self) -> str:
         return self.sheet + ("@{},{}".format(*self.origin_px) if self.part.window_px else "")
 
 
-def list_sources(
-    files: list[Path], pixel_um: float | None, protocol: Protocol[Any]
+def list_fields(
+    files: Sequence[Path], pixel_um: float | None, protocol: Protocol[Any]
 ) -> tuple[list[FileField], dict[str, str]]:
     """The fields in `files`, and by name what is wrong with each file that gives none."""
-    sources: list[FileField] = []
+    fields: list[FileField] = []
     problems: dict[str, str] = {}
-    for name, path in zip(display_names(files), files, strict=True):
+    for name, path in zip(display_names(list(files)), files, strict=True):
         try:
-            sources += list(_sources_in(name, path, pixel_um, protocol))
+            fields += list(_fields_in(name, path, pixel_um, protocol))
         except UnreadableImage as error:
             problems[name] = str(error)
-    return sources, problems
+    return fields, problems
 
 
-def refuse_if_none_fits(sources: list[FileField], protocol: Protocol[Any]) -> None:
-    """Only decoding shows a cut file, or grey that was saved as colour."""
-    first = None  # Only one is kept, as each holds on to its picture.
-    for source in sources:
+def decode_first_usable(
+    fields: list[FileField], protocol: Protocol[Any]
+) -> dict[str, DecodedImage]:
+    """The first field that the protocol accepts, by its key. Raises the first error if none is.
+
+    Only decoding shows a truncated file, or grey that was saved as colour.
+    """
+    first = None  # Only one error is kept, as each holds on to its image.
+    for field in fields:
         try:
-            _read_checked(source, protocol)
-            return
+            return {field.key: _read_checked(field, protocol)}
         except UnreadableImage as error:
             first = first or error
     if first:
         raise first
+    return {}
 
 
-def _read_checked(source: FileField, protocol: Protocol[Any]) -> DecodedImage:
-    picture = read_part(source.part)
-    with naming(source.part.path):
-        protocol.check_images(source.pixel_um, colour=picture.pixels.ndim == 3)
-    return picture
+def _read_checked(field: FileField, protocol: Protocol[Any]) -> DecodedImage:
+    image = read_part(field.part)
+    with naming(field.part.path):
+        protocol.check_images(field.pixel_um, colour=image.pixels.ndim == 3)
+    return image
 
 
-def process_source(worker: Worker, source: FileField) -> PackedField:
-    picture, size_um = _read_checked(source, worker.protocol), source.pixel_um
-    (height, width), (left, top) = picture.pixels.shape[:2], source.origin_px
+def process_file(field: FileField, image: DecodedImage | None, worker: Worker) -> PackedField:
+    """`image` spares reading a field that is decoded already."""
+    image, size_um = image or _read_checked(field, worker.protocol), field.pixel_um
+    (height, width), (left, top) = image.pixels.shape[:2], field.origin_px
     record = FieldRecord(
-        key=source.key,
-        image=source.sheet,
-        sheet=source.sheet,
+        key=field.key,
+        image=field.sheet,
+        sheet=field.sheet,
         width_px=width,
         height_px=height,
         x_um=(left + (width - 1) / 2) * size_um,
         y_um=(top + (height - 1) / 2) * size_um,
         pixel_to_um=((size_um, 0), (0, size_um)),
         origin_px=(left, top),
-        white_level=picture.white_level,
+        white_level=image.white_level,
     )
-    return worker.process(record, picture.pixels)
+    return worker.process(record, image.pixels)
 
 
 def check_pixel_size(pixel_um: float) -> None:
@@ -103,7 +116,7 @@ def check_pixel_size(pixel_um: float) -> None:
         )
 
 
-def _sources_in(
+def _fields_in(
     name: str, path: Path, given_um: float | None, protocol: Protocol[Any]
 ) -> Iterable[FileField]:
     for part in list_parts(path):

@@ -1,124 +1,91 @@
-"""Analysing image files into a case."""
+"""Image files as a source of fields."""
 
-from contextlib import closing, suppress
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
+from statistics import fmean
 
-import numpy as np
-
-from smearscan.app.acquire.draft import Draft, light_file, worker_for
 from smearscan.app.acquire.file_fields import (
     FileField,
-    list_sources,
-    process_source,
-    refuse_if_none_fits,
+    decode_first_usable,
+    list_fields,
+    process_file,
 )
+from smearscan.app.acquire.file_illumination import estimate_from_files
+from smearscan.app.acquire.jobs import FilesJob
+from smearscan.app.acquire.new_case import NewCase
 from smearscan.app.acquire.request import AnalyzeRequest
-from smearscan.app.case.attachments import ESTIMATED_LIGHT
-from smearscan.app.case.writer import CaseWriter
-from smearscan.app.engine.events import Listener, ScanControl, Started, ignore
-from smearscan.app.engine.ledger import Ledger
+from smearscan.app.case.reader import Case
+from smearscan.app.engine.acquisition import Acquisition
+from smearscan.app.engine.events import Listener, ScanControl
 from smearscan.app.engine.pools import Pool, open_pool
-from smearscan.app.engine.stream import STOPPED, Stream, noting_interruption
+from smearscan.app.engine.source import FieldSource
+from smearscan.app.io.images.decoded import DecodedImage
 from smearscan.app.io.images.discovery import find_images
-from smearscan.app.io.images.reader import UnreadableImage, read_part
 from smearscan.configs.errors import UserError
-from smearscan.configs.settings import Settings, validate
-from smearscan.pipelines import illumination
 
 
-class FilesJob(Settings):
-    files: tuple[Path, ...]
-    pixel_um: float | None
-    single_cell: bool
+@dataclass
+class FileSource(FieldSource):
+    job: FilesJob
+    pool: Pool
+    fields: list[FileField]
+    problems: dict[str, str]
+    """By name, what is wrong with each file that gives no field."""
+    decoded: dict[str, DecodedImage] = field(default_factory=dict)
+    """By key, the fields that have been read already."""
 
-    @classmethod
-    def of(cls, request: AnalyzeRequest, files: list[Path]) -> "FilesJob":
-        return cls(files=tuple(files), pixel_um=request.pixel_um, single_cell=request.single_cell)
+    def __post_init__(self) -> None:
+        self.single_cell = self.job.single_cell
+
+    def acquire(self, acquisition: Acquisition) -> str:
+        """Files that could not be read before are tried again."""
+        self._update_problems(acquisition)
+        if acquisition.needs_illumination and not self.single_cell:
+            light = estimate_from_files(self.fields, self.pool.executor)
+            if light is not None:
+                acquisition.use_illumination(light)
+        acquisition.begin(len(self.fields))
+        acquisition.put_missing(
+            (each.key, partial(process_file, each, self.decoded.pop(each.key, None)))
+            for each in self.fields
+        )
+        return "Every image that could be read was analysed."
+
+    def _update_problems(self, acquisition: Acquisition) -> None:
+        """Storing a field clears its key's problem, but pages and tiles have keys of their own."""
+        in_parts = {each.image for each in self.fields if each.key != each.image}
+        for mended in acquisition.case.problems.keys() & in_parts:
+            acquisition.clear_problem(mended)
+        for name, text in self.problems.items():
+            if name not in acquisition.stored:
+                acquisition.add_problem(name, text)
 
 
 def analyze(
     request: AnalyzeRequest, listener: Listener | None = None, control: ScanControl | None = None
 ) -> Path:
     """Returns the case. Files that could not be analysed are among its `problems`."""
-    draft, files = Draft.of(request), find_images(request.paths)
-    sources, problems = list_sources(files, request.pixel_um, draft.protocol)
-    if not sources:
+    new, job = NewCase.of(request), files_job(request)
+    fields, problems = list_fields(job.files, job.pixel_um, new.protocol)
+    if not fields:
         raise UserError(next(iter(problems.values()), "No image was given."))
-    refuse_if_none_fits(sources, draft.protocol)
-    draft.check_space(len(sources), float(np.mean([_pixels(source) for source in sources])))
-    job = FilesJob.of(request, files)
-    with open_pool(len(sources), request.scheduler) as pool:
-        light = {}
-        if draft.protocol.settings.estimate_illumination and not request.single_cell:
-            light = _estimated_light(sources, pool)
-        with draft.create(light, source="files", job=job.model_dump(mode="json")) as writer:
-            _run(writer, sources, problems, pool, listener or ignore, control or ScanControl())
-            return writer.path
+    decoded = decode_first_usable(fields, new.protocol)
+    new.check_space(len(fields), fmean(each.area_px for each in fields))
+    with open_pool(len(fields), request.scheduler) as pool:
+        return new.run(FileSource(job, pool, fields, problems, decoded), listener, control)
 
 
-def resume_analysis(
-    writer: CaseWriter, listener: Listener, control: ScanControl, scheduler: str | None
-) -> None:
-    """Files that could not be read are tried again."""
-    job = validate(FilesJob, writer.info.job, writer.path)
-    sources, problems = list_sources(list(job.files), job.pixel_um, writer.case.protocol())
-    whole = {record.key for record in writer.case.fields().values()}
-    problems = {name: text for name, text in problems.items() if name not in whole}
-    for mended in writer.case.problems.keys() & {s.image for s in sources if s.key != s.image}:
-        writer.clear_problem(mended)
-    with open_pool(len(sources) - len(whole), scheduler) as pool:
-        _run(writer, sources, problems, pool, listener, control)
+@contextmanager
+def reopen_files(case: Case, scheduler: str | None) -> Iterator[FieldSource]:
+    job = FilesJob.read(case)
+    fields, problems = list_fields(job.files, job.pixel_um, case.protocol())
+    with open_pool(len(fields) - len(case.fields()), scheduler) as pool:
+        yield FileSource(job, pool, fields, problems)
 
 
-def _run(
-    writer: CaseWriter,
-    sources: list[FileField],
-    problems: dict[str, str],
-    pool: Pool,
-    listener: Listener,
-    control: ScanControl,
-) -> None:
-    with noting_interruption(writer):
-        for name, text in problems.items():
-            writer.add_problem(name, text)
-        worker = worker_for(writer.case, writer.info.job["single_cell"])
-        ledger = Ledger(writer, worker.protocol, listener)
-        ledger.fields_planned = len(sources)
-        listener(Started(writer.path, None))
-        with closing(Stream(ledger, depth=pool.workers + 2)) as stream:
-            for source in sources:
-                if source.key not in ledger.keys and control.proceed():
-                    stream.put(source.key, pool.executor.submit(process_source, worker, source))
-            stream.drain()
-        if control.stopped.is_set():
-            writer.interrupt(STOPPED)
-        else:
-            writer.finish("Every image that could be read was analysed.")
-        ledger.report_result()
-
-
-def _pixels(source: FileField) -> int:
-    left, top, right, bottom = source.part.window_px or (0, 0, *source.part.size_px)
-    return (right - left) * (bottom - top)
-
-
-def _estimated_light(sources: list[FileField], pool: Pool) -> dict[str, bytes]:
-    """Only for whole frames of one size in one folder: those come from one camera."""
-    kinds = {(s.part.size_px, s.part.colour, s.part.path.parent, s.part.window_px) for s in sources}
-    if len(kinds) > 1 or len(sources) < illumination.FIELDS_NEEDED:
-        return {}
-    picks = np.unique(np.linspace(0, len(sources) - 1, illumination.FIELDS_WANTED).round())
-    work = [pool.executor.submit(_sample, sources[int(pick)]) for pick in picks]
-    samples = [sample for done in work if (sample := done.result()) is not None]
-    if len({(sample.shape, white) for sample, white in samples}) != 1:
-        return {}
-    different = illumination.different_pictures([sample for sample, _ in samples])
-    light = illumination.estimate_illumination(different)
-    return {ESTIMATED_LIGHT: light_file(light)} if light else {}
-
-
-def _sample(source: FileField) -> tuple[illumination.Sample, int] | None:
-    with suppress(UnreadableImage):
-        picture = read_part(source.part)
-        return illumination.sample_of(picture.pixels), picture.white_level
-    return None
+def files_job(request: AnalyzeRequest) -> FilesJob:
+    files = tuple(find_images(request.paths))
+    return FilesJob(files=files, pixel_um=request.pixel_um, single_cell=request.single_cell)

@@ -1,39 +1,48 @@
-"""The scan of a slide that a person moves."""
+"""A stand without motors as a source of fields: a person moves the slide."""
 
-from smearscan.app.acquire.feeder import Feeder
+from contextlib import suppress
+
+from smearscan.app.acquire.frame_queue import FrameQueue, queueing_frames
+from smearscan.app.acquire.jobs import ManualJob
 from smearscan.app.case.pictures import reduce_field
-from smearscan.app.engine.events import LiveView, Notice, ScanControl, Started
-from smearscan.drivers.faults import Halted
+from smearscan.app.engine.acquisition import Acquisition, Stopped
+from smearscan.app.engine.events import LiveView
+from smearscan.app.engine.pools import Pool
+from smearscan.app.engine.source import FieldSource
 from smearscan.drivers.manual import HandTracker
 from smearscan.drivers.microscope import Microscope
 
 
-def scan_by_hand(
-    microscope: Microscope, feeder: Feeder, limit: int | None, control: ScanControl
-) -> str:
-    """Returns why the scan ended. A stop ends it too: the place on the slide is lost with it."""
-    ledger, tracker = feeder.stream.ledger, HandTracker(microscope)
-    ledger.fields_planned = limit
-    ledger.listener(Started(ledger.writer.path, None))
-    feeder.estimate_light_first()
-    fields, ending = 0, "The user ended the count."
-    try:
-        while control.proceed():
+class ManualSource(FieldSource):
+    job: ManualJob
+
+    def __init__(self, job: ManualJob, microscope: Microscope, pool: Pool) -> None:
+        self.job, self._microscope, self.pool = job, microscope, pool
+        self.stops_when_enough = not job.whole
+
+    def acquire(self, acquisition: Acquisition) -> str:
+        """A stop finishes the case, since the place on the slide is lost with it."""
+        acquisition.begin(self.job.fields)
+        with suppress(Stopped), queueing_frames(self._microscope, acquisition) as frames:
+            frames.hold_for_illumination()
+            ending = self._follow(acquisition, frames)
+            acquisition.notify(f"{ending} You can stop moving the slide.")
+            return ending
+        return "The user ended the count."
+
+    def _follow(self, acquisition: Acquisition, frames: FrameQueue) -> str:
+        tracker, fields = HandTracker(self._microscope), 0
+        while True:
+            acquisition.proceed()
             view = tracker.step()
-            preview = reduce_field(view.frame.pixels, microscope.white_level)
-            ledger.listener(LiveView(preview, view.sharpness, view.advice))
+            preview = reduce_field(view.frame.pixels, self._microscope.white_level)
+            acquisition.listener(LiveView(preview, view.sharpness, view.advice))
             if view.capture:
                 fields += 1
-                feeder.put(f"field-{fields:05d}", view.frame, sheet=view.sheet)
+                frames.put(f"field-{fields:05d}", view.frame, sheet=view.sheet)
             # The person is waiting to be told, and the next field may be long in coming.
-            feeder.stream.catch_up()
-            if feeder.stream.enough or fields == limit:
-                ending = "Enough cells were counted."
-                if not feeder.stream.enough:
-                    ending = f"The limit of {limit} fields was reached."
-                ledger.listener(Notice(f"{ending} You can stop moving the slide."))
-                break
-    except Halted:
-        pass
-    feeder.drain()
-    return ending
+            acquisition.catch_up()
+            if acquisition.enough:
+                return "Enough cells were counted."
+            if fields == self.job.fields:
+                return f"The limit of {fields} fields was reached."

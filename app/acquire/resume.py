@@ -1,14 +1,21 @@
 """Going on with a case that was interrupted, whatever its source."""
 
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from smearscan.app.acquire.files import reopen_files
+from smearscan.app.acquire.stored_crops import reopen_crops
 from smearscan.app.case.reader import Case
 from smearscan.app.case.writer import CaseWriter
 from smearscan.app.engine.events import Listener, Notice, ScanControl, ignore
+from smearscan.app.engine.runner import run_source
+from smearscan.app.engine.source import FieldSource
 
 if TYPE_CHECKING:
     from smearscan.drivers.microscope import Microscope
+
+MANUAL_ENDING = "A count by hand cannot go on, as its place is lost. It ends as it stands."
 
 
 def resume(
@@ -18,27 +25,29 @@ def resume(
     microscope: "Microscope | None" = None,
     scheduler: str | None = None,
 ) -> Path:
-    listener, control, case = listener or ignore, control or ScanControl(), Case.open(case_path)
+    """Returns the case. `microscope` lends an open one, and `scheduler` names a Dask cluster."""
+    listener, case = listener or ignore, Case.open(case_path)
     if case.finished and not case.problems:
         listener(Notice("This case is already finished."))
         return case.path
     with CaseWriter.resume(case_path) as writer:
-        # Each source is imported only here: reading files must not load Micro-Manager.
-        match case.info.source:
-            case "scan":
-                from smearscan.app.acquire.scan import resume_scan
-
-                resume_scan(writer, listener, control, microscope)
-            case "files":
-                from smearscan.app.acquire.files import resume_analysis
-
-                resume_analysis(writer, listener, control, scheduler)
-            case "reclassified":
-                from smearscan.app.acquire.stored_crops import resume_reclassifying
-
-                resume_reclassifying(writer, listener, control)
-            case "manual":
-                text = "A count by hand cannot go on, as its place is lost. It ends as it stands."
-                listener(Notice(text))
-                writer.finish(text)
+        if case.info.source == "manual":
+            listener(Notice(MANUAL_ENDING))
+            writer.finish(MANUAL_ENDING)
+        else:
+            with _reopen(writer.case, microscope, scheduler) as source:
+                run_source(source, writer, listener, control)
     return case.path
+
+
+def _reopen(
+    case: Case, microscope: "Microscope | None", scheduler: str | None
+) -> AbstractContextManager[FieldSource]:
+    if case.info.source == "files":
+        return reopen_files(case, scheduler)
+    if case.info.source == "reclassified":
+        return reopen_crops(case)
+    # Only here, since reading files must not load Micro-Manager.
+    from smearscan.app.acquire.scan import reopen_scan
+
+    return reopen_scan(case, microscope)

@@ -1,27 +1,28 @@
 """Scanning a slide into a new case, or on into one that was interrupted."""
 
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from math import prod
 from pathlib import Path
 
-from smearscan.app.acquire.draft import Draft, worker_for
-from smearscan.app.acquire.feeder import Feeder
-from smearscan.app.acquire.job import ScanJob
-from smearscan.app.acquire.motorized import MotorizedScan
+from smearscan.app.acquire.frame_queue import frame_pool
+from smearscan.app.acquire.jobs import ManualJob, ScanJob
+from smearscan.app.acquire.manual import ManualSource
+from smearscan.app.acquire.motorized import MotorizedSource
+from smearscan.app.acquire.new_case import NewCase
 from smearscan.app.acquire.request import ScanRequest
-from smearscan.app.acquire.route import Plan, Route
+from smearscan.app.acquire.route import Plan
 from smearscan.app.case.attachments import CALIBRATION
-from smearscan.app.case.writer import CaseWriter
-from smearscan.app.engine.events import Listener, ScanControl, ignore
-from smearscan.app.engine.ledger import Ledger
-from smearscan.app.engine.stream import STOPPED, noting_interruption
+from smearscan.app.case.index import CaseIndex
+from smearscan.app.engine.events import Listener, ScanControl
+from smearscan.app.engine.pools import Pool
+from smearscan.app.engine.source import FieldSource
 from smearscan.configs.calibration import read_calibration
 from smearscan.configs.errors import UserError
 from smearscan.configs.geometry import Region
 from smearscan.configs.instrument import Instrument, load_instrument
-from smearscan.configs.settings import validate
-from smearscan.drivers.faults import Halted
 from smearscan.drivers.microscope import Microscope, open_microscope
+from smearscan.pipelines.survey import ScanArea
 
 LONG_SCAN_FIELDS = 3000
 """The disk must have room for this many where a stopping rule, not the region, ends the scan."""
@@ -34,100 +35,62 @@ def scan(
     microscope: Microscope | None = None,
 ) -> Path:
     """Scan until the end or a stop, and return the case. `microscope` lends an open one."""
-    draft = Draft.of(request)
-    instrument = instrument_for(request, microscope)
-    region = _region(request, instrument)
-    with _opened(instrument, request, microscope) as microscope:
-        _check_fit(request, draft, region, microscope)
+    with _prepared(request, microscope) as (new, microscope, region), frame_pool() as pool:
         calibration = microscope.calibration
-        # A shipped instrument is kept by name, so that the case resumes after a reinstall.
-        named = request.instrument.lower() == instrument.name and not instrument.bare
-        source = request.instrument if named else str(instrument.file)
-        job = ScanJob(
-            request=request.model_copy(update={"instrument": source, "out": Path()}),
-            region=region,
-            shape=microscope.shape,
-            configured_pixel_um=microscope.configured_pixel_um,
-            pixel_to_um=calibration.pixel_to_um if calibration else None,
-        )
-        with draft.create(
+        return new.run(
+            _source(request, microscope, region, pool),
+            listener,
+            control,
             {CALIBRATION: calibration.to_bytes()} if calibration else {},
-            source="manual" if instrument.manual else "scan",
-            instrument=instrument.name,
+            instrument=microscope.instrument.name,
             simulated=microscope.simulated,
             calibration=calibration.model_dump(mode="json") if calibration else {},
-            job=job.model_dump(mode="json"),
-        ) as writer:
-            _run(writer, microscope, job, listener or ignore, control or ScanControl())
-            return writer.path
+        )
 
 
 def check_request(request: ScanRequest) -> None:
     """Raise whatever `scan` would raise before its first move."""
-    draft, instrument = Draft.of(request), instrument_for(request, None)
-    region = _region(request, instrument)
-    with _opened(instrument, request, None) as microscope:
-        _check_fit(request, draft, region, microscope)
+    with _prepared(request, None):
+        pass
 
 
-def resume_scan(
-    writer: CaseWriter, listener: Listener, control: ScanControl, microscope: Microscope | None
-) -> None:
-    job = validate(ScanJob, writer.info.job, writer.path)
-    with _opened(instrument_for(job.request, microscope), job.request, microscope) as microscope:
-        before = job.shape, job.configured_pixel_um, writer.info.simulated
+@contextmanager
+def reopen_scan(case: CaseIndex, lent: Microscope | None) -> Iterator[FieldSource]:
+    """The source of an interrupted scan. A lent microscope is left as it was found."""
+    job = ScanJob.read(case)
+    instrument = lent.instrument if lent else _stored_instrument(case, job)
+    with _opened(instrument, job, lent) as microscope:
+        before = job.shape, job.configured_pixel_um, case.info.simulated
         if (microscope.shape, microscope.configured_pixel_um, microscope.simulated) != before:
             raise UserError(
-                f"{writer.path} was begun with another camera or objective "
+                f"{case.path} was begun with another camera or objective "
                 f"({job.shape[1]}×{job.shape[0]} pixels of {job.configured_pixel_um:g} µm). "
                 "Put it back, or scan into a new case."
             )
         # One slide is measured under one exposure, even if the instrument was calibrated since.
-        stored = writer.case.attachment(CALIBRATION)
-        with microscope.temporarily(read_calibration(stored) if stored else None, job.pixel_to_um):
-            _run(writer, microscope, job, listener, control)
+        stored = case.attachment(CALIBRATION)
+        calibration = read_calibration(stored) if stored else None
+        with microscope.temporarily(calibration, job.pixel_to_um), frame_pool() as pool:
+            yield MotorizedSource(job, microscope, pool)
 
 
-def _run(
-    writer: CaseWriter,
-    microscope: Microscope,
-    job: ScanJob,
-    listener: Listener,
-    control: ScanControl,
-) -> None:
-    idle, microscope.abort = microscope.abort, control.stopped
-    try:
-        with noting_interruption(writer):
-            worker = worker_for(writer.case)
-            ledger = Ledger(writer, worker.protocol, listener)
-            ledger.stops_when_enough = not job.request.whole
-            try:
-                with Feeder(microscope, worker, ledger) as feeder:
-                    if microscope.instrument.manual:
-                        from smearscan.app.acquire.manual import scan_by_hand
-
-                        ending = scan_by_hand(microscope, feeder, job.request.fields, control)
-                    else:
-                        ending = MotorizedScan(microscope, feeder, job, control).run()
-            except Halted:
-                writer.interrupt(STOPPED)
-            else:
-                writer.finish(ending)
-            ledger.report_result()
-    finally:
-        microscope.abort = idle
+def stored_request(case: CaseIndex) -> ScanRequest:
+    """The slide, the instrument and the region of a motorized scan, to fill in a form."""
+    info, job = case.info, ScanJob.read(case)
+    return ScanRequest(
+        protocol=info.recipe.protocol,
+        profile=info.recipe.profile_name,
+        out=case.path,
+        identifiers=info.identifiers,
+        instrument=job.instrument,
+        region=None if job.region == _stored_instrument(case, job).default_region else job.region,
+        seed=job.seed,
+        properties=job.properties,
+    )
 
 
-def _check_fit(
-    request: ScanRequest, draft: Draft, region: Region | None, microscope: Microscope
-) -> None:
-    draft.protocol.check_images(microscope.pixel_um, microscope.colour)
-    fields = LONG_SCAN_FIELDS
-    if region is not None:
-        microscope.check_region(region)
-        route = Route(Plan.covering(region, microscope.field_um, draft.protocol.settings))
-        fields = len(route) if request.whole else min(len(route), fields)
-    draft.check_space(min(fields, request.fields or fields), prod(microscope.shape))
+def _stored_instrument(case: CaseIndex, job: ScanJob) -> Instrument:
+    return load_instrument(job.instrument, case.info.recipe.protocol)
 
 
 def instrument_for(request: ScanRequest, lent: Microscope | None = None) -> Instrument:
@@ -135,6 +98,48 @@ def instrument_for(request: ScanRequest, lent: Microscope | None = None) -> Inst
         return lent.instrument
     instrument = load_instrument(request.instrument, request.protocol.lower())
     return instrument.model_copy(update={"manual": True}) if request.manual else instrument
+
+
+@contextmanager
+def _prepared(
+    request: ScanRequest, lent: Microscope | None
+) -> Iterator[tuple[NewCase, Microscope, Region | None]]:
+    """The checked request, the open microscope and, unless it is manual, the region."""
+    new, instrument = NewCase.of(request), instrument_for(request, lent)
+    region = _region(request, instrument)
+    with _opened(instrument, request, lent) as microscope:
+        new.protocol.check_images(microscope.pixel_um, microscope.colour)
+        fields = LONG_SCAN_FIELDS
+        if region is not None:
+            microscope.check_region(region)
+            area, settings = ScanArea(region=region), new.protocol.settings
+            grid = Plan.covering(area, microscope.field_um, settings).grid()
+            fields = len(grid) if request.whole else min(len(grid), fields)
+        new.check_space(min(fields, request.fields or fields), prod(microscope.shape))
+        yield new, microscope, region
+
+
+def _source(
+    request: ScanRequest, microscope: Microscope, region: Region | None, pool: Pool
+) -> FieldSource:
+    if region is None:
+        return ManualSource(ManualJob(fields=request.fields, whole=request.whole), microscope, pool)
+    instrument, calibration = microscope.instrument, microscope.calibration
+    # A shipped instrument is kept by name, so that the case resumes after a reinstall.
+    named = request.instrument.lower() == instrument.name and not instrument.bare
+    job = ScanJob(
+        instrument=request.instrument if named else str(instrument.file),
+        seed=request.seed,
+        properties=request.properties,
+        region=region,
+        fields=request.fields,
+        whole=request.whole,
+        refocus=request.refocus,
+        shape=microscope.shape,
+        configured_pixel_um=microscope.configured_pixel_um,
+        pixel_to_um=calibration.pixel_to_um if calibration else None,
+    )
+    return MotorizedSource(job, microscope, pool)
 
 
 def _region(request: ScanRequest, instrument: Instrument) -> Region | None:
@@ -148,8 +153,8 @@ def _region(request: ScanRequest, instrument: Instrument) -> Region | None:
 
 
 def _opened(
-    instrument: Instrument, request: ScanRequest, lent: Microscope | None
+    instrument: Instrument, setup: ScanRequest | ScanJob, lent: Microscope | None
 ) -> AbstractContextManager[Microscope]:
     if lent is not None:
         return nullcontext(lent)
-    return open_microscope(instrument, request.seed, request.properties)
+    return open_microscope(instrument, setup.seed, setup.properties)

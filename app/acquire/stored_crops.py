@@ -1,22 +1,43 @@
-"""A stored case called again from its crops, by another model, into a new case."""
+"""A stored case as a source of fields: its crops are classified again, into a new case."""
 
-from contextlib import closing
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
+from functools import partial
 from pathlib import Path
 
-from smearscan.app.acquire.draft import Draft, worker_for
+from smearscan.app.acquire.jobs import CropsJob
+from smearscan.app.acquire.new_case import NewCase
 from smearscan.app.acquire.request import CaseRequest
 from smearscan.app.case.packed_field import PackedField
 from smearscan.app.case.reader import Case
 from smearscan.app.case.repacking import pack_again
-from smearscan.app.case.writer import CaseWriter, check_disk_space
-from smearscan.app.engine.events import Listener, ScanControl, Started, ignore
-from smearscan.app.engine.ledger import Ledger
-from smearscan.app.engine.pools import open_pool
-from smearscan.app.engine.stream import STOPPED, Stream, noting_interruption
+from smearscan.app.case.writer import check_disk_space
+from smearscan.app.engine.acquisition import Acquisition
+from smearscan.app.engine.events import Listener, ScanControl
+from smearscan.app.engine.pools import Pool, open_pool
+from smearscan.app.engine.source import FieldSource
 from smearscan.app.engine.worker import Worker
 from smearscan.configs.errors import UserError
 from smearscan.pipelines.field import Field
 from smearscan.pipelines.registry import with_profile
+
+
+class CropSource(FieldSource):
+    job: CropsJob
+    merges_overlaps = False
+
+    def __init__(self, job: CropsJob, pool: Pool) -> None:
+        self.job, self.pool = job, pool
+
+    def acquire(self, acquisition: Acquisition) -> str:
+        old = Case.open(self.job.case)
+        records = old.fields()
+        acquisition.begin(sum(record.kind == "field" for record in records.values()))
+        acquisition.put_missing(
+            (record.key, partial(_reclassified, old, field_id))
+            for field_id, record in records.items()
+        )
+        return old.end_reason
 
 
 def reclassify(
@@ -39,38 +60,31 @@ def reclassify(
         identifiers=info.identifiers,
         keep_whole_fields=info.keep_whole_fields,
     )
-    draft = Draft.of(request, with_profile(info.recipe, profile) if profile else info.recipe)
+    new = NewCase.of(request, with_profile(info.recipe, profile) if profile else info.recipe)
     check_disk_space(out, sum(file.stat().st_size for file in old.path.rglob("*")))
-    with draft.create(
-        source="reclassified",
-        instrument=info.instrument,
-        simulated=info.simulated,
-        calibration=info.calibration,
-        job={"case": str(old.path.absolute())},
-    ) as writer:
-        resume_reclassifying(writer, listener or ignore, control or ScanControl())
-        return writer.path
+    with _opened(CropsJob(case=old.path)) as source:
+        return new.run(
+            source,
+            listener,
+            control,
+            instrument=info.instrument,
+            simulated=info.simulated,
+            calibration=info.calibration,
+        )
 
 
-def resume_reclassifying(writer: CaseWriter, listener: Listener, control: ScanControl) -> None:
-    with noting_interruption(writer):
-        old, worker = Case.open(Path(writer.info.job["case"])), worker_for(writer.case)
-        ledger, fields = Ledger(writer, worker.protocol, listener, merging=False), old.fields()
-        ledger.fields_planned = sum(record.kind == "field" for record in fields.values())
-        listener(Started(writer.path, None))
-        # No count of fields is given, so the pool is threads, which can share the open case.
-        with open_pool(0) as pool, closing(Stream(ledger, pool.workers + 2)) as stream:
-            for field_id, record in fields.items():
-                if record.key not in ledger.keys and control.proceed():
-                    stream.put(record.key, pool.executor.submit(_again, worker, old, field_id))
-            stream.drain()
-        if control.stopped.is_set():
-            writer.interrupt(STOPPED)
-        else:
-            writer.finish(old.end_reason)
+def reopen_crops(case: Case) -> AbstractContextManager[FieldSource]:
+    return _opened(CropsJob.read(case))
 
 
-def _again(worker: Worker, old: Case, field_id: int) -> PackedField:
+@contextmanager
+def _opened(job: CropsJob) -> Iterator[FieldSource]:
+    # No count of fields is given, so the pool is threads, which can share the open case.
+    with open_pool(0) as pool:
+        yield CropSource(job, pool)
+
+
+def _reclassified(old: Case, field_id: int, worker: Worker) -> PackedField:
     findings = []
     for object_id, finding in old.findings_in(field_id).items():
         crop = old.crop(object_id)

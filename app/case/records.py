@@ -10,6 +10,7 @@ from smearscan.configs.protocol import Recipe
 from smearscan.configs.settings import Settings
 
 Identifier = Annotated[str, StringConstraints(strip_whitespace=True, max_length=200)]
+SourceKind = Literal["scan", "manual", "files", "reclassified"]
 
 
 class Identifiers(Settings):
@@ -24,13 +25,13 @@ class CaseInfo(Settings):
     identifiers: Identifiers = Field(default_factory=Identifiers)
     recipe: Recipe
     model: dict[str, str] = Field(default_factory=dict)
-    source: Literal["scan", "manual", "files", "reclassified"]
+    source: SourceKind
     instrument: str = ""
     simulated: bool = False
     keep_whole_fields: bool = False
     calibration: dict[str, Any] = Field(default_factory=dict)
     job: dict[str, Any] = Field(default_factory=dict)
-    """What a resume needs. It holds file paths, which may name a patient."""
+    """What a resume needs, as `engine.job.Job` stores it. Its file paths may name a patient."""
 
 
 class FieldRecord(Settings):

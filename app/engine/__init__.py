@@ -1,1 +1,1 @@
-"""The stream from fields to a case: workers, merging of overlaps and events."""
+"""Runs any source of fields into a case: workers, merging of overlaps, storing and events."""

@@ -33,7 +33,7 @@ class FieldStored:
     new: dict[int, Finding]
     """The objects that it added to the case, by id."""
     superseded: list[int]
-    """Earlier objects that a better sighting in this field replaced."""
+    """Earlier objects that a better observation in this field replaced."""
 
 
 @dataclass(frozen=True)

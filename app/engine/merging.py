@@ -1,4 +1,4 @@
-"""Each object counted once, however many fields show it."""
+"""Merging the observations of overlapping fields, so that each object is counted once."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -12,16 +12,18 @@ import numpy as np
 from smearscan.app.case.records import FieldRecord
 from smearscan.pipelines.field import Finding
 
-# Of two sightings of one object, the higher is kept; of two equal ones, the first.
+# Of two observations of one object, the higher is kept; of two equal ones, the first.
 QUALITY = {"cut": 0, "defocused": 1, "artefact": 2, "overlapping": 3, "": 4}
 CUT, BLURRED, SINGLE = QUALITY["cut"], QUALITY["defocused"], QUALITY[""]
 EDGE_UM = 0.5
-CELL_UM = 64.0
-LARGEST_REACH_UM = CELL_UM / 2
+BUCKET_UM = 64.0
+LARGEST_REACH_UM = BUCKET_UM / 2
 
 
 @dataclass(frozen=True, slots=True)
-class Sighting:
+class Observation:
+    """One object as one field shows it, placed on the field's sheet."""
+
     sheet: str
     x_um: float
     y_um: float
@@ -34,7 +36,7 @@ class Sighting:
     """A protocol may accept an object that the field's edge only grazes."""
 
     @classmethod
-    def of(cls, record: FieldRecord, finding: Finding) -> "Sighting":
+    def of(cls, record: FieldRecord, finding: Finding) -> "Observation":
         outline = np.asarray(finding.outline_px, np.float32)
         radius_px = (cv2.contourArea(outline) / np.pi) ** 0.5
         reach_px = float(np.hypot(*(outline - (finding.x_px, finding.y_px)).T).max())
@@ -50,10 +52,10 @@ class Sighting:
             bool(np.minimum(outline, last_px - outline).min() * record.pixel_um < EDGE_UM),
         )
 
-    def distance_um(self, other: "Sighting") -> float:
+    def distance_um(self, other: "Observation") -> float:
         return hypot(self.x_um - other.x_um, self.y_um - other.y_um)
 
-    def improves_on(self, other: "Sighting") -> bool:
+    def improves_on(self, other: "Observation") -> bool:
         if self.quality == other.quality == CUT:
             return self.radius_um > other.radius_um
         return (self.quality, not self.at_edge) > (other.quality, not other.at_edge)
@@ -62,35 +64,35 @@ class Sighting:
 @dataclass(frozen=True)
 class Merge:
     keep: list[int]
-    """Indices of the field's sightings that enter the case."""
+    """Indices of the field's observations that enter the case."""
     supersedes: list[int]
     """Ids of the objects that they replace."""
 
 
-class Sightings:
-    """The objects of a case on a grid, so that a field costs the same however many came before."""
+class ObservationIndex:
+    """A spatial hash of a case's objects, so a field costs the same however many came before."""
 
     def __init__(self, match_um: float) -> None:
         self._match_um = match_um
-        self._by_id: dict[int, Sighting] = {}
+        self._by_id: dict[int, Observation] = {}
         self._grid: dict[tuple[str, int, int], set[int]] = defaultdict(set)
 
-    def get(self, object_id: int) -> Sighting | None:
+    def get(self, object_id: int) -> Observation | None:
         return self._by_id.get(object_id)
 
-    def add(self, object_id: int, sighting: Sighting) -> None:
-        self._by_id[object_id] = sighting
-        self._grid[_cell(sighting)].add(object_id)
+    def add(self, object_id: int, observation: Observation) -> None:
+        self._by_id[object_id] = observation
+        self._grid[_bucket(observation)].add(object_id)
 
     def remove(self, object_id: int) -> None:
-        self._grid[_cell(self._by_id.pop(object_id))].remove(object_id)
+        self._grid[_bucket(self._by_id.pop(object_id))].remove(object_id)
 
-    def merge(self, seen: list[Sighting], retaken: int | None = None) -> Merge:
-        """Which of one field's sightings are new or better. `retaken` is a retake's object."""
+    def merge(self, seen: list[Observation], retaken: int | None = None) -> Merge:
+        """Which of one field's observations are new or better. `retaken` is a retake's object."""
         pairs = sorted(
-            (sighting.distance_um(self._by_id[known]), index, known)
-            for index, sighting in enumerate(seen)
-            for known in self._candidates(sighting)
+            (observation.distance_um(self._by_id[known]), index, known)
+            for index, observation in enumerate(seen)
+            for known in self._candidates(observation)
         )
         partner: dict[int, int] = {}
         taken: set[int] = set()
@@ -100,8 +102,8 @@ class Sightings:
                 taken.add(known)
         keep = [
             index
-            for index, sighting in enumerate(seen)
-            if self._enters(sighting, partner.get(index), retaken)
+            for index, observation in enumerate(seen)
+            if self._enters(observation, partner.get(index), retaken)
         ]
         replaced = {partner[index] for index in keep if index in partner}
         # On a corner, up to three fields have each left a fragment of the same object.
@@ -114,27 +116,27 @@ class Sightings:
         }
         return Merge(keep, sorted(replaced | fragments))
 
-    def _enters(self, sighting: Sighting, known: int | None, retaken: int | None) -> bool:
+    def _enters(self, observation: Observation, known: int | None, retaken: int | None) -> bool:
         if retaken is None:
-            return known is None or sighting.improves_on(self._by_id[known])
+            return known is None or observation.improves_on(self._by_id[known])
         if known is not None:
-            usable = sighting.quality > BLURRED or known == retaken
-            return usable and sighting.improves_on(self._by_id[known])
+            usable = observation.quality > BLURRED or known == retaken
+            return usable and observation.improves_on(self._by_id[known])
         # A blur may turn out to be two cells. Whatever else a retake shows was not asked for.
         target = self._by_id.get(retaken)
-        inside = target is not None and sighting.distance_um(target) <= target.reach_um
-        return inside and sighting.quality > BLURRED
+        inside = target is not None and observation.distance_um(target) <= target.reach_um
+        return inside and observation.quality > BLURRED
 
-    def _candidates(self, sighting: Sighting) -> Iterator[int]:
-        sheet, column, row = _cell(sighting)
+    def _candidates(self, observation: Observation) -> Iterator[int]:
+        sheet, column, row = _bucket(observation)
         for right, down in product((-1, 0, 1), repeat=2):
             for known in self._grid.get((sheet, column + right, row + down), ()):
                 other = self._by_id[known]
-                if sighting.distance_um(other) <= self._tolerance_um(sighting, other):
+                if observation.distance_um(other) <= self._tolerance_um(observation, other):
                     yield known
 
-    def _tolerance_um(self, one: Sighting, other: Sighting) -> float:
-        worse, better = sorted((one, other), key=lambda sighting: sighting.quality)
+    def _tolerance_um(self, one: Observation, other: Observation) -> float:
+        worse, better = sorted((one, other), key=lambda observation: observation.quality)
         if worse.quality == SINGLE:
             return max(self._match_um, min(one.radius_um, other.radius_um))
         if worse.quality == CUT:
@@ -143,5 +145,5 @@ class Sightings:
         return max(self._match_um, worse.radius_um, better.radius_um)
 
 
-def _cell(sighting: Sighting) -> tuple[str, int, int]:
-    return sighting.sheet, int(sighting.x_um // CELL_UM), int(sighting.y_um // CELL_UM)
+def _bucket(observation: Observation) -> tuple[str, int, int]:
+    return observation.sheet, int(observation.x_um // BUCKET_UM), int(observation.y_um // BUCKET_UM)

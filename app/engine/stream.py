@@ -1,19 +1,13 @@
-"""The bounded queue between whatever gives fields and the case."""
+"""The bounded queue between a source of fields and the case."""
 
 from collections import deque
-from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import contextmanager, suppress
 
 from threadpoolctl import threadpool_limits
 
 from smearscan.app.case.packed_field import PackedField
-from smearscan.app.case.writer import CaseWriter
-from smearscan.app.engine.ledger import Ledger
+from smearscan.app.engine.recorder import Recorder
 from smearscan.app.io.images.reader import UnreadableImage
-from smearscan.configs.errors import UserError
-
-STOPPED = "It was stopped."
 
 
 class Stream:
@@ -23,9 +17,9 @@ class Stream:
     to be ready: where a scan stops does not depend on the computer's speed.
     """
 
-    def __init__(self, ledger: Ledger, depth: int) -> None:
-        self.ledger, self._depth = ledger, depth
-        self.enough = ledger.enough(exactly=True)
+    def __init__(self, recorder: Recorder, depth: int) -> None:
+        self._recorder, self._depth = recorder, depth
+        self.enough = recorder.enough(exactly=True)
         self._waiting: deque[Future[bool]] = deque()
         self._storing = ThreadPoolExecutor(1, thread_name_prefix="store")
         # Fields already fill the cores, and BLAS's idle threads would spin on them.
@@ -45,7 +39,7 @@ class Stream:
     def drain(self) -> None:
         while self._waiting:
             self._waiting.popleft().result()
-        self.enough = self.ledger.enough(exactly=True)
+        self.enough = self._recorder.enough(exactly=True)
 
     def close(self) -> None:
         """Fields that are under way are still stored, whatever ended the scan."""
@@ -54,24 +48,7 @@ class Stream:
 
     def _store(self, key: str, work: Future[PackedField], retaken: int | None) -> bool:
         try:
-            self.ledger.enter(work.result(), retaken)
+            self._recorder.store(work.result(), retaken)
         except UnreadableImage as error:
-            self.ledger.writer.add_problem(key, str(error))
-        return self.ledger.enough()
-
-
-@contextmanager
-def noting_interruption(writer: CaseWriter) -> Iterator[None]:
-    """Whatever goes wrong inside, the case says so and can be resumed."""
-    try:
-        yield
-    except BaseException as error:
-        with suppress(UserError):
-            writer.interrupt(str(error) if isinstance(error, UserError) else type(error).__name__)
-        if isinstance(error, UserError):
-            raise Interrupted(f"{error} What was done is saved, and can be resumed.") from error
-        raise
-
-
-class Interrupted(UserError):
-    """A scan or an analysis ended early, and its case can be resumed."""
+            self._recorder.store_problem(key, str(error))
+        return self._recorder.enough()

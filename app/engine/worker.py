@@ -6,10 +6,13 @@ import threading
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
+from smearscan.app.case.attachments import MODEL, stored_light
+from smearscan.app.case.index import CaseIndex
 from smearscan.app.case.packed_field import PackedField, pack_field
 from smearscan.app.case.records import FieldRecord
+from smearscan.configs.errors import UserError
 from smearscan.configs.protocol import Recipe
 from smearscan.pipelines.field import Field, Illumination, Image
 from smearscan.pipelines.protocol import Protocol
@@ -30,6 +33,20 @@ class Worker:
     illumination: Illumination | None = None
     recorded_model: dict[str, str] | None = None
     """The model identity that the case recorded."""
+
+    @classmethod
+    def for_case(cls, case: CaseIndex, single_cell: bool) -> Self:
+        """Everything comes from the case, so its first field and its last are treated alike."""
+        info, model = case.info, case.attachment(MODEL)
+        light = stored_light(case)
+        content = model.read_bytes() if model else None
+        worker = cls(info.recipe, content, info.keep_whole_fields, single_cell, light, info.model)
+        if not worker.protocol.has_model(info.model):
+            raise UserError(
+                f"{case.path} was begun with another version's model, and one case cannot mix "
+                "two. Begin a new case."
+            )
+        return worker
 
     @cached_property
     def _key(self) -> str:

@@ -1,11 +1,13 @@
 """The blood protocol: a leukocyte differential with blasts."""
 
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 
 import pandas as pd
 
 from smearscan.configs.blood import BloodProfile, BloodSettings
 from smearscan.configs.errors import UserError
+from smearscan.configs.geometry import Region
 from smearscan.pipelines.blood.blur import blur_um
 from smearscan.pipelines.blood.bundles import BUNDLES
 from smearscan.pipelines.blood.cell import Cell
@@ -15,10 +17,12 @@ from smearscan.pipelines.blood.labeller import CellLabeller
 from smearscan.pipelines.blood.monolayer import monolayer_score
 from smearscan.pipelines.blood.published.features import measure
 from smearscan.pipelines.blood.segmentation import outline_cells
+from smearscan.pipelines.blood.survey import SUITABILITY, find_monolayer, route_outward
 from smearscan.pipelines.field import Field, FieldAnalysis, Finding, RejectReason
 from smearscan.pipelines.learner import Learner
 from smearscan.pipelines.model import BundledProtocol
 from smearscan.pipelines.protocol import Assessment, Retake
+from smearscan.pipelines.survey import FieldFeatures, Notify, Probe, ScanArea, Stop
 
 HALF_CUT = 1.5
 """The `edge_share` of a round cell that is cut in half is 1.41. This leaves room for oval ones."""
@@ -36,12 +40,19 @@ class BloodProtocol(BundledProtocol[BloodSettings]):
         cells, cover = outline_cells(field, self.settings.finder, self.loaded_model.bundle)
         findings = self._labeller.label(field, [self._measured(field, cell) for cell in cells])
         suitability = monolayer_score(cover, self.settings.monolayer_cover)
-        return FieldAnalysis(findings, {"red_cell_cover": cover, "suitability": suitability})
+        return FieldAnalysis(findings, {"red_cell_cover": cover, SUITABILITY: suitability})
 
     def reclassify(self, crop: Field, finding: Finding) -> Finding:
         return self._labeller.label(crop, [finding])[0]
 
+    def survey(self, region: Region, probe: Probe, notify: Notify) -> ScanArea:
+        return find_monolayer(region, lambda *place: self.suitability(probe(*place)), notify)
+
+    def route(self, area: ScanArea, grid: Sequence[Stop], stored: FieldFeatures) -> Iterator[Stop]:
+        return route_outward(area, grid, stored)
+
     def suitability(self, field: Field) -> float:
+        """From 0 to 1: how near the field's red cells are to a monolayer."""
         _, cover = outline_cells(field, self.settings.finder, self.loaded_model.bundle)
         return monolayer_score(cover, self.settings.monolayer_cover)
 

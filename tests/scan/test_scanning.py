@@ -7,7 +7,7 @@ import pytest
 
 from benchmarks.counting import scan_and_score, score
 from benchmarks.small_scans import request, stopping_after
-from smearscan.app.acquire import feeder
+from smearscan.app.acquire import frame_queue
 from smearscan.app.acquire.resume import resume
 from smearscan.app.acquire.scan import instrument_for, scan
 from smearscan.app.case.reader import Case
@@ -59,8 +59,8 @@ def test_the_stage_waits_for_a_slow_store_and_drops_no_field(tmp_path):
 
         case = Case.open(scan(asked, dawdle, microscope=microscope))
     records = list(case.fields().values())
-    assert visited[-1] <= sum(record.frames for record in records[: feeder.DEPTH + 1])
-    assert len(records) > feeder.DEPTH + 1
+    assert visited[-1] <= sum(record.frames for record in records[: frame_queue.DEPTH + 1])
+    assert len(records) > frame_queue.DEPTH + 1
     assert [record.key for record in records] == [f"field-{n + 1:05d}" for n in range(len(records))]
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from PyQt6.QtCore import pyqtSignal
 from PyQt6.QtWidgets import QGridLayout, QLineEdit, QWidget
 
-from smearscan.app.acquire.draft import new_case_path
+from smearscan.app.acquire.new_case import new_case_path
 from smearscan.app.acquire.request import ScanRequest
 from smearscan.app.case.records import Identifiers
 from smearscan.app.case.worklist import Entry

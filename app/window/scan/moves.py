@@ -4,6 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
+from smearscan.app.acquire.jobs import ScanJob
 from smearscan.app.acquire.registration import relocate
 from smearscan.app.case.reader import Case
 from smearscan.configs.errors import UserError
@@ -43,7 +44,7 @@ def go_to_cell(microscope: Microscope, path: Path, object_id: int) -> float:
         return tracker.capture(*limits.nearest_xy(x_um, y_um))
 
     try:
-        right_um, down_um = relocate(case, capture, tuple(case.info.job["offset_um"]))
+        right_um, down_um = relocate(case, capture, ScanJob.read(case).offset_um)
     except UserError as error:
         if type(error) is not UserError:
             raise

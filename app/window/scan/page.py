@@ -7,9 +7,8 @@ from PyQt6.QtCore import pyqtSignal
 from PyQt6.QtGui import QHideEvent, QShowEvent
 from PyQt6.QtWidgets import QWidget
 
-from smearscan.app.acquire.job import ScanJob
 from smearscan.app.acquire.request import ScanRequest
-from smearscan.app.acquire.scan import instrument_for
+from smearscan.app.acquire.scan import instrument_for, stored_request
 from smearscan.app.case.index import CaseIndex
 from smearscan.app.case.worklist import cases_folder, list_cases
 from smearscan.app.io.logs import sentence_for
@@ -37,7 +36,6 @@ from smearscan.app.window.widgets import (
 )
 from smearscan.configs.errors import UserError
 from smearscan.configs.instrument import load_instrument
-from smearscan.configs.settings import validate
 from smearscan.drivers.faults import Halted
 
 
@@ -73,7 +71,7 @@ class ScanPage(QWidget):
         info = CaseIndex.open(path).info
         if info.source != "scan":
             raise UserError("Only a motorized scan is resumed here. Review this case as it stands.")
-        self._adopt(validate(ScanJob, info.job, path).request)
+        self._adopt(stored_request(CaseIndex.open(path)))
         self.run.resume_case(path, self._new_buffer())
 
     def go_to_cell(self, path: Path, object_id: int, back: Action) -> None:

@@ -5,24 +5,24 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from smearscan.app.engine.merging import BLURRED, CUT, SINGLE, Sighting, Sightings
+from smearscan.app.engine.merging import BLURRED, CUT, SINGLE, Observation, ObservationIndex
 
 
 def disc(x_um, y_um, quality=SINGLE, radius_um=4.0, sheet=""):
-    return Sighting(sheet, x_um, y_um, radius_um, radius_um, quality)
+    return Observation(sheet, x_um, y_um, radius_um, radius_um, quality)
 
 
 class Tally:
     def __init__(self):
-        self.sightings, self.kept, self._ids = Sightings(match_um=4.0), {}, count(1)
+        self.observations, self.kept, self._ids = ObservationIndex(match_um=4.0), {}, count(1)
 
     def see(self, seen, retaken=None):
-        merge = self.sightings.merge(seen, retaken)
+        merge = self.observations.merge(seen, retaken)
         for old in merge.supersedes:
-            self.sightings.remove(old)
+            self.observations.remove(old)
             del self.kept[old]
         for index, key in zip(merge.keep, self._ids, strict=False):
-            self.sightings.add(key, seen[index])
+            self.observations.add(key, seen[index])
             self.kept[key] = seen[index]
         return list(self.kept.values())
 
@@ -38,7 +38,7 @@ def view(cells, left, top, side, error_um):
             place = (x0 + x1) / 2 + error_um[0], (y0 + y1) / 2 + error_um[1]
             radius = ((x1 - x0) * (y1 - y0)) ** 0.5 / 2
             reach = min(4, hypot(x1 - x0, y1 - y0) / 2)
-            seen.append(Sighting("", *place, radius, reach, SINGLE if whole else CUT))
+            seen.append(Observation("", *place, radius, reach, SINGLE if whole else CUT))
     return seen
 
 
@@ -62,7 +62,7 @@ def test_touching_cells_stay_two():
     assert len(tally.see([disc(1, 0), disc(9, 0)])) == 2
 
 
-def test_a_sharp_sighting_replaces_a_blurred_one_and_not_the_reverse():
+def test_a_sharp_observation_replaces_a_blurred_one_and_not_the_reverse():
     tally = Tally()
     tally.see([disc(0, 0, BLURRED)])
     assert tally.see([disc(1, 0)]) == [disc(1, 0)]
@@ -84,5 +84,5 @@ def test_separate_files_share_no_objects():
 
 def test_a_cell_is_taken_from_the_field_whose_edge_does_not_graze_it():
     tally = Tally()
-    tally.see([Sighting("", 0, 0, 4, 4, SINGLE, at_edge=True)])
+    tally.see([Observation("", 0, 0, 4, 4, SINGLE, at_edge=True)])
     assert tally.see([disc(0.5, 0)]) == [disc(0.5, 0)]

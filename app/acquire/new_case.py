@@ -1,23 +1,22 @@
-"""What is checked and settled before a case is begun, or taken up again."""
+"""A case that is about to be created: its checked settings, model and folder."""
 
 import secrets
+from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 from smearscan.app.acquire.request import CaseRequest
-from smearscan.app.case.attachments import MODEL, stored_light
-from smearscan.app.case.reader import Case
+from smearscan.app.case.attachments import MODEL
 from smearscan.app.case.records import CaseInfo
 from smearscan.app.case.worklist import cases_folder
 from smearscan.app.case.writer import CaseWriter, check_disk_space, refuse_existing
-from smearscan.app.engine.worker import Worker
+from smearscan.app.engine.events import Listener, ScanControl
+from smearscan.app.engine.runner import run_source
+from smearscan.app.engine.source import FieldSource
 from smearscan.app.models.in_use import active_model
-from smearscan.configs.calibration import Calibration
-from smearscan.configs.errors import UserError
 from smearscan.configs.protocol import Recipe
-from smearscan.pipelines.field import Illumination
 from smearscan.pipelines.model import SHIPPED
 from smearscan.pipelines.protocol import Protocol
 from smearscan.pipelines.registry import build_protocol, choose_recipe
@@ -26,8 +25,8 @@ FIELD_BYTES, BYTES_A_PIXEL, WHOLE_BYTES_A_PIXEL = 100_000, 0.05, 2.0
 
 
 @dataclass(frozen=True)
-class Draft:
-    """A request that has been checked. Nothing is written until `create`."""
+class NewCase:
+    """A request that has been checked. Nothing is written until `run`."""
 
     request: CaseRequest
     recipe: Recipe
@@ -35,7 +34,7 @@ class Draft:
     identity: dict[str, str]
 
     @classmethod
-    def of(cls, request: CaseRequest, recipe: Recipe | None = None) -> "Draft":
+    def of(cls, request: CaseRequest, recipe: Recipe | None = None) -> Self:
         recipe = recipe or choose_recipe(request.protocol, request.profile, request.settings_file)
         refuse_existing(request.out)
         protocol = build_protocol(recipe, chosen_model(recipe.protocol, request.model))
@@ -45,16 +44,28 @@ class Draft:
         rate = WHOLE_BYTES_A_PIXEL if self.request.keep_whole_fields else BYTES_A_PIXEL
         check_disk_space(self.request.out, round(fields * (FIELD_BYTES + rate * pixels_each)))
 
-    def create(self, light: dict[str, bytes] | None = None, **facts: Any) -> CaseWriter:
+    def run(
+        self,
+        source: FieldSource,
+        listener: Listener | None,
+        control: ScanControl | None,
+        attachments: Mapping[str, bytes] | None = None,
+        **facts: Any,
+    ) -> Path:
+        """Create the case, and run `source` into it. `facts` are further fields of `CaseInfo`."""
         info = CaseInfo(
             identifiers=self.request.identifiers,
             recipe=self.recipe,
             model=self.identity,
             keep_whole_fields=self.request.keep_whole_fields,
+            source=source.job.source,
+            job=source.job.document(),
             **facts,
         )
         model = {MODEL: self.protocol.model.read_bytes()} if self.protocol.model else {}
-        return CaseWriter.create(self.request.out, info, model | (light or {}))
+        with CaseWriter.create(self.request.out, info, {**model, **(attachments or {})}) as writer:
+            run_source(source, writer, listener, control)
+            return writer.path
 
 
 def new_case_path() -> Path:
@@ -66,21 +77,3 @@ def chosen_model(protocol: str, model: Path | None) -> Path | None:
     if model is None:
         return active_model(protocol)
     return None if str(model) == SHIPPED else model
-
-
-def worker_for(case: Case, single_cell: bool = False) -> Worker:
-    """Everything comes from the case, so its first field and its last are treated alike."""
-    info, model = case.info, case.attachment(MODEL)
-    light = stored_light(case)
-    content = model.read_bytes() if model else None
-    worker = Worker(info.recipe, content, info.keep_whole_fields, single_cell, light, info.model)
-    if not worker.protocol.has_model(info.model):
-        raise UserError(
-            f"{case.path} was begun with another version's model, and one case cannot mix two. "
-            "Begin a new case."
-        )
-    return worker
-
-
-def light_file(illumination: Illumination) -> bytes:
-    return Calibration(dark=illumination.dark, blank=illumination.blank).to_bytes()

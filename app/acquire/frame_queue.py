@@ -1,0 +1,93 @@
+"""A microscope's frames, queued as fields while the stage moves on."""
+
+import os
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
+
+from smearscan.app.case.records import FieldRecord
+from smearscan.app.engine.acquisition import Acquisition, Stopped
+from smearscan.app.engine.pools import Pool, thread_pool
+from smearscan.drivers.faults import Halted
+from smearscan.drivers.frame import Frame
+from smearscan.drivers.microscope import Microscope
+from smearscan.pipelines.illumination import FIELDS_WANTED, estimate_illumination, sample_of
+
+DEPTH = 4
+"""The fields in the queue. It is the same on every computer, as it decides where a scan stops."""
+
+
+def frame_pool() -> AbstractContextManager[Pool]:
+    return thread_pool(min(DEPTH, os.cpu_count() or 1), DEPTH)
+
+
+@contextmanager
+def queueing_frames(microscope: Microscope, acquisition: Acquisition) -> Iterator["FrameQueue"]:
+    """Inside, a stop halts the move under way. However it ends, no frame is left held back."""
+    frames = FrameQueue(microscope, acquisition)
+    idle, microscope.abort = microscope.abort, acquisition.stopped
+    try:
+        yield frames
+    except Halted as halted:
+        raise Stopped from halted
+    finally:
+        microscope.abort = idle
+        frames.release()
+
+
+class FrameQueue:
+    def __init__(self, microscope: Microscope, acquisition: Acquisition) -> None:
+        self._microscope, self._acquisition = microscope, acquisition
+        self._frames_counted = microscope.frames
+        self._held: list[tuple[FieldRecord, Frame]] | None = None
+
+    def hold_for_illumination(self) -> None:
+        """If the flat field must be estimated, hold the first fields back until it is."""
+        self._held = [] if self._acquisition.needs_illumination else None
+
+    def put(self, key: str, frame: Frame, retaken: int | None = None, sheet: str = "") -> None:
+        """`frame` is placed on the slide as it lay when the case began."""
+        record = self._record(key, frame, retaken is not None, sheet)
+        if self._held is None:
+            self._submit(record, frame, retaken)
+            return
+        self._held.append((record, frame))
+        if len(self._held) == FIELDS_WANTED:
+            self.release()
+
+    def drain(self) -> None:
+        self.release()
+        self._acquisition.drain()
+
+    def release(self) -> None:
+        """Estimate the flat field from the frames held back, and queue them."""
+        held, self._held = self._held or [], None
+        if light := estimate_illumination([sample_of(frame.pixels) for _, frame in held]):
+            self._acquisition.use_illumination(light)
+        for record, frame in held:
+            self._submit(record, frame)
+
+    def _submit(self, record: FieldRecord, frame: Frame, retaken: int | None = None) -> None:
+        self._acquisition.put(
+            record.key, lambda worker: worker.process(record, frame.pixels), retaken
+        )
+
+    def _record(self, key: str, frame: Frame, retake: bool, sheet: str) -> FieldRecord:
+        microscope = self._microscope
+        spent, self._frames_counted = microscope.frames - self._frames_counted, microscope.frames
+        return FieldRecord(
+            key=key,
+            image=key,
+            kind="retake" if retake else "field",
+            sheet=sheet,
+            width_px=frame.pixels.shape[1],
+            height_px=frame.pixels.shape[0],
+            x_um=frame.x_um,
+            y_um=frame.y_um,
+            z_um=frame.z_um,
+            pixel_to_um=microscope.pixel_to_um,
+            white_level=microscope.white_level,
+            focus=frame.focus,
+            exposed_at=frame.exposed_at,
+            objective=frame.objective,
+            frames=spent,
+        )

@@ -1,0 +1,66 @@
+"""The job of each source of fields. None of this loads Micro-Manager."""
+
+from pathlib import Path
+
+from pydantic import Field
+
+from smearscan.app.acquire.route import Plan
+from smearscan.app.engine.job import Job
+from smearscan.configs.geometry import Matrix, Region
+from smearscan.configs.migration import Document
+
+
+class FilesJob(Job):
+    source = "files"
+
+    files: tuple[Path, ...]
+    pixel_um: float | None
+    """None where each file states its own."""
+    single_cell: bool
+
+
+class CropsJob(Job):
+    source = "reclassified"
+
+    case: Path
+    """The case whose stored crops are classified again."""
+
+
+class ManualJob(Job):
+    source = "manual"
+
+    fields: int | None = Field(ge=1)
+    whole: bool
+
+
+def _without_the_request(job: Document) -> Document:
+    """Version 1 held the whole request, and a plan that named the column where the count starts."""
+    request = job.pop("request")
+    kept = "instrument", "seed", "properties", "fields", "whole", "refocus"
+    if plan := job["plan"]:
+        start_x_um = plan.pop("start_x_um")
+        plan["area"] = {"region": plan.pop("region")}
+        if start_x_um is not None:
+            plan["area"] |= {"along": "y", "hints": {"start_x_um": start_x_um}}
+    return job | {key: request[key] for key in kept}
+
+
+class ScanJob(Job):
+    source = "scan"
+    steps = (_without_the_request,)
+
+    instrument: str
+    seed: int | None
+    properties: dict[str, str]
+    region: Region
+    fields: int | None = Field(ge=1)
+    whole: bool
+    refocus: bool
+    shape: tuple[int, int]
+    configured_pixel_um: float
+    """With `shape`, the camera and objective with which the case began."""
+    pixel_to_um: Matrix | None = None
+    """The camera-to-stage transform, once it is known by calibration or by measurement."""
+    plan: Plan | None = None
+    offset_um: tuple[float, float] = (0.0, 0.0)
+    """How far the slide lay, when last scanned, from where it lay when the case began."""

@@ -1,0 +1,104 @@
+"""Finding a smear's monolayer, and the order in which its fields are counted.
+
+A smear is drawn along x, the slide's long side, so its thickness changes along x. It is counted
+in columns from edge to edge, since large cells gather at the edges.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from itertools import groupby
+from statistics import fmean
+
+import numpy as np
+
+from smearscan.configs.geometry import Region
+from smearscan.pipelines.survey import FieldFeatures, Notify, ScanArea, Stop
+
+SUITABILITY = "suitability"
+"""The field feature that says, from 0 to 1, how near the red cells are to a monolayer."""
+START_X_UM = "start_x_um"
+"""The hint that gives the best column."""
+
+GOOD_SUITABILITY = 0.8
+POOR_SUITABILITY = 0.35
+PROBES_ALONG = 15
+EDGE_RESOLUTION_UM = 600.0
+CROSSING_STOPS = 5
+CROSSING_FIELDS = 3
+
+
+def find_monolayer(
+    region: Region, suitability_at: Callable[[float, float], float], notify: Notify
+) -> ScanArea:
+    """The region cut down to the smear's width, with its best column. All of it if none is fit.
+
+    Each probe costs a focus search, so this goes outward from the centre and takes the first
+    good place.
+    """
+    notify("Looking for the best part of the smear.")
+    centre_x, centre_y = region.centre_um
+    along = np.linspace(region.x0_um, region.x1_um, 2 * PROBES_ALONG + 1)[1::2]
+    scores: dict[float, float] = {}
+    for x_um in sorted(map(float, along), key=lambda x: abs(x - centre_x)):
+        scores[x_um] = suitability_at(x_um, centre_y)
+        if scores[x_um] >= GOOD_SUITABILITY:
+            break
+    best_x = max(scores, key=scores.__getitem__)
+    if not scores[best_x]:
+        notify(
+            "No smear was found along the middle, so the whole region is scanned. "
+            "Check that the slide lies face up."
+        )
+        return ScanArea(region=region)
+
+    def on_smear(y_um: float) -> bool:
+        return suitability_at(best_x, y_um) > scores[best_x] / 4
+
+    # The far edge first, so that the stage ends where the scan begins.
+    bottom, top = (_edge(centre_y, limit, on_smear) for limit in (region.y1_um, region.y0_um))
+    smear = Region.between(region.x0_um, top, region.x1_um, bottom)
+    return ScanArea(region=smear, along="y", hints={START_X_UM: best_x})
+
+
+def route_outward(area: ScanArea, grid: Sequence[Stop], stored: FieldFeatures) -> Iterator[Stop]:
+    """Columns from edge to edge, nearest to the best first, until each side turns poor."""
+    if (start_x_um := area.hints.get(START_X_UM)) is None:
+        yield from grid
+        return
+    columns = [
+        sorted(column, key=lambda stop: stop.y_um)
+        for _, column in groupby(grid, key=lambda stop: stop.x_um)
+    ]
+    first, *others = sorted(columns, key=lambda column: abs(column[0].x_um - start_x_um))
+    yield from _crossing_first(first)
+    latest, downward = {False: first, True: first}, True
+    for column in others:
+        side = column[0].x_um > first[0].x_um
+        poor = min(POOR_SUITABILITY, _mean_suitability(first, stored) / 2)
+        if _mean_suitability(latest[side], stored) >= poor:
+            yield from column if downward else reversed(column)
+            latest[side], downward = column, not downward
+
+
+def _edge(inside_um: float, outside_um: float, on_smear: Callable[[float], bool]) -> float:
+    """By bisection: a place just beyond the smear's edge, so that the scan crosses it."""
+    while abs(outside_um - inside_um) > EDGE_RESOLUTION_UM:
+        middle_um = (inside_um + outside_um) / 2
+        if on_smear(middle_um):
+            inside_um = middle_um
+        else:
+            outside_um = middle_um
+    return outside_um
+
+
+def _crossing_first(column: list[Stop]) -> Iterator[Stop]:
+    """Sample both edges and the centre first: a leukaemic count is full after a dozen fields."""
+    starts = np.linspace(0, max(len(column) - CROSSING_FIELDS, 0), CROSSING_STOPS).round()
+    crossing = {int(start) + step for start in starts for step in range(CROSSING_FIELDS)}
+    yield from (replace(stop, required=True) for at, stop in enumerate(column) if at in crossing)
+    yield from (column[at] for at in reversed(range(len(column))) if at not in crossing)
+
+
+def _mean_suitability(column: list[Stop], stored: FieldFeatures) -> float:
+    known = [stored[stop.key][SUITABILITY] for stop in column if stop.key in stored]
+    return fmean(known) if known else 1.0
