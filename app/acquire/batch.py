@@ -47,10 +47,8 @@ def _begun_by(request: AnalyzeRequest) -> bool:
     if not request.out.exists():
         return False
     case = Case.open(request.out)
-    info, recipe = (
-        case.info,
-        choose_recipe(request.protocol, request.profile, request.settings_file),
-    )
+    info = case.info
+    recipe = choose_recipe(request.protocol, request.profile, request.settings_file)
     protocol = build_protocol(recipe, chosen_model(recipe.protocol, request.model))
     same_job = info.source == FilesJob.source and FilesJob.read(case) == files_job(request)
     return same_job and info.recipe == recipe and protocol.has_model(info.model)

@@ -1,6 +1,5 @@
 """A motorized stand as a source of fields: register, plan, scan the route, retake."""
 
-from collections.abc import Iterable
 from typing import Any
 
 from smearscan.app.acquire.frame_queue import FrameQueue, queueing_frames
@@ -15,7 +14,7 @@ from smearscan.app.engine.acquisition import Acquisition
 from smearscan.app.engine.pools import Pool
 from smearscan.app.engine.source import FieldSource
 from smearscan.drivers.microscope import Microscope
-from smearscan.pipelines.survey import Stop
+from smearscan.pipelines.survey import ScanArea, Stop
 
 
 class MotorizedSource(FieldSource):
@@ -47,7 +46,7 @@ class _Scan:
         )
 
     def run(self) -> str:
-        acquisition, protocol = self._acquisition, self._acquisition.protocol
+        acquisition = self._acquisition
         if acquisition.stored:
             self._register()
         plan = self._job.plan or self._plan()
@@ -55,11 +54,8 @@ class _Scan:
         acquisition.begin(min(len(grid), self._job.fields or len(grid)), area.region)
         if self._orientation.known:
             self._frames.hold_for_illumination()
-        at_end = (
-            "All that is fit to count was scanned." if area.hints else "The region was scanned."
-        )
         while True:
-            ending = self._visit(protocol.route(area, grid, acquisition.stored), at_end)
+            ending = self._visit(area, grid)
             self._frames.drain()
             if self._job.refocus:
                 retake_objects(acquisition, self._navigator, self._frames, area.region)
@@ -81,11 +77,11 @@ class _Scan:
         self._save(plan=plan)
         return plan
 
-    def _visit(self, route: Iterable[Stop], at_end: str) -> str:
+    def _visit(self, area: ScanArea, grid: list[Stop]) -> str:
         """Returns why no further field can be taken, or nothing if enough was seen."""
         acquisition, limit = self._acquisition, self._job.fields
         fields = acquisition.field_count
-        for stop in route:
+        for stop in acquisition.protocol.route(area, grid, acquisition.stored):
             if stop.key in acquisition.stored:
                 continue
             if limit is not None and fields >= limit:
@@ -96,7 +92,7 @@ class _Scan:
             self._orientation.try_on(frame)
             self._frames.put(stop.key, self._navigator.on_slide(frame))
             fields += 1
-        return at_end
+        return "All that is fit to count was scanned." if area.hints else "The region was scanned."
 
     def _save(self, **changes: Any) -> None:
         self._job = self._job.model_copy(update=changes)

@@ -10,6 +10,7 @@ import tifffile
 from benchmarks.matching import match
 from benchmarks.small_scans import stopping_after
 from smearscan.app import api
+from smearscan.app.acquire import file_fields
 from smearscan.app.acquire.files import analyze
 from smearscan.app.acquire.request import AnalyzeRequest
 from smearscan.app.io.images import reader
@@ -51,6 +52,18 @@ def test_a_stopped_analysis_resumes_to_the_same_case(fields, clean, tmp_path):
     analyze(asked, *stopping_after(1))
     assert not api.read_summary(asked.out)["complete"]
     same_objects(api.resume(asked.out), clean)
+
+
+def test_each_file_is_decoded_once(fields, tmp_path, monkeypatch):
+    read = []
+
+    def counted(part):
+        read.append(part.path)
+        return reader.read_part(part)
+
+    monkeypatch.setattr(file_fields, "read_part", counted)
+    api.analyze(fields, "dna", tmp_path / "case", pixel_um=0.18)
+    assert sorted(read) == sorted(fields.iterdir())
 
 
 def test_twelve_bits_in_an_ome_tiff_give_the_same_nuclei(fields, clean, tmp_path):

@@ -1,0 +1,70 @@
+"""A protocol says where to scan and in which order, and the shared code knows no specimen."""
+
+import pytest
+
+from benchmarks.small_scans import REGION, properties, request, stopping_after
+from smearscan.app import api
+from smearscan.app.acquire.resume import resume
+from smearscan.app.acquire.scan import scan
+from smearscan.app.case.reader import Case
+from smearscan.app.engine.events import Notice
+from smearscan.configs.geometry import Region
+from smearscan.pipelines.survey import ScanArea
+
+LARGE = Region.between(19_000, 9000, 22_000, 12_000)
+
+
+class Plain(api.Protocol):
+    def analyse(self, field):
+        return api.FieldAnalysis([])
+
+    def assess(self, objects):
+        ids = objects.index.to_numpy()
+        return api.Assessment(api.Result(verdict=None), objects[[]], (), ids)
+
+
+class Backwards(Plain):
+    def survey(self, region, probe, notify):
+        notify(f"A probe of {probe(*REGION.centre_um).pixels.shape}.")
+        return ScanArea(region=REGION, hints={"left_out": 2})
+
+    def route(self, area, grid, stored):
+        return reversed(grid[int(area.hints["left_out"]) :])
+
+
+@pytest.fixture
+def asking(tmp_path, monkeypatch):
+    monkeypatch.setenv("SMEARSCAN_HOME", str(tmp_path))
+    (tmp_path / "protocols").mkdir()
+
+    def ask(kind, **changes):
+        (tmp_path / "protocols" / "own.toml").write_text(
+            f'implementation = "{__name__}:{kind.__name__}"\ntitle = "Own"\nsurvey = true\n'
+            'labels = [{ name = "spot", title = "Spot", key = "s" }]\n'
+        )
+        asked = request(tmp_path / "case", region=LARGE, whole=False, **changes)
+        return asked.model_copy(update={"protocol": "own", "properties": properties(Density=12)})
+
+    return ask
+
+
+def numbers(case):
+    return [int(record.key[-5:]) for record in Case.open(case).fields().values()]
+
+
+def test_a_protocol_without_a_survey_of_its_own_gets_a_meander(asking):
+    assert numbers(scan(asking(Plain, fields=3))) == [1, 2, 3]
+
+
+def test_a_protocols_survey_is_made_once_and_its_route_is_followed_through_a_resume(asking):
+    (stop, control), notices = stopping_after(1), []
+
+    def listen(event):
+        stop(event)
+        if isinstance(event, Notice) and "probe" in event.text:
+            notices.append(event.text)
+
+    case = scan(asking(Backwards), listen, control)
+    assert not Case.open(case).finished
+    assert numbers(resume(case, listen)) == list(range(9, 2, -1))
+    assert notices == ["A probe of (384, 480, 3)."]
