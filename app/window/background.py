@@ -1,4 +1,4 @@
-"""Work that must not hold up the window: done in order on one thread, answered on the window's."""
+"""A worker thread that runs jobs in order and delivers their results on the GUI thread."""
 
 import gc
 from collections import deque
@@ -18,13 +18,13 @@ ErrorCallback = Callable[[BaseException], object] | None
 
 @cache
 def freeze_gc(libraries: str) -> None:
-    """Once `libraries` have loaded, spare the collector their objects: walking them is a stall."""
+    """Exempt loaded objects from garbage collection, once for `libraries`, to shorten pauses."""
     gc.freeze()
 
 
 class BackgroundWorker(QObject):
     failed = pyqtSignal(str)
-    """The sentence for a failure that the caller did not take on itself."""
+    """The message of a failed job that had no `on_error`."""
     _ended = pyqtSignal(object)
 
     def __init__(self, name: str) -> None:
@@ -55,7 +55,7 @@ class BackgroundWorker(QObject):
             self._thread.submit(work)
 
     def close(self) -> list[BaseException]:
-        """Waits for all that was asked, answers none of it, and gives the failures among it."""
+        """Wait for all queued jobs, drop their callbacks, and return their errors."""
         self.closed = True
         self._thread.shutdown()
         return list(filter(None, map(Future.exception, self._pending)))

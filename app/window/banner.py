@@ -1,4 +1,4 @@
-"""One sentence across the top of a page, with the thing to do about it."""
+"""A notice or fault across the top of a page, with an optional action button."""
 
 from PyQt6.QtWidgets import QFrame
 

@@ -1,4 +1,4 @@
-"""What the dialogs share."""
+"""The base class of the dialogs, and a question box."""
 
 from PyQt6.QtCore import Qt
 from PyQt6.QtGui import QShowEvent
@@ -11,7 +11,7 @@ from smearscan.app.window.widgets import not_none, set_message
 
 
 class Dialog(QDialog):
-    """Open it with `open()`. It is gone once it is closed."""
+    """A window-modal dialog that stays on the screen. Show it with `open()`; closing deletes it."""
 
     def __init__(self, title: str, parent: QWidget) -> None:
         super().__init__(parent)
@@ -20,12 +20,15 @@ class Dialog(QDialog):
         self.problem = Message(role="warning")
         self.problem.hide()
         self.closed = False
-        """An answer from the background may come after the dialog has gone."""
+        """Background results can arrive after the dialog has closed, and must check this."""
         self._owner = parent
 
     def showEvent(self, event: QShowEvent | None) -> None:
         super().showEvent(event)
-        keep_on_screen(self)
+        if not not_none(event).spontaneous():
+            centre = not_none(self._owner.window()).geometry().center()
+            self.setGeometry(self.rect().translated(centre - self.rect().center()))
+            keep_on_screen(self)
 
     def done(self, result: int) -> None:
         self.closed = True
@@ -40,7 +43,7 @@ class Dialog(QDialog):
 
 
 def ask(parent: QWidget, question: str, *answers: str, cancel: str) -> str | None:
-    """The answer that was chosen. Enter and Esc cancel."""
+    """Show a modal question and return the chosen answer, or None. Enter and Esc cancel."""
     box = QMessageBox(QMessageBox.Icon.Question, "smearscan", question, parent=parent)
     buttons = {box.addButton(each, QMessageBox.ButtonRole.AcceptRole): each for each in answers}
     box.setDefaultButton(box.addButton(cancel, QMessageBox.ButtonRole.RejectRole))

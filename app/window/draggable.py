@@ -1,4 +1,4 @@
-"""A drawing on which a box can be dragged out."""
+"""A painted widget with rubber-band selection."""
 
 from PyQt6.QtCore import QPointF, QRectF, Qt
 from PyQt6.QtGui import QColor, QMouseEvent, QPainter
@@ -15,7 +15,7 @@ class Draggable(PaintedWidget):
     def __init__(self, min_height_px: int) -> None:
         super().__init__(min_height_px)
         self.band: QRectF | None = None
-        """The box under way."""
+        """The rubber band while it is being dragged."""
         self._start = QPointF()
         self.setCursor(Qt.CursorShape.CrossCursor)
 

@@ -1,4 +1,4 @@
-"""Pens, words, scale bars, and arrays as Qt's images. All of it may run on any thread."""
+"""Painting helpers and conversion between arrays and QImage. Safe to call from any thread."""
 
 import math
 from collections.abc import Iterator
@@ -84,7 +84,7 @@ def resized(rgb: Image, zoom: float) -> Image:
 
 
 def draw_scale_bar(painter: QPainter, box: QRectF, px_per_um: float) -> None:
-    """In the lower left corner of `box`, at a round length."""
+    """Draw a scale bar of a round length in the lower left corner of `box`."""
     most_um = min(box.width() / 3, 140) / px_per_um
     decade = 10 ** math.floor(math.log10(most_um))
     length_um = max(step * decade for step in (1, 2, 5) if step * decade <= most_um * 1.001)

@@ -1,4 +1,4 @@
-"""Opening the window."""
+"""Start-up of the Qt application and the main window."""
 
 import signal
 import sys
@@ -23,7 +23,7 @@ def launch(
     review: Path | None = None,
     worklist: bool = False,
 ) -> None:
-    """Returns when the window is closed. `review` is a case, or a folder of cases."""
+    """Run the window until it is closed. `review` is a case, or a folder of cases."""
     window = open_window(request, resume, review, worklist)
     # PyQt ends the process on an error in a slot, unless a hook takes it.
     hook, sys.excepthook = sys.excepthook, lambda kind, error, trace: window.show_error(error)
@@ -62,7 +62,7 @@ def application() -> QApplication:
     if not isinstance(app := QApplication.instance(), QApplication):
         QCoreApplication.setAttribute(Qt.ApplicationAttribute.AA_ShareOpenGLContexts)
         QCoreApplication.setAttribute(Qt.ApplicationAttribute.AA_DontCreateNativeWidgetSiblings)
-        # Each OpenGL call gives up the interpreter, and must not wait long to get it back.
+        # Each OpenGL call releases the GIL, and must not wait long to get it back.
         sys.setswitchinterval(0.001)
         _kept.append(app := QApplication(["smearscan"]))
     app.setStyle("Fusion")

@@ -1,4 +1,4 @@
-"""Teaching a protocol this laboratory's cells. Only a person's click changes the model in use."""
+"""The training page: train a model on a laboratory's cells, compare it and switch to it."""
 
 from collections.abc import Callable
 from datetime import datetime

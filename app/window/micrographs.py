@@ -1,4 +1,4 @@
-"""Pictures of fields and cells, with their outlines. All of it may run on any thread."""
+"""Rendering of fields and cells with their outlines. Safe to call from any thread."""
 
 from collections.abc import Iterable
 
@@ -21,7 +21,7 @@ def middle_px(finding: Finding) -> Image:
 
 
 def square_around(rgb: Image, centre_px: Image, span_px: float, side_px: int) -> QImage:
-    """`span_px` of `rgb` at a size of `side_px`. Where `rgb` ends, plain background goes on."""
+    """Crop a square of `span_px` from (H, W, 3) `rgb`, padded with background, to `side_px`."""
     span = max(1, round(span_px))
     left, top = np.asarray(centre_px) - (span - 1) / 2
     sample = rgb[:: len(rgb) // 16 + 1, :: rgb.shape[1] // 16 + 1].reshape(-1, 3)
@@ -34,7 +34,7 @@ def square_around(rgb: Image, centre_px: Image, span_px: float, side_px: int) ->
 
 
 def draw_outline(painter: QPainter, finding: Finding, place: QTransform, nucleus: bool) -> QRectF:
-    """Rejected objects are dashed as well as orange. Returns the box that the outline fills."""
+    """Draw an outline, dashed and orange if rejected, and return its bounding box."""
     ink = theme.ACCEPTED_INK if finding.accepted else theme.REJECTED_INK
     painter.setBrush(Qt.BrushStyle.NoBrush)
     painter.setPen(pen("#ffffff", 1))
@@ -52,7 +52,7 @@ def _polygon(ring: Image, place: QTransform) -> QPolygonF:
 
 
 def draw_ring(painter: QPainter, centre: QPointF, radius_px: float) -> None:
-    """It points out one cell, and leaves it uncovered."""
+    """Draw a ring that marks a cell without covering it."""
     painter.setBrush(Qt.BrushStyle.NoBrush)
     for line in (pen("#ffffff", 7), pen(theme.ACCEPTED_INK, 4)):
         painter.setPen(line)
@@ -62,7 +62,7 @@ def draw_ring(painter: QPainter, centre: QPointF, radius_px: float) -> None:
 def field_picture(
     rgb: Image, width_px: int, pixel_um: float, findings: Iterable[Finding] = (), tags: bool = True
 ) -> QImage:
-    """A field that was `width_px` wide, with outlines, reasons for rejection and a scale bar."""
+    """Render a field, `width_px` wide at full size, with outlines, reject reasons and scale bar."""
     image = to_qimage(resized(rgb, max(1, FIELD_SIDE_PX / max(rgb.shape))))
     zoom, whole = image.width() / width_px, QRectF(image.rect())
     place, findings = QTransform.fromScale(zoom, zoom), list(findings)
@@ -79,7 +79,7 @@ def field_picture(
 def _draw_tag(
     painter: QPainter, words: str, beside: QRectF, within: QRectF, taken: list[QRectF]
 ) -> QRectF:
-    """On the side where it hides the least of other objects and their tags."""
+    """Draw a tag on the side of `beside` where it covers least of `taken`, and return its box."""
     metrics, middle = painter.fontMetrics(), beside.center()
     width, height = metrics.horizontalAdvance(words) + 8, metrics.height()
     corners = (

@@ -1,4 +1,4 @@
-"""A picture that fills its room."""
+"""Custom-painted widgets."""
 
 from PyQt6.QtCore import QRectF, QSizeF
 from PyQt6.QtGui import QImage, QPainter, QPaintEvent
@@ -9,7 +9,7 @@ from smearscan.app.window.graphics import fitted, painting, write
 
 
 class PaintedWidget(QWidget):
-    """A widget that draws itself and takes whatever room there is."""
+    """An expanding widget whose subclass implements `draw`."""
 
     def __init__(self, min_height_px: int) -> None:
         super().__init__()

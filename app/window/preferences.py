@@ -1,4 +1,4 @@
-"""What the window remembers from one day to the next."""
+"""The window's persistent preferences."""
 
 from PyQt6.QtCore import QSettings
 

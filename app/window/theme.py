@@ -1,4 +1,4 @@
-"""Colours and style. Accepted and rejected are the blue and orange that colour-blind eyes part."""
+"""Colours and the style sheet. Accepted and rejected use a colour-blind-safe blue and orange."""
 
 from PyQt6.QtGui import QColor, QPalette
 
@@ -65,7 +65,7 @@ QToolTip {{ background: {RAISED}; color: {TEXT}; border: 1px solid {EDGE}; paddi
 
 
 def palette() -> QPalette:
-    """For the parts that the style sheet leaves to Qt."""
+    """Colours for the widgets that the style sheet does not cover."""
     colours = QPalette(QColor(RAISED), QColor(GROUND))
     role = QPalette.ColorRole
     for part, colour in {

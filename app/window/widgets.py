@@ -1,4 +1,4 @@
-"""Short ways to make the widgets that every page has."""
+"""Factories for common widgets and layouts."""
 
 from collections.abc import Callable, Mapping
 from typing import TypeVar
@@ -24,11 +24,11 @@ T = TypeVar("T")
 Action = Callable[[], object]
 Part = QWidget | QLayout
 Item = Part | tuple[Part, int] | None
-"""A part, a part with its share of the spare room, or a gap that takes the spare room."""
+"""A widget or layout, one with its stretch factor, or None for a spacer."""
 
 
 def not_none(value: T | None) -> T:
-    """Qt's stubs allow None wherever C++ returns a pointer."""
+    """Narrow away the None that Qt's stubs allow wherever C++ returns a pointer."""
     assert value is not None
     return value
 
@@ -52,7 +52,7 @@ def text(words: str = "", role: str = "", wrap: bool = False) -> QLabel:
 
 
 def set_message(label: QLabel | QTextEdit, words: str) -> None:
-    """Set a label that takes no room while it is empty."""
+    """Set a label's text, and hide the label if the text is empty."""
     label.setText(words)
     label.setVisible(bool(words))
 
@@ -75,7 +75,7 @@ class _Combo(QComboBox):
 
 
 def combo(min_letters: int = 12) -> QComboBox:
-    """One that a long entry does not widen."""
+    """A combo box whose width does not depend on its entries."""
     box = _Combo()
     box.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
     box.setMinimumContentsLength(min_letters)
@@ -83,7 +83,7 @@ def combo(min_letters: int = 12) -> QComboBox:
 
 
 def monospace_box() -> QPlainTextEdit:
-    """For text that is laid out in columns."""
+    """A read-only text box in a fixed-width font."""
     box = QPlainTextEdit()
     box.setReadOnly(True)
     box.setTabChangesFocus(True)
@@ -92,7 +92,7 @@ def monospace_box() -> QPlainTextEdit:
 
 
 def shortcut(widget: QWidget, keys: str, action: Action) -> QShortcut:
-    """It works while the keyboard is anywhere within `widget`."""
+    """Bind `keys` to `action` while the focus is in `widget` or one of its children."""
     made = QShortcut(QKeySequence(keys), widget)
     made.setContext(Qt.ShortcutContext.WidgetWithChildrenShortcut)
     made.activated.connect(action)
@@ -119,7 +119,7 @@ def card(*items: Item, gap: int = 8) -> QFrame:
 
 
 def scrolling(content: QWidget) -> QScrollArea:
-    """`content` fills the area, and scrolls when it does not fit. Its size binds no parent."""
+    """Wrap `content` in a scroll area, so that its size sets no parent's minimum."""
     area = QScrollArea()
     area.setWidgetResizable(True)
     area.setFocusPolicy(Qt.FocusPolicy.NoFocus)
@@ -146,7 +146,7 @@ def _box(way: QBoxLayout.Direction, items: tuple[Item, ...], margin: int, gap: i
 
 
 class Choice(QWidget):
-    """A few options, each one click away."""
+    """A grid of mutually exclusive buttons."""
 
     chosen = pyqtSignal(str)
 
@@ -161,7 +161,7 @@ class Choice(QWidget):
         self.offer(options)
 
     def offer(self, options: Mapping[str, str]) -> None:
-        """Titles by value. The first is chosen."""
+        """Replace the options, given as titles by value, and select the first."""
         for old in self.buttons.values():
             self._group.removeButton(old)
             old.setParent(None)
@@ -177,7 +177,7 @@ class Choice(QWidget):
         return next((value for value, option in self.buttons.items() if option.isChecked()), "")
 
     def set_locked(self, locked: bool) -> None:
-        """A choice that is settled shows only what was chosen."""
+        """While locked, only the selected option is visible."""
         for option in self.buttons.values():
             option.setVisible(option.isChecked() or not locked)
 

@@ -1,4 +1,4 @@
-"""The program's names for things, as a person would say them."""
+"""Display text for labels, column names, counts and identifiers."""
 
 from pathlib import Path
 

@@ -1,4 +1,4 @@
-"""The cases to work through, flagged ones first."""
+"""The worklist page: the cases of a folder, flagged ones first."""
 
 from pathlib import Path
 

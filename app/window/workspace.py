@@ -1,4 +1,4 @@
-"""All the pages, and the tabs that lead to them."""
+"""The main widget: the pages and their tabs."""
 
 from functools import partial
 from pathlib import Path
@@ -83,7 +83,7 @@ class Workspace(QWidget):
 
     @property
     def scan(self) -> "ScanPage":
-        """Made on first use: a pathologist waits neither for napari nor for a microscope."""
+        """Created on first use, so that a review loads neither napari nor a microscope."""
         if self._scan is None:
             from smearscan.app.window.scan.page import ScanPage
 
@@ -120,7 +120,7 @@ class Workspace(QWidget):
         page.banner.fault(sentence_for(error))
 
     def shutdown(self) -> None:
-        """Stops the scan, saves what is under way, and lets go of the microscope and the case."""
+        """Stop the scan, save pending edits, and release the microscope and the case."""
         if not self._shut_down:
             self._shut_down = True
             for page in (self._scan, self.worklist, self.learning):
@@ -178,7 +178,7 @@ class Workspace(QWidget):
         self.show_error(error)
 
     def _close_review(self) -> bool:
-        """Whether all that was under way in it is saved."""
+        """Close the open review, and return whether all its pending edits were saved."""
         review, self.review = self.review, None
         if review is None:
             return True

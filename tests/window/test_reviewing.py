@@ -1,4 +1,4 @@
-"""The pathologist's day, on small drawn cases."""
+"""Review in the window, on small drawn cases."""
 
 import numpy as np
 import pytest

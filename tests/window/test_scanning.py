@@ -1,4 +1,4 @@
-"""The technician's day, and the whole way from Start to a signed report."""
+"""Scanning in the window, and the whole way from Start to a signed report."""
 
 import numpy as np
 import pypdfium2

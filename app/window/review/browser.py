@@ -1,4 +1,4 @@
-"""Which objects the gallery shows, in which order, and the way to those not yet seen."""
+"""Choice and order of the gallery's objects, and navigation to those not yet shown."""
 
 import numpy as np
 from PyQt6.QtCore import QRectF
@@ -22,7 +22,7 @@ BRUSHED = "brushed"
 
 
 class Browser(QWidget):
-    """It holds the gallery. The page places `names` and `charts`, which steer it."""
+    """The gallery and its toolbar. The page lays out `names` and `charts`, which filter it."""
 
     def __init__(self, session: ReviewSession) -> None:
         super().__init__()

@@ -24,7 +24,7 @@ from smearscan.pipelines.field import RejectReason
 
 FIELD_PX = 400
 DetailRequest = tuple[int, RejectReason, bool, int]
-"""An object, why it is rejected, whether it is outlined, and the size of its picture."""
+"""Object id, reject reason, whether to draw outlines, and the picture's side in pixels."""
 
 
 class Detail(QWidget):
@@ -75,7 +75,7 @@ class Detail(QWidget):
             self._read()
 
     def _read(self) -> None:
-        """One at a time, so that a key held down leaves no queue behind."""
+        """Load the wanted pictures. Only one read runs at a time, so a held key queues none."""
         if (asked := self._wanted) and not self._reading:
             self._reading, side_um = True, self._session.state.settings.thumbnail_um
             job = partial(_pictures, asked, side_um)

@@ -1,4 +1,4 @@
-"""What can be done to the selection: by a key, a button, the menu or a drop."""
+"""Edits of the selected cells, by key, button, context menu or drag and drop."""
 
 from collections.abc import Callable, Iterable
 from functools import partial
@@ -30,7 +30,7 @@ class EditBar(QWidget):
         self._session, self._browser, self._page = session, browser, page
         self._taken: set[str] = set()
         self.held = False
-        """While a dialog is on its way, letters are meant for it and must change no cell."""
+        """Set while a dialog is about to open, so that letters typed ahead change no cell."""
         self.menu = QMenu(self)
         self._fill_menu()
         change = button("Change to", lambda: None, tip="Each choice has a key of its own.")
@@ -84,7 +84,7 @@ class EditBar(QWidget):
             )
 
     def _action(self, title: str, act: Action, *keys: str) -> QAction:
-        """A protocol's own keys come first, and keep their meaning."""
+        """Create an action. A key that a protocol's label already uses is left to the label."""
         action = QAction(title, self)
         action.setShortcuts([QKeySequence(key) for key in keys if key not in self._taken])
         action.setShortcutContext(Qt.ShortcutContext.WidgetWithChildrenShortcut)

@@ -1,4 +1,4 @@
-"""The gallery: a page of thumbnails, worked by keys or by mouse."""
+"""The gallery view: a grid of thumbnails that records which cells were shown."""
 
 from PyQt6.QtCore import QModelIndex, QPoint, Qt, QTimer, pyqtSignal
 from PyQt6.QtGui import QCursor, QKeyEvent, QKeySequence, QMouseEvent, QPixmap, QResizeEvent
@@ -29,7 +29,7 @@ class GalleryView(QTableView):
     rescaled = pyqtSignal()
     dragging = pyqtSignal(QPoint)
     dropped = pyqtSignal(QPoint)
-    """Like `dragging`, it gives a place on the screen."""
+    """Both give the pointer's global position."""
 
     def __init__(self, session: ReviewSession) -> None:
         super().__init__()
@@ -76,7 +76,7 @@ class GalleryView(QTableView):
         self._selection_moved()
 
     def take(self) -> list[int]:
-        """The selection, for a change. The cursor moves on."""
+        """Return the selected ids for an edit, dim their tiles and advance the cursor."""
         chosen = self.selection.chosen
         self._delegate.changing.update(chosen)
         self.selection.advance()
@@ -188,7 +188,7 @@ class GalleryView(QTableView):
         self.selected.emit()
 
     def _fit(self) -> None:
-        """Whole rows fill the height, at about the size that suits the screen."""
+        """Size the tiles so that whole rows fill the height, and none is larger than the view."""
         width, height = self._canvas.width(), self._canvas.height()
         rows = max(1, round(height / ((70 + height / 12) * 1.3**self._zoom)))
         tile_px = min(height // rows - CAPTION_PX, width)

@@ -37,7 +37,7 @@ class FieldGridView(QGraphicsView):
         self.setTransformationAnchor(QGraphicsView.ViewportAnchor.AnchorUnderMouse)
 
     def show_fields(self, pictures: list[tuple[QImage, float]]) -> None:
-        """Each comes with its width in µm. The first is shown pixel for pixel."""
+        """Lay out (picture, width in µm) pairs at one scale, that of the first."""
         if pictures:
             self._px_per_um = pictures[0][0].width() / pictures[0][1]
         zooms = [self._px_per_um * width_um / picture.width() for picture, width_um in pictures]

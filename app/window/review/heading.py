@@ -1,4 +1,4 @@
-"""Whose case this is, and its result in a few sentences."""
+"""The heading of the review page: identifiers, verdict, reasons and signature."""
 
 from PyQt6.QtCore import QRect, Qt
 from PyQt6.QtGui import QResizeEvent
@@ -12,7 +12,7 @@ from smearscan.app.window.widgets import column, row, set_message, text
 from smearscan.app.window.wording import count_text, display_name, identity
 
 LINES = 2
-"""Always this many, so that the gallery does not jump when the result changes."""
+"""Lines for the reasons. Fixed, so that the gallery does not move when the result changes."""
 
 
 class Heading(QWidget):

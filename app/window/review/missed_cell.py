@@ -44,7 +44,7 @@ _ARROWS = {
 
 class FieldPicker(PictureView):
     picked = pyqtSignal(QPointF)
-    """As shares of the field's width and height."""
+    """The picked point, as fractions of the field's width and height."""
 
     def __init__(self) -> None:
         super().__init__(120)
@@ -144,7 +144,7 @@ class AddCellDialog(Dialog):
 
 
 def _outlined(review: Review, field_id: int) -> tuple[int, list[int], QImage]:
-    """A retake shows slide that was not counted, so it gives way to the nearest field."""
+    """Return a field's id, all field ids and its outlined picture. A retake maps to a field."""
     case, records = review.case, review.case.fields()
     if not (fields := [key for key, record in records.items() if record.kind == "field"]):
         raise UserError("This case has no field yet.")
@@ -158,7 +158,7 @@ def _outlined(review: Review, field_id: int) -> tuple[int, list[int], QImage]:
 
 
 def _in_view(review: Review, field_id: int) -> Iterator[Finding]:
-    """Also those that were counted in an overlapping field, which would else seem missed."""
+    """The objects that lie in a field, including those counted in an overlapping one."""
     case, objects = review.case, review.objects
     here = case.field(field_id)
     size_px = np.array([here.width_px, here.height_px])

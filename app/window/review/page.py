@@ -1,4 +1,4 @@
-"""The pathologist's page: galleries, the selected cell, the result and the way to a signature."""
+"""The review page: galleries, the selected cell, the result and sign-off."""
 
 from functools import partial
 

@@ -36,7 +36,7 @@ class ReportSaver:
         self._banner.notice("Writing the report…")
         # The dialog has asked before replacing a file.
         write = partial(export, self._session.path, "pdf", out, overwrite=True)
-        # In line with the changes, it holds all that came before, and closing waits for it.
+        # Queued with the edits, the report includes all earlier ones, and closing waits for it.
         self._session.edit(lambda review: write(), self._saved)
 
     def _saved(self, out: Path) -> None:

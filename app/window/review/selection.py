@@ -1,4 +1,4 @@
-"""Which tiles of a gallery are selected. It runs in reading order, and follows its objects."""
+"""The selected tiles of a gallery. Ranges run in reading order."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -7,7 +7,7 @@ from smearscan.pipelines.protocol import Ids
 
 
 def is_in(ids: Ids, others: Ids) -> NDArray[np.bool_]:
-    """Ids are small numbers, so a table of them is far quicker than sorting."""
+    """Mask of the `ids` that are in `others`. For small integers a lookup table beats sorting."""
     return np.isin(ids, others, kind="table")
 
 
@@ -33,7 +33,7 @@ class Selection:
         self.move(0)
 
     def follow(self, ids: Ids) -> None:
-        """The same gallery after a change. If the selection has left it, its place is kept."""
+        """Keep the selected objects after an edit, or the cursor's place if all have left."""
         chosen, current, anchor = self.ids[self._chosen], self.current, self._anchor
         anchored = self.ids[anchor : anchor + 1]
         self.ids, self._chosen = ids, is_in(ids, chosen)
@@ -59,7 +59,7 @@ class Selection:
         self._chosen[:] = True
 
     def advance(self) -> None:
-        """To the object after the selection, so that the next key does not hit the same again."""
+        """Select the object after the selection, so that the next key edits another one."""
         places = np.flatnonzero(self._chosen)
         if len(places):
             self.move(places[-1] + 1 if places[-1] + 1 < len(self.ids) else places[0] - 1)

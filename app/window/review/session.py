@@ -1,4 +1,4 @@
-"""One open review. Changes are saved in order on their own thread, and each brings a new state."""
+"""An open review. Edits are saved in order on a worker thread, and each yields a new state."""
 
 from collections.abc import Callable, Iterable
 from pathlib import Path
@@ -24,7 +24,7 @@ class ReviewSession(QObject):
     failed = pyqtSignal(str)
 
     state: ReviewState
-    """There from the moment that the session has opened."""
+    """Set once `open` has succeeded."""
 
     def __init__(self, path: Path) -> None:
         super().__init__()
@@ -81,7 +81,7 @@ class ReviewSession(QObject):
         self._reads.run(lambda: job(self.pictures), then, on_error)
 
     def unseen(self) -> Ids:
-        """Without those that are just being saved as shown."""
+        """Ids still to be shown, less those whose shown mark is being saved."""
         unseen = self.state.unseen
         return unseen[~is_in(unseen, np.fromiter(self._reported, np.int64))]
 
@@ -98,7 +98,7 @@ class ReviewSession(QObject):
             self.edit(lambda review: review.mark_shown(new), on_error=unsaved)
 
     def close(self) -> list[BaseException]:
-        """Gives the failures of the changes that were still being saved."""
+        """Wait for pending edits, close the case, and return the errors of edits that failed."""
         self._timer.stop()
         self._reads.close()
         unsaved = self._edits.close()

@@ -1,4 +1,4 @@
-"""Signing a case off, and opening a signed one again."""
+"""The dialogs that sign a case and amend a signed one."""
 
 from collections.abc import Callable
 

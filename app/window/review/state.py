@@ -1,4 +1,4 @@
-"""A case under review at one moment. It never changes, so the window reads it without waiting."""
+"""An immutable snapshot of a case under review, which the GUI thread reads without locking."""
 
 import math
 from dataclasses import dataclass, field, replace
@@ -74,7 +74,7 @@ class ReviewState:
         return self._columns[column][self.table.index.get_loc(object_id)]
 
     def call(self, object_id: int) -> str:
-        """What the object is taken for now."""
+        """The object's current label or reject reason, with "?" if it is unsure."""
         if reason := self.value(object_id, "reject_reason"):
             return REASONS[reason]
         doubted = self.value(object_id, "unsure") and not self.value(object_id, "corrected")
@@ -82,9 +82,9 @@ class ReviewState:
 
     def caption(self, object_id: int) -> str:
         call, usual = self.call(object_id), display_name(self.settings.labels[0].name).lower()
-        for rough, name in enumerate(self._amounts):
+        for estimated, name in enumerate(self._amounts):
             if not math.isnan(value := self.value(object_id, name)):
-                amount = f"~{value:.1f}" if rough else f"{value:.2f}"
+                amount = f"~{value:.1f}" if estimated else f"{value:.2f}"
                 return f"{amount}{title_and_unit(name)[1]} {call.removeprefix(usual)}".rstrip()
         return call
 
@@ -111,7 +111,7 @@ class ReviewState:
 
 
 def _deciding_first(assessment: Assessment, table: pd.DataFrame) -> tuple[Gallery, ...]:
-    """Where only some objects decide, they come together in front, and lead their own galleries."""
+    """If only some objects decide, add Deciding and Unsure galleries, and sort those first."""
     deciding, ids = assessment.deciding, table.index.to_numpy()
     others = table["accepted"].to_numpy() & ~is_in(ids, deciding)
     if not others.any():

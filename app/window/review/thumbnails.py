@@ -39,7 +39,7 @@ class Thumbnails(QObject):
         return self._kept.get(object_id)
 
     def want(self, ids: Iterable[int], side_px: int) -> None:
-        """These replace all that were wanted before."""
+        """Load thumbnails of `side_px` for `ids`, in order. This cancels earlier requests."""
         self._wanted, self._side_px = list(ids)[:KEPT], side_px
         for key in self._kept.keys() & self._wanted:
             self._kept.move_to_end(key)

@@ -66,7 +66,7 @@ class TileDelegate(QStyledItemDelegate):
         self.painted: set[int] = set()
         """The objects whose thumbnail has been drawn."""
         self.changing: set[int] = set()
-        """These are dimmed at once, as a large case takes a moment to be summed up again."""
+        """Objects with an edit pending. They are dimmed until it is saved."""
 
     def paint(
         self, painter: QPainter | None, option: QStyleOptionViewItem, index: QModelIndex

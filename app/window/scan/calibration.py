@@ -1,4 +1,4 @@
-"""The guided calibration, with the means to bring the right part of the slide into view."""
+"""The calibration dialog, with a live view and stage controls."""
 
 from functools import partial
 

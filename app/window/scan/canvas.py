@@ -70,7 +70,7 @@ class FieldCanvas:
             self.viewer.fit_to_view(layers=[self.layer], margin=0)
 
     def _bare_viewer(self) -> QWidget:
-        """It pans and zooms. napari's keys and drops would only disturb a technician."""
+        """An embedded napari canvas with pan and zoom, without napari's keys and file drops."""
         widget: QWidget = QtViewer(self.viewer)
         self.viewer.canvas.background_color_override = theme.GROUND
         for part in (widget, *widget.findChildren(QWidget)):

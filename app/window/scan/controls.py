@@ -1,4 +1,4 @@
-"""Start, pause and stop, and how far the scan has come."""
+"""The Start, Pause and Stop buttons, and the scan's progress."""
 
 from PyQt6.QtCore import pyqtSignal
 from PyQt6.QtWidgets import QProgressBar, QWidget

@@ -1,4 +1,4 @@
-"""A scan's events, kept until the window next draws. However late it is, this stays small."""
+"""A buffer of a scan's events between redraws. Of most kinds only the latest is kept."""
 
 from collections import deque
 from dataclasses import dataclass
@@ -15,7 +15,7 @@ from smearscan.pipelines.field import RejectReason
 EventT = TypeVar("EventT", bound=Event)
 TILE_PX, THUMBNAIL_PX = 96, 96
 STRIP_LENGTH = 24
-"""Of each kind. No strip shows more."""
+"""Thumbnails kept for each of the accepted and rejected strips."""
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""What the technician says about a slide."""
+"""The form for a slide's identifiers, protocol and profile."""
 
 from itertools import pairwise
 from pathlib import Path
@@ -23,7 +23,7 @@ IDENTIFIERS = {"slide_id": "Slide id", "patient_id": "Patient", "accession": "Ac
 
 
 class SlideForm(QWidget):
-    """The page places `region`, beside the map on which it is drawn."""
+    """The page lays out `region` separately, beside the slide map."""
 
     protocol_chosen = pyqtSignal()
 
@@ -119,7 +119,7 @@ class SlideForm(QWidget):
         self.protocol_chosen.emit()
 
     def _offer_profiles(self, asked: str | None = None) -> None:
-        """What was `asked` for may be a file."""
+        """List the protocol's profiles and select `asked`, which may be a file's path."""
         settings = self.settings
         names = [*sorted(profile_names(self.protocol.value)), *filter(None, [asked])]
         options = {name: display_name(Path(name).stem) for name in names}

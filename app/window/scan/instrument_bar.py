@@ -1,4 +1,4 @@
-"""Which microscope is used, and what is done with it between scans."""
+"""The choice of instrument, and the Unload, Daily check and Calibrate buttons."""
 
 from collections.abc import Iterator
 from contextlib import suppress
@@ -68,6 +68,6 @@ def _instruments() -> Iterator[tuple[str, str]]:
 
 
 def _first_choice() -> str:
-    """The laboratory's own, if it has one."""
+    """The name of the laboratory's first instrument file, or else the demo's."""
     own = (name for name, path in named_files("instruments").items() if SHIPPED not in path.parents)
     return next(own, "demo")

@@ -1,4 +1,4 @@
-"""One look through the camera, for the live view."""
+"""Preview frames for the live view."""
 
 from dataclasses import dataclass
 

@@ -1,4 +1,4 @@
-"""What is done between scans: changing the slide, calibrating and the daily check."""
+"""Tasks between scans: changing the slide, calibration and the daily check."""
 
 from PyQt6.QtCore import QObject, pyqtSignal
 
@@ -24,7 +24,7 @@ class Maintenance(QObject):
             self.reset_banner()
 
     def reset_banner(self) -> None:
-        """Clear the banner of all but a slide that waits to be loaded."""
+        """Clear the banner, or ask for the slide to be loaded if the stage is lowered."""
         self._banner.hide()
         if self._station.unloaded:
             oil = " Put a drop of oil on it." if self._station.needs_oil else ""

@@ -1,4 +1,4 @@
-"""The focus meter: a bar to make as long as possible, with a mark at the best of late."""
+"""The focus meter: a sharpness bar with a peak-hold mark."""
 
 import time
 
@@ -18,7 +18,7 @@ class FocusMeter(PaintedWidget):
         super().__init__(22)
         self.setMaximumHeight(22)
         self.value = self._best = self._best_at = 0.0
-        self.setToolTip("Focus until the bar is longest. The white mark is the best of late.")
+        self.setToolTip("Focus until the bar is longest. The white mark is the recent best.")
 
     def set_value(self, value: float) -> None:
         now, self.value = time.monotonic(), value

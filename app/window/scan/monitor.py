@@ -1,4 +1,4 @@
-"""All that the microscope shows: the live view before a scan, and the scan as it goes."""
+"""The live view before a scan, and the fields, mosaic and result during one."""
 
 from typing import Any
 
@@ -66,7 +66,7 @@ class Monitor(QWidget):
         self._timer.start(REDRAW_MS)
 
     def show_parts(self, manual: bool) -> None:
-        """Those that fit the stand and the scan's phase."""
+        """Show the panels that apply to this kind of stand and the scan's phase."""
         self._manual, ready = manual, self._run.phase == "ready"
         if self._timer.interval() != (every_ms := BY_HAND_MS if manual else REDRAW_MS):
             self._timer.setInterval(every_ms)

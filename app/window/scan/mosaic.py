@@ -22,7 +22,7 @@ class LiveMosaic:
         self._sheet = ""
 
     def add(self, record: FieldRecord, tile: QImage | None) -> None:
-        if record.sheet != self._sheet:  # A hand lost its place, and coordinates begin anew.
+        if record.sheet != self._sheet:  # A manual scan lost track, and its origin is new.
             self._sheet, self.image = record.sheet, QImage()
             self.span_um, self.filled_um = QRectF(), QRectF()
         (a, b), (c, d) = record.pixel_to_um
@@ -59,7 +59,7 @@ class LiveMosaic:
 
 
 class MosaicView(PaintedWidget):
-    """All of the mosaic while its fields can be made out, and then the part around the latest."""
+    """Shows the whole mosaic, or the part around the latest field once fields get too small."""
 
     def __init__(self) -> None:
         super().__init__(80)

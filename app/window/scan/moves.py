@@ -1,4 +1,4 @@
-"""What the technician can ask of the stage. Each runs on the microscope's thread."""
+"""Stage and focus commands. Each runs on the microscope's thread."""
 
 from pathlib import Path
 
@@ -18,7 +18,7 @@ def go_to(microscope: Microscope, x_um: float, y_um: float) -> None:
 
 
 def jog(microscope: Microscope, right: float, down: float) -> None:
-    """In fields, and along the picture's sides however the camera is turned."""
+    """Move the stage by a number of fields along the image's axes."""
     height, width = microscope.shape
     step_um = np.array(microscope.pixel_to_um) @ (right * width, down * height)
     go_to(microscope, *(step_um + microscope.position()[:2]).tolist())
@@ -30,14 +30,14 @@ def jog_focus(microscope: Microscope, closer_um: float) -> None:
 
 
 def autofocus(microscope: Microscope) -> bool:
-    """Whether there was anything to focus on."""
+    """Focus at the present position, and return whether a sharp plane was found."""
     frame = FocusTracker(microscope).capture(*microscope.position()[:2])
     microscope.move_to(z_um=microscope.limits.nearest_z(frame.z_um))
     return frame.focus == "sharp"
 
 
 def go_to_cell(microscope: Microscope, path: Path, object_id: int) -> float:
-    """Gives the cell's radius. The slide is checked each time, as anyone can change it unseen."""
+    """Verify that the slide is the case's, move to a cell, and return its radius in µm."""
     case, tracker, limits = Case.open(path), FocusTracker(microscope), microscope.limits
 
     def capture(x_um: float, y_um: float) -> Frame:

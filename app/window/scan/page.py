@@ -1,4 +1,4 @@
-"""The technician's page: the form, the microscope and the scan, joined."""
+"""The scan page, which connects the slide form, the microscope and the running scan."""
 
 from pathlib import Path
 from typing import Any
@@ -62,7 +62,7 @@ class ScanPage(QWidget):
         self._phase_changed()
 
     def start(self, request: ScanRequest) -> None:
-        """Scan what was asked for outside the window."""
+        """Start a scan that was requested outside the window, such as on the command line."""
         self._adopt(request)
         self._start(request)
 

@@ -1,4 +1,4 @@
-"""One slide's scan, through its pauses, stops and resumes."""
+"""The state machine of one scan: start, pause, stop and resume."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -28,7 +28,7 @@ class ScanRunner(QObject):
     changed = pyqtSignal()
     failed = pyqtSignal(str)
     checked = pyqtSignal(object)
-    """Today, after a daily check."""
+    """Emitted with the `Day` when a daily check ends."""
 
     def __init__(self, station: Station) -> None:
         super().__init__()

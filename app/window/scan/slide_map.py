@@ -1,4 +1,4 @@
-"""The slide from above: the region, what is scanned, and where the objective stands."""
+"""The slide map: scan region, scanned fields and stage position."""
 
 from PyQt6.QtCore import QLineF, QPointF, QRectF, pyqtSignal
 from PyQt6.QtGui import QColor, QPainter, QTransform

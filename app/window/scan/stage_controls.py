@@ -13,7 +13,7 @@ from smearscan.drivers.microscope import Microscope
 
 ARROWS = {"Left": ("←", -1, 0), "Right": ("→", 1, 0), "Up": ("↑", 0, -1), "Down": ("↓", 0, 1)}
 STEPS = {"Fine": (0.1, 0.5), "Medium": (0.5, 2.0), "Coarse": (4.0, 8.0)}
-"""In fields for the stage, and in µm for the focus."""
+"""Step sizes: of the stage in fields, and of the focus in µm."""
 
 
 class StageControls(QWidget):

@@ -1,4 +1,4 @@
-"""The window's microscope. One thread does all that is asked of it, and between times looks."""
+"""The window's microscope. One thread runs its commands, and takes preview frames when idle."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
@@ -36,7 +36,7 @@ class Station(QObject):
         self.microscope: Microscope | None = None
         self.unloaded = False
         self.commands = 0
-        """How many are under way or waiting."""
+        """The number of commands that are running or queued."""
         self.live = False
         self.ring_um = 0.0
         """The radius of a cell to point out in the middle of the view, until the next command."""
@@ -53,7 +53,7 @@ class Station(QObject):
         return bool(self.setup and self.setup.instrument.oil)
 
     def use(self, setup: Setup | None) -> None:
-        """While the slide is unloaded the change waits: only the open core knows the way back."""
+        """Switch instrument. If unloaded this waits: only the open core can restore the focus."""
         self.setup = setup
         if setup is None or self.unloaded:
             self.changed.emit()
@@ -96,14 +96,14 @@ class Station(QObject):
         self.do(self.loaded)
 
     def loaded(self, microscope: Microscope) -> Microscope:
-        """For the start of a job: the chosen microscope, with the slide under the objective."""
+        """Load the slide if it is unloaded, and return the chosen microscope."""
         if self.unloaded:
             microscope.load()
             self.unloaded = False
         return self._ready()
 
     def reopen(self) -> None:
-        """Before the next job, and so with the instrument's present calibration."""
+        """Have the microscope closed and opened again before the next command."""
         self._opened = None
 
     def halt(self) -> None:
