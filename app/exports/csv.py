@@ -18,7 +18,7 @@ FORMULA = re.compile(r'(?:^|(?<=[;\t\r\n]))(?=[\s"]*[=+\-@\uff1d\uff0b\uff0d\uff
 
 def write(source: CaseView, path: Path) -> None:
     table = in_source_pixels(source.table, source.fields)
-    order = [*FIRST_COLUMNS, *source.case.protocol().leading_columns, *table.columns]
+    order = [*FIRST_COLUMNS, *source.case.rules().leading_columns, *table.columns]
     table = table.reindex(columns=list(dict.fromkeys(order)))
     table = table.assign(slide_id=source.identifiers.slide_id, simulated=source.simulated)
     passed = source.complete and all(check.passed for check in source.result.checks)

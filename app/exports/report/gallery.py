@@ -51,7 +51,7 @@ def _caption(source: CaseView, object_id: int) -> str:
     row: Any = source.table.loc[object_id]
     if not row["accepted"]:
         return f"rejected: {row['reject_reason']}"
-    return source.case.protocol().caption(row)
+    return source.case.rules().caption(row)
 
 
 def thumbnail(crop: Crop, finding: Finding, side_um: float) -> Image:
