@@ -97,6 +97,16 @@ class Protocol(ABC, Generic[SettingsT]):
     def assess(self, objects: pd.DataFrame) -> Assessment:
         """Sum up a case. The table may be empty, and then has no feature columns."""
 
+    def check_preconditions(self, fields: pd.DataFrame, objects: pd.DataFrame) -> list[Check]:
+        """Whether the images show the right specimen, at the stated scale and in the right place.
+
+        `fields` has a row a field: `image`, `pixel_um`, `width_px`, `height_px`, `x_um`, `y_um`,
+        `focus`, and the features of its `FieldAnalysis`, which fields of an earlier release may
+        lack. `objects` has the machine's calls alone. Either may be empty. Each check names its
+        `precondition`. As for `assess`, the imaging settings may be the defaults.
+        """
+        return []
+
     def model_identity(self) -> dict[str, str]:
         """The `name` and `sha256` of the model in use. Raises `UserError` for an unusable one."""
         return {}

@@ -10,6 +10,13 @@ from smearscan.pipelines.panels import Figure, FigureTable, Histogram, Panel, Sc
 from smearscan.pipelines.result_formats import FORMAT_1_PARTS, STEPS, format_1_parts
 
 Verdict = Literal["negative", "atypical", "suspicious", "inadequate"]
+Precondition = Literal["specimen", "scale", "files", "place"]
+IMAGES_NAMED = 5
+
+
+class Overruling(Settings):
+    who: str
+    reason: str
 
 
 class Check(Settings):
@@ -19,6 +26,42 @@ class Check(Settings):
     title: str
     passed: bool
     detail: str
+    """What was found and, on failure, the remedy. It names no file, as exports may be anonymous."""
+    precondition: Precondition | None = None
+    """Which of a protocol's assumptions about its images this tests, if any."""
+    images: tuple[str, ...] = ()
+    """The images at fault."""
+    conclusive: bool = True
+    """False where a failure rests on too little to stop a scan for."""
+    overruling: Overruling | None = None
+
+    @property
+    def fails(self) -> bool:
+        return not self.passed and self.overruling is None
+
+    @property
+    def voids_figures(self) -> bool:
+        return self.fails and self.precondition in ("specimen", "scale", "files")
+
+    @property
+    def status(self) -> str:
+        return "passed" if self.passed else "FAILED" if self.fails else "OVERRULED"
+
+    @property
+    def text(self) -> str:
+        """The detail, with the first few images."""
+        if not self.images:
+            return self.detail
+        more = len(self.images) - IMAGES_NAMED
+        names = ", ".join(self.images[:IMAGES_NAMED]) + (f" and {more:,} more" if more > 0 else "")
+        return f"{self.detail} Concerns {names}."
+
+    @property
+    def full_text(self) -> str:
+        """The text, with who overruled the check and why."""
+        if not (by := self.overruling):
+            return self.text
+        return f"{self.text} Overruled by {by.who}: {by.reason}"
 
 
 class Result(Settings):
@@ -31,6 +74,8 @@ class Result(Settings):
     """Sentences that say why, the most important first."""
     provisional: bool = False
     """The verdict rests on objects that no person has verified yet."""
+    urgent: bool = False
+    """The case is inadequate, but what was found in it would flag it."""
     panels: tuple[Panel, ...] = ()
     """In the order in which they are shown. `figures=...` is short for a last `FigureTable`."""
     checks: tuple[Check, ...] = ()
@@ -54,7 +99,12 @@ class Result(Settings):
 
     @property
     def flagged(self) -> bool:
-        return self.verdict in ("atypical", "suspicious")
+        return self.urgent or self.verdict in ("atypical", "suspicious")
+
+    @property
+    def void(self) -> bool:
+        """Whether a failed precondition keeps every figure out of the result."""
+        return any(check.voids_figures for check in self.checks)
 
     @property
     def tables(self) -> tuple[FigureTable | Shares, ...]:

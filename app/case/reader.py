@@ -13,19 +13,26 @@ import numpy as np
 import pandas as pd
 
 from smearscan.app.case import database, files, pictures, rows, summary_cache
-from smearscan.app.case.decisions import Signature
+from smearscan.app.case.decisions import Decisions, Signature
 from smearscan.app.case.index import CaseIndex
 from smearscan.app.case.packed_field import Box
 from smearscan.app.case.pictures import Crop
+from smearscan.app.case.preconditions import (
+    completeness_check,
+    field_table,
+    recorded_checks,
+    with_overrulings,
+)
 from smearscan.app.case.signed_assessment import read_assessment, under_signed_result
 from smearscan.app.case.summary import summarize
 from smearscan.app.case.table import ObjectTable
 from smearscan.configs.errors import UserError
 from smearscan.configs.protocol import ProtocolSettings, Recipe
 from smearscan.pipelines.field import Finding, Image
+from smearscan.pipelines.preconditions import under_preconditions
 from smearscan.pipelines.protocol import Assessment, Protocol
 from smearscan.pipelines.registry import build_protocol, build_rules
-from smearscan.pipelines.result import Check, Result
+from smearscan.pipelines.result import Check
 
 __all__ = ["Case", "Crop", "Snapshot"]
 
@@ -36,8 +43,8 @@ class Snapshot:
 
     revision: str
     objects: pd.DataFrame
-    gaps: list[str]
-    """Why the case is incomplete, if it is."""
+    incomplete: Check | None
+    last_field: int
     signature: Signature | None
     assessment: Assessment | None = None
 
@@ -47,6 +54,7 @@ class Case(CaseIndex):
         super().__init__(path)
         self._table = ObjectTable()
         self._snapshot: Snapshot | None = None
+        self._checked: tuple[int, list[Check]] | None = None
         self._rules: tuple[Recipe, Protocol[Any]] | None = None
         self._protocols: dict[tuple[str, Path | None], Protocol[Any]] = {}
 
@@ -57,9 +65,12 @@ class Case(CaseIndex):
                 if self._snapshot and self._snapshot.revision == revision:
                     return self._snapshot
                 self._table.load(db)
-                decisions, gaps = self._replayed(db), _gaps(db)
+                decisions, state = (
+                    self._replayed(db),
+                    (completeness_check(db), database.last_field(db)),
+                )
             self._snapshot = Snapshot(
-                revision, self._table.reviewed(decisions), gaps, decisions.signature
+                revision, self._table.reviewed(decisions), *state, decisions.signature
             )
             return self._snapshot
 
@@ -88,7 +99,7 @@ class Case(CaseIndex):
         return self._rules[1]
 
     def assess(self, snapshot: Snapshot | None = None) -> Assessment:
-        """A signed case gives what was signed. An incomplete one is never negative."""
+        """A signed case gives what was signed. One that fails a precondition is never negative."""
         snapshot = snapshot or self.snapshot()
         if snapshot.assessment is None:
             snapshot.assessment = self._assessed(snapshot)
@@ -102,7 +113,20 @@ class Case(CaseIndex):
         today = self.rules().assess(snapshot.objects)
         if signature:
             return under_signed_result(today, signature.result)
-        return replace(today, result=_with_gaps(today.result, snapshot.gaps))
+        checks = [*filter(None, [snapshot.incomplete]), *self.precondition_checks(snapshot)]
+        return replace(today, result=under_preconditions(today.result, checks))
+
+    def precondition_checks(self, snapshot: Snapshot | None = None) -> list[Check]:
+        """The protocol's, then those that the acquisition logged, which replace namesakes."""
+        last_field = (snapshot or self.snapshot()).last_field
+        with self._guard:
+            # No edit changes them, so a keystroke in review does not work them out again.
+            if self._checked is None or self._checked[0] != last_field:
+                fields, objects = field_table(self.fields()), self._table.reviewed(Decisions())
+                self._checked = last_field, self.rules().check_preconditions(fields, objects)
+            decisions = self.decisions()
+            by_key = {each.key: each for each in (*self._checked[1], *recorded_checks(decisions))}
+            return with_overrulings(by_key.values(), decisions)
 
     def table(self, snapshot: Snapshot | None = None) -> pd.DataFrame:
         """The objects with the columns that depend on the whole case, such as `dna_c`."""
@@ -211,23 +235,3 @@ class Case(CaseIndex):
 
 def _tally(names: "pd.Series[str]", among: "pd.Series[bool]") -> dict[str, int]:
     return dict(Counter(np.asarray(names.array)[among.to_numpy()]).most_common())
-
-
-def _gaps(db: database.Database) -> list[str]:
-    gaps = []
-    if database.get_meta(db, "ending")["state"] != "finished":
-        gaps.append("it has not been scanned to its end")
-    if problems := database.get_meta(db, "problems"):
-        gaps.append(f"{len(problems)} of its images could not be analysed")
-    return gaps
-
-
-def _with_gaps(result: Result, gaps: list[str]) -> Result:
-    if not gaps:
-        return result
-    sentence = f"The case is incomplete: {', and '.join(gaps)}."
-    check = Check(key="case_complete", title="Case complete", passed=False, detail=sentence)
-    changes: dict[str, Any] = {"checks": (check, *result.checks)}
-    if result.verdict == "negative":
-        return result.model_copy(update=changes | {"verdict": "inadequate", "reasons": (sentence,)})
-    return result.model_copy(update=changes | {"reasons": (*result.reasons, sentence)})

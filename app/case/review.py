@@ -125,6 +125,14 @@ class Review:
         chosen = {"profile_name", "profile", "profile_version"}
         self._log("profile", **recipe.model_dump(include=chosen))
 
+    def overrule(self, key: str, reason: str) -> None:
+        """Let the result stand although this check of its preconditions failed."""
+        checks = self.case.precondition_checks(self._snapshot)
+        failed = {check.key: check for check in checks if check.fails}
+        if key not in failed:
+            raise UserError(f"This case has no failed check {key!r} that can be overruled.")
+        self._log("overrule", key=key, found=failed[key].text, reason=_typed(reason, "reason"))
+
     @property
     def can_undo(self) -> bool:
         decisions = self.case.decisions()

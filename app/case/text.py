@@ -15,7 +15,7 @@ def describe(summary: dict[str, Any]) -> str:
     problems = list(summary["problems"].values())
     if len(problems) > PROBLEMS_LISTED:
         problems[PROBLEMS_LISTED:] = [f"and {len(problems) - PROBLEMS_LISTED} more"]
-    checks = [("ok" if c.passed else "FAILED", c.title, c.detail) for c in result.checks]
+    checks = [("ok" if c.passed else c.status, c.title, c.full_text) for c in result.checks]
     sections = [
         ("Not analysed", problems),
         *((table.title, _aligned(map(_figure, table.figures))) for table in result.tables),
@@ -33,6 +33,8 @@ def describe(summary: dict[str, Any]) -> str:
 def verdict_text(result: Result) -> str:
     if result.verdict is None:
         return "no verdict until a profile is chosen"
+    if result.urgent:
+        return f"{result.verdict}, for urgent review"
     return f"{result.verdict} (provisional)" if result.provisional else result.verdict
 
 

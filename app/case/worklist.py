@@ -32,13 +32,15 @@ class Entry:
     identifiers: Identifiers = field(default_factory=Identifiers)
     protocol: str = ""
     verdict: str | None = None
+    urgent: bool = False
+    """Inadequate, but what was found in it would flag it."""
     simulated: bool = False
     accepted: int = 0
     problem: str = ""
 
     @property
     def flagged(self) -> bool:
-        return self.verdict in _URGENCY
+        return self.urgent or self.verdict in _URGENCY
 
     def matches(self, search: str) -> bool:
         """Whether every word of `search` occurs in the entry, in any letter case."""
@@ -61,7 +63,7 @@ def list_cases(folder: Path) -> list[Entry]:
         map(read_entry, _case_folders(folder)),
         key=lambda entry: (
             entry.status == "signed",
-            _URGENCY.get(entry.verdict or "", len(_URGENCY)),
+            0 if entry.urgent else _URGENCY.get(entry.verdict or "", len(_URGENCY)),
             _STATUSES.index(entry.status),
             -entry.created.timestamp(),
         ),
@@ -101,6 +103,7 @@ def _summed_up(path: Path) -> Entry:
         identifiers=Identifiers(**{name: found[name] for name in Identifiers.model_fields}),
         protocol=found["protocol"],
         verdict=found["result"],
+        urgent=found["details"]["urgent"],
         simulated=found["simulated"],
         accepted=found["accepted"],
     )

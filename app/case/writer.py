@@ -26,6 +26,7 @@ from smearscan.app.case.reader import Case
 from smearscan.app.case.records import CaseInfo
 from smearscan.configs.durable import write_durably
 from smearscan.configs.errors import UserError
+from smearscan.pipelines.result import Check
 
 __all__ = ["CaseWriter", "check_disk_space", "refuse_existing"]
 
@@ -88,6 +89,11 @@ class CaseWriter:
             sha256 = store_attachment(self.path, name, content)
             set_meta(db, "attachments", get_meta(db, "attachments") | {name: sha256})
             log_machine(db, "attach", name=name)
+
+    def record_checks(self, checks: Sequence[Check]) -> None:
+        """Checks that only the acquisition can make. Each replaces any earlier one of its key."""
+        with self._changing() as db:
+            log_machine(db, "checks", checks=[check.model_dump(mode="json") for check in checks])
 
     def add_problem(self, key: str, text: str) -> None:
         """The case is incomplete until a field with this key is stored, or the key is cleared."""

@@ -14,6 +14,7 @@ from smearscan.app.case.table import COLUMNS
 from smearscan.app.version import VERSION
 from smearscan.configs.errors import UserError
 from smearscan.configs.settings import SHIPPED
+from smearscan.pipelines.result import Overruling, Result
 
 SOFTWARE = f"smearscan {VERSION}"
 DISCLAIMER = "Research software, not a certified medical device."
@@ -30,7 +31,7 @@ class CaseView:
         self.result = self.assessment.result
         self.table = case.table(snapshot)
         self.fields = case.fields()
-        self.complete = not snapshot.gaps
+        self.complete = snapshot.incomplete is None
         self.settings = case.settings
         self.protocol, self.profile = info.recipe.protocol, info.recipe.profile_name
         self.rule = str((info.recipe.profile or {}).get("title", ""))
@@ -56,6 +57,7 @@ class CaseView:
         self.amendments = [""] * len(self.amendments)
         if self.signature:
             self.signature = replace(self.signature, name="", conclusion="", comment="", code="")
+        self.result = _anonymous(self.result)
         numbers: dict[tuple[str, str], int] = {}
         names = {
             field_id: f"image-{numbers.setdefault((field.sheet, field.image), len(numbers) + 1)}"
@@ -90,3 +92,13 @@ class CaseView:
             raise UserError(
                 f"{self.case.path} is not as it was signed. {damage[0]} Restore it from a copy."
             )
+
+
+def _anonymous(result: Result) -> Result:
+    """Without the names of images, and without who overruled a check and why."""
+    withheld, reasons, checks = Overruling(who="a reviewer", reason="withheld"), result.reasons, []
+    for check in result.checks:
+        reasons = tuple(reason.replace(check.text, check.detail) for reason in reasons)
+        changes = {"images": (), "overruling": check.overruling and withheld}
+        checks.append(check.model_copy(update=changes))
+    return result.model_copy(update={"reasons": reasons, "checks": tuple(checks)})

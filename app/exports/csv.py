@@ -21,7 +21,7 @@ def write(source: CaseView, path: Path) -> None:
     order = [*FIRST_COLUMNS, *source.case.rules().leading_columns, *table.columns]
     table = table.reindex(columns=list(dict.fromkeys(order)))
     table = table.assign(slide_id=source.identifiers.slide_id, simulated=source.simulated)
-    passed = source.complete and all(check.passed for check in source.result.checks)
+    passed = source.complete and not any(check.fails for check in source.result.checks)
     table["adequate"] = passed or source.result.verdict == "suspicious"
     for name, column in table.items():
         if column.dtype == "str":

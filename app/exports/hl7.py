@@ -83,7 +83,7 @@ def _notes(source: CaseView) -> Iterator[str]:
     if not source.signature:
         yield "PRELIMINARY: not signed."
     yield from source.result.reasons
-    yield from (f"Failed: {c.title}. {c.detail}" for c in source.result.checks if not c.passed)
+    yield from (f"Failed: {c.title}. {c.full_text}" for c in source.result.checks if not c.passed)
     yield from (f"Amended: {reason}" for reason in source.amendments if reason)
     if source.signature:
         yield source.signature.comment
@@ -93,7 +93,9 @@ def _notes(source: CaseView) -> Iterator[str]:
 def _observations(source: CaseView) -> Iterator[Fields]:
     result = source.result
     flag = "A" if result.flagged else "N" if result.verdict == "negative" else ""
-    yield _text("result", "Automated result", verdict_text(result)) | {8: flag}
+    # The flag says that it is urgent, so the value stays one that a receiver knows.
+    verdict = "inadequate" if result.urgent else verdict_text(result)
+    yield _text("result", "Automated result", verdict) | {8: flag}
     if source.signature and source.signature.conclusion:
         yield _text("conclusion", "Conclusion", " ".join(source.signature.conclusion.split()))
     if source.profile:

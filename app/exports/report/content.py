@@ -31,7 +31,7 @@ def content(source: CaseView) -> dict[str, Any]:
         "flagged": result.flagged,
         "undecided": result.verdict in (None, "inadequate"),
         "reasons": result.reasons,
-        "checks": [check.model_dump() for check in result.checks],
+        "checks": [(check.status, check.title, check.full_text) for check in result.checks],
         "grades": list(source.grades.items()),
         "changes": list(_review(source)),
         "method": _method(source),

@@ -48,6 +48,8 @@ def gallery(source: CaseView, ids: list[int]) -> tuple[dict[str, Any], dict[str,
 
 
 def _caption(source: CaseView, object_id: int) -> str:
+    if source.result.void:
+        return ""
     row: Any = source.table.loc[object_id]
     if not row["accepted"]:
         return f"rejected: {row['reject_reason']}"

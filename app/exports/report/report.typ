@@ -57,7 +57,7 @@
 #block(width: 100%, inset: 8pt, fill: colour.lighten(93%), stroke: (left: 2.5pt + colour))[
   #text(fill: quiet)[Automated result] #h(6pt) #text(size: 12pt, weight: "bold", fill: colour, report.verdict)
   #set par(spacing: 6pt)
-  #for reason in report.reasons { par(reason) }
+  #for reason in report.reasons { typed(reason) }
 ]
 
 #if report.signature.conclusion != "" [
@@ -66,7 +66,7 @@
   #if report.signature.comment != "" { typed(report.signature.comment) }
 ]
 
-= Measurements
+#if report.measurements != () [= Measurements]
 #let titled(data) = block(breakable: false, inset: (top: 3.2pt), stack(
   spacing: 3pt, text(fill: quiet, data.title),
   text(size: 6.3pt, chart(data, if data.rows > 0 { data.rows * 13pt } else { 88pt })),
@@ -104,9 +104,9 @@
 = Quality checks
 #grid(
   columns: (auto, auto, 1fr), column-gutter: 8pt, row-gutter: 5.5pt,
-  ..report.checks.map(check => (
-    if check.passed [passed] else { text(fill: alert, weight: "bold")[FAILED] },
-    text(fill: quiet, check.title), check.detail,
+  ..report.checks.map(((status, title, detail)) => (
+    if status == "passed" { status } else { text(fill: alert, weight: "bold", status) },
+    text(fill: quiet, title), typed(detail),
   )).flatten(),
 )
 

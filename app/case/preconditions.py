@@ -1,0 +1,59 @@
+"""Whether a case is whole, and of the specimen, scale and files that its protocol assumes."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import pandas as pd
+
+from smearscan.app.case.database import Database, get_meta
+from smearscan.app.case.decisions import Decisions
+from smearscan.app.case.records import FieldRecord
+from smearscan.pipelines.result import Check, Overruling
+
+FIELD_COLUMNS = ("image", "pixel_um", "width_px", "height_px", "x_um", "y_um", "focus")
+
+
+def field_table(records: Mapping[int, FieldRecord]) -> pd.DataFrame:
+    """One row a field, as `Protocol.check_preconditions` describes. Retakes are left out."""
+    rows: dict[int, dict[str, Any]] = {
+        key: {name: getattr(record, name) for name in FIELD_COLUMNS} | record.features
+        for key, record in records.items()
+        if record.kind == "field"
+    }
+    table = pd.DataFrame(list(rows.values()), pd.Index(list(rows), dtype="int64", name="field"))
+    return table if rows else table.reindex(columns=FIELD_COLUMNS)
+
+
+def recorded_checks(decisions: Decisions) -> list[Check]:
+    """The latest of each check that the acquisition logged."""
+    logged = (entry.details["checks"] for entry in decisions.entries if entry.action == "checks")
+    latest = {check["key"]: check for checks in logged for check in checks}
+    return [Check.model_validate(check) for check in latest.values()]
+
+
+def with_overrulings(checks: Iterable[Check], decisions: Decisions) -> list[Check]:
+    """An overruling lapses when further fields change what the check found."""
+    given = {
+        (edit.details["key"], edit.details["found"]): Overruling(
+            who=edit.who, reason=edit.details["reason"]
+        )
+        for edit in decisions.edits
+        if edit.action == "overrule"
+    }
+    return [
+        check.model_copy(update={"overruling": given.get((check.key, check.text))})
+        for check in checks
+    ]
+
+
+def completeness_check(db: Database) -> Check | None:
+    """None for a complete case."""
+    gaps = []
+    if get_meta(db, "ending")["state"] != "finished":
+        gaps.append("it has not been scanned to its end")
+    if problems := get_meta(db, "problems"):
+        gaps.append(f"{len(problems)} of its images could not be analysed")
+    if not gaps:
+        return None
+    detail = f"The case is incomplete: {', and '.join(gaps)}."
+    return Check(key="case_complete", title="Case complete", passed=False, detail=detail)

@@ -1,0 +1,100 @@
+"""What a failed check of the specimen, the scale, the files or the place does to a case."""
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from smearscan.app import api
+from smearscan.app.case.reader import Case
+from smearscan.app.case.review import Review
+from smearscan.app.case.worklist import list_cases
+from smearscan.app.case.writer import CaseWriter
+from smearscan.app.exports import export
+from smearscan.configs.errors import UserError
+from smearscan.pipelines.panels import Figure
+from smearscan.pipelines.preconditions import under_preconditions
+from smearscan.pipelines.result import Check, Result
+from tests.exports.test_report import text_of
+from tests.store.cases import make_case, sign
+
+KINDS = ("specimen", "scale", "files", "place")
+FILE = "Doe_Jane_preview.png"
+
+
+def check(kind, passed=False, **more):
+    detail = f"The {kind} is wrong."
+    return Check(key=kind, title=kind, passed=passed, detail=detail, precondition=kind, **more)
+
+
+def failing(path, kind, protocol="blood", blasts=0):
+    with CaseWriter.resume(make_case(path, protocol, fields=16 if protocol == "dna" else 6)) as w:
+        w.record_checks([check(kind, images=(FILE,))])
+    if blasts:
+        with Review.open(path, "Reviewer A") as review:
+            review.relabel(range(1, blasts + 1), "blast")
+    return path
+
+
+def printed(path, **options):
+    pdf, hl7 = (
+        export(path, kind, path.parent / f"out.{kind}", overwrite=True, **options)
+        for kind in ("pdf", "hl7")
+    )
+    return text_of(pdf), hl7.read_bytes().decode()
+
+
+@given(
+    st.sampled_from([None, "negative", "atypical", "suspicious"]), st.sets(st.sampled_from(KINDS))
+)
+def test_no_failed_precondition_leaves_a_case_negative_or_loses_its_flag(verdict, failed):
+    before = Result(verdict=verdict, figures=(Figure(key="grade", title="Grade", value=1),))
+    after = under_preconditions(before, [check(kind, kind not in failed) for kind in KINDS])
+    assert (after.verdict == "negative") == (verdict == "negative" and not failed)
+    assert after.flagged == (before.flagged and "specimen" not in failed)
+    assert bool(after.figures) == (failed <= {"place"}) == (not after.void)
+    assert after.verdict == "inadequate" or not after.void
+    assert all(check(kind).detail in after.reasons for kind in failed)
+
+
+def test_figures_stay_out_of_the_report_and_hl7(tmp_path):
+    report, message = printed(sign(failing(tmp_path / "case", "scale", "dna")))
+    for text in (report, message):
+        assert "The scale is wrong" in text and FILE in text and "Malignancy" not in text
+    assert "Inadequate" in report and " c #" not in report
+    assert "|NM|" not in message and "|inadequate|" in message
+
+
+def test_a_stray_file_hides_no_leukaemia(tmp_path):
+    make_case(tmp_path / "healthy")
+    path = failing(tmp_path / "case", "files", blasts=60)
+    assert api.read_summary(path)["result"] == "inadequate"
+    first = list_cases(tmp_path)[0]
+    assert first.path == path and first.flagged
+    assert len(Case.open(path).assess().galleries[0].ids) == 60
+    report, message = printed(path)
+    assert "urgently" in report and "|inadequate|||A|" in message and "%" not in message
+
+
+def test_an_overruled_check_is_printed_with_its_reason_and_can_be_undone(tmp_path):
+    with Review.open(path := failing(tmp_path / "case", "specimen"), "Reviewer B") as review:
+        for key, reason in (("specimen", " "), ("enough_leukocytes", "Enough")):
+            with pytest.raises(UserError):
+                review.overrule(key, reason)
+        review.overrule("specimen", "A #faded *stain*")
+        assert review.assessment.result.verdict == "negative"
+        review.undo()
+        assert review.assessment.result.verdict == "inadequate"
+        review.redo()
+    for text in printed(sign(path)):
+        assert "Overruled by Reviewer B: A #faded *stain*" in text and "Neutrophils" in text
+    for text in printed(path, anonymize=True):
+        assert "Overruled" in text
+        assert not any(private in text for private in ("Doe", "Reviewer B", "faded"))
+
+
+def test_an_overruling_does_not_cover_a_later_finding(tmp_path):
+    with Review.open(path := failing(tmp_path / "case", "files"), "Reviewer B") as review:
+        review.overrule("files", "A harmless preview")
+    with CaseWriter.resume(path) as writer:
+        writer.record_checks([check("files", images=(FILE, "another slide.png"))])
+    assert Case.open(path).assess().result.verdict == "inadequate"
