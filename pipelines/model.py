@@ -52,7 +52,7 @@ def adapted_model(bundles: ReleasedBundles, path: Path) -> Model:
     raise UserError(
         f"The model {file.name} adapts another network than this smearscan has: bundle "
         f"{file.bundle.name}, {file.bundle.sha256[:12]}. Install the smearscan that made it, "
-        f"{file.origin.software}, or a later one. Or train it again from the same sources."
+        f"{file.origin.software}, or a later one. Or use the model `shipped`, and train again."
     )
 
 

@@ -11,6 +11,7 @@ from smearscan.app.acquire.request import CaseRequest
 from smearscan.app.case.packed_field import PackedField
 from smearscan.app.case.reader import Case
 from smearscan.app.case.repacking import pack_again
+from smearscan.app.case.stored_model import shares_bundle
 from smearscan.app.case.writer import check_disk_space
 from smearscan.app.engine.acquisition import Acquisition
 from smearscan.app.engine.events import Listener, ScanControl
@@ -85,10 +86,14 @@ def _opened(job: CropsJob) -> Iterator[FieldSource]:
 
 
 def _reclassified(old: Case, field_id: int, worker: Worker) -> PackedField:
-    findings = []
+    findings, protocol = [], worker.protocol
+    same_bundle = shares_bundle(old, protocol)
     for object_id, finding in old.findings_in(field_id).items():
         crop = old.crop(object_id)
         field = Field(crop.pixels, crop.pixel_um, crop.white_level)
-        called = worker.protocol.reclassify(field, finding.shifted(-crop.x0_px, -crop.y0_px))
+        stored = finding.shifted(-crop.x0_px, -crop.y0_px)
+        if not same_bundle:
+            stored = protocol.remeasure(field, stored)
+        called = protocol.reclassify(field, stored)
         findings.append(called.shifted(crop.x0_px, crop.y0_px))
     return pack_again(old, field_id, findings)

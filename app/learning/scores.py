@@ -7,9 +7,10 @@ import pandas as pd
 
 from smearscan.app.case.attachments import MODEL
 from smearscan.app.case.reader import Case
+from smearscan.app.case.stored_model import shares_bundle
 from smearscan.app.learning.label_table import NO_OBJECT
 from smearscan.app.learning.labels import MISSED, REASONS
-from smearscan.app.learning.stored_objects import shares_bundle, stored_object
+from smearscan.app.learning.stored_objects import stored_object
 from smearscan.configs.errors import UserError
 from smearscan.pipelines.learner import fingerprint
 from smearscan.pipelines.model import SHIPPED

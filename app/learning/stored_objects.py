@@ -3,16 +3,12 @@
 from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
-from smearscan.app.case.attachments import MODEL
 from smearscan.app.case.reader import Case
 from smearscan.app.case.worklist import list_cases
-from smearscan.configs.errors import UserError
 from smearscan.pipelines.field import Field, Finding
-from smearscan.pipelines.protocol import Protocol
 
 
 def cases_in(paths: Iterable[Path]) -> list[Case]:
@@ -22,15 +18,6 @@ def cases_in(paths: Iterable[Path]) -> list[Case]:
         for each in sorted(entry.path for entry in list_cases(path)) or [path]:
             found.setdefault(each.resolve(), each)
     return [Case.open(path) for path in found.values()]
-
-
-def shares_bundle(case: Case, protocol: Protocol[Any]) -> bool:
-    """Whether the case's stored features came from the networks that `protocol` runs."""
-    try:
-        own = case.protocol(case.attachment(MODEL)).bundle_sha256()
-    except UserError:  # The case's bundle is not installed.
-        return False
-    return own == protocol.bundle_sha256()
 
 
 def stored_object(case: Case, object_id: int) -> tuple[Field, Finding] | None:

@@ -8,11 +8,12 @@ from pathlib import Path
 from typing import Any
 
 from smearscan.app.case.reader import Case
+from smearscan.app.case.stored_model import shares_bundle
 from smearscan.app.case.worklist import list_cases
 from smearscan.app.io.images.discovery import SUFFIXES, find_images
 from smearscan.app.io.images.reader import naming, read_image
 from smearscan.app.learning.labels import Vocabulary, with_call
-from smearscan.app.learning.stored_objects import cases_in, shares_bundle, stored_object
+from smearscan.app.learning.stored_objects import cases_in, stored_object
 from smearscan.configs.errors import UserError
 from smearscan.configs.protocol import ProtocolSettings
 from smearscan.pipelines.field import Field, Finding
