@@ -16,9 +16,9 @@ from benchmarks.tables import print_table
 from smearscan.app.acquire.request import ScanRequest
 from smearscan.app.acquire.scan import scan
 from smearscan.app.case.reader import Case
-from smearscan.configs.blood import BloodProfile
+from smearscan.configs.blood import LEUKOCYTES, BloodProfile
 from smearscan.configs.geometry import Region
-from smearscan.pipelines.blood.differential import LEUKOCYTES, CellCount, counted_enough
+from smearscan.pipelines.blood.differential import CellCount, counted_enough
 from smearscan.pipelines.registry import choose_recipe
 from smearscan.pipelines.result import Result
 from smearscan.pipelines.statistics import share_text

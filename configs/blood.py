@@ -2,22 +2,28 @@
 
 from typing import Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, field_validator, model_validator
 
-from smearscan.configs.protocol import ProtocolSettings
+from smearscan.configs.protocol import Label, ProtocolSettings
 from smearscan.configs.settings import Settings
 
-Leukocyte = Literal[
-    "neutrophil",
-    "lymphocyte",
-    "monocyte",
-    "eosinophil",
-    "basophil",
-    "immature_granulocyte",
-    "blast",
-    "reactive_lymphocyte",
-]
-Uncounted = Literal["erythroblast", "smudge"]
+_LEUKOCYTES = (
+    Label(name="neutrophil", title="Neutrophils", key="n"),
+    Label(name="lymphocyte", title="Lymphocytes", key="l"),
+    Label(name="monocyte", title="Monocytes", key="m"),
+    Label(name="eosinophil", title="Eosinophils", key="e"),
+    Label(name="basophil", title="Basophils", key="o"),
+    Label(name="immature_granulocyte", title="Immature granulocytes", key="i"),
+    Label(name="blast", title="Blasts", key="b"),
+    Label(name="reactive_lymphocyte", title="Reactive lymphocytes", key="r"),
+)
+_UNCOUNTED = (
+    Label(name="erythroblast", title="Erythroblasts", key="t"),
+    Label(name="smudge", title="Smudge cells", key="s"),
+)
+LABELS = (*_LEUKOCYTES, *_UNCOUNTED, Label(name="platelet", title="Giant platelets", key="p"))
+LEUKOCYTES = tuple(label.name for label in _LEUKOCYTES)
+UNCOUNTED = tuple(label.name for label in _UNCOUNTED)
 """What stays out of the differential's denominator, and is given per 100 leukocytes."""
 
 
@@ -28,6 +34,7 @@ class BloodSettings(ProtocolSettings):
         "monolayer_cover",
     )
 
+    labels: tuple[Label, ...] = LABELS
     finder: Literal["default", "published"] = "default"
     classifier: Literal["default", "published-svm", "published-network"] = "default"
     coarsest_pixel_um: float = Field(0.35, gt=0)
@@ -42,11 +49,18 @@ class BloodSettings(ProtocolSettings):
 class Flag(Settings):
     """A limit on one class, in cells per 100 leukocytes."""
 
-    label: Leukocyte | Uncounted
+    label: str
     text: str
     verdict: Literal["atypical", "suspicious"] = "atypical"
     at_least: float | None = Field(None, ge=0)
     below: float | None = Field(None, ge=0)
+
+    @field_validator("label")
+    @classmethod
+    def _counted(cls, label: str) -> str:
+        if label not in LEUKOCYTES + UNCOUNTED:
+            raise ValueError(f"should be one of {', '.join(LEUKOCYTES + UNCOUNTED)}, not {label!r}")
+        return label
 
     @model_validator(mode="after")
     def _one_limit(self) -> Self:

@@ -2,15 +2,12 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import get_args
 
-from smearscan.configs.blood import BloodProfile, Flag, Leukocyte, Uncounted
+from smearscan.configs.blood import LEUKOCYTES, UNCOUNTED, BloodProfile, Flag
 from smearscan.pipelines.panels import Figure, FigureTable, Shares
 from smearscan.pipelines.result import Check, Result, Verdict
 from smearscan.pipelines.statistics import exact_interval
 
-LEUKOCYTES: tuple[str, ...] = get_args(Leukocyte)
-UNCOUNTED: tuple[str, ...] = get_args(Uncounted)
 STOPPING_LEVEL = 0.995
 """Asked after every field, a 95 % interval would leave a threshold by chance one time in seven."""
 

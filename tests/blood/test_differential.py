@@ -5,8 +5,9 @@ from hypothesis import strategies as st
 from scipy.stats import binom
 
 from benchmarks.differential import stopping_rule
+from smearscan.configs.blood import LEUKOCYTES, UNCOUNTED
 from smearscan.configs.errors import UserError
-from smearscan.pipelines.blood.differential import LEUKOCYTES, UNCOUNTED, CellCount
+from smearscan.pipelines.blood.differential import CellCount
 from smearscan.pipelines.registry import build_protocol, choose_recipe
 from tests.blood.smears import objects, protocol
 
@@ -112,4 +113,13 @@ def test_a_laboratory_sets_its_own_flags_and_is_told_of_a_wrong_one(tmp_path):
     assert ours.assess(objects(neutrophil=45, monocyte=5)).result.reasons[0].startswith("Look")
     path.write_text(head + 'flags = [{ label = "monocyte", text = "Look" }]')
     with pytest.raises(UserError, match="at_least or below"):
+        choose_recipe("blood", str(path))
+
+
+def test_a_flag_on_an_unknown_label_is_refused(tmp_path):
+    head = 'title = "Ours"\nwanted_leukocytes = 50\nfewest_leukocytes = 50\nmost_leukocytes = 50\n'
+    (path := tmp_path / "ours.toml").write_text(
+        head + 'flags = [{ label = "blasts", at_least = 1, text = "Blasts" }]'
+    )
+    with pytest.raises(UserError, match=r"should be one of neutrophil, .*, not 'blasts'"):
         choose_recipe("blood", str(path))

@@ -55,6 +55,11 @@ def test_no_released_bundle_has_changed_or_gone(protocol):
     assert {each.id.name: each.id.sha256 for each in BUNDLES[protocol]} == RELEASED[protocol]
 
 
+def test_every_released_blood_bundle_gives_the_protocols_labels():
+    labels = {label["name"] for label in choose_recipe("blood").settings["labels"]}
+    assert all({"blast"} <= set(each.manifest.labels) <= labels for each in BUNDLES["blood"])
+
+
 @each_protocol
 def test_line_ends_and_comments_do_not_change_the_hash(protocol, tmp_path, monkeypatch):
     manifest = copy_weights(protocol, tmp_path, monkeypatch) / "0.1.0" / "manifest.toml"
