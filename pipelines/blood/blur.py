@@ -1,4 +1,4 @@
-"""How far a cell's edges are spread, in µm."""
+"""The blur of a cell's image, as the sigma of a Gaussian in µm."""
 
 import cv2
 import numpy as np

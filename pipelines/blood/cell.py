@@ -17,7 +17,7 @@ _LEAST_COLOUR = 3.0
 
 @dataclass(frozen=True)
 class Detection:
-    """Where a finder saw a cell: maps from 0 to 1 over a box of the reduced field."""
+    """A finder's output for one cell: (H, W) maps from 0 to 1 over a box of the reduced field."""
 
     corner: tuple[int, int]
     body: Image
@@ -103,7 +103,7 @@ def cut_out(field: Field, reduced: ReducedField, detection: Detection) -> Cell:
 
 
 def refined_nucleus(pixels: Image, body: Image, probability: Image) -> Image:
-    """Where the finder's coarse map is undecided, this cell's own colours place the outline."""
+    """The nucleus's (H, W) mask: the finder's coarse map, refined by this cell's own colours."""
     nucleus: Image = (probability >= 0.5) & body
     if not 0 < cv2.countNonZero(nucleus) < cv2.countNonZero(body):
         return np.asarray(nucleus)

@@ -11,8 +11,10 @@ from smearscan.pipelines.bundle import Arrays, Bundle
 from smearscan.pipelines.field import Floats
 
 SURE = 0.85
+"""A call of lower probability is unsure."""
 POSSIBLE_BLAST = 0.1
 LOCAL_LEAD = 0.02
+"""The margin of cosine similarity by which a laboratory's exemplar overrules a protected label."""
 POSSIBLE_DEBRIS, SURE_DEBRIS = 0.2, 0.7
 
 

@@ -1,4 +1,4 @@
-"""Giving outlined cells their labels, by the classifier that the settings choose."""
+"""Labels for outlined cells, from the classifier that the settings choose."""
 
 from dataclasses import replace
 

@@ -1,4 +1,4 @@
-"""The network's view of a cell: a fixed width of slide, with lamp and stain strength taken out."""
+"""The classifier's input: a fixed width of slide, normalised for lamp and stain strength."""
 
 import cv2
 import numpy as np

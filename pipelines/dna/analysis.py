@@ -24,7 +24,7 @@ from smearscan.pipelines.model import Model
 PIXEL_RANGE_UM = (0.04, 1.0)
 _CLEAR_OF_EDGE_UM = 0.4
 _SURE = 0.6
-"""A person must see each unsure object, so only a toss-up on whether it is one nucleus counts."""
+"""Below this probability of the doublet or artefact call, an object is unsure and must be seen."""
 
 
 class DnaAnalyser:

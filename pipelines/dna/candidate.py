@@ -1,4 +1,4 @@
-"""What a segmentation hands on to be measured."""
+"""A segmented object, before it is measured."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -23,11 +23,11 @@ class Candidate:
     light: Plane
     mask: Mask
     others: Mask
-    """Where other objects lie."""
+    """The mask of the other objects in the box."""
     score: float = 2.0
-    """The logit of a nucleus's centre lying in it. A threshold has no doubts."""
+    """The logit of a nucleus's centre lying in it. Segmentation by threshold leaves the default."""
     blur_um: float = 0.0
-    """A first guess, which says how far the object's shadow reaches."""
+    """The finder's estimate of the blur's sigma, which sets the width of the measured halo."""
 
     @cached_property
     def contour(self) -> NDArray[np.int32]:
@@ -56,7 +56,7 @@ class Candidate:
 
 
 def halo_um(blur_um: float) -> float:
-    """How far past its outline diffraction and defocus carry an object's shadow."""
+    """How far past its outline, in µm, diffraction and defocus spread an object's absorbance."""
     return max(1.1, 0.4 + 2.2 * blur_um, 3 * blur_um - 0.4)
 
 

@@ -22,7 +22,7 @@ class FocusCall:
     blurred: bool
     confidence: float
     defocus_um: float
-    """An estimate of the distance from focus, either way."""
+    """An estimate of the unsigned distance from focus."""
     features: dict[str, float]
 
 

@@ -1,4 +1,4 @@
-"""What the defocus network sees of a nucleus: windows at one scale, free of stain and exposure."""
+"""The defocus network's input: windows at one scale, normalised for stain and exposure."""
 
 import cv2
 import numpy as np
@@ -18,8 +18,8 @@ _SURROUND = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (9, 9))
 def views(field: Field, patch: Patch, spec: InputSpec) -> list[Floats]:
     """(3, side_px, side_px) arrays: green light, its logarithm, and the dilated mask.
 
-    A nucleus too large for one window gets one at each end. The mask only says where to look, so a
-    rough one will do.
+    A nucleus too large for one window gets one at each end. The mask only places the windows, so
+    a rough one will do.
     """
     pixels, mask = patch.cut(field.pixels, round(_MARGIN_UM / field.pixel_um))
     scale = field.pixel_um / spec.pixel_um

@@ -1,7 +1,7 @@
 """The final IODs of a slide, with its stray light estimated where no calibration gave it.
 
-Stray light takes more from a dense nucleus than from a spread one. Nuclei of one histogram peak
-hold the same DNA at different densities, so the right correction is the one that evens them out.
+Stray light lowers the IOD of a dense nucleus more than that of a spread one. Nuclei of one
+histogram peak hold the same DNA, so the right correction makes their IOD independent of size.
 """
 
 import numpy as np
@@ -12,7 +12,7 @@ from smearscan.pipelines.dna.peaks import Values, find_peaks
 GLARE_STEPS = (0.03, 0.06)
 IOD_AT_GLARE = ("iod_glare_3", "iod_glare_6")
 USUAL_GLARE, USUAL_SPREAD, MOST_GLARE = 0.03, 0.02, 0.09
-"""What is assumed of glare and the camera's offset together until the nuclei say otherwise."""
+"""The prior mean and SD, and the upper limit, of glare and the camera's offset together."""
 _FEWEST_IN_PEAK = 10
 _MOST_OBJECTS = 5000
 _SIZE_FOLLOWS_DNA = 0.4
@@ -54,7 +54,7 @@ def estimate_glare(objects: pd.DataFrame) -> float | None:
     used = first["accepted"].to_numpy(bool) & (steps > 0).all(axis=0)
     leukocyte = np.asarray(first["label"] == "leukocyte")
     kinds = used & leukocyte, used & ~leukocyte
-    glare = _evening_glare(
+    glare = _decorrelating_glare(
         [p for kind in kinds for p in _within_peaks(steps[:, kind], area_um2[kind])]
     )
     # Nothing can be darker than the stray light that lies over it.
@@ -84,8 +84,8 @@ def _within_peaks(steps: Values, area_um2: Values) -> list[Values]:
     return [peak - peak.mean(axis=1, keepdims=True) for peak in peaks]
 
 
-def _evening_glare(peaks: list[Values]) -> float:
-    """The glare at which IOD no longer follows size, drawn to the usual one where unsure."""
+def _decorrelating_glare(peaks: list[Values]) -> float:
+    """The glare at which IOD is uncorrelated with size, shrunk towards the prior."""
     if not peaks:
         return USUAL_GLARE
     iod, gain, size = np.hstack(peaks)

@@ -1,4 +1,4 @@
-"""Following a nucleus whose place is known through the focus, with no classifier."""
+"""Outline and sharpness of a nucleus at a known place, in any plane of a focal series."""
 
 import cv2
 import numpy as np
@@ -11,7 +11,7 @@ _FAINTEST = 0.01
 
 
 def outline_at(field: Field, x_px: float, y_px: float, reach_um: float) -> Patch | None:
-    """The spot around a place that is darker than half its depth.
+    """The dark spot around a place, thresholded halfway between its centre and the background.
 
     None if it is too faint, or does not end within `reach_um` and within the field.
     """
@@ -35,7 +35,7 @@ def outline_at(field: Field, x_px: float, y_px: float, reach_um: float) -> Patch
 
 
 def _levelled(light: Image) -> Image:
-    """Without the slope of uneven light, which far from focus is steeper than a nucleus."""
+    """(H, W) light less its linear trend, which far from focus outweighs a nucleus's edges."""
     height, width = light.shape
     down = np.median(light[-1] - light[0]) * np.linspace(-0.5, 0.5, height, dtype=np.float32)
     across = np.median(light[:, -1] - light[:, 0]) * np.linspace(-0.5, 0.5, width, dtype=np.float32)
@@ -43,7 +43,7 @@ def _levelled(light: Image) -> Image:
 
 
 def slope_energy(field: Field, patch: Patch) -> float:
-    """A sharpness that compares planes of one nucleus, and says nothing between nuclei."""
+    """Mean squared gradient over mean squared light. It compares planes of one nucleus only."""
     pixels, _ = patch.cut(field.pixels, round(1.5 / field.pixel_um))
     light = cv2.GaussianBlur(green(pixels), (0, 0), max(0.25 / field.pixel_um, 0.6))
     slopes = cv2.magnitude(cv2.Sobel(light, -1, 1, 0), cv2.Sobel(light, -1, 0, 1))

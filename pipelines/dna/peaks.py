@@ -1,4 +1,4 @@
-"""Populations of like DNA content. They are found on a log scale, where each has its own CV."""
+"""Peaks of a DNA histogram, found on a log scale so that a peak's width is its CV."""
 
 from dataclasses import dataclass
 from itertools import pairwise
@@ -19,7 +19,7 @@ _BELL = np.exp(-0.5 * (np.arange(-20, 21) * STEP / SMOOTHING) ** 2)
 
 
 @dataclass(frozen=True)
-class Peak:
+class HistogramPeak:
     centre: float
     low: float
     high: float
@@ -29,7 +29,7 @@ class Peak:
         return (values >= self.low) & (values <= self.high)
 
 
-def find_peaks(values: Values, prominence: float = PROMINENCE) -> list[Peak]:
+def find_peaks(values: Values, prominence: float = PROMINENCE) -> list[HistogramPeak]:
     """The peaks among positive `values` that chance does not explain, lowest first."""
     if not len(values):
         return []
@@ -47,7 +47,7 @@ def find_peaks(values: Values, prominence: float = PROMINENCE) -> list[Peak]:
 
 
 def _prominent(height: Values, prominence: float) -> list[int]:
-    """The highest top, and each that a deep enough valley parts from all higher ground."""
+    """The indices of the global maximum, and of each local one with this prominence."""
     inner = height[1:-1]
     tops = []
     for top in np.flatnonzero((inner > height[:-2]) & (inner >= height[2:])) + 1:
@@ -61,8 +61,8 @@ def _prominent(height: Values, prominence: float) -> list[int]:
     return tops
 
 
-def _describe(logs: Values, centre: float) -> Peak:
-    """Take three robust deviations each way, so that a broad peak is not trimmed to look narrow."""
+def _describe(logs: Values, centre: float) -> HistogramPeak:
+    """The peak within three robust standard deviations, so that a broad one keeps its CV."""
     reach = 0.1
     for _ in range(5):
         near = _within(logs, centre, reach)
@@ -71,7 +71,7 @@ def _describe(logs: Values, centre: float) -> Peak:
         reach = min(3 * max(spread, NARROWEST), 0.35)
     near = _within(logs, centre, reach)
     low, high = np.exp([near[0] - 1e-9, near[-1] + 1e-9])
-    return Peak(float(np.exp(np.median(near))), float(low), float(high), len(near))
+    return HistogramPeak(float(np.exp(np.median(near))), float(low), float(high), len(near))
 
 
 def _within(logs: Values, centre: float, reach: float) -> Values:

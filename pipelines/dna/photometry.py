@@ -22,8 +22,9 @@ _TO_NO_BLUR = 1 / (2**0.5 - 1)
 def measure(candidate: Candidate, light: Light, glare: float | None) -> dict[str, float]:
     """`iod` and its companions. Where `glare` is unknown, the IOD at each of `GLARE_STEPS` too.
 
-    Blur mixes light and not density, so it takes from the IOD in proportion to its width, and
-    most from small dark nuclei. Blurring once more by as much shows how much was lost.
+    IOD is in OD × µm². Blur averages transmitted light and not density, so it lowers the IOD in
+    proportion to its width, most for small dark nuclei. The IOD is measured again after a second,
+    equal blur, and extrapolated to none.
     """
     pixel_um = light.field.pixel_um
     measured, ring = _zones(candidate, pixel_um)
@@ -62,7 +63,7 @@ def _hue(pixels: Image, mask: NDArray[np.bool_], ring: NDArray[np.bool_]) -> dic
 
 
 def edge_width_um(candidate: Candidate, pixel_um: float) -> float:
-    """The blur's standard deviation, from how much more smoothing flattens the outline."""
+    """The blur's sigma in µm, from the ratio of the outline's gradients at two smoothings."""
     columns, rows = candidate.contour.T
     nearby = np.ones((2 * max(1, round(0.25 / pixel_um)) + 1,) * 2, np.uint8)
 

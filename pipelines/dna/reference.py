@@ -1,7 +1,7 @@
 """The reference cells, which fix the integrated optical density that means 2c.
 
 The tallest peak is never assumed to be normal, since tumour cells may outnumber all others.
-Leukocytes are always diploid and show where to look. Without them the lowest population is taken.
+Leukocytes are always diploid, so their peak anchors 2c. Without them the lowest peak is taken.
 """
 
 from dataclasses import dataclass
@@ -11,12 +11,12 @@ import numpy as np
 
 from smearscan.configs.dna_protocol import ReferenceRules
 from smearscan.pipelines.dna.nuclei import Nuclei
-from smearscan.pipelines.dna.peaks import Mask, Peak, Values, find_peaks
+from smearscan.pipelines.dna.peaks import HistogramPeak, Mask, Values, find_peaks
 
-Source = Literal["epithelial nuclei", "leukocytes", "nuclei chosen in review"]
+ReferenceKind = Literal["epithelial nuclei", "leukocytes", "nuclei chosen in review"]
 
 POPULATION = 8
-"""Fewer nuclei than this may be a chance heap."""
+"""A peak of fewer nuclei than this may be due to chance."""
 SHOULDER = 1.5
 """A lower prominence than a stemline needs: a few normal cells may lie at a tumour's foot."""
 LEUKOCYTE_SIZED = 1.3
@@ -28,7 +28,7 @@ HYPODIPLOID = 0.7
 @dataclass(frozen=True)
 class Reference:
     members: Mask
-    source: Source
+    source: ReferenceKind
     iod: Values
     """Of the members, with leukocytes put on the epithelial scale."""
     leukocyte_iod: float | None
@@ -43,7 +43,7 @@ class Reference:
 
     @property
     def presumed(self) -> bool:
-        """Neither leukocytes nor a person vouch that the members are normal."""
+        """Neither leukocytes nor a reviewer confirm that the members are diploid."""
         return self.source == "epithelial nuclei" and self.leukocyte_iod is None
 
     @property
@@ -68,7 +68,7 @@ def choose_reference(nuclei: Nuclei, rules: ReferenceRules) -> Reference:
         normal = _peak_beside(anchor, areas_um2, float(np.median(nuclei.area_um2[leukocytes])))
     else:
         normal = _lowest_population(areas_um2, iod[epithelial])
-    source: Source = "epithelial nuclei"
+    source: ReferenceKind = "epithelial nuclei"
     members = epithelial & normal.holds(iod) if normal else np.zeros_like(chosen)
     if anchor and members.sum() < min(rules.min_nuclei, anchor.count):
         source, members = "leukocytes", leukocytes & anchor.holds(iod)
@@ -76,14 +76,16 @@ def choose_reference(nuclei: Nuclei, rules: ReferenceRules) -> Reference:
     return Reference(members, source, iod[members], anchor.centre if anchor else None)
 
 
-def _leukocyte_peak(iod: Values) -> Peak | None:
+def _leukocyte_peak(iod: Values) -> HistogramPeak | None:
     """The lowest sizeable one: small tumour cells can pass for leukocytes, and outnumber them."""
     least = max(POPULATION, 0.1 * len(iod))
     peaks = (peak for peak in find_peaks(iod) if peak.count >= least and _stands_out(peak, iod))
     return next(peaks, None)
 
 
-def _peak_beside(anchor: Peak, areas_um2: dict[Peak, float], leukocyte_um2: float) -> Peak | None:
+def _peak_beside(
+    anchor: HistogramPeak, areas_um2: dict[HistogramPeak, float], leukocyte_um2: float
+) -> HistogramPeak | None:
     low, high = NEAR_LEUKOCYTES
     near = [peak for peak in areas_um2 if low <= peak.centre / anchor.centre <= high]
     # Leukocytes that were called epithelial make a peak of their own, exactly at the anchor.
@@ -91,7 +93,7 @@ def _peak_beside(anchor: Peak, areas_um2: dict[Peak, float], leukocyte_um2: floa
     return min(larger or near, key=lambda peak: abs(peak.centre - anchor.centre), default=None)
 
 
-def _lowest_population(areas_um2: dict[Peak, float], iod: Values) -> Peak | None:
+def _lowest_population(areas_um2: dict[HistogramPeak, float], iod: Values) -> HistogramPeak | None:
     lowest = next((peak for peak in areas_um2 if _stands_out(peak, iod)), None)
     if lowest is None:
         return max(areas_um2, key=lambda peak: peak.count, default=None)
@@ -104,8 +106,8 @@ def _lowest_population(areas_um2: dict[Peak, float], iod: Values) -> Peak | None
     return min(near, key=areas_um2.__getitem__, default=lowest)
 
 
-def _stands_out(peak: Peak, iod: Values) -> bool:
-    """Whether like nuclei gather here, rather than fragments of every size trail up to here."""
+def _stands_out(peak: HistogramPeak, iod: Values) -> bool:
+    """Whether the count within 5 % of the peak clearly exceeds that at 70 to 91 % of it."""
     edges = peak.centre * np.array([0.7, 0.91, 0.95, 1.05])
     below, _, core = -np.diff([np.count_nonzero(iod >= edge) for edge in edges])
     return bool(core >= max(POPULATION, below + 2 * np.sqrt(core + below)))

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from smearscan.configs.dna_protocol import StemlineRules
-from smearscan.pipelines.dna.peaks import Peak, Values, find_peaks
+from smearscan.pipelines.dna.peaks import HistogramPeak, Values, find_peaks
 
 DOUBLING_WIDTH = 1.08
 DOUBLING_NUCLEI = 3
@@ -15,7 +15,7 @@ FRAGMENTS_BELOW_C = 1.2
 
 @dataclass(frozen=True)
 class Population:
-    peak: Peak
+    peak: HistogramPeak
     stemline: bool
     """It has its doubling peak."""
     aneuploid: bool
@@ -35,13 +35,13 @@ def find_populations(dna_c: Values, rules: StemlineRules) -> list[Population]:
     return found
 
 
-def _doubles(lower: Peak, peak: Peak) -> bool:
+def _doubles(lower: HistogramPeak, peak: HistogramPeak) -> bool:
     ratio = peak.centre / (2 * lower.centre)
     return 1 / DOUBLING_WIDTH <= ratio <= DOUBLING_WIDTH and peak.count < lower.count
 
 
-def _has_doubling(dna_c: Values, peak: Peak) -> bool:
-    """Whether nuclei gather at twice the peak, rather than trail past it from a neighbour."""
+def _has_doubling(dna_c: Values, peak: HistogramPeak) -> bool:
+    """Whether the count at twice the peak reaches the mean of the bins on either side."""
     edges = 2 * peak.centre * DOUBLING_WIDTH ** np.array([-3.0, -1.0, 1.0, 3.0])
     below, at, above = -np.diff([np.count_nonzero(dna_c >= edge) for edge in edges])
     return bool(at >= max(DOUBLING_NUCLEI, DOUBLING_SHARE * peak.count, (below + above) / 2))

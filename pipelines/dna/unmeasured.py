@@ -56,6 +56,6 @@ def plan_retakes(
 
 
 def _highest_c(nuclei: Nuclei, rough_c: Values) -> Values:
-    """Blur spreads light and not density, so a blurred nucleus reads low, as does a cut one."""
+    """An upper bound on each DNA content, since a blurred or cut nucleus reads low."""
     kept = np.interp(nuclei.defocus_um, *_KEPT)
     return np.asarray(rough_c / np.where(nuclei.cut, np.minimum(kept, 0.85), kept))

@@ -55,13 +55,13 @@ def test_the_stored_classifiers_are_those_that_were_fitted():
 @pytest.mark.parametrize("finder", FINDERS)
 @pytest.mark.parametrize("name", CLASSIFIERS)
 def test_a_published_classifier_decides_what_is_a_blast(name, finder):
-    chosen, judge = (
+    chosen, published = (
         protocol(classifier=name, finder=finder),
         BlastClassifier(name, BUNDLES.default.arrays(part_role(finder))),
     )
     findings = chosen.analyse(smear()[0]).findings
     leukocytes = [f for f in findings if f.label not in ("smudge", "platelet", "erythroblast")]
-    scores = judge.blast_probability(
+    scores = published.blast_probability(
         np.array([[f.features[n] for n in FEATURES] for f in leukocytes])
     )
     assert [each.label == "blast" for each in leukocytes] == list(scores >= 0.5)

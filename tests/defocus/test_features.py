@@ -7,7 +7,11 @@ from hypothesis import strategies as st
 
 from smearscan.pipelines.dna.patch import Patch
 from smearscan.pipelines.dna.published import defocus_features as features
-from smearscan.pipelines.dna.published.defocus_features import FEATURES, PUBLISHED_SETTINGS, Nucleus
+from smearscan.pipelines.dna.published.defocus_features import (
+    FEATURES,
+    PUBLISHED_SETTINGS,
+    NucleusImage,
+)
 from smearscan.pipelines.field import Field
 
 SQUARE = Patch(15, 15, np.ones((10, 10), bool))
@@ -22,7 +26,7 @@ def rings(*greys):
 
 
 def nucleus(pixels, patch=SQUARE, pixel_um=0.18):
-    return Nucleus(Field(pixels, pixel_um), patch)
+    return NucleusImage(Field(pixels, pixel_um), patch)
 
 
 def test_grey_is_the_luma_of_the_three_channels():

@@ -6,7 +6,7 @@ from tests.cli import run
 from training.blood.simulated import simulated_cells
 
 PIXEL = ("--pixel-size", 0.15)
-TAUGHT = ("neutrophil", "eosinophil", "lymphocyte")
+TRAINED = ("neutrophil", "eosinophil", "lymphocyte")
 EXCHANGED = {"neutrophil": "eosinophil", "eosinophil": "neutrophil"}
 """A laboratory that the shipped model gets wrong: it has these two names the other way round."""
 
@@ -43,11 +43,11 @@ def review_and_sign(case):
 def lab(tmp_path_factory):
     """`cells/LABEL/` to learn from, and other cells of three slides in `slide-N/`."""
     root = tmp_path_factory.mktemp("lab")
-    cells = simulated_cells(range(200, 202), each=6, labels=TAUGHT)
+    cells = simulated_cells(range(200, 202), each=6, labels=TRAINED)
     for number, (label, field) in enumerate(cells):
         write_cell(root / "cells" / EXCHANGED.get(label, label) / f"{number}.png", field)
     for slide in range(3):
-        cells = simulated_cells([210 + slide], labels=(*TAUGHT, "blast"))
+        cells = simulated_cells([210 + slide], labels=(*TRAINED, "blast"))
         for number, (label, field) in enumerate(cells):
             write_cell(
                 root / f"slide-{slide}" / f"{EXCHANGED.get(label, label)}-{number}.png", field

@@ -63,15 +63,15 @@ def test_what_is_no_cell_is_unidentified():
 
 @given(seed=st.integers(0, 1000))
 @settings(max_examples=3)
-def test_a_laboratory_without_blasts_cannot_teach_them_away(seed):
+def test_a_laboratory_without_blasts_cannot_train_them_away(seed):
     """Even when half of what it calls lymphocytes are blasts."""
     head, learner = shipped_head(BUNDLE), BloodLearner(BUNDLE)
     blasts = [
         Example(TASK, "blast", vector) for vector in head.exemplars[head.exemplar_labels == BLAST]
     ]
     rows = np.flatnonzero(np.isin(head.exemplar_labels, (BLAST, LABELS.index("lymphocyte"))))
-    taught = head.exemplars[np.random.default_rng(seed).choice(rows, 40)]
-    arrays = learner.fit([Example(TASK, "lymphocyte", vector) for vector in taught])
+    vectors = head.exemplars[np.random.default_rng(seed).choice(rows, 40)]
+    arrays = learner.fit([Example(TASK, "lymphocyte", vector) for vector in vectors])
     before, after = (learner.predict(each, blasts).count("blast") for each in (None, arrays))
     assert after >= before > 0.7 * len(blasts)
 

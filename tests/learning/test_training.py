@@ -46,7 +46,7 @@ def test_only_a_person_switches_models_and_one_step_goes_back(lab, tmp_path):
     assert Case.open(analyze(images, tmp_path / "c")).info.model["name"] == "shipped"
 
 
-def test_signed_cases_teach_the_reviewers_labels_and_report_progress(signed, tmp_path):
+def test_signed_cases_give_the_reviewers_labels_and_report_progress(signed, tmp_path):
     steps, model = [], tmp_path / "cases.model"
     comparison = training.train(signed, "blood", model, progress=lambda *step: steps.append(step))
     origin = read_model(model).origin
@@ -60,7 +60,7 @@ def test_signed_cases_teach_the_reviewers_labels_and_report_progress(signed, tmp
     assert str(signed[0].parent).encode() not in model.read_bytes()
 
 
-def test_cells_that_nobody_was_shown_teach_nothing(lab, tmp_path):
+def test_cells_that_nobody_was_shown_are_not_trained_on(lab, tmp_path):
     case = make_case(tmp_path / "case", fields=1)
     assert "review and sign it first" in train(tmp_path / "m", case)[2]
     with Review.open(case, "Reviewer A") as review:

@@ -2,8 +2,8 @@
 
     python -m training.blood.train DATA WORK
 
-Each stage goes on from the last and writes its network to WORK. `cells` is the one to copy to
-pipelines/blood. None sees Zheng's cells or the held-out fifth of Barcelona and Munich.
+Each stage goes on from the last and writes its network to WORK. `cells` is the one to copy into
+a new bundle. None sees Zheng's cells or the held-out fifth of Barcelona and Munich.
 A stopped run resumes.
 """
 

@@ -1,6 +1,6 @@
 """Train the finder and write it as ONNX.
 
-python -m training.blood_finder.train DATA MASKS pipelines/blood/finder.onnx
+python -m training.blood_finder.train DATA MASKS finder.onnx
 """
 
 import argparse

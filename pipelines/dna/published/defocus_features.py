@@ -16,7 +16,7 @@ _LUMA = np.array([0.299, 0.587, 0.114], np.float32)
 LONGEST_NORMAL_UM = 1.8
 
 
-class Nucleus:
+class NucleusImage:
     """A nucleus in grey levels from 0 to 255, with enough margin for normals of `reach_um`."""
 
     def __init__(self, field: Field, patch: Patch, reach_um: float = LONGEST_NORMAL_UM) -> None:
@@ -56,25 +56,27 @@ class Nucleus:
         return max(cv2.mean(self.grey, mask)[0], 1e-3)
 
 
-def rim_ratio(nucleus: Nucleus, share: float) -> float:
+def rim_ratio(nucleus: NucleusImage, share: float) -> float:
     """Rbiii: the mean grey of the rim that shrinking removes, over that of what is left."""
     interior = nucleus.shrunk(share)
     return nucleus.mean(nucleus.mask - interior) / nucleus.mean(interior)
 
 
-def interior_variation(nucleus: Nucleus, share: float) -> float:
+def interior_variation(nucleus: NucleusImage, share: float) -> float:
     mean, deviation = cv2.meanStdDev(nucleus.grey, mask=nucleus.shrunk(share))
     return float(deviation[0, 0] / max(mean[0, 0], 1e-3))
 
 
-def laplacian(nucleus: Nucleus, share: float) -> float:
+def laplacian(nucleus: NucleusImage, share: float) -> float:
     """The mean absolute four-neighbour Laplacian over the mean grey."""
     interior = nucleus.shrunk(share)
     response = np.abs(cv2.Laplacian(nucleus.grey, cv2.CV_32F))
     return cv2.mean(response, interior)[0] / nucleus.mean(interior)
 
 
-def contour_difference(nucleus: Nucleus, length_um: float, step_um: float, share: float) -> float:
+def contour_difference(
+    nucleus: NucleusImage, length_um: float, step_um: float, share: float
+) -> float:
     """AD contour: a quantile of the largest grey difference along each normal of the contour."""
     reach = nucleus.steps(length_um)
     profiles, apart = nucleus.profiles(reach), min(nucleus.steps(step_um), 2 * reach)
@@ -119,7 +121,7 @@ PUBLISHED_SETTINGS = tuple(feature.published for feature in FEATURES)
 
 def measure(field: Field, patch: Patch, settings: tuple[Setting, ...]) -> list[float]:
     """The four features, each at its own setting."""
-    nucleus = Nucleus(field, patch, reach_um=settings[-1][0])
+    nucleus = NucleusImage(field, patch, reach_um=settings[-1][0])
     return [
         feature.measure(nucleus, *setting)
         for feature, setting in zip(FEATURES, settings, strict=True)
@@ -128,6 +130,6 @@ def measure(field: Field, patch: Patch, settings: tuple[Setting, ...]) -> list[f
 
 def measure_grids(field: Field, patch: Patch) -> NDArray[np.float32]:
     """Every feature at every setting of its grid, one grid after another."""
-    nucleus = Nucleus(field, patch)
+    nucleus = NucleusImage(field, patch)
     values = [each.measure(nucleus, *setting) for each in FEATURES for setting in each.grid]
     return np.array(values, np.float32)
