@@ -1,6 +1,6 @@
 """The held-out public cells, outlined by the finder as a classifier gets them."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 import numpy as np
@@ -9,6 +9,8 @@ from smearscan.pipelines.blood.segmentation import outline_cells
 from smearscan.pipelines.field import Field, Finding, Floats
 from training.datasets.images import read_field
 from training.datasets.labelled import LABORATORIES, centre_of, labelled_cells
+
+Cells = Iterable[tuple[Field, Finding]]
 
 
 def outlined(field: Field, label: str, near_px: Floats) -> Finding:

@@ -5,7 +5,7 @@ BCISC is scored only with `--without-bcisc`, the network that `training.blood.tr
 
 import argparse
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import asdict, replace
 from pathlib import Path
 
@@ -13,17 +13,15 @@ import cv2
 import numpy as np
 import pandas as pd
 
-from benchmarks.blood_cells import outlined, scored_cells
+from benchmarks.blood_cells import Cells, outlined, scored_cells
 from benchmarks.candidates import blood_candidate
 from benchmarks.tables import print_table, share
 from smearscan.pipelines.blood.bundles import BUNDLES
 from smearscan.pipelines.blood.classifier import CellClassifier
-from smearscan.pipelines.field import Field, Finding
 from smearscan.pipelines.model import Model
 from training.blood.simulated import simulated_cells
 from training.datasets.labelled import centre_of
 
-Cells = Iterable[tuple[Field, Finding]]
 LEFT_OUT = ("BCISC", "Zheng")
 LYMPHOBLAST_UM = 11.0
 """The median diameter of the lymphoblasts of Bodzas et al."""
@@ -40,7 +38,7 @@ def calls_of(model: Model, cells: Cells) -> pd.DataFrame:
     return calls.assign(right=calls.label == calls.truth, blast=calls.label == "blast")
 
 
-def misjudged(cells: Cells, factor: float) -> Cells:
+def with_wrong_pixel_size(cells: Cells, factor: float) -> Cells:
     return ((replace(field, pixel_um=field.pixel_um * factor), cell) for field, cell in cells)
 
 
@@ -83,11 +81,11 @@ def main(argv: list[str] | None = None) -> None:
     parser.add_argument("--without-bcisc", type=Path, metavar="ONNX")
     given = parser.parse_args(argv)
     shipped = Model(BUNDLES.default)
-    networks = dict.fromkeys(("Barcelona", "Munich", "Zheng"), shipped)
+    models = dict.fromkeys(("Barcelona", "Munich", "Zheng"), shipped)
     if given.without_bcisc:
-        networks["BCISC"] = blood_candidate(given.without_bcisc)
-    cells = {name: list(scored_cells(given.data, name.lower())) for name in networks}
-    calls = {name: calls_of(network, cells[name]) for name, network in networks.items()}
+        models["BCISC"] = blood_candidate(given.without_bcisc)
+    cells = {name: list(scored_cells(given.data, name.lower())) for name in models}
+    calls = {name: calls_of(model, cells[name]) for name, model in models.items()}
     calls["real, pooled"] = pd.concat(calls.values())
     drawn = simulated_cells(SIMULATED_SEEDS)
     calls["simulated"] = calls_of(shipped, ((f, outlined(f, k, centre_of(f))) for k, f in drawn))
@@ -111,9 +109,15 @@ def main(argv: list[str] | None = None) -> None:
     print_table(
         ("right with the pixel size", "20 % too small", "20 % too large"),
         (
-            (n, *(share(calls_of(networks[n], misjudged(cells[n], f)).right) for f in (0.8, 1.2)))
+            (
+                n,
+                *(
+                    share(calls_of(models[n], with_wrong_pixel_size(cells[n], f)).right)
+                    for f in (0.8, 1.2)
+                ),
+            )
             for n in ("Munich", *LEFT_OUT)
-            if n in networks
+            if n in models
         ),
     )
     spent = calls["real, pooled"].ms

@@ -57,7 +57,7 @@ def _glaring(field: Field) -> Field:
     return replace(field, pixels=cv2.addWeighted(field.pixels, 0.8, glare, 0.25, 25))
 
 
-SPOILERS: dict[str, Callable[[Field], Field]] = {
+DEGRADATIONS: dict[str, Callable[[Field], Field]] = {
     "yellow cast": _cast(1.15, 1.0, 0.6),
     "blue cast": _cast(0.65, 0.85, 1.15),
     "corners at half the light": _vignetted,

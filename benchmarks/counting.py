@@ -31,7 +31,7 @@ REGIONS = {
 
 
 @dataclass(frozen=True)
-class Score:
+class CountingScore:
     fields: int
     sharp: int
     cells: int
@@ -40,13 +40,13 @@ class Score:
     invented: int
 
 
-def scan_and_score(request: ScanRequest) -> Score:
+def scan_and_score(request: ScanRequest) -> CountingScore:
     with open_microscope(instrument_for(request), request.seed, request.properties) as microscope:
         known = truth.of(microscope.core)
         return score(Case.open(scan(request, microscope=microscope)), known)
 
 
-def score(case: Case, known: truth.Truth) -> Score:
+def score(case: Case, known: truth.Truth) -> CountingScore:
     """Cells are those that lie in the region and on the surface. Each must be accepted once."""
     region, within = ScanJob.read(case).region, MATCH_UM[case.info.recipe.protocol]
     fields = [record for record in case.fields().values() if record.kind == "field"]
@@ -74,7 +74,7 @@ def score(case: Case, known: truth.Truth) -> Score:
         invented += distances.min() > within
     counts = counts[wanted]
     once, twice = int((counts == 1).sum()), int((counts > 1).sum())
-    return Score(len(fields), int(sharp.sum()), len(counts), once, twice, int(invented))
+    return CountingScore(len(fields), int(sharp.sum()), len(counts), once, twice, int(invented))
 
 
 def _row(protocol: str, slide: str, seed: int) -> list[object]:

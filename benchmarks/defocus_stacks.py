@@ -103,22 +103,30 @@ def planes_away(planes: list[Plane]) -> np.ndarray:
     return np.abs(np.arange(len(planes))[:, None] - np.argmax(energies, axis=0))
 
 
-def _stack_rows(data: Path, name: str) -> Iterator[tuple[object, ...]]:
+def stack_calls(data: Path, name: str) -> pd.DataFrame:
+    """`calls` for each nucleus in each plane, and how many planes `away` its sharpest is."""
     planes = stack(data, name)
     table = pd.concat(map(calls, planes), ignore_index=True)
-    away = planes_away(planes).ravel()
+    return table.assign(away=planes_away(planes).ravel())
+
+
+def set_calls(data: Path, name: str) -> pd.DataFrame:
+    """`calls` for the marked nuclei of the fields that the defocus network did not see."""
+    fields = (each for each in marked_nuclei(data, name) if each.name != DEFOCUS_TRAINING_IMAGE)
+    return pd.concat(calls(Plane(marked.field, marked.points_px)) for marked in fields)
+
+
+def _stack_rows(data: Path, name: str) -> Iterator[tuple[object, ...]]:
+    table = stack_calls(data, name)
     for low, high in ((0, 1), (2, 2), (3, 3), (4, 4), (5, 5), (6, 6), (7, 18)):
-        rows = table[(low <= away) & (away <= high)]
+        rows = table[table.away.between(low, high)]
         if len(rows):
-            span = low if low == high else f"{low} to {min(high, away.max())}"
+            span = low if low == high else f"{low} to {min(high, table.away.max())}"
             yield name, span, share(rows.kept), share(rows.measured)
 
 
 def _set_row(data: Path, name: str) -> tuple[object, ...]:
-    fields = (
-        marked for marked in marked_nuclei(data, name) if marked.name != DEFOCUS_TRAINING_IMAGE
-    )
-    table = pd.concat(calls(Plane(marked.field, marked.points_px)) for marked in fields)
+    table = set_calls(data, name)
     return name, "unknown", share(table.kept), share(table.measured)
 
 

@@ -1,4 +1,7 @@
-"""Nucleus F1 and Dice on the real sets, and the CPU time of a field."""
+"""Nucleus F1 and Dice on the real sets, and the CPU time of a field.
+
+The shipped networks learnt from `nuclei-oral`, so its row is not a held-out figure.
+"""
 
 import argparse
 import time
@@ -22,14 +25,14 @@ MATCH_UM = 4.0
 
 
 @dataclass(frozen=True)
-class Score:
+class FieldScore:
     outcomes: np.ndarray
     """One for each match (0), false object (1) and missed nucleus (2)."""
     dice: list[float]
     cpu_s: float = 0.0
 
 
-def score(marked: MarkedField, findings: list[Finding], cpu_s: float = 0.0) -> Score:
+def score(marked: MarkedField, findings: list[Finding], cpu_s: float = 0.0) -> FieldScore:
     found = [f for f in findings if f.label != "leukocyte" and f.reject_reason != "artefact"]
     centres = np.array([(f.x_px, f.y_px) for f in found])
     pairs = match(centres, marked.points_px, MATCH_UM / marked.field.pixel_um)
@@ -37,7 +40,7 @@ def score(marked: MarkedField, findings: list[Finding], cpu_s: float = 0.0) -> S
     overlaps = []
     if marked.mask is not None:
         overlaps = [_dice(found[i], marked.mask, marked.points_px[j]) for i, j in pairs]
-    return Score(np.repeat([0, 1, 2], counts), overlaps, cpu_s)
+    return FieldScore(np.repeat([0, 1, 2], counts), overlaps, cpu_s)
 
 
 def _dice(finding: Finding, mask: np.ndarray, point_px: np.ndarray) -> float:
@@ -55,7 +58,7 @@ def f1(counts: np.ndarray) -> np.ndarray:
     return 2 * counts[..., 0] / (counts.sum(-1) + counts[..., 0])
 
 
-def row(name: str, scores: list[Score]) -> list[object]:
+def row(name: str, scores: list[FieldScore]) -> list[object]:
     """The interval resamples images, or objects where there are too few images."""
     counts = np.array([np.bincount(s.outcomes, minlength=3) for s in scores])
     if len(scores) < 4:
@@ -74,7 +77,7 @@ def row(name: str, scores: list[Score]) -> list[object]:
 
 def scores_of(
     analyser: DnaAnalyser, fields: Iterable[MarkedField], scale: float = 1
-) -> list[Score]:
+) -> list[FieldScore]:
     """`scale` is the pixel size that the analyser is told, over the set's own."""
     scores = []
     for marked in fields:

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from benchmarks.blood_fields import SPOILERS, painted
+from benchmarks.blood_fields import DEGRADATIONS, painted
 from benchmarks.matching import dice, match
 from smearscan.configs.errors import UserError
 from smearscan.pipelines.blood import finder
@@ -32,10 +32,10 @@ def test_each_cell_of_a_leukaemic_field_is_found_once_though_they_touch():
     assert_each_once(field, cells)
 
 
-@pytest.mark.parametrize("spoiler", SPOILERS)
+@pytest.mark.parametrize("spoiler", DEGRADATIONS)
 def test_poor_light_and_a_wrong_pixel_size_do_not_matter(spoiler):
     field, cells = smear()
-    assert_each_once(SPOILERS[spoiler](field), cells)
+    assert_each_once(DEGRADATIONS[spoiler](field), cells)
 
 
 def test_outlines_follow_the_cell_and_its_nucleus():

@@ -1,9 +1,11 @@
 import numpy as np
 import pytest
 
+from benchmarks.focus_slides import real_slide, second_simulator
 from smearscan.drivers.focus.tracker import FocusTracker
 from smearscan.drivers.sharpness import sharpness
 from tests.drivers.rig import X, Y, defocus_um, small
+from tests.real.floors import assert_at_least
 
 
 @pytest.mark.parametrize("stack", ["frame009", "frame027", "smear"])
@@ -18,3 +20,20 @@ def test_a_real_focal_stack_is_focused_near_its_sharpest_plane(real_data, stack)
             microscope.move_to(z_um=start_um)
             frame = FocusTracker(microscope).capture(X, Y)
             assert abs(defocus_um(microscope, frame) - (np.argmax(planes) - 3)) < 1.5
+
+
+@pytest.mark.parametrize(
+    ("name", "sharp", "frames"),
+    [
+        ("nuclei-isbi", 225, 253),
+        ("nuclei-cervix93", 225, 245),
+        ("nuclei-oral", 225, 324),
+        ("fields-bccd", 225, 250),
+    ],
+)
+def test_a_slide_of_real_images_is_kept_in_focus(real_data, name, sharp, frames):
+    """The first of the benchmark's two slides. The optics are simulated."""
+    fields, taken, kept, *_ = second_simulator(real_slide(real_data, name), seed=5001)
+    assert fields == 225
+    assert_at_least(kept, sharp)
+    assert taken <= 1.03 * frames

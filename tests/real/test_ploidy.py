@@ -1,11 +1,58 @@
+"""Verdicts on a Motic cytometer's tables. No network takes part, so the bounds have no margin."""
+
+import re
+
+import pytest
+
 from tests.cli import run
 
 
-def test_the_oral_rule_is_the_one_that_cross_validation_supports(real_data):
-    code, out, _ = run("evaluate", "ploidy", real_data / "dna-index-oral")
-    assert code == 0
-    assert "1 or more nuclei (and 0 % of all) at or above 5c" in out
-    row = next(line for line in out.splitlines() if "median of" in line)
-    sensitivity, specificity = (float(cell.split()[1]) for cell in row.split("|")[2:4])
-    assert sensitivity >= 95
-    assert specificity >= 98
+@pytest.fixture(scope="module")
+def printed(real_data):
+    code, out, err = run("evaluate", "ploidy", real_data / "dna-index-oral")
+    assert code == 0, err
+    return out
+
+
+def row(printed, *first):
+    """The cells that follow the given ones in a printed table."""
+    rows = ([cell.strip() for cell in line.split("|")[1:-1]] for line in printed.splitlines())
+    return next(cells[len(first) :] for cells in rows if tuple(cells[: len(first)]) == first)
+
+
+def test_the_oral_rule_is_the_one_that_cross_validation_supports(printed):
+    assert "1 or more nuclei (and 0 % of all) at or above 5c" in printed
+
+
+@pytest.mark.parametrize(
+    ("rule", "found"),
+    [
+        ("chosen within each of 10 folds, median of 20 shuffles", 47),
+        ("the same, worst shuffle", 47),
+        ("`oral`", 47),
+        ("`oral-count`", 39),
+        ("`cervical`", 38),
+        ("`oral-stemline`", 28),
+        ("`oral`, at most 300 nuclei a case", 26),
+        ("`oral`, at most 1,000 nuclei a case", 32),
+        ("`oral`, at most 5,000 nuclei a case", 42),
+        ("`oral`, at most 20,000 nuclei a case", 46),
+    ],
+)
+def test_carcinomas_are_found_and_normal_cases_cleared(printed, rule, found):
+    sensitivity, specificity = row(printed, rule)
+    assert int(re.match(r"(\d+)/47,", sensitivity)[1]) >= found
+    assert specificity.startswith("51/51,")
+
+
+@pytest.mark.parametrize(
+    ("profile", "verdicts"),
+    [
+        ("oral", [8, 1, 31, 1]),
+        ("oral-count", [3, 14, 23, 1]),
+        ("cervical", [4, 4, 32, 1]),
+        ("oral-stemline", [3, 0, 37, 1]),
+    ],
+)
+def test_leukoplakias_keep_their_verdicts(printed, profile, verdicts):
+    assert list(map(int, row(printed, f"`{profile}`", "leukoplakia"))) == verdicts

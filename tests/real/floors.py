@@ -1,0 +1,27 @@
+"""Bounds just beyond a figure as it was measured, so that a regression fails.
+
+The margin is for other processors' rounding alone, which can tip a borderline object. When a figure
+improves, write the new one here and in the docs.
+"""
+
+import pytest
+
+SCORE_MARGIN = 0.003
+TARGET_NOT_MET = pytest.mark.xfail(
+    strict=True, raises=AssertionError, reason="The target is not met yet."
+)
+
+
+def margin(measured):
+    """One object and one more in each 400 for a count, and `SCORE_MARGIN` for a score."""
+    return 1 + measured // 400 if isinstance(measured, int) else SCORE_MARGIN
+
+
+def assert_at_least(value, measured):
+    __tracebackhide__ = True
+    assert value >= measured - margin(measured), f"It fell from {measured} to {value}."
+
+
+def assert_at_most(value, measured):
+    __tracebackhide__ = True
+    assert value <= measured + margin(measured), f"It rose from {measured} to {value}."
