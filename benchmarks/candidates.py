@@ -13,8 +13,14 @@ def blood_candidate(network: Path) -> Model:
     return _replacing(BLOOD.default, classifier=network, head=network.with_suffix(".npz"))
 
 
-def dna_candidate(folder: Path) -> Model:
-    return _replacing(DNA.default, finder=folder / "finder.onnx", sorter=folder / "sorter.onnx")
+def dna_candidate(folder: Path | None) -> Model:
+    """The default bundle, with whichever of its networks `folder` holds as `<role>.onnx`."""
+    if folder is None:
+        return Model(DNA.default)
+    paths = {role: folder / f"{role}.onnx" for role in DNA.default.manifest.inputs}
+    if not (found := {role: path for role, path in paths.items() if path.exists()}):
+        raise SystemExit(f"{folder} holds none of {', '.join(p.name for p in paths.values())}.")
+    return _replacing(DNA.default, **found)
 
 
 def _replacing(default: Bundle, **parts: Path) -> Model:

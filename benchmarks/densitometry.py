@@ -12,11 +12,10 @@ from benchmarks.candidates import dna_candidate
 from benchmarks.tables import print_table
 from smearscan.configs.dna import DnaImaging
 from smearscan.pipelines.dna.analysis import DnaAnalyser
-from smearscan.pipelines.dna.bundles import BUNDLES
 from smearscan.pipelines.dna.densitometry import slide_iod
 from smearscan.pipelines.field import Field, Finding, Illumination
 from smearscan.pipelines.statistics import share_text
-from smearscan.simulators.imaging import Seen, Shot, photograph
+from smearscan.simulators.imaging import SimulatedImage, VisibleObject, photograph
 from smearscan.simulators.settings import Optics
 from smearscan.simulators.slides import make_slide
 
@@ -52,15 +51,15 @@ def calibration(optics: Optics) -> Illumination:
     return Illumination(dark, mean_frame(optics), optics.glare)
 
 
-def _belongs(finding: Finding, seen: Seen, pixel_um: float) -> bool:
+def _belongs(finding: Finding, seen: VisibleObject, pixel_um: float) -> bool:
     reach_um = seen.item.reach_um if seen.item.label in ("doublet", "debris") else 4.0
     return bool(np.hypot(finding.x_px - seen.x_px, finding.y_px - seen.y_px) * pixel_um < reach_um)
 
 
-def _rows(shot: Shot, findings: list[Finding], pixel_um: float) -> list[dict[str, Any]]:
+def _rows(shot: SimulatedImage, findings: list[Finding], pixel_um: float) -> list[dict[str, Any]]:
     """One row for each finding, with the nearest true object, and one for each object missed."""
 
-    def truth(seen: Seen) -> dict[str, Any]:
+    def truth(seen: VisibleObject) -> dict[str, Any]:
         item = seen.item
         known = {"truth": item.label, "true_id": item.id, "true_iod": item.iod, "c": item.dna_c}
         return known | {
@@ -180,7 +179,7 @@ def main(argv: list[str] | None = None) -> None:
     parser.add_argument("--slides", type=int, default=2, help="for each condition")
     parser.add_argument("--fields", type=int, default=30, help="for each slide")
     parser.add_argument("--seed", type=int, default=100)
-    parser.add_argument("--weights", type=Path, default=BUNDLES.default.folder)
+    parser.add_argument("--weights", type=Path, help="a folder of newly trained networks")
     cv2.setNumThreads(1)
     report(run(parser.parse_args(argv)))
 

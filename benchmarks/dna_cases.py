@@ -39,7 +39,7 @@ KINDS = {
 
 
 @dataclass(frozen=True)
-class Outcome:
+class ScannedCase:
     objects: pd.DataFrame
     assessment: Assessment
     known: list[SlideObject]
@@ -66,7 +66,7 @@ def to_verify(objects: pd.DataFrame, assessment: Assessment) -> int:
     return len({*assessment.deciding, *objects.index[objects["unsure"] & objects["accepted"]]})
 
 
-def scanned(kind: str, seed: int) -> Outcome:
+def scanned(kind: str, seed: int) -> ScannedCase:
     region, chosen = KINDS[kind]
     properties = {f"Simulator.{name}": value for name, value in chosen.items()}
     with tempfile.TemporaryDirectory() as folder:
@@ -88,12 +88,12 @@ def scanned(kind: str, seed: int) -> Outcome:
             path = scan(request, listen, microscope=microscope)
             retakes_s = known.time_s - stored_s[-1]
         case = Case.open(path)
-        return Outcome(
+        return ScannedCase(
             case.objects(), case.assess(), known.objects(region), stored_s[-1], retakes_s
         )
 
 
-def _case_row(kind: str, outcomes: list[Outcome]) -> list[object]:
+def _case_row(kind: str, outcomes: list[ScannedCase]) -> list[object]:
     verdicts = Counter(each.assessment.result.verdict for each in outcomes)
     counts = [to_verify(each.objects, each.assessment) for each in outcomes]
     extra = [each.retakes_s / each.fields_s for each in outcomes]
@@ -107,7 +107,7 @@ def _case_row(kind: str, outcomes: list[Outcome]) -> list[object]:
     ]
 
 
-def _rare_rows(outcomes: list[Outcome]) -> list[list[object]]:
+def _rare_rows(outcomes: list[ScannedCase]) -> list[list[object]]:
     tables = []
     for outcome in outcomes:
         rare = [each for each in outcome.known if each.variety == "rare"]

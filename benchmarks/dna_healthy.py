@@ -20,7 +20,7 @@ from smearscan.simulators.feulgen import Feulgen
 from smearscan.simulators.imaging import portrait
 from smearscan.simulators.objects import SlideObject
 from smearscan.simulators.raster import Raster
-from smearscan.simulators.settings import DNA_OPTICS, Specimen
+from smearscan.simulators.settings import DNA_OPTICS, SlideSettings
 
 REGION = Region.between(14_400, 4400, 25_600, 15_600)
 ALARMING_C = 4.3
@@ -46,7 +46,7 @@ def _seen(protocol: Protocol, slide: Feulgen, item: SlideObject) -> list[dict[st
 
 
 def healthy_objects(seed: int) -> pd.DataFrame:
-    slide = Feulgen(Specimen(slide="diploid", seed=seed))
+    slide = Feulgen(SlideSettings(slide="diploid", seed=seed))
     protocol, items = build_protocol(choose_recipe("dna")), slide.objects(REGION)
     ordinary = [item for item in items if item.variety == "normal"][:ORDINARY]
     alarming = [item for item in items if _stain_c(slide, item) >= ALARMING_C]

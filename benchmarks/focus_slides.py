@@ -49,11 +49,13 @@ REAL = {
 }
 """Each set of real images, with the optics that the second simulator shows it through."""
 NOT_CELLS = ("debris", "dust", "deposit", "platelet")
-Tally = tuple[int, int, int, int, int]
+FocusCounts = tuple[int, int, int, int, int]
 """Fields, frames, sharp fields, fields with cells on the surface, and the sharp ones of those."""
 
 
-def first_simulator(settings: Settings, seed: int, side: int = 15, protocol: str = "dna") -> Tally:
+def first_simulator(
+    settings: Settings, seed: int, side: int = 15, protocol: str = "dna"
+) -> FocusCounts:
     with simulated(seed, {**BINNED[protocol], **settings}, protocol) as microscope:
         known, tracker = truth.of(microscope.core), FocusTracker(microscope)
         truths, half_um = (
@@ -85,7 +87,7 @@ def _cells(known: truth.Truth, region: Region) -> list[SlideObject]:
     return [item for item in known.objects(region) if item.label not in NOT_CELLS]
 
 
-def second_simulator(settings: Settings, seed: int, side: int = 15) -> Tally:
+def second_simulator(settings: Settings, seed: int, side: int = 15) -> FocusCounts:
     stand = Stand(seed=seed, **settings)  # type: ignore[arg-type]
     with (
         tempfile.TemporaryDirectory() as folder,
@@ -129,7 +131,7 @@ def real_slide(data: Path, name: str) -> Settings:
     return {"pictures": images, "picture_pixel_um": PIXEL_UM[name], "optics": REAL[name]}
 
 
-def _slides(data: Path | None) -> Iterator[tuple[str, Callable[[int], Tally]]]:
+def _slides(data: Path | None) -> Iterator[tuple[str, Callable[[int], FocusCounts]]]:
     for name, settings in HARD.items():
         yield name, partial(first_simulator, settings)
     yield "blood smear", partial(first_simulator, {}, protocol="blood")
@@ -137,7 +139,7 @@ def _slides(data: Path | None) -> Iterator[tuple[str, Callable[[int], Tally]]]:
         yield f"`{name}`, {optics} optics", partial(second_simulator, real_slide(data, name))
 
 
-def _slide_row(name: str, tallies: list[Tally]) -> list[object]:
+def _slide_row(name: str, tallies: list[FocusCounts]) -> list[object]:
     fields, frames, sharp, occupied, both = np.sum(tallies, axis=0)
     worst = min(tally[4] / tally[3] for tally in tallies)
     shares = f"{both / occupied:.1%} of {occupied}", f"{worst:.1%}", f"{sharp / fields:.1%}"

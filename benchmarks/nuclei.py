@@ -17,7 +17,6 @@ from benchmarks.matching import dice, match
 from benchmarks.tables import mean_text, print_table
 from smearscan.configs.dna import DnaImaging
 from smearscan.pipelines.dna.analysis import DnaAnalyser
-from smearscan.pipelines.dna.bundles import BUNDLES
 from smearscan.pipelines.field import Finding
 from training.datasets.marked import NUCLEUS_SETS, MarkedField, marked_nuclei
 
@@ -96,7 +95,7 @@ def main(argv: list[str] | None = None) -> None:
     parser.add_argument(
         "--scale", type=float, default=1, help="misstate the pixel size by this factor"
     )
-    parser.add_argument("--weights", type=Path, default=BUNDLES.default.folder, help="a folder")
+    parser.add_argument("--weights", type=Path, help="a folder of newly trained networks")
     options = parser.parse_args(argv)
     cv2.setNumThreads(1)
     analyser = DnaAnalyser(

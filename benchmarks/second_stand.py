@@ -17,9 +17,9 @@ from pymmcore_plus.experimental.unicore import SimpleCameraDevice, StageDevice, 
 from scipy.special import j1
 
 CFG = """\
-#py pyDevice,Cam,benchmarks.second_stand,Camera
-#py pyDevice,Table,benchmarks.second_stand,Table
-#py pyDevice,Drive,benchmarks.second_stand,Drive
+#py pyDevice,Cam,benchmarks.second_stand,StandCamera
+#py pyDevice,Table,benchmarks.second_stand,StandStage
+#py pyDevice,Drive,benchmarks.second_stand,StandFocus
 Property,Core,Initialize,1
 ConfigPixelSize,40x,Core,AutoShutter,0
 PixelSize_um,40x,{pixel_um}
@@ -153,7 +153,7 @@ class _Part:
     home = set_origin = set_origin_x = set_origin_y = stop
 
 
-class Camera(_Part, SimpleCameraDevice):
+class StandCamera(_Part, SimpleCameraDevice):
     def get_exposure(self) -> float:
         return 10.0
 
@@ -171,7 +171,7 @@ class Camera(_Part, SimpleCameraDevice):
         return {}
 
 
-class Table(_Part, XYStageDevice):
+class StandStage(_Part, XYStageDevice):
     def set_position_um(self, x: float, y: float) -> None:
         self.stand.place_um[:2] = self.stand.rng.normal((x, y), 0.7).tolist()
 
@@ -179,7 +179,7 @@ class Table(_Part, XYStageDevice):
         return self.stand.place_um[0], self.stand.place_um[1]
 
 
-class Drive(_Part, StageDevice):
+class StandFocus(_Part, StageDevice):
     def set_position_um(self, val: float) -> None:
         self.stand.place_um[2] = min(max(self.stand.place_um[2], val - BACKLASH_UM), val)
 

@@ -5,7 +5,13 @@ from functools import reduce
 
 import numpy as np
 
-from smearscan.simulators.blood_looks import AZURE, BLUE_NUCLEUS, LOOKS, PURPLE_NUCLEUS, Look
+from smearscan.simulators.blood_morphology import (
+    AZURE,
+    BLUE_NUCLEUS,
+    MORPHOLOGIES,
+    PURPLE_NUCLEUS,
+    Morphology,
+)
 from smearscan.simulators.objects import Drawing, SlideObject
 from smearscan.simulators.sketch import Sketch, tinted
 from smearscan.simulators.texture import Array, ramp
@@ -20,18 +26,19 @@ def draw_cell(item: SlideObject, sketch: Sketch, blueness: float) -> Drawing:
         return _deposit(item, sketch, hue)
     if item.label == "smudge":
         return _smudge(item, sketch, hue)
-    look, radius_um = LOOKS[item.variety or item.label], item.diameter_um / 2
+    morphology, radius_um = MORPHOLOGIES[item.variety or item.label], item.diameter_um / 2
     outline = sketch.oval(radius_um, sketch.between(1, 1.18))
-    outline = sketch.uneven(outline, look.outline * radius_um, 0.3 * radius_um)
+    outline = sketch.uneven(outline, morphology.outline * radius_um, 0.3 * radius_um)
     outline = _pressed(sketch.uneven(outline, 0.035, 0.25), item, sketch)
-    inner = np.maximum(_nucleus_shape(look, sketch, radius_um), outline + 0.25)
+    inner = np.maximum(_nucleus_shape(morphology, sketch, radius_um), outline + 0.25)
     cover, nucleus = sketch.fill(outline), sketch.fill(inner)
     stained = sketch.fill(inner, 0.3)
     density = tinted(
-        (cover - stained).clip(0) * _cytoplasm(look, sketch, outline, inner), look.cytoplasm
+        (cover - stained).clip(0) * _cytoplasm(morphology, sketch, outline, inner),
+        morphology.cytoplasm,
     )
-    density += tinted(stained * _chromatin(look, sketch, inner, radius_um), hue)
-    if granules := look.granules:
+    density += tinted(stained * _chromatin(morphology, sketch, inner, radius_um), hue)
+    if granules := morphology.granules:
         level = sketch.noise(granules.grain_um) - granules.threshold - sketch.between(-0.2, 0.3)
         where = cover * (1 - stained * (1 - granules.over_nucleus))
         density += tinted(where * ramp(level, 0, 1.6) * sketch.between(0.8, 1.2), granules.colour)
@@ -55,20 +62,22 @@ def _blend(first: Array, second: Array, round_um: float) -> Array:
     return np.asarray(pick(first, second) - round_um / 4 * closeness**2)
 
 
-def _nucleus_shape(look: Look, sketch: Sketch, cell_um: float) -> Array:
-    radius_um = cell_um * sketch.between(*look.nucleus_size)
-    if "lobes" in look.nucleus:
-        count = 2 if look.nucleus == "two lobes" else int(sketch.rng.integers(3, 5))
+def _nucleus_shape(morphology: Morphology, sketch: Sketch, cell_um: float) -> Array:
+    radius_um = cell_um * sketch.between(*morphology.nucleus_size)
+    if "lobes" in morphology.nucleus:
+        count = 2 if morphology.nucleus == "two lobes" else int(sketch.rng.integers(3, 5))
         return sketch.uneven(_lobes(sketch, count, radius_um, cell_um), 0.17, 0.6)
     room_um = (cell_um - radius_um) * sketch.between(0.2, 0.8)
-    if look.nucleus == "indented":
+    if morphology.nucleus == "indented":
         shape = sketch.oval(radius_um, sketch.between(1.1, 1.35), (0, -0.5 * room_um))
         notch_at = sketch.between(-0.25, 0.25) * radius_um, radius_um * sketch.between(0.55, 0.8)
         notch = sketch.oval(radius_um * sketch.between(0.28, 0.42), 0.7, notch_at)
         return sketch.uneven(_blend(shape, -notch, -2), 0.06 * radius_um, 0.25 * radius_um)
-    aspect = sketch.between(1, 1.45 if look.granules else 1.16)
+    aspect = sketch.between(1, 1.45 if morphology.granules else 1.16)
     shape = sketch.oval(radius_um, aspect, (0, -room_um))
-    return sketch.uneven(shape, (0.015 if look.depth > 1.2 else 0.035) * radius_um, 0.3 * radius_um)
+    return sketch.uneven(
+        shape, (0.015 if morphology.depth > 1.2 else 0.035) * radius_um, 0.3 * radius_um
+    )
 
 
 def _lobes(sketch: Sketch, count: int, radius_um: float, cell_um: float) -> Array:
@@ -91,19 +100,21 @@ def _lobes(sketch: Sketch, count: int, radius_um: float, cell_um: float) -> Arra
     return _blend(reduce(np.minimum, lobes), strand, 0.6)
 
 
-def _cytoplasm(look: Look, sketch: Sketch, outline: Array, nucleus: Array) -> Array:
+def _cytoplasm(morphology: Morphology, sketch: Sketch, outline: Array, nucleus: Array) -> Array:
     amount = sketch.between(0.8, 1.2) * (1 + 0.14 * sketch.noise(0.17) + 0.09 * sketch.noise(0.7))
-    amount *= 1 + look.rim * (ramp(outline, -1.6, -0.2) - 0.3 * ramp(nucleus, 1.5, 0) - 0.2)
-    if sketch.rng.random() < look.vacuoles:
+    amount *= 1 + morphology.rim * (ramp(outline, -1.6, -0.2) - 0.3 * ramp(nucleus, 1.5, 0) - 0.2)
+    if sketch.rng.random() < morphology.vacuoles:
         amount *= 1 - 0.8 * ramp(sketch.noise(0.42), 1.3, 1.7) * ramp(outline, -0.3, -0.7)
     return amount
 
 
-def _chromatin(look: Look, sketch: Sketch, nucleus: Array, cell_um: float) -> Array:
-    clumps = np.tanh(sketch.noise(look.clump_um) + 0.4) - 0.25
-    amount = 1 + 1.6 * look.clumping * clumps + 0.1 * sketch.noise(0.12) + 0.08 * sketch.noise(0.9)
-    amount *= look.depth * sketch.between(0.9, 1.1) * (1 + 0.12 * ramp(nucleus, -0.7, -0.2))
-    for _ in range(sketch.rng.integers(1, look.nucleoli + 1) if look.nucleoli else 0):
+def _chromatin(morphology: Morphology, sketch: Sketch, nucleus: Array, cell_um: float) -> Array:
+    clumps = np.tanh(sketch.noise(morphology.clump_um) + 0.4) - 0.25
+    amount = (
+        1 + 1.6 * morphology.clumping * clumps + 0.1 * sketch.noise(0.12) + 0.08 * sketch.noise(0.9)
+    )
+    amount *= morphology.depth * sketch.between(0.9, 1.1) * (1 + 0.12 * ramp(nucleus, -0.7, -0.2))
+    for _ in range(sketch.rng.integers(1, morphology.nucleoli + 1) if morphology.nucleoli else 0):
         at_um = sketch.between(-0.4, 0.4) * cell_um, sketch.between(-0.45, 0.3) * cell_um
         amount *= 1 - 0.27 * sketch.fill(sketch.oval(sketch.between(0.7, 1.2), 1.2, at_um), 0.7)
     return np.asarray(amount)

@@ -20,7 +20,7 @@ RULE = re.compile(r"([a-z-]+)(?:@(\d+)(?:(\+)|-(\d+))?|~(\d*\.?\d+))")
 
 
 @dataclass(frozen=True)
-class Rule:
+class FaultRule:
     kind: str
     first: float = 1
     last: float = inf
@@ -54,10 +54,10 @@ class Faults:
             raise RuntimeError("The device does not answer.")
 
 
-def _parse(word: str) -> list[Rule]:
+def _parse(word: str) -> list[FaultRule]:
     match = RULE.fullmatch(word)
     if match and match[1] == "random" and match[5]:
-        return [Rule(kind, chance=float(match[5]) / 4) for kind in PASSING]
+        return [FaultRule(kind, chance=float(match[5]) / 4) for kind in PASSING]
     if not match or match[1] not in KINDS:
         raise UserError(
             f"Cannot read the fault {word!r}. Write KIND@N, KIND@N-M, KIND@N+, KIND~CHANCE or "
@@ -65,5 +65,5 @@ def _parse(word: str) -> list[Rule]:
         )
     kind, first, lasting, last, chance = match.groups()
     if chance:
-        return [Rule(kind, chance=float(chance))]
-    return [Rule(kind, int(first), inf if lasting else int(last or first))]
+        return [FaultRule(kind, chance=float(chance))]
+    return [FaultRule(kind, int(first), inf if lasting else int(last or first))]

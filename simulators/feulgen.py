@@ -8,7 +8,7 @@ import numpy as np
 from smearscan.configs.geometry import Region
 from smearscan.simulators.feulgen_drawing import draw_debris, draw_doublet, draw_nucleus
 from smearscan.simulators.objects import Drawing, SlideObject
-from smearscan.simulators.settings import START_UM, Specimen
+from smearscan.simulators.settings import START_UM, SlideSettings
 from smearscan.simulators.sketch import Sketch
 from smearscan.simulators.slide import TILE_UM, Group, Slide, choose, new_id, scatter
 from smearscan.simulators.texture import Array, mottle, ramp
@@ -22,7 +22,7 @@ DEBRIS = {"speck": 0.35, "flake": 0.25, "fibre": 0.15, "stain": 0.25}
 class Feulgen(Slide):
     """`diploid`, `aneuploid`, `tumour` (tumour cells outnumber normal ones) or `ladder`."""
 
-    def __init__(self, specimen: Specimen) -> None:
+    def __init__(self, specimen: SlideSettings) -> None:
         super().__init__(specimen)
         rng = np.random.default_rng([specimen.seed, 4])
         stain, stemline_c, share = rng.uniform((0.75, 2.7, 0), (1.3, 3.4, 1)).tolist()

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from smearscan.simulators.settings import START_UM
-from smearscan.simulators.surface import Surface
+from smearscan.simulators.surface import FocalSurface
 from smearscan.simulators.texture import Array
 
 TREMOR_UM = 0.05
@@ -18,7 +18,7 @@ class Hand:
     came, then hunts for focus and pauses while the slide creeps. One pause in ten is left out of
     focus, and one push in ten is a jerk of up to three fields that no camera can follow."""
 
-    def __init__(self, surface: Surface, field_um: float, seed: int) -> None:
+    def __init__(self, surface: FocalSurface, field_um: float, seed: int) -> None:
         self._surface, self._field_um = surface, field_um
         self._rng = np.random.default_rng([seed, 7])
         self._heading, self._left_in_row = 1, 8

@@ -7,9 +7,9 @@ from functools import cached_property
 import cv2
 import numpy as np
 
-from smearscan.simulators.light import View, light_of
+from smearscan.simulators.light import Viewpoint, transmitted_light
 from smearscan.simulators.objects import SlideObject
-from smearscan.simulators.raster import Raster, Window, binning
+from smearscan.simulators.raster import Raster, RasterBox, binning
 from smearscan.simulators.sensor import expose
 from smearscan.simulators.settings import DNA_OPTICS, Optics
 from smearscan.simulators.slide import MAX_REACH_UM, Slide
@@ -17,7 +17,7 @@ from smearscan.simulators.texture import Array
 
 
 @dataclass(frozen=True)
-class Seen:
+class VisibleObject:
     """An object in a picture. Its masks are cut to the picture and start at (x0, y0)."""
 
     item: SlideObject
@@ -32,23 +32,23 @@ class Seen:
 
 
 @dataclass(frozen=True)
-class Shot:
+class SimulatedImage:
     pixels: Array
     slide: Slide
-    view: View
+    view: Viewpoint
 
     @cached_property
-    def seen(self) -> list[Seen]:
+    def seen(self) -> list[VisibleObject]:
         """Every object that reaches into the picture."""
         nearby = self.slide.objects(self.view.window.region(MAX_REACH_UM))
         return [seen for item in nearby if (seen := self.find(item))]
 
-    def find(self, item: SlideObject) -> Seen | None:
+    def find(self, item: SlideObject) -> VisibleObject | None:
         view, scale = self.view, binning(self.view.optics)
-        frame = Window(view.raster, 0, 0, view.optics.width, view.optics.height)
+        frame = RasterBox(view.raster, 0, 0, view.optics.width, view.optics.height)
         x_px, y_px = (view.raster.locate((item.x_um, item.y_um)) - view.origin + 0.5) * scale - 0.5
         reach = math.ceil(item.reach_um / view.optics.pixel_um)
-        box = Window(view.raster, round(x_px), round(y_px), 1, 1).grown(reach)
+        box = RasterBox(view.raster, round(x_px), round(y_px), 1, 1).grown(reach)
         if (shared := frame.shared(box)) is None:
             return None
         window, drawing = self.slide.sprite(item, view.raster)
@@ -64,7 +64,7 @@ class Shot:
             return None
         whole = bool(mask[part].sum() == mask.sum())
         defocus_um = view.z_um - self.slide.focus_um(item)
-        return Seen(
+        return VisibleObject(
             item,
             x_px,
             y_px,
@@ -84,12 +84,12 @@ def photograph(
     optics: Optics = DNA_OPTICS,
     defocus_um: float = 0,
     seed: int = 0,
-) -> Shot:
+) -> SimulatedImage:
     """The field centred on a place, `defocus_um` from the surface there. `seed` is the noise's."""
-    view = View(optics, x_um, y_um, slide.surface.height_um(x_um, y_um) + defocus_um)
+    view = Viewpoint(optics, x_um, y_um, slide.surface.height_um(x_um, y_um) + defocus_um)
     pixels = np.empty(optics.shape, optics.dtype)
-    expose(light_of(slide, view), optics, np.random.default_rng(seed), pixels)
-    return Shot(pixels, slide, view)
+    expose(transmitted_light(slide, view), optics, np.random.default_rng(seed), pixels)
+    return SimulatedImage(pixels, slide, view)
 
 
 def portrait(
@@ -99,7 +99,7 @@ def portrait(
     defocus_um: float = 0,
     size_um: float = 36,
     seed: int = 0,
-) -> Shot:
+) -> SimulatedImage:
     """A square around one object, `defocus_um` from its own focus, without vignetting or dust."""
     side = max(16, 2 * round(size_um / optics.pixel_um / 2))
     small = optics.model_copy(update={"width": side, "height": side, "vignetting": 0, "dust": 0})

@@ -10,7 +10,7 @@ import numpy as np
 
 from smearscan.simulators.blur import ONE, blur_plane, gaussian_weights, spreads, through_disc
 from smearscan.simulators.objects import SlideObject
-from smearscan.simulators.raster import Raster, Window, binning
+from smearscan.simulators.raster import Raster, RasterBox, binning
 from smearscan.simulators.settings import Optics
 from smearscan.simulators.slide import MAX_REACH_UM, Slide
 from smearscan.simulators.texture import Array
@@ -23,7 +23,7 @@ SHEET_MARGIN = 24
 
 
 @dataclass(frozen=True)
-class View:
+class Viewpoint:
     """The slide point at the centre of the image, and the z that is in focus."""
 
     optics: Optics
@@ -46,11 +46,11 @@ class View:
         return np.asarray(centre - (np.array(self.size) - 1) / 2)
 
     @cached_property
-    def window(self) -> Window:
-        return Window(self.raster, round(self.origin[0]), round(self.origin[1]), *self.size)
+    def window(self) -> RasterBox:
+        return RasterBox(self.raster, round(self.origin[0]), round(self.origin[1]), *self.size)
 
 
-def light_of(slide: Slide, view: View) -> Array:
+def transmitted_light(slide: Slide, view: Viewpoint) -> Array:
     """(H, W, 3) int16 transmission on the view's raster, where `ONE` is bare glass."""
     defocus_um = view.z_um - slide.surface.height_um(view.x_um, view.y_um)
     sheet = slide.sheet(view.window.grown(SHEET_MARGIN), defocus_um)
@@ -74,8 +74,8 @@ def light_of(slide: Slide, view: View) -> Array:
     return light
 
 
-def prepare(slide: Slide, view: View) -> None:
-    """Fill the slide's caches with what `light_of` will need at this place, at any focus."""
+def prepare(slide: Slide, view: Viewpoint) -> None:
+    """Fill the slide's caches with what `transmitted_light` will need here, at any focus."""
     defocus_um = view.z_um - slide.surface.height_um(view.x_um, view.y_um)
     slide.sheet(view.window.grown(SHEET_MARGIN), defocus_um)
     for item in slide.objects(view.window.region(MAX_REACH_UM / 4)):
@@ -83,7 +83,7 @@ def prepare(slide: Slide, view: View) -> None:
             slide.sprite(item, view.raster)
 
 
-def _haze(slide: Slide, view: View) -> Array:
+def _haze(slide: Slide, view: Viewpoint) -> Array:
     columns, rows = (
         start + np.arange(math.ceil(length / COARSE)) * COARSE + (COARSE - 1) / 2
         for start, length in zip(view.origin, view.size, strict=True)
@@ -98,7 +98,7 @@ def _shade(
     step: int,
     slide: Slide,
     item: SlideObject,
-    view: View,
+    view: Viewpoint,
     spread: list[tuple[float, float]],
 ) -> None:
     """Take from `light`, whose samples lie `step` apart, what one blurred object absorbs."""
@@ -128,7 +128,7 @@ def _shade(
     part[:] = cv2.multiply(part, passed, dtype=cv2.CV_16S)
 
 
-def _blurred_sheet(slide: Slide, view: View, planes: list[Array], extra_um: float) -> Array:
+def _blurred_sheet(slide: Slide, view: Viewpoint, planes: list[Array], extra_um: float) -> Array:
     window, margin = view.window, SHEET_MARGIN
     shift = view.origin - (window.column, window.row)
     light = np.empty((window.height, window.width, 3), np.int16)

@@ -11,8 +11,8 @@ from PIL import Image
 
 from smearscan.configs.errors import UserError
 from smearscan.configs.geometry import Region
-from smearscan.simulators.raster import Window
-from smearscan.simulators.settings import SLIDE, START_UM, Specimen
+from smearscan.simulators.raster import RasterBox
+from smearscan.simulators.settings import SLIDE, START_UM, SlideSettings
 from smearscan.simulators.slide import Slide
 from smearscan.simulators.texture import Array
 
@@ -33,11 +33,11 @@ class Placement:
         )
 
 
-class Mounted(Slide):
+class ImageSlide(Slide):
     """The images lie in a grid in the order of their names, the first one centred on the stage's
     start, and the grid repeats over the slide. Each image's brightest parts count as bare glass."""
 
-    def __init__(self, specimen: Specimen) -> None:
+    def __init__(self, specimen: SlideSettings) -> None:
         super().__init__(specimen)
         self.paths = image_paths(Path(specimen.slide))
         self.pixel_um = specimen.image_pixel_um
@@ -70,7 +70,7 @@ class Mounted(Slide):
         found = [self._place(i, j) for j in range(top, bottom + 1) for i in range(left, right + 1)]
         return [placement for placement in found if SLIDE.contains(*placement.region.centre_um)]
 
-    def sheet(self, window: Window, defocus_um: float) -> tuple[list[Array], float]:
+    def sheet(self, window: RasterBox, defocus_um: float) -> tuple[list[Array], float]:
         return self._planes(window, None), defocus_um
 
     def _place(self, column: int, row: int) -> Placement:
@@ -81,7 +81,7 @@ class Mounted(Slide):
             self.paths[index], Region.between(*centre - half, *centre + half), self.pixel_um
         )
 
-    def _compose(self, window: Window, instead: Path | None) -> list[Array]:
+    def _compose(self, window: RasterBox, instead: Path | None) -> list[Array]:
         canvas = np.full((window.height, window.width, 4), 255, np.uint8)
         raster = window.raster
         for placement in self.placements_in(window.region()):
@@ -91,7 +91,7 @@ class Mounted(Slide):
             )
             first, last = np.floor(corners.min(axis=0)), np.ceil(corners.max(axis=0))
             if not (
-                shared := window.shared(Window(raster, *map(int, (*first, *(last - first + 1)))))
+                shared := window.shared(RasterBox(raster, *map(int, (*first, *(last - first + 1)))))
             ):
                 continue
             rows, columns = shared[0]
@@ -120,18 +120,18 @@ class Mounted(Slide):
         return cv2.copyMakeBorder(pixels, 1, 1, 1, 1, cv2.BORDER_REPLICATE)
 
 
-class MountedStack(Mounted):
+class StackSlide(ImageSlide):
     """Planes in the order of their names, with the middle one on the surface. Between two planes
     the picture is their mixture; beyond the stack the optics blur the last plane further."""
 
-    def __init__(self, specimen: Specimen) -> None:
+    def __init__(self, specimen: SlideSettings) -> None:
         super().__init__(specimen)
         self.planes, middle = self.paths, len(self.paths) // 2
         self.paths, self._sizes_px = [self.paths[middle]], [self._sizes_px[middle]]
         self._pitch_um = np.array(self._sizes_px[0]) * self.pixel_um + specimen.image_gap_um
         self._columns = 1
 
-    def sheet(self, window: Window, defocus_um: float) -> tuple[list[Array], float]:
+    def sheet(self, window: RasterBox, defocus_um: float) -> tuple[list[Array], float]:
         step_um, last = self.specimen.plane_step_um, len(self.planes) - 1
         wanted = len(self.planes) // 2 + defocus_um / step_um
         held = min(max(wanted, 0), last)

@@ -1,4 +1,4 @@
-"""The things on a slide, and their pictures."""
+"""The objects on a slide, and their pictures."""
 
 from dataclasses import dataclass
 
@@ -7,7 +7,7 @@ from smearscan.simulators.texture import Array
 
 @dataclass(frozen=True, slots=True)
 class SlideObject:
-    """The truth about one object. Its `id` is unique on the slide, and seeds its looks."""
+    """The truth about one object. Its `id` is unique on the slide, and seeds its appearance."""
 
     id: int
     x_um: float

@@ -41,7 +41,7 @@ class Raster:
 
 
 @dataclass(frozen=True)
-class Window:
+class RasterBox:
     """A rectangle of a raster."""
 
     raster: Raster
@@ -50,9 +50,9 @@ class Window:
     width: int
     height: int
 
-    def grown(self, margin: int) -> "Window":
+    def grown(self, margin: int) -> "RasterBox":
         size = self.width + 2 * margin, self.height + 2 * margin
-        return Window(self.raster, self.column - margin, self.row - margin, *size)
+        return RasterBox(self.raster, self.column - margin, self.row - margin, *size)
 
     def region(self, margin_um: float = 0) -> Region:
         """The part of the slide that holds this window and a margin."""
@@ -64,7 +64,7 @@ class Window:
             x.min() - margin_um, y.min() - margin_um, x.max() + margin_um, y.max() + margin_um
         )
 
-    def shared(self, other: "Window") -> tuple[tuple[slice, slice], tuple[slice, slice]] | None:
+    def shared(self, other: "RasterBox") -> tuple[tuple[slice, slice], tuple[slice, slice]] | None:
         """The rows and columns that two windows share, as indices into this and into the other."""
         left, top = max(self.column, other.column), max(self.row, other.row)
         right = min(self.column + self.width, other.column + other.width)

@@ -6,7 +6,7 @@ from functools import lru_cache
 import cv2
 import numpy as np
 
-from smearscan.simulators.raster import Raster, Window
+from smearscan.simulators.raster import Raster, RasterBox
 from smearscan.simulators.settings import START_UM
 from smearscan.simulators.sketch import Sketch
 from smearscan.simulators.slide import TILE_UM, tiles_in
@@ -19,7 +19,7 @@ PROFILE_X_UM = (1500, 2500, 8000, 13_000, 17_000, 25_000, 30_000, 35_000)
 PROFILE_LAYERS = (0, 3, 2.6, 1.4, 0.85, 0.65, 0.32, 0)
 SITES = (31, 36)
 """Columns and rows of a tile's lattice, on which cells just touch."""
-LOOKS = 64
+VARIANTS = 64
 REACH_UM = 5.4
 
 
@@ -39,9 +39,9 @@ class RedCells:
         unevenness = np.interp(layers, (0.2, 0.6), (0.6, 0.07))
         return np.asarray(layers * (1 + unevenness * streaks).clip(0) * ramp(abs(across), 1, 0.97))
 
-    def haemoglobin(self, window: Window, taken_um: Array) -> Array:
+    def haemoglobin(self, window: RasterBox, taken_um: Array) -> Array:
         """No red cell lies within the circles `taken_um`: rows of x, y and radius."""
-        looks = _looks(window.raster.pitch_um)
+        looks = _sprites(window.raster.pitch_um)
         side = looks[0].shape[0]
         total = np.zeros((window.height + 2 * side, window.width + 2 * side), np.uint8)
         for tile in tiles_in(window.region(), margin_um=20):
@@ -78,7 +78,7 @@ class RedCells:
         jitter_um = np.where(np.arange(len(chosen)) < first.sum(), 0.65, 2.6)[:, None]
         places = sites[chosen] + jitter_um * rng.normal(size=(len(chosen), 2)).clip(-2, 2)
         zone = np.digitize(layers[chosen] * rng.uniform(0.75, 1.25, len(chosen)), (0.38, 1.4))
-        return places, zone * LOOKS + rng.integers(LOOKS, size=len(chosen))
+        return places, zone * VARIANTS + rng.integers(VARIANTS, size=len(chosen))
 
 
 def _corners(raster: Raster, places_um: Array, side: int) -> Array:
@@ -86,16 +86,16 @@ def _corners(raster: Raster, places_um: Array, side: int) -> Array:
 
 
 @lru_cache(4)
-def _looks(pitch_um: float) -> list[Array]:
+def _sprites(pitch_um: float) -> list[Array]:
     """Flat cells of the tail, cells of the monolayer, and small dense ones of the thick part."""
     reach = math.ceil(REACH_UM / pitch_um)
     steps = np.arange(-reach, reach + 1, dtype=np.float32) * pitch_um
     x, y = np.meshgrid(steps, steps)
     zones = ((4.05, 0.15, 0.85), (3.7, 0.75, 1.0), (3.35, 0.45, 1.1))
     return [
-        _red_cell(Sketch(x, y, pitch_um, index * LOOKS + look), *zone)
+        _red_cell(Sketch(x, y, pitch_um, index * VARIANTS + variant), *zone)
         for index, zone in enumerate(zones)
-        for look in range(LOOKS)
+        for variant in range(VARIANTS)
     ]
 
 

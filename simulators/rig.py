@@ -14,9 +14,9 @@ from smearscan.simulators.clock import Clock
 from smearscan.simulators.drive import Drive
 from smearscan.simulators.faults import Faults
 from smearscan.simulators.hand import Hand
-from smearscan.simulators.light import View, light_of, prepare
+from smearscan.simulators.light import Viewpoint, prepare, transmitted_light
 from smearscan.simulators.sensor import expose
-from smearscan.simulators.settings import SLIDE, START_UM, Mechanics, Optics, Specimen
+from smearscan.simulators.settings import SLIDE, START_UM, Mechanics, Optics, SlideSettings
 from smearscan.simulators.slide import Slide
 from smearscan.simulators.slides import check_slide, make_slide
 from smearscan.simulators.texture import Array
@@ -42,7 +42,7 @@ class FrameTruth:
 
 class Rig:
     def __init__(self) -> None:
-        self.specimen, self.optics, self.mechanics = Specimen(), Optics(), Mechanics()
+        self.specimen, self.optics, self.mechanics = SlideSettings(), Optics(), Mechanics()
         self.clock = Clock()
         self.stage = Drive(self.clock, START_UM, overhead_s=0.06, um_per_s=10_000)
         self.focus = Drive(self.clock, (0.0,), overhead_s=0.02, um_per_s=1_000)
@@ -52,7 +52,7 @@ class Rig:
         self.released = threading.Event()
         self._slide: Slide | None = None
         self._hand: Hand | None = None
-        self._last_shot: tuple[View, int] | None = None
+        self._last_shot: tuple[Viewpoint, int] | None = None
         self._last_swept_um = np.zeros(2)
         self._draughtsman = ThreadPoolExecutor(1, "simulator")
         self._drawing: Future[None] | None = None
@@ -135,7 +135,7 @@ class Rig:
         swept_um = np.ptp(path, axis=0)
         moving = self.stage.moving(start_s) or self.focus.moving(start_s) or swept_um.max() > 0.1
         lamp = self.optics.lamp * max(0, 1 + self.mechanics.lamp_drift_per_min * start_s / 60)
-        view = View(self.optics.model_copy(update={"lamp": lamp}), x_um, y_um, z_um)
+        view = Viewpoint(self.optics.model_copy(update={"lamp": lamp}), x_um, y_um, z_um)
         view = self._develop(view, swept_um[:2], fault, out)
         defocus_um = view.z_um - self.slide.surface.height_um(view.x_um, view.y_um)
         self.frames.append(
@@ -147,10 +147,10 @@ class Rig:
         """Draw the cells at the stage's goal while it travels, to keep within the frame time."""
         if self._drawing:
             self._drawing.cancel()
-        view = View(self.optics, *self.place_um(self.clock.now_s() + LONGEST_MOVE_S))
+        view = Viewpoint(self.optics, *self.place_um(self.clock.now_s() + LONGEST_MOVE_S))
         self._drawing = self._draughtsman.submit(prepare, self.slide, view)
 
-    def _develop(self, view: View, swept_um: Array, fault: str, out: Array) -> View:
+    def _develop(self, view: Viewpoint, swept_um: Array, fault: str, out: Array) -> Viewpoint:
         if fault in ("black", "saturated"):
             out[:] = 0 if fault == "black" else self.optics.white_level
             return view
@@ -161,7 +161,7 @@ class Rig:
             self._last_shot, self._last_swept_um = shot, swept_um
         view, noise_seed = shot
         wait([self._drawing] if self._drawing else [])
-        light = light_of(self.slide, view)
+        light = transmitted_light(self.slide, view)
         smear = np.abs(view.raster.to_um.T) @ self._last_swept_um / view.raster.pitch_um**2
         across, down = (2 * round(min(length, 200) / 2) + 1 for length in smear)
         if across * down > 1:
@@ -185,7 +185,7 @@ class Rig:
 
 
 SETTINGS: dict[str, type[Settings]] = {
-    "specimen": Specimen,
+    "specimen": SlideSettings,
     "optics": Optics,
     "mechanics": Mechanics,
 }

@@ -11,7 +11,7 @@ SLIDE = Region(x0_um=0, y0_um=0, x1_um=40_000, y1_um=20_000)
 START_UM = SLIDE.centre_um
 
 
-class Specimen(Settings):
+class SlideSettings(Settings):
     """What lies on the stage. The same settings give the same slide in any process."""
 
     slide: str = "diploid"

@@ -8,10 +8,10 @@ import numpy as np
 
 from smearscan.configs.geometry import Region
 from smearscan.simulators.objects import Drawing, SlideObject
-from smearscan.simulators.raster import Raster, Window
-from smearscan.simulators.settings import SLIDE, Specimen
+from smearscan.simulators.raster import Raster, RasterBox
+from smearscan.simulators.settings import SLIDE, SlideSettings
 from smearscan.simulators.sketch import Sketch, tinted
-from smearscan.simulators.surface import Surface
+from smearscan.simulators.surface import FocalSurface
 from smearscan.simulators.texture import Array
 
 TILE_UM = 250.0
@@ -24,9 +24,9 @@ Group = tuple[SlideObject, ...]
 class Slide:
     """Bare glass. Subclasses put things on it."""
 
-    def __init__(self, specimen: Specimen) -> None:
+    def __init__(self, specimen: SlideSettings) -> None:
         self.specimen = specimen
-        self.surface = Surface(specimen)
+        self.surface = FocalSurface(specimen)
         self._candidates = lru_cache(512)(self._scatter)
         self._tile = lru_cache(256)(self._settle)
         self.sprite = lru_cache(128)(self._sprite)
@@ -57,7 +57,7 @@ class Slide:
         """Optical density of whatever is too smooth to focus on."""
         return np.zeros(x_um.shape, np.float32)
 
-    def sheet(self, window: Window, defocus_um: float) -> tuple[list[Array], float] | None:
+    def sheet(self, window: RasterBox, defocus_um: float) -> tuple[list[Array], float] | None:
         """A continuous layer, if there is one: three uint8 planes of transmission, and the
         defocus that the optics have yet to add."""
         return None
@@ -65,7 +65,7 @@ class Slide:
     def in_sheet(self, item: SlideObject) -> bool:
         return False
 
-    def _sprite(self, item: SlideObject, raster: Raster) -> tuple[Window, Drawing]:
+    def _sprite(self, item: SlideObject, raster: Raster) -> tuple[RasterBox, Drawing]:
         column, row = raster.locate((item.x_um, item.y_um)).tolist()
         window = window_of(item, raster)
         steps = np.arange(window.width, dtype=np.float32)
@@ -113,10 +113,10 @@ class Target(Slide):
         return [(SlideObject(new_id(rng), x, y, "speck", rng.uniform(2, 16)),) for x, y in places]
 
 
-def window_of(item: SlideObject, raster: Raster) -> Window:
+def window_of(item: SlideObject, raster: Raster) -> RasterBox:
     column, row = raster.locate((item.x_um, item.y_um)).tolist()
     reach = math.ceil(item.reach_um / raster.pitch_um)
-    return Window(raster, round(column), round(row), 1, 1).grown(reach)
+    return RasterBox(raster, round(column), round(row), 1, 1).grown(reach)
 
 
 def tiles_in(region: Region, margin_um: float = 0) -> Iterator[tuple[int, int]]:

@@ -7,12 +7,12 @@ from typing import Any
 from smearscan.configs.errors import UserError
 from smearscan.configs.settings import validate
 from smearscan.simulators.feulgen import Feulgen
-from smearscan.simulators.mounted import Mounted, MountedStack, image_paths
-from smearscan.simulators.settings import Specimen
+from smearscan.simulators.mounted import ImageSlide, StackSlide, image_paths
+from smearscan.simulators.settings import SlideSettings
 from smearscan.simulators.slide import Slide, Target
 from smearscan.simulators.smear import Smear
 
-DRAWN: dict[str, Callable[[Specimen], Slide]] = {
+DRAWN: dict[str, Callable[[SlideSettings], Slide]] = {
     **dict.fromkeys(("diploid", "aneuploid", "tumour", "ladder"), Feulgen),
     **dict.fromkeys(("healthy", "leukaemic", "leukopenic", "mixed"), Smear),
     "blank": Slide,
@@ -21,10 +21,10 @@ DRAWN: dict[str, Callable[[Specimen], Slide]] = {
 
 
 def make_slide(slide: str, seed: int = 0, **options: Any) -> Slide:
-    """A drawn slide by name, or a folder of images. `options` are fields of `Specimen`."""
-    specimen = validate(Specimen, {"slide": slide, "seed": seed, **options}, "Simulator")
+    """A drawn slide by name, or a folder of images. `options` are fields of `SlideSettings`."""
+    specimen = validate(SlideSettings, {"slide": slide, "seed": seed, **options}, "Simulator")
     check_slide(slide)
-    return DRAWN.get(slide, MountedStack if specimen.plane_step_um else Mounted)(specimen)
+    return DRAWN.get(slide, StackSlide if specimen.plane_step_um else ImageSlide)(specimen)
 
 
 def check_slide(slide: str) -> None:

@@ -9,9 +9,9 @@ import numpy as np
 
 from smearscan.simulators.blood_drawing import draw_cell
 from smearscan.simulators.objects import Drawing, SlideObject
-from smearscan.simulators.raster import Window
+from smearscan.simulators.raster import RasterBox
 from smearscan.simulators.red_cells import MONOLAYER, ONE_CELL, RedCells
-from smearscan.simulators.settings import START_UM, Specimen
+from smearscan.simulators.settings import START_UM, SlideSettings
 from smearscan.simulators.sketch import Sketch
 from smearscan.simulators.slide import Group, Slide, choose, new_id, scatter, window_of
 from smearscan.simulators.texture import Array
@@ -60,7 +60,7 @@ LOSES_COLLISIONS = 2**52
 class Smear(Slide):
     """`healthy`, `leukaemic`, `leukopenic` (too few cells) or `mixed` (all classes alike)."""
 
-    def __init__(self, specimen: Specimen) -> None:
+    def __init__(self, specimen: SlideSettings) -> None:
         super().__init__(specimen)
         rng = np.random.default_rng([specimen.seed, 11])
         strength, self._blueness, blasts, lineage = rng.uniform(
@@ -108,10 +108,10 @@ class Smear(Slide):
     def in_sheet(self, item: SlideObject) -> bool:
         return not item.lift_um
 
-    def sheet(self, window: Window, defocus_um: float) -> tuple[list[Array], float]:
+    def sheet(self, window: RasterBox, defocus_um: float) -> tuple[list[Array], float]:
         return self._planes(window), defocus_um
 
-    def _compose(self, window: Window) -> list[Array]:
+    def _compose(self, window: RasterBox) -> list[Array]:
         items = [o for o in self.objects(window.region(margin_um=20)) if o.label != "dust"]
         solid = [o for o in items if o.label not in ("platelet", "deposit")]
         taken = np.array([(o.x_um, o.y_um, o.diameter_um / 2) for o in solid]).reshape(-1, 3)

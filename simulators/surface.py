@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from smearscan.simulators.settings import START_UM, Specimen
+from smearscan.simulators.settings import START_UM, SlideSettings
 
 WAVES_UM = ((2.0, 4000.0), (0.4, 1500.0))
 """Amplitude and wavelength."""
@@ -12,10 +12,10 @@ ROUGH_WAVES_UM = ((4.0, 4000.0), (1.2, 1500.0), (0.5, 700.0))
 BUBBLE_RADIUS_UM = 600.0
 
 
-class Surface:
+class FocalSurface:
     """Tilt and waves. A step or a bubble lies within 1 mm of the start, where scans meet it."""
 
-    def __init__(self, specimen: Specimen) -> None:
+    def __init__(self, specimen: SlideSettings) -> None:
         rng = np.random.default_rng([specimen.seed, 1])
         self._kind = specimen.surface
         self._tilt = _towards(rng, rng.uniform(1, 3) / 1000)

@@ -82,7 +82,7 @@ def test_micro_managers_demo_configuration_is_driven_field_by_field():
 
 def test_python_and_cpp_devices_share_one_cfg(tmp_path):
     cfg = Stand(shape=(96, 128)).write_cfg(tmp_path)
-    text = cfg.read_text().replace("#py pyDevice,Drive,benchmarks.second_stand,Drive", "")
+    text = cfg.read_text().replace("#py pyDevice,Drive,benchmarks.second_stand,StandFocus", "")
     cfg.write_text("Device,Hub,DemoCamera,DHub\nDevice,Z,DemoCamera,DStage\nParent,Z,Hub\n" + text)
     with open_microscope(load_instrument(str(cfg))) as microscope:
         assert microscope.move_to(*START_UM[:2], 12)[2] == pytest.approx(12)
@@ -101,8 +101,8 @@ def test_a_deep_or_grey_python_camera_is_focused(depth, colour):
 @pytest.mark.parametrize(
     ("old", "new", "cause"),
     [
-        ("#py pyDevice,Table,benchmarks.second_stand,Table", "", "has no XY stage"),
-        ("benchmarks.second_stand,Camera", "no_such_module,Camera", "no_such_module"),
+        ("#py pyDevice,Table,benchmarks.second_stand,StandStage", "", "has no XY stage"),
+        ("benchmarks.second_stand,StandCamera", "no_such_module,Camera", "no_such_module"),
         ("PixelSize_um,40x,0.36", "", "pixel size is unknown"),
         ("Property,Core,Initialize,1", "Nonsense,1", "Cannot load"),
     ],

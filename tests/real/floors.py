@@ -13,7 +13,7 @@ TARGET_NOT_MET = pytest.mark.xfail(
 
 
 def margin(measured):
-    """One object and one more in each 400 for a count, and `SCORE_MARGIN` for a score."""
+    """For a count, one object and one more for each 400. For a score, `SCORE_MARGIN`."""
     return 1 + measured // 400 if isinstance(measured, int) else SCORE_MARGIN
 
 

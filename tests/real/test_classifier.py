@@ -1,6 +1,7 @@
 """The blood classifier, on Zheng's cells and the held-out fifth of Barcelona's and Munich's.
 
-The shipped network saw all of BCISC, which is therefore not scored.
+The shipped network saw all of BCISC, which is therefore not scored. The finder, which outlines
+the cells, has another split: test_real_images.py scores the cells that both left out.
 """
 
 import pytest

@@ -1,4 +1,7 @@
-"""The published method for blasts, on the half of Munich's cells that it was not fitted on."""
+"""The published method for blasts, on the half of Munich's cells that it was not fitted on.
+
+The default finder learnt the outlines of some of these cells, though not their classes.
+"""
 
 from functools import cache
 
@@ -30,8 +33,8 @@ def features_and_blasts(cells):
     [
         ("published", "published-svm", 211, 157, 25),
         ("published", "published-network", 222, 135, 7),
-        ("default", "published-svm", 999, 999, 99),
-        ("default", "published-network", 999, 999, 99),
+        ("default", "published-svm", 221, 163, 26),
+        ("default", "published-network", 224, 138, 6),
     ],
 )
 def test_the_shipped_classifiers(
@@ -42,11 +45,6 @@ def test_the_shipped_classifiers(
     classifier = BlastClassifier(name, BUNDLES.default.arrays(part_role(finder)))
     called = classifier.blast_probability(features) >= 0.5
     assert (blasts.sum(), (~blasts).sum()) == (225, 172)
-    print(
-        called[blasts].sum(),
-        (~called[~blasts]).sum(),
-        (~called[cells.label.isin(LOOKALIKES)]).sum(),
-    )
     assert_at_least(called[blasts].sum(), blasts_right)
     assert_at_least((~called[~blasts]).sum(), normal_right)
     assert_at_least((~called[cells.label.isin(LOOKALIKES)]).sum(), lookalikes_right)

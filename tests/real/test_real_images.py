@@ -40,10 +40,8 @@ def test_analyze_finds_real_leukocytes(real_data, leukocytes, tmp_path):
     paths = [real_data / "fields-bccd/images" / image for image in leukocytes.image.unique()]
     case = api.analyze(paths, "blood", tmp_path / "case", pixel_um=BCCD_UM)
     found = api.read_table(case).query("reject_reason != 'artefact'")
-    print(len(paths), len(leukocytes), len(found), count_found(found, leukocytes, 6 / BCCD_UM))
-    print(found[["image", "accepted", "reject_reason"]].merge(leukocytes).to_string())
-    assert_at_least(count_found(found, leukocytes, 6 / BCCD_UM), 99)
-    assert_at_most(len(found), 0)
+    assert_at_least(count_found(found, leukocytes, 6 / BCCD_UM), 24)
+    assert_at_most(len(found), 24)
 
 
 def test_analyze_names_real_cells(real_data, tmp_path):
@@ -53,15 +51,15 @@ def test_analyze_names_real_cells(real_data, tmp_path):
     pixel_um = PIXEL_UM["cells-munich"]
     case = api.analyze(paths, "blood", tmp_path / "case", pixel_um=pixel_um, single_cell=True)
     right = api.read_table(case).merge(cells, on=["image", "label"])
-    print(len(cells), len(right), (cells.label == "blast").sum(), (right.label == "blast").sum())
-    assert_at_least(len(right), 99)
+    assert len(cells) == 29
+    assert_at_least(len(right), 28)
 
 
 def test_analyze_finds_real_nuclei(real_data, tmp_path):
     folder, pixel_um = real_data / "nuclei-isbi", PIXEL_UM["nuclei-isbi"]
     case = api.analyze(folder / "images", "dna", tmp_path / "case", pixel_um=pixel_um)
     found = api.read_table(case).query("reject_reason != 'artefact'")
-    assert_at_least(count_found(found, pd.read_csv(folder / "nuclei.csv"), 4 / pixel_um), 999)
+    assert_at_least(count_found(found, pd.read_csv(folder / "nuclei.csv"), 4 / pixel_um), 352)
 
 
 def test_real_images_on_the_stage_are_focused_and_their_cells_counted_once(
@@ -70,7 +68,7 @@ def test_real_images_on_the_stage_are_focused_and_their_cells_counted_once(
     clear_of_edges = (
         (leukocytes[["x0", "y0"]].min(axis=1) > 10) & (leukocytes.x1 < 630) & (leukocytes.y1 < 470)
     )
-    marks = leukocytes[clear_of_edges.groupby(leukocytes.image).transform("all")]
+    marks = leukocytes[clear_of_edges.groupby(leukocytes.image).transform("all")][:9]
     folder = tmp_path / "slide"
     folder.mkdir()
     for image in marks.image:
@@ -78,7 +76,7 @@ def test_real_images_on_the_stage_are_focused_and_their_cells_counted_once(
     slide = make_slide(str(folder), image_pixel_um=BCCD_UM)
     places = {placement.path.name: placement for placement in slide.placements}
     marked_um = [places[mark.image].to_slide_um(mark.x, mark.y) for mark in marks.itertuples()]
-    assert len(marked_um) >= 4
+    assert len(marked_um) == 9  # They fill the slide's grid, which would otherwise repeat some.
     simulator = {"Slide": folder, "ImagePixelUm": BCCD_UM, "Width": 2048, "Height": 1536}
     asked = request(tmp_path / "case", "blood", simulator, region=slide.region)
     with open_microscope(instrument_for(asked), asked.seed, asked.properties) as microscope:

@@ -8,12 +8,13 @@ from smearscan.pipelines.blood.glass import glass_of_patch
 from smearscan.pipelines.blood.view import stain_density
 from smearscan.pipelines.field import Floats
 from training.blood.inputs import VIEW, VIEW_PX
+from training.sampling import log_uniform
 
 GREY = np.full((3, 3), 1 / 3)
 HUE_AXIS = np.array([[0, -1, 1], [1, 0, -1], [-1, 1, 0]]) / np.sqrt(3)
 
 
-def as_seen_elsewhere(transmitted: Floats, random: Generator) -> Floats:
+def random_imaging(transmitted: Floats, random: Generator) -> Floats:
     """The network's view of a VIEW_PX square of transmittance, after random changes."""
     picture = _lamp(_optics(_stain(transmitted, random), random), random)
     picture = _sensor(picture, random)
@@ -21,10 +22,6 @@ def as_seen_elsewhere(transmitted: Floats, random: Generator) -> Floats:
     misjudged = 1 + random.normal(0, 0.05, 3).astype(np.float32) * (random.random() < 0.35)
     view = stain_density(_cut(picture / (glass_of_patch(picture) * misjudged), random), VIEW)
     return view * random.normal(1, 0.06) * random.normal(1, 0.03, 3).astype(np.float32)
-
-
-def log_uniform(random: Generator, low: float, high: float) -> float:
-    return float(np.exp(random.uniform(np.log(low), np.log(high))))
 
 
 def _stain(transmitted: Floats, random: Generator) -> Floats:

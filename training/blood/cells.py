@@ -24,14 +24,14 @@ DEPOSIT = "deposit"
 
 
 @dataclass(frozen=True)
-class Cells:
+class CellTiles:
     table: pd.DataFrame
     """`laboratory`, `label`, `held_out`, and whether the tile is `masked`."""
     tiles: np.ndarray
     """(N, TILE_PX, TILE_PX, 4) uint8: RGB with glass at GLASS, then CYTOPLASM and NUCLEUS."""
 
 
-def training_cells(data: Path, cache: Path) -> Cells:
+def training_cells(data: Path, cache: Path) -> CellTiles:
     cache.mkdir(parents=True, exist_ok=True)
     tables, tiles = {}, []
     for name in (*TRAINABLE, SIMULATED):
@@ -44,7 +44,7 @@ def training_cells(data: Path, cache: Path) -> Cells:
             tables[name] = drawn if name == SIMULATED else labelled_cells(data, name)
             tiles.append(stored["tiles"])
     table, joined = pd.concat(tables, names=["laboratory", "row"]).reset_index(), np.vstack(tiles)
-    return Cells(table.assign(masked=(joined[..., 3] == NUCLEUS).any(axis=(1, 2))), joined)
+    return CellTiles(table.assign(masked=(joined[..., 3] == NUCLEUS).any(axis=(1, 2))), joined)
 
 
 def _simulated_tiles() -> Iterator[tuple[str, np.ndarray]]:

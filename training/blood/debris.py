@@ -5,8 +5,8 @@ import numpy as np
 from numpy.random import Generator
 
 from smearscan.pipelines.field import Floats
+from training.blood.cell_shape import VIEW_STEP_UM
 from training.blood.inputs import VIEW_PX
-from training.blood.reshape import VIEW_STEP_UM
 
 
 def with_deposit(ground: Floats, random: Generator) -> Floats:

@@ -11,6 +11,7 @@ from onnxruntime import quantization
 
 from smearscan.pipelines.field import Floats
 from training.blood.inputs import VIEW_PX
+from training.export import export_onnx
 
 
 class _Batches(quantization.CalibrationDataReader):
@@ -24,16 +25,9 @@ class _Batches(quantization.CalibrationDataReader):
 def export(network: torch.nn.Module, batches: Iterable[Floats], path: Path) -> None:
     """`batches` of views show the range of each layer's values."""
     with tempfile.TemporaryDirectory() as folder:
-        torch.onnx.export(
-            network.eval(),
-            (torch.zeros(1, VIEW_PX, VIEW_PX, 3),),
-            wide := Path(folder, "wide.onnx"),
-            input_names=["views"],
-            output_names=["vectors"],
-            dynamic_axes={"views": {0: "cells"}, "vectors": {0: "cells"}},
-            opset_version=17,
-            dynamo=False,
-        )
+        wide, batch = Path(folder, "wide.onnx"), {0: "cells"}
+        views = torch.zeros(1, VIEW_PX, VIEW_PX, 3), batch
+        export_onnx(network, wide, {"views": views}, {"vectors": batch})
         # The first layers, which were not trained here, lose far more by rounding.
         nodes = onnx.load(wide).graph.node
         quantization.quantize_static(

@@ -11,7 +11,7 @@ PRETRAINED = "timm/resnet18.tv_in1k"
 WIDTHS = (64, 64, 128, 256, 512)
 
 
-class Block(nn.Module):
+class ResidualBlock(nn.Module):
     def __init__(self, inputs: int, outputs: int) -> None:
         super().__init__()
         self.conv1 = nn.Conv2d(inputs, outputs, 3, outputs // inputs, 1, bias=False)
@@ -36,7 +36,9 @@ class ResNet(nn.Module):
         self.conv1 = nn.Conv2d(3, WIDTHS[0], 7, 2, 3, bias=False)
         self.bn1 = nn.BatchNorm2d(WIDTHS[0])
         self.layer1, self.layer2, self.layer3, self.layer4 = (
-            nn.Sequential(Block(WIDTHS[n], WIDTHS[n + 1]), Block(WIDTHS[n + 1], WIDTHS[n + 1]))
+            nn.Sequential(
+                ResidualBlock(WIDTHS[n], WIDTHS[n + 1]), ResidualBlock(WIDTHS[n + 1], WIDTHS[n + 1])
+            )
             for n in range(4)
         )
         del self.layer4[1]  # It holds two fifths of the weights, and its maps are only 4×4.

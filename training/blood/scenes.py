@@ -13,11 +13,12 @@ from smearscan.pipelines.blood.glass import glass_of_patch
 from smearscan.pipelines.blood.view import stain_density
 from smearscan.pipelines.field import Floats
 from training.blood import reshape
-from training.blood.camera import as_seen_elsewhere, log_uniform
-from training.blood.cells import CYTOPLASM, DEPOSIT, GLASS, NUCLEUS, SIMULATED, TILE_PX, Cells
+from training.blood.camera import random_imaging
+from training.blood.cell_texture import graft, repaint, vary_texture
+from training.blood.cells import CYTOPLASM, DEPOSIT, GLASS, NUCLEUS, SIMULATED, TILE_PX, CellTiles
 from training.blood.debris import with_deposit
 from training.blood.inputs import LABELS, VIEW, VIEW_PX
-from training.blood.repaint import graft, regrain, repaint
+from training.sampling import log_uniform
 
 CLASSES = (*LABELS, DEPOSIT)
 SHARES = dict.fromkeys(CLASSES, 0.7) | {
@@ -37,8 +38,8 @@ GRAFTED_SHARES = {"lymphocyte": 0.8, "blast": 0.3}
 HOSTS = {"lymphocyte": "monocyte", "blast": "blast"}
 
 
-class Scenes:
-    def __init__(self, cells: Cells, rows: np.ndarray, random: Generator) -> None:
+class Augmenter:
+    def __init__(self, cells: CellTiles, rows: np.ndarray, random: Generator) -> None:
         self.tiles, self.random = cells.tiles, random
         table = cells.table.loc[rows]
         self.simulated = table.label[(table.laboratory == SIMULATED) & (table.label != DEPOSIT)]
@@ -64,16 +65,16 @@ class Scenes:
         chance, zoom = self.random.random(), np.exp(self.random.triangular(-0.32, 0, 0.35)).item()
         if label == DEPOSIT and self.random.random() < 0.55:
             ground = self._red_cells(zoom)
-            return as_seen_elsewhere(with_deposit(ground, self.random), self.random)
+            return random_imaging(with_deposit(ground, self.random), self.random)
         if chance < PLAIN_SHARE:
             return self.plain(self._pick(self._any, label), zoom**0.5)
         if chance < PLAIN_SHARE + MOVED_SHARE and label in self._masked:
-            return as_seen_elsewhere(self._composed(label, zoom), self.random)
+            return random_imaging(self._composed(label, zoom), self.random)
         row = self._pick(self._any, label)
-        picture = regrain(
+        picture = vary_texture(
             self._turned(self.tiles[row], zoom, 3), self.laboratories[row], self.random
         )
-        return as_seen_elsewhere(self._restained(picture, row), self.random)
+        return random_imaging(self._restained(picture, row), self.random)
 
     def plain(self, row: int, zoom: float = 1) -> Floats:
         picture = self._turned(self.tiles[row], zoom, 2)
@@ -132,7 +133,7 @@ class Scenes:
         if random.random() < GRAFTED_SHARES.get(label, 0) and (stretched or label == "blast"):
             # Stretching streaks the host's cytoplasm too, and streaks must not mean a lymphocyte.
             row, even = self._host(label), random.random() < (0.75 if stretched else 0.4)
-            inside = reshape.Shape(new.origin_px, new.nucleus_um - 0.5, new.rim_um + 0.5)
+            inside = reshape.RadialShape(new.origin_px, new.nucleus_um - 0.5, new.rim_um + 0.5)
             host, cover, host_nucleus = self._drawn(row, inside, zoom, at_um, pose)
             cell = repaint(
                 graft(cell, nucleus, host, host_nucleus), cover, nucleus, label, even, random
@@ -145,11 +146,11 @@ class Scenes:
         return self._restained(cell, row), cover, float(new.radii_um.mean()) * zoom
 
     def _drawn(
-        self, row: int, shape: reshape.Shape, zoom: float, at_um: np.ndarray, pose: int
+        self, row: int, shape: reshape.RadialShape, zoom: float, at_um: np.ndarray, pose: int
     ) -> tuple[Floats, Floats, Floats]:
         turn = np.random.default_rng(pose)
         cell, *masks = reshape.draw(self.tiles[row], self._shapes[row], shape, zoom, at_um, turn)
-        return regrain(cell, self.laboratories[row], self.random), *masks
+        return vary_texture(cell, self.laboratories[row], self.random), *masks
 
     def _host(self, label: str) -> int:
         """A cell with cytoplasm to spare."""
@@ -172,7 +173,7 @@ def _density(transmitted: Floats) -> Floats:
     return -cv2.log(transmitted * 0.95 + 0.05)
 
 
-def _restains(cells: Cells, rows: np.ndarray) -> dict[str, list[np.ndarray]]:
+def _restains(cells: CellTiles, rows: np.ndarray) -> dict[str, list[np.ndarray]]:
     """For each laboratory, the maps of its densities onto those of the others."""
     palettes: dict[str, dict[str, np.ndarray]] = {}
     for (laboratory, label), part in cells.table.loc[rows].groupby(["laboratory", "label"]):

@@ -16,14 +16,15 @@ import torch
 
 from training.blood.cells import training_cells
 from training.blood.export import export
-from training.blood.fit import fit
-from training.blood.memory import fingerprints_of, write_memory
+from training.blood.fine_tuning import fine_tune
+from training.blood.head import fingerprints_of, write_head
 from training.blood.resnet import pretrained
-from training.blood.scenes import Scenes
+from training.blood.scenes import Augmenter
+from training.outputs import output_path
 
 
 @dataclass(frozen=True)
-class Stage:
+class TrainingStage:
     name: str
     steps: int
     rate: float
@@ -31,28 +32,28 @@ class Stage:
 
 
 STAGES = (
-    Stage("without-bcisc", 3000, 8e-4, "bcisc"),
-    Stage("with-bcisc", 2000, 4e-4),
-    Stage("cells", 350, 1e-4),
+    TrainingStage("without-bcisc", 3000, 8e-4, "bcisc"),
+    TrainingStage("with-bcisc", 2000, 4e-4),
+    TrainingStage("cells", 350, 1e-4),
 )
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    for name in ("data", "work"):
-        parser.add_argument(name, type=Path)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("work", type=output_path)
     given = parser.parse_args()
     torch.manual_seed(0)
     cells, network = training_cells(given.data, given.work), pretrained()
     for seed, stage in enumerate(STAGES):
         table = cells.table[~cells.table.held_out & (cells.table.laboratory != stage.without)]
-        scenes = Scenes(cells, table.index.to_numpy(), np.random.default_rng(seed))
+        scenes = Augmenter(cells, table.index.to_numpy(), np.random.default_rng(seed))
         path = given.work / stage.name
-        network = fit(network, scenes, stage.steps, stage.rate, path.with_suffix(".pt"))
+        network = fine_tune(network, scenes, stage.steps, stage.rate, path.with_suffix(".pt"))
         batches = (scenes.batch(32)[0].astype(np.float32) for _ in range(6))
         export(network, batches, path.with_suffix(".onnx"))
         marks = set(fingerprints_of(given.data, table))
-        write_memory(network, scenes, marks, path.with_suffix(".npz"))
+        write_head(network, scenes, marks, path.with_suffix(".npz"))
 
 
 if __name__ == "__main__":

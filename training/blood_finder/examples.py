@@ -5,7 +5,7 @@ import numpy as np
 from numpy.random import Generator
 
 from smearscan.pipelines.blood.reduced import GLASS
-from training.blood_finder.pictures import SCENE_UM, UNKNOWN, Picture
+from training.blood_finder.masked_images import SCENE_UM, UNKNOWN, MaskedImage
 from training.blood_finder.sprites import clouds
 
 CORE_DEPTH = 0.4
@@ -14,7 +14,7 @@ SMALL_UM = 4.5
 """Cells of a smaller radius weigh more, since they are the ones taken for platelets."""
 
 
-def example(rng: Generator, scene: Picture) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def example(rng: Generator, scene: MaskedImage) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Pixels, targets (body, core, nucleus) and the targets' weights, at the overview's scale."""
     known = scene.cells != UNKNOWN
     body, core = (scene.cells > 0) & known, np.zeros_like(known)

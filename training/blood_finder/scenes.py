@@ -8,7 +8,7 @@ import numpy as np
 from numpy.random import Generator
 
 from smearscan.pipelines.blood.reduced import GLASS
-from training.blood_finder.pictures import SCENE_UM, UNKNOWN, Picture
+from training.blood_finder.masked_images import SCENE_UM, UNKNOWN, MaskedImage
 from training.blood_finder.sprites import (
     SPRITE_PX,
     deposit,
@@ -28,17 +28,17 @@ _GRID = np.indices((SCENE_PX, SCENE_PX), np.float32)[::-1]
 
 
 class Composer:
-    def __init__(self, pictures: list[Picture], rng: Generator) -> None:
+    def __init__(self, pictures: list[MaskedImage], rng: Generator) -> None:
         self.rng = rng
         sprites = [s for each in pictures if (s := sprite_of(each))]
         self.platelets = [each for each in sprites if each.label == "platelet"]
         self.cells = [each for each in sprites if each.label not in ("platelet", "smudge")]
         self.round_cells = [each for each in self.cells if each.label in _ROUND]
-        self.grounds: dict[str, list[Picture]] = {}
+        self.grounds: dict[str, list[MaskedImage]] = {}
         for each in pictures:
             self.grounds.setdefault(each.source, []).append(each)
 
-    def scene(self) -> Picture:
+    def scene(self) -> MaskedImage:
         rng = self.rng
         grounds = self._pick(list(self.grounds.values()))
         crowded = rng.random() < 0.48
@@ -61,7 +61,7 @@ class Composer:
     def _pick(self, choices: list[Choice]) -> Choice:
         return choices[self.rng.integers(len(choices))]
 
-    def _view(self, picture: Picture, on_cell: bool) -> Picture:
+    def _view(self, picture: MaskedImage, on_cell: bool) -> MaskedImage:
         rng, size = self.rng, np.array(picture.cells.shape[::-1])
         centre = size / 2 + rng.uniform(-1, 1, 2) * np.maximum(size / 2 - SCENE_PX / 2, 25)
         if on_cell and size.min() > 2 * SCENE_PX and picture.cells.any():
@@ -82,9 +82,9 @@ class Composer:
         cells, nuclei = (warp(m, cv2.INTER_NEAREST) for m in (picture.cells, picture.nuclei))
         mirrored = ~inside & (cv2.dilate(cells, np.ones((3, 3))) > 0)
         cells[mirrored] = nuclei[mirrored] = UNKNOWN
-        return Picture(warp(picture.pixels, cv2.INTER_LINEAR), cells, nuclei)
+        return MaskedImage(warp(picture.pixels, cv2.INTER_LINEAR), cells, nuclei)
 
-    def _heap_red_cells(self, scene: Picture, ground: Picture) -> None:
+    def _heap_red_cells(self, scene: MaskedImage, ground: MaskedImage) -> None:
         """The thick part: more layers of the same red cells, around the leukocytes."""
         for _ in range(self.rng.integers(1, 5)):
             layer = self._view(ground, on_cell=False)
@@ -93,7 +93,7 @@ class Composer:
             passed = (layer.pixels / np.float32(GLASS)).clip(0, 1)
             scene.pixels[:] = scene.pixels * (1 - self.rng.uniform(0.5, 1) * depth * (1 - passed))
 
-    def _add_platelets(self, scene: Picture) -> None:
+    def _add_platelets(self, scene: MaskedImage) -> None:
         rng = self.rng
         centre, count = rng.uniform(0, SCENE_PX, 2), rng.choice([1, 1, 2, 4, 9])
         for _ in range(count):
@@ -103,7 +103,7 @@ class Composer:
             place = centre + rng.normal(0, 10, 2)
             self._paste(scene, sprite, self._plain_map(place, zoom), 0, scene.cells == 0)
 
-    def _add_remnant(self, scene: Picture) -> None:
+    def _add_remnant(self, scene: MaskedImage) -> None:
         """A faint film, left by a cell that burst, is no cell."""
         sprite = self._pick(self.round_cells)
         remnant = smudged(self.rng, sprite, (0.1, 0.27))
@@ -112,7 +112,7 @@ class Composer:
             mapping = self._plain_map(place, self.rng.uniform(0.6, 1.5))
             self._paste(scene, remnant, mapping, 0, scene.cells == 0)
 
-    def _add_clump(self, scene: Picture) -> None:
+    def _add_clump(self, scene: MaskedImage) -> None:
         rng = self.rng
         leukaemic, squeezed = rng.random() < 0.62, rng.random() < 0.5
         zoom = rng.uniform(0.6, 1.1) if leukaemic else rng.uniform(0.75, 1.45)
@@ -138,7 +138,7 @@ class Composer:
             mapping = self._plain_map(taken[index][0], scale * squeeze)
             self._paste(scene, sprite, mapping, 200 + index, True)
 
-    def _clump_cell(self, leukaemic: bool) -> Picture:
+    def _clump_cell(self, leukaemic: bool) -> MaskedImage:
         sprite = self._pick(self.round_cells if leukaemic else self.cells)
         chance = self.rng.random()
         if chance < 0.08:
@@ -169,8 +169,8 @@ class Composer:
 
     def _paste(
         self,
-        scene: Picture,
-        sprite: Picture,
+        scene: MaskedImage,
+        sprite: MaskedImage,
         mapping: np.ndarray,
         number: int,
         allowed: np.ndarray | bool,
@@ -185,14 +185,14 @@ class Composer:
             np.copyto(scene.nuclei, nucleus, where=body > 0)
 
 
-def _unmark_platelets(scene: Picture) -> None:
+def _unmark_platelets(scene: MaskedImage) -> None:
     """A platelet is background. A giant one is left open: shrunken leukocytes look the same."""
     platelet = (scene.cells > 0) & (scene.cells != UNKNOWN)
     giant = platelet.sum() > np.pi * (PLATELET_UM / SCENE_UM) ** 2
     scene.cells[platelet] = scene.nuclei[platelet] = UNKNOWN if giant else 0
 
 
-def _radius_px(sprite: Picture) -> float:
+def _radius_px(sprite: MaskedImage) -> float:
     return float(np.sqrt(max(cv2.countNonZero(sprite.cells), 1) / np.pi))
 
 

@@ -7,12 +7,12 @@ import numpy as np
 from numpy.random import Generator
 
 from smearscan.pipelines.blood.reduced import GLASS, disc
-from training.blood_finder.pictures import SCENE_UM, UNKNOWN, Picture
+from training.blood_finder.masked_images import SCENE_UM, UNKNOWN, MaskedImage
 
 SPRITE_PX = 112
 
 
-def sprite_of(picture: Picture) -> Picture | None:
+def sprite_of(picture: MaskedImage) -> MaskedImage | None:
     """The largest cell, centred. None if the picture's edge cuts it."""
     known = picture.cells * (picture.cells != UNKNOWN)
     if not known.any():
@@ -34,7 +34,7 @@ def clouds(rng: Generator, side_px: int, grain_um: float) -> np.ndarray:
     return cv2.resize(noise, (side_px, side_px), interpolation=cv2.INTER_CUBIC)
 
 
-def restain(rng: Generator, picture: Picture) -> Picture:
+def restain(rng: Generator, picture: MaskedImage) -> MaskedImage:
     """Stain the leukocytes apart from the red cells, and the nucleus apart from the cytoplasm."""
     body = (picture.cells > 0) & (picture.cells != UNKNOWN)
     absorbed = np.log(GLASS + 8) - cv2.log(picture.pixels + np.float32(8)).reshape(*body.shape, 3)
@@ -52,7 +52,7 @@ def restain(rng: Generator, picture: Picture) -> Picture:
     return replace(picture, pixels=pixels.clip(0, 255).astype(np.uint8))
 
 
-def thin_rimmed(rng: Generator, sprite: Picture) -> Picture:
+def thin_rimmed(rng: Generator, sprite: MaskedImage) -> MaskedImage:
     """A blast with almost no cytoplasm, as lymphoblasts are."""
     nucleus = (sprite.nuclei == 1).view(np.uint8)
     if 2 * nucleus.sum() < sprite.cells.sum():
@@ -61,7 +61,7 @@ def thin_rimmed(rng: Generator, sprite: Picture) -> Picture:
     return replace(sprite, cells=sprite.cells & rim)
 
 
-def spread_out(rng: Generator, sprite: Picture) -> Picture:
+def spread_out(rng: Generator, sprite: MaskedImage) -> MaskedImage:
     """A cell whose cytoplasm has flowed out, as reactive lymphocytes' and monocytes' does."""
     rows, columns = np.indices(sprite.cells.shape, np.float32) - SPRITE_PX / 2
     radius = np.hypot(rows, columns) + 1e-3
@@ -74,7 +74,9 @@ def spread_out(rng: Generator, sprite: Picture) -> Picture:
     return replace(sprite, pixels=pixels, cells=cells, nuclei=nuclei)
 
 
-def smudged(rng: Generator, sprite: Picture, depths: tuple[float, float] = (0.45, 0.85)) -> Picture:
+def smudged(
+    rng: Generator, sprite: MaskedImage, depths: tuple[float, float] = (0.45, 0.85)
+) -> MaskedImage:
     """A bare nucleus, smeared out and faded."""
     nucleus = (sprite.nuclei == 1).view(np.uint8)
     if 2 * nucleus.sum() < sprite.cells.sum():

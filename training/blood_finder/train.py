@@ -4,8 +4,6 @@ python -m training.blood_finder.train DATA MASKS finder.onnx
 """
 
 import argparse
-import copy
-import time
 from collections import deque
 from collections.abc import Iterator
 from pathlib import Path
@@ -16,9 +14,12 @@ from torch.nn import functional
 
 from smearscan.pipelines.blood.finder import DENSITY
 from training.blood_finder.examples import example, recolour
-from training.blood_finder.pictures import Picture, read_bcisc, read_cells
+from training.blood_finder.masked_images import MaskedImage, read_bcisc, read_cells
 from training.blood_finder.scenes import Composer
 from training.blood_finder.unet import UNet
+from training.export import export_onnx
+from training.fitting import fit
+from training.outputs import output_path
 from training.precision import fast_arithmetic
 
 BATCH, NEW_A_STEP, POOL = 20, 4, 4000
@@ -26,7 +27,7 @@ ROUNDS = ((2000, 0.02), (8500, 0.016), (3000, 0.007), (2500, 0.005))
 """Steps, and the peak of the learning rate."""
 
 
-def batches(pictures: list[Picture], seed: int) -> Iterator[list[torch.Tensor]]:
+def batches(pictures: list[MaskedImage], seed: int) -> Iterator[list[torch.Tensor]]:
     """Composing costs more than learning, so each scene is used a few times, recoloured."""
     rng = np.random.default_rng(seed)
     composer = Composer(pictures, rng)
@@ -57,37 +58,27 @@ def muon_step(kernels: list[torch.Tensor], momenta: list[torch.Tensor], rate: fl
         kernel.mul_(1 - 0.03 * rate).sub_(step.view_as(kernel), alpha=rate)
 
 
-def fit(net: UNet, source: Iterator[list[torch.Tensor]], rates: np.ndarray) -> None:
+def train(net: UNet, source: Iterator[list[torch.Tensor]], rates: np.ndarray) -> None:
     kernels = [each for each in net.parameters() if each.ndim == 4 and each is not net.head.weight]
     rest = [each for each in net.parameters() if all(each is not kernel for kernel in kernels)]
     momenta, adam = [torch.zeros_like(each) for each in kernels], torch.optim.Adam(rest, fused=True)
-    losses = []
-    for step, (rate, (density, targets, weights)) in enumerate(zip(rates, source, strict=False), 1):
+
+    def next_loss() -> torch.Tensor:
+        density, targets, weights = next(source)
         with fast_arithmetic():
             logits = net(density)
-        loss = functional.binary_cross_entropy_with_logits(logits.float(), targets, weights)
-        net.zero_grad()
-        loss.backward()
-        adam.param_groups[0]["lr"] = float(rate) / 4
+        return functional.binary_cross_entropy_with_logits(logits.float(), targets, weights)
+
+    def update(step: int) -> None:
+        rate = float(rates[step - 1])
+        adam.param_groups[0]["lr"] = rate / 4
         adam.step()
-        muon_step(kernels, momenta, float(rate))
-        losses.append(loss.item())
-        if step % 200 == 0:
-            print(f"{step} {np.mean(losses[-200:]):.4f} {time.process_time():.0f} s", flush=True)
+        muon_step(kernels, momenta, rate)
+
+    fit(net, next_loss, update, len(rates))
 
 
-def export(net: UNet, path: Path) -> None:
-    torch.onnx.export(
-        copy.deepcopy(net).eval(),
-        (torch.zeros(1, 3, 64, 64),),
-        path,
-        input_names=["density"],
-        dynamic_axes={"density": {2: "height", 3: "width"}},
-        dynamo=False,
-    )
-
-
-def real_pictures(data: Path, masks: Path) -> list[Picture]:
+def real_pictures(data: Path, masks: Path) -> list[MaskedImage]:
     cells = (read_cells(data, masks, name) for name in ("cells-barcelona", "cells-munich"))
     return [picture for group in (*cells, read_bcisc(data)) for picture in group]
 
@@ -98,15 +89,17 @@ def schedule(steps: int, peak: float) -> np.ndarray:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    for name in ("data", "masks", "out"):
-        parser.add_argument(name, type=Path)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("masks", type=Path)
+    parser.add_argument("out", type=output_path)
     given = parser.parse_args()
     torch.manual_seed(0)
     net = UNet().to(memory_format=torch.channels_last)
     pictures = real_pictures(given.data, given.masks)
     for steps, peak in ROUNDS:
-        fit(net, batches(pictures, seed=steps), schedule(steps, peak))
-    export(net, given.out)
+        train(net, batches(pictures, seed=steps), schedule(steps, peak))
+    sides = {2: "height", 3: "width"}
+    export_onnx(net, given.out, {"density": (torch.zeros(1, 3, 64, 64), sides)}, {"maps": sides})
 
 
 if __name__ == "__main__":

@@ -6,12 +6,9 @@ import torch
 from torch import nn
 from torch.nn import functional
 
+from training.layers import convolution
+
 WIDTHS = (16, 32, 48, 64)
-
-
-def _layer(inputs: int, outputs: int, size: int = 3, stride: int = 1) -> nn.Sequential:
-    convolution = nn.Conv2d(inputs, outputs, size, stride, (size - 1) // 2, bias=False)
-    return nn.Sequential(convolution, nn.BatchNorm2d(outputs), nn.ReLU(inplace=True))
 
 
 class UNet(nn.Module):
@@ -21,12 +18,12 @@ class UNet(nn.Module):
         super().__init__()
         steps = list(pairwise(WIDTHS))
         self.down = nn.ModuleList(
-            [nn.Sequential(_layer(3, WIDTHS[0], 4, 2), _layer(WIDTHS[0], WIDTHS[0]))]
-            + [nn.Sequential(_layer(a, b, 3, 2), _layer(b, b)) for a, b in steps]
+            [nn.Sequential(convolution(3, WIDTHS[0], 4, 2), convolution(WIDTHS[0], WIDTHS[0]))]
+            + [nn.Sequential(convolution(a, b, 3, 2), convolution(b, b)) for a, b in steps]
         )
-        self.down[-1].append(_layer(WIDTHS[-1], WIDTHS[-1]))
-        self.narrow = nn.ModuleList(_layer(b, a, 1) for a, b in reversed(steps))
-        self.up = nn.ModuleList(_layer(a, a) for a, _ in reversed(steps))
+        self.down[-1].append(convolution(WIDTHS[-1], WIDTHS[-1]))
+        self.narrow = nn.ModuleList(convolution(b, a, 1) for a, b in reversed(steps))
+        self.up = nn.ModuleList(convolution(a, a) for a, _ in reversed(steps))
         self.head = nn.Conv2d(WIDTHS[0], 3 * 4, 3, padding=1)
 
     def forward(self, signal: torch.Tensor) -> torch.Tensor:

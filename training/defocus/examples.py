@@ -14,15 +14,16 @@ from smearscan.pipelines.dna.defocus_views import LIMIT, views
 from smearscan.pipelines.dna.patch import Patch
 from smearscan.pipelines.field import Field
 from training.defocus.inputs import SIDE_PX, VIEW
-from training.defocus.optics import FREQUENCY, PIXEL_UM, Floats, Lens, log_uniform, photograph
-from training.defocus.real import blood_nuclei, oral_slide, turned
-from training.defocus.scenes import Painter, Scene
+from training.defocus.optics import FREQUENCY, PIXEL_UM, Floats, PointSpread, photograph
+from training.defocus.real_nuclei import blood_nuclei, oral_slide, turned
+from training.defocus.scenes import NucleusRenderer, SharpNucleus
+from training.sampling import log_uniform
 
 COUNTS_A_UNIT = 127 / LIMIT
 Example = tuple[Floats, float, float]
 
 
-def _drawn(painter: Painter) -> tuple[Scene, Floats | None]:
+def _drawn(painter: NucleusRenderer) -> tuple[SharpNucleus, Floats | None]:
     """A nucleus, bare as after Feulgen's stain or in its cytoplasm, and what lies beside it."""
     rng = painter.rng
     radius_um, darkness = log_uniform(rng, 2, 11), log_uniform(rng, 0.05, 1.1)
@@ -37,7 +38,7 @@ def _drawn(painter: Painter) -> tuple[Scene, Floats | None]:
     if rng.random() < 0.35:
         clutter = np.exp(painter.clutter(radius_um) * -darkness * log_uniform(rng, 1, 5))
         beside = clutter if beside is None else beside * clutter
-    return Scene(np.exp(density * (-2.303 * darkness)), mask), beside
+    return SharpNucleus(np.exp(density * (-2.303 * darkness)), mask), beside
 
 
 def _defocus_um(rng: Generator) -> float:
@@ -60,10 +61,12 @@ def _rough_patch(rng: Generator, mask: Floats, blur_um: float, shape: tuple[int,
     return Patch(x, y, rough[y : y + height, x : x + width])
 
 
-def _exposures(painter: Painter, scene: Scene, beside: Floats | None) -> Iterator[Example]:
+def _exposures(
+    painter: NucleusRenderer, scene: SharpNucleus, beside: Floats | None
+) -> Iterator[Example]:
     rng = painter.rng
     sharpest_um = rng.uniform(0.05, 0.2) if scene.own_blur_um else rng.uniform(0.12, 0.33)
-    lens, spectrum = Lens(rng, sharpest_um), fft.rfft2(scene.light)
+    lens, spectrum = PointSpread(rng, sharpest_um), fft.rfft2(scene.light)
     inside = scene.mask > 0.5
     around = (cv2.dilate(scene.mask, np.ones((15, 15), np.uint8)) > 0.5) & ~inside
     contrast = max(float(scene.light[around].mean() - scene.light[inside].mean()), 0.04)
@@ -86,7 +89,11 @@ def _exposures(painter: Painter, scene: Scene, beside: Floats | None) -> Iterato
 
 
 def _stream(data: Path, rng: Generator) -> Iterator[Example]:
-    painter, blood, (oral, cytoplasm) = Painter(rng), blood_nuclei(data), oral_slide(data, rng)
+    painter, blood, (oral, cytoplasm) = (
+        NucleusRenderer(rng),
+        blood_nuclei(data),
+        oral_slide(data, rng),
+    )
     while True:
         draw = rng.random()
         behind = None
@@ -99,7 +106,7 @@ def _stream(data: Path, rng: Generator) -> Iterator[Example]:
         pool, scales = (blood, (0.55, 1.3)) if draw < 0.93 else (oral, (0.8, 1.25))
         scene = turned(rng, pool[rng.integers(len(pool))], log_uniform(rng, *scales))
         light = np.maximum(scene.light, 0.01) ** log_uniform(rng, 0.3, 1.8)
-        yield from _exposures(painter, Scene(light, scene.mask, scene.own_blur_um), behind)
+        yield from _exposures(painter, SharpNucleus(light, scene.mask, scene.own_blur_um), behind)
 
 
 def examples(data: Path, count: int, seed: int) -> tuple[NDArray[np.int8], Floats, Floats]:

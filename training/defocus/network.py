@@ -5,24 +5,20 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from training.defocus.inputs import PIXEL_UM
+from training.layers import convolution
 
 
-def _layer(inputs: int, outputs: int, size: int = 3, stride: int = 1) -> nn.Module:
-    convolution = nn.Conv2d(inputs, outputs, size, stride, (size - 1) // 2, bias=False)
-    return nn.Sequential(convolution, nn.BatchNorm2d(outputs), nn.ReLU(inplace=True))
-
-
-class Network(nn.Module):
+class DefocusCnn(nn.Module):
     """Local evidence of blur, averaged over the nucleus and its edge, so size plays no part."""
 
     def __init__(self) -> None:
         super().__init__()
         self.local = nn.Sequential(
-            _layer(3, 16, 6, 2),
-            _layer(16, 16),
-            _layer(16, 32, 4, 2),
-            _layer(32, 32),
-            _layer(32, 32),
+            convolution(3, 16, 6, 2),
+            convolution(16, 16),
+            convolution(16, 32, 4, 2),
+            convolution(32, 32),
+            convolution(32, 32),
         )
         self.attention = nn.Conv2d(32, 1, 1)
         self.describe = nn.Sequential(nn.Linear(65, 64), nn.ReLU(), nn.Linear(64, 32), nn.Tanh())

@@ -6,6 +6,8 @@ from numpy.random import Generator
 from numpy.typing import NDArray
 from scipy import fft, special
 
+from training.sampling import log_uniform
+
 Floats = NDArray[np.float32]
 SIDE_PX = 192
 PIXEL_UM = 0.16
@@ -14,10 +16,6 @@ _FY = fft.fftfreq(SIDE_PX, PIXEL_UM).astype(np.float32)[:, None]
 FREQUENCY = np.hypot(_FX, _FY)
 _RADII = np.arange(1024) / 160
 """Cycles a µm at which round transfer functions are worked out."""
-
-
-def log_uniform(rng: Generator, low: float, high: float) -> float:
-    return float(np.exp(rng.uniform(np.log(low), np.log(high))))
 
 
 def gaussian(sigma_um: float, frequency: NDArray = _RADII) -> NDArray:
@@ -29,7 +27,7 @@ def _disc(sigma_um: float, taper: NDArray | float = 1.0) -> NDArray:
     return 2 * special.j1(phase) / phase
 
 
-class Lens:
+class PointSpread:
     """One family of blur. A blur's size is its standard deviation along one axis, in µm."""
 
     def __init__(self, rng: Generator, sharpest_um: float) -> None:

@@ -1,13 +1,13 @@
 """Fit the published classifier that ships: `python -m training.defocus.published OUT.npz`."""
 
 import argparse
-from pathlib import Path
 
 import numpy as np
 
 from smearscan.app.studies.defocus.gold_standards import simulated
 from smearscan.pipelines.dna.published.defocus import NeighbourClassifier
 from smearscan.pipelines.dna.published.defocus_features import measure_grids
+from training.outputs import output_path
 
 SEEDS = (9001, 9002, 9003, 9004)
 """Slides that no evaluation uses."""
@@ -15,7 +15,7 @@ SEEDS = (9001, 9002, 9003, 9004)
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("out", type=Path)
+    parser.add_argument("out", type=output_path)
     out = parser.parse_args().out
     slides = [simulated(seed, nuclei=70) for seed in SEEDS]
     specimens = [each for slide in slides for each in slide.specimens if each.as_published]

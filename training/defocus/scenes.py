@@ -6,20 +6,21 @@ import numpy as np
 from numpy.random import Generator
 from scipy import fft
 
-from training.defocus.optics import FREQUENCY, PIXEL_UM, SIDE_PX, Floats, gaussian, log_uniform
+from training.defocus.optics import FREQUENCY, PIXEL_UM, SIDE_PX, Floats, gaussian
+from training.sampling import log_uniform
 
 _Y, _X = (np.mgrid[:SIDE_PX, :SIDE_PX].astype(np.float32) - SIDE_PX / 2) * PIXEL_UM
 
 
 @dataclass(frozen=True)
-class Scene:
+class SharpNucleus:
     light: Floats
     mask: Floats
     own_blur_um: float = 0.0
     """What the microscope that took a real nucleus is taken to have added already."""
 
 
-class Painter:
+class NucleusRenderer:
     def __init__(self, rng: Generator) -> None:
         self.rng = rng
         sizes_um = np.geomspace(0.1, 4, 240)

@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 
 from training.nuclei import objects, scenes
+from training.outputs import output_path
 
 SIZE = scenes.SIZE // 2
 
@@ -32,7 +33,7 @@ def load(paths: list[Path], *names: str) -> list[np.ndarray]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("out", type=Path)
+    parser.add_argument("out", type=output_path)
     parser.add_argument("--seeds", type=int, nargs=2, required=True)
     parser.add_argument("--finder", type=Path, help="finds the objects that the sorter learns from")
     options = parser.parse_args()

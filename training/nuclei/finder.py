@@ -9,12 +9,14 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from smearscan.pipelines.dna.finder_network import network_input
+from training.export import export_onnx
+from training.layers import convolution
 from training.nuclei import examples
-from training.nuclei.fitting import convolution, entropy, fit, options_of
+from training.nuclei.fitting import cross_entropy, options_of, train
 from training.nuclei.oral import OralSlides
 from training.nuclei.scenes import MAPS
-from training.nuclei.sprites import log_uniform
 from training.precision import fast_arithmetic
+from training.sampling import log_uniform
 
 CROP, BATCH, REAL_IN_BATCH = 128, 12, 2
 WIDTHS = (16, 32, 48, 64)
@@ -22,7 +24,7 @@ OUTPUTS = 3 + len(MAPS)
 """Four for the nucleus map, which alone has the input's resolution, and one for each other map."""
 
 
-class Finder(nn.Module):
+class NucleusUNet(nn.Module):
     """A small U-shaped network: optical density in, the `MAPS` out."""
 
     def __init__(self) -> None:
@@ -76,10 +78,10 @@ def loss_of(output: Tensor, maps: Tensor) -> Tensor:
     # Every nucleus should count alike, though a blurred one covers ten times the pixels.
     share = 1 - 0.8 * blur.clamp(0)
     return (
-        entropy(output[:, :4], fine, (share * (1 + nucleus.clamp(0)))[:, None])
-        + 3 * entropy(output[:, 4], core, share * (1 + core))
-        + 2 * entropy(output[:, 5], blur, (nucleus > 0.99) * share)
-        + 0.4 * entropy(output[:, 6], debris, torch.ones_like(debris))
+        cross_entropy(output[:, :4], fine, (share * (1 + nucleus.clamp(0)))[:, None])
+        + 3 * cross_entropy(output[:, 4], core, share * (1 + core))
+        + 2 * cross_entropy(output[:, 5], blur, (nucleus > 0.99) * share)
+        + 0.4 * cross_entropy(output[:, 6], debris, torch.ones_like(debris))
     )
 
 
@@ -88,7 +90,7 @@ def main() -> None:
     rng = np.random.default_rng(options.steps)
     lights, maps = examples.load(options.examples, "lights", "maps")
     real = OralSlides(options.data, options.oral) if options.oral else None
-    finder = Finder()
+    finder = NucleusUNet()
 
     def next_loss() -> Tensor:
         both = batch(rng, lights, maps, real)
@@ -96,16 +98,9 @@ def main() -> None:
             output = finder(both[:, :1].contiguous(memory_format=torch.channels_last))
         return loss_of(output.float().contiguous(), both[:, 1:])
 
-    fit(finder, next_loss, options)
-    torch.onnx.export(
-        finder,
-        (torch.zeros(1, 1, 64, 64),),
-        options.out,
-        input_names=["density"],
-        output_names=["maps"],
-        dynamic_axes={"density": {2: "rows", 3: "columns"}, "maps": {2: "down", 3: "across"}},
-        dynamo=False,
-    )
+    train(finder, next_loss, options)
+    density = torch.zeros(1, 1, 64, 64), {2: "rows", 3: "columns"}
+    export_onnx(finder, options.out, {"density": density}, {"maps": {2: "down", 3: "across"}})
 
 
 if __name__ == "__main__":

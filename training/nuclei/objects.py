@@ -16,13 +16,13 @@ from smearscan.pipelines.dna.photometry import measure
 from smearscan.pipelines.field import Field
 from training.datasets.marked import MarkedField
 from training.nuclei.inputs import FINDER, SORTER
-from training.nuclei.scenes import Scene, Thing
+from training.nuclei.scenes import DrawnField, DrawnObject
 from training.nuclei.sprites import PIXEL_UM
 
 UNKNOWN = -1.0
-Answers = tuple[float, float, float]
+Targets = tuple[float, float, float]
 """Leukocyte, doublet and artefact: 1, 0 or `UNKNOWN`."""
-Example = tuple[np.ndarray, np.ndarray, Answers]
+Example = tuple[np.ndarray, np.ndarray, Targets]
 
 
 def _found(field: Field, finder: Path) -> Iterator[tuple[Candidate, np.ndarray, np.ndarray]]:
@@ -36,47 +36,47 @@ def _found(field: Field, finder: Path) -> Iterator[tuple[Candidate, np.ndarray, 
         yield candidate, *appearance.view(candidate, field.pixel_um, background_od, SORTER.input)
 
 
-def of_scene(scene: Scene, light: np.ndarray, finder: Path) -> Iterator[Example]:
+def of_scene(scene: DrawnField, light: np.ndarray, finder: Path) -> Iterator[Example]:
     field = Field((light * 40_000).clip(0, 65_535).astype(np.uint16), PIXEL_UM, 65_535)
-    bodies = np.zeros((len(scene.things) + 1, *light.shape), bool)
+    bodies = np.zeros((len(scene.drawn) + 1, *light.shape), bool)
     shadows = np.zeros_like(light)
-    for body, thing in zip(bodies, scene.things, strict=False):
-        body[thing.at] = thing.radius < 1
-        shadows[thing.at] += thing.shadow
+    for body, item in zip(bodies, scene.drawn, strict=False):
+        body[item.at] = item.radius < 1
+        shadows[item.at] += item.shadow
     areas = np.array([np.count_nonzero(body) for body in bodies])
     for candidate, picture, facts in _found(field, finder):
         here = bodies[:, *candidate.box]
-        yield picture, facts, _answers(candidate, scene.things, here, areas, shadows)
+        yield picture, facts, _targets(candidate, scene.drawn, here, areas, shadows)
 
 
-def _answers(
+def _targets(
     candidate: Candidate,
-    things: list[Thing],
+    drawn: list[DrawnObject],
     bodies: np.ndarray,
     areas: np.ndarray,
     shadows: np.ndarray,
-) -> Answers:
+) -> Targets:
     shared = bodies[:, candidate.mask].sum(1)
     fit = shared / (areas + candidate.area_px - shared)
     best = int(fit.argmax())
     if fit[best] < 0.1:
         return UNKNOWN, UNKNOWN, 1
-    thing = things[best]
-    nuclei = np.array([each.kind != "debris" for each in things] + [False])
-    if thing.kind == "debris":
+    item = drawn[best]
+    nuclei = np.array([each.kind != "debris" for each in drawn] + [False])
+    if item.kind == "debris":
         return UNKNOWN, UNKNOWN, 1 if shared[nuclei].sum() < 0.2 * candidate.area_px else UNKNOWN
-    rivals = np.array([each is not thing and each.blur_um < 1.5 for each in things] + [False])
+    rivals = np.array([each is not item and each.blur_um < 1.5 for each in drawn] + [False])
     beside = bodies[rivals].any(0)
     gap_um = distance_from(bodies[best])[beside].min(initial=99) * PIXEL_UM
-    if thing.blur_um > 1.2:
+    if item.blur_um > 1.2:
         doublet = UNKNOWN
     elif gap_um < 0.8:
         doublet = 1.0
     else:
-        inside = thing.radius < 1
-        clear = shadows[thing.at][inside].sum() <= 1.015 * thing.shadow[inside].sum()
+        inside = item.radius < 1
+        clear = shadows[item.at][inside].sum() <= 1.015 * item.shadow[inside].sum()
         doublet = 0 if gap_um > 1.4 and clear and fit[best] > 0.6 else UNKNOWN
-    return thing.kind == "leukocyte", doublet, 0 if fit[best] > 0.3 else UNKNOWN
+    return item.kind == "leukocyte", doublet, 0 if fit[best] > 0.3 else UNKNOWN
 
 
 def of_slide(marked: MarkedField, finder: Path, rng: np.random.Generator) -> Iterator[Example]:

@@ -8,14 +8,15 @@ from numpy.random import Generator
 
 from smearscan.pipelines.dna.finder_network import BLUR_SCALE_UM
 from training.nuclei import sprites
-from training.nuclei.sprites import PIXEL_UM, Sprite, gaussian, log_uniform, texture
+from training.nuclei.sprites import PIXEL_UM, Sprite, gaussian, texture
+from training.sampling import log_uniform
 
 SIZE = 384
 MAPS = ("nucleus", "core", "blur", "debris")
 
 
 @dataclass
-class Thing:
+class DrawnObject:
     kind: str
     x_px: int
     y_px: int
@@ -25,13 +26,13 @@ class Thing:
     shadow: np.ndarray
 
 
-class Scene:
+class DrawnField:
     def __init__(self, rng: Generator) -> None:
         self.rng = rng
         self.light = np.ones((SIZE, SIZE), np.float32)
         self.behind = np.ones((SIZE, SIZE), np.float32)
         """The light left by cytoplasm and all else that has no label."""
-        self.things: list[Thing] = []
+        self.drawn: list[DrawnObject] = []
         self.focus_um = log_uniform(rng, 0.12, 0.45 if rng.random() < 0.9 else 2.5)
 
     def anywhere(self) -> np.ndarray:
@@ -42,7 +43,7 @@ class Scene:
             place = self.anywhere()
             gaps = [
                 np.hypot(t.x_px * PIXEL_UM - place[0], t.y_px * PIXEL_UM - place[1])
-                for t in self.things
+                for t in self.drawn
             ]
             if min(gaps, default=99) > diameter_um / 2 + 6:
                 break
@@ -67,7 +68,7 @@ class Scene:
             radius = np.pad(sprite.radius.astype(np.float32), pad, constant_values=2)
             if blur_um > 1.2:
                 radius = np.sqrt(np.clip(2 - 2 * shadow / shadow.max(), 0, None))
-            self.things.append(Thing(kind, x, y, blur_um, at, radius[part], shadow[part]))
+            self.drawn.append(DrawnObject(kind, x, y, blur_um, at, radius[part], shadow[part]))
 
     def _spread(self, absorbed: np.ndarray, blur_um: float) -> np.ndarray:
         if blur_um < 0.6 or self.rng.random() < 0.5:
@@ -81,8 +82,8 @@ class Scene:
         return place_um + distance_um * np.array([np.cos(turn), np.sin(turn)])
 
 
-def feulgen(rng: Generator) -> Scene:
-    scene = Scene(rng)
+def feulgen(rng: Generator) -> DrawnField:
+    scene = DrawnField(rng)
     size_2c, od_2c = rng.uniform(6.5, 11.0), log_uniform(rng, 0.1, 0.65)
     abnormal, tint = rng.choice([0.1, 0.3, 0.6]), rng.choice([0, 0, log_uniform(rng, 0.005, 0.06)])
 
@@ -117,8 +118,8 @@ def feulgen(rng: Generator) -> Scene:
     return scene
 
 
-def papanicolaou(rng: Generator) -> Scene:
-    scene = Scene(rng)
+def papanicolaou(rng: Generator) -> DrawnField:
+    scene = DrawnField(rng)
     scene.focus_um = max(scene.focus_um, log_uniform(rng, 0.2, 0.8))
     scale, stain = rng.uniform(0.7, 1.2), log_uniform(rng, 0.06, 0.24)
     for _ in range(rng.integers(3, 7)):
@@ -147,7 +148,9 @@ def papanicolaou(rng: Generator) -> Scene:
     return scene
 
 
-def _squame(scene: Scene, place: np.ndarray, diameter_um: float, od: float, scale: float) -> None:
+def _squame(
+    scene: DrawnField, place: np.ndarray, diameter_um: float, od: float, scale: float
+) -> None:
     rng, blur = scene.rng, scene.blur(0.3, 1.8)
     scene.add(sprites.cytoplasm(rng, diameter_um, od), place, blur)
     place = place + rng.normal(0, diameter_um * 0.07, 2)
@@ -168,7 +171,7 @@ def _squame(scene: Scene, place: np.ndarray, diameter_um: float, od: float, scal
         place = scene.beside(place, size * rng.uniform(0.7, 1.3))
 
 
-def _litter(scene: Scene, debris: float, flocs: float) -> None:
+def _litter(scene: DrawnField, debris: float, flocs: float) -> None:
     rng = scene.rng
     for _ in range(rng.poisson(debris)):
         scene.add(sprites.debris(rng), scene.anywhere(), scene.blur(0.15, 1.1), "debris")
@@ -182,7 +185,7 @@ def _litter(scene: Scene, debris: float, flocs: float) -> None:
         scene.add(dust, scene.anywhere(), rng.uniform(0.4, 1.6))
 
 
-def photograph(scene: Scene) -> np.ndarray:
+def photograph(scene: DrawnField) -> np.ndarray:
     """What a camera gives, with the blank at about 1."""
     rng = scene.rng
     glare = rng.uniform(0, 0.06)
@@ -200,21 +203,21 @@ def photograph(scene: Scene) -> np.ndarray:
     return (light + log_uniform(rng, 0.002, 0.015) * noise).astype(np.float32)
 
 
-def targets(scene: Scene) -> np.ndarray:
+def targets(scene: DrawnField) -> np.ndarray:
     """The `MAPS`, from 0 to 1, at the scene's own scale."""
     maps = np.zeros((len(MAPS), SIZE, SIZE), np.float32)
     nucleus, core, blur, debris = maps
-    for thing in sorted(scene.things, key=lambda thing: -thing.blur_um):
-        inside, at = thing.radius < 1, thing.at
-        if thing.kind == "debris":
+    for item in sorted(scene.drawn, key=lambda item: -item.blur_um):
+        inside, at = item.radius < 1, item.at
+        if item.kind == "debris":
             debris[at][inside] = 1
         else:
             nucleus[at][inside] = 1
-            core[at] = np.maximum(core[at], 1 - (thing.radius / 0.8) ** 2)
-            blur[at][inside] = min(thing.blur_um / BLUR_SCALE_UM, 1) ** 0.5
+            core[at] = np.maximum(core[at], 1 - (item.radius / 0.8) ** 2)
+            blur[at][inside] = min(item.blur_um / BLUR_SCALE_UM, 1) ** 0.5
     return maps
 
 
-def scene_of(seed: int) -> Scene:
+def scene_of(seed: int) -> DrawnField:
     rng = np.random.default_rng(seed)
     return feulgen(rng) if seed % 2 else papanicolaou(rng)

@@ -6,8 +6,10 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from training.datasets.marked import marked_nuclei
+from training.export import export_onnx
+from training.layers import convolution
 from training.nuclei import examples, objects
-from training.nuclei.fitting import convolution, entropy, fit, options_of
+from training.nuclei.fitting import cross_entropy, options_of, train
 from training.nuclei.inputs import FINDER, SCORES, SIDE_PX
 from training.precision import fast_arithmetic
 
@@ -16,7 +18,9 @@ COLUMNS = ("pictures", "facts", "answers")
 FACTS = 3
 
 
-class Sorter(nn.Module):
+class SorterNetwork(nn.Module):
+    """From an object's crop and its (N, `FACTS`) scalar features to the logits of `SCORES`."""
+
     def __init__(self) -> None:
         super().__init__()
         self.picture = nn.Sequential(
@@ -59,7 +63,7 @@ def main() -> None:
         slides = [m for m in marked_nuclei(options.data, "nuclei-oral") if m.name in options.oral]
         real = [e for m in slides * REAL_PASSES for e in objects.of_slide(m, FINDER.path, rng)]
         tables.append((list(objects.stacked(real).values()), REAL_IN_BATCH))
-    sorter = Sorter()
+    sorter = SorterNetwork()
 
     def next_loss() -> Tensor:
         chosen = [(table, rng.integers(len(table[0]), size=count)) for table, count in tables]
@@ -70,18 +74,15 @@ def main() -> None:
         )
         with fast_arithmetic():
             logits = sorter(*augmented(pictures[:, None], facts))
-        return len(SCORES) * entropy(logits.float(), answers, torch.ones_like(answers))
+        return len(SCORES) * cross_entropy(logits.float(), answers, torch.ones_like(answers))
 
-    fit(sorter, next_loss, options)
-    torch.onnx.export(
-        sorter,
-        (torch.zeros(2, 1, SIDE_PX, SIDE_PX), torch.zeros(2, FACTS)),
-        options.out,
-        input_names=["pictures", "facts"],
-        output_names=["logits"],
-        dynamic_axes={name: {0: "objects"} for name in ("pictures", "facts", "logits")},
-        dynamo=False,
-    )
+    train(sorter, next_loss, options)
+    batch = {0: "objects"}
+    inputs = {
+        "pictures": (torch.zeros(2, 1, SIDE_PX, SIDE_PX), batch),
+        "facts": (torch.zeros(2, FACTS), batch),
+    }
+    export_onnx(sorter, options.out, inputs, {"logits": batch})
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Optical-density pictures of single things on a slide. They share nothing with the simulator."""
+"""Optical-density pictures of single objects on a slide. They share nothing with the simulator."""
 
 from dataclasses import dataclass
 from functools import cache
@@ -6,6 +6,8 @@ from functools import cache
 import cv2
 import numpy as np
 from numpy.random import Generator
+
+from training.sampling import log_uniform
 
 PIXEL_UM = 0.35
 _GRAINS_UM = (0.25, 0.4, 0.7, 1.2, 2.0, 4.0, 8.0, 16.0)
@@ -17,10 +19,6 @@ class Sprite:
     density: np.ndarray
     radius: np.ndarray
     """0 at the centre and 1 on the outline."""
-
-
-def log_uniform(rng: Generator, low: float, high: float) -> float:
-    return float(np.exp(rng.uniform(np.log(low), np.log(high))))
 
 
 def gaussian(image: np.ndarray, sigma_um: float) -> np.ndarray:

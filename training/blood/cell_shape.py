@@ -12,9 +12,9 @@ from numpy.random import Generator
 from scipy.ndimage import gaussian_filter1d
 
 from smearscan.pipelines.field import Floats
-from training.blood.camera import log_uniform
 from training.blood.cells import GLASS, NUCLEUS, TILE_PX, TILE_UM
 from training.blood.inputs import VIEW_PX, VIEW_UM
+from training.sampling import log_uniform
 
 RAYS = 128
 TILE_STEP_UM, VIEW_STEP_UM = TILE_UM / TILE_PX, VIEW_UM / VIEW_PX
@@ -23,7 +23,7 @@ GRID_UM = ((np.mgrid[:VIEW_PX, :VIEW_PX] - (VIEW_PX - 1) / 2) * VIEW_STEP_UM).as
 
 
 @dataclass(frozen=True)
-class Shape:
+class RadialShape:
     """Lengths along rays from the middle of the nucleus."""
 
     origin_px: np.ndarray
@@ -35,7 +35,7 @@ class Shape:
         return self.nucleus_um + self.rim_um
 
 
-def measure_shape(tile: np.ndarray) -> Shape:
+def measure_shape(tile: np.ndarray) -> RadialShape:
     parts = np.ascontiguousarray(tile[..., 3])
     origin = np.argwhere(parts == NUCLEUS).mean(axis=0)[::-1]
     reach = TILE_PX // 2
@@ -46,10 +46,10 @@ def measure_shape(tile: np.ndarray) -> Shape:
         for inside in (polar == NUCLEUS, polar > 0)
     )
     nucleus = np.maximum(nucleus, 0.8)
-    return Shape(origin, nucleus, np.maximum(cell - nucleus, 0.2))
+    return RadialShape(origin, nucleus, np.maximum(cell - nucleus, 0.2))
 
 
-def vary(shape: Shape, label: str, random: Generator) -> Shape:
+def vary(shape: RadialShape, label: str, random: Generator) -> RadialShape:
     """Another shape that a cell of this label might have."""
     nucleus, rim, wobble = log_uniform(random, 0.93, 1.1), log_uniform(random, 0.8, 1.3), 0.04
     radius_um, rim_um = shape.nucleus_um.mean(), shape.rim_um.mean()
@@ -73,20 +73,25 @@ def vary(shape: Shape, label: str, random: Generator) -> Shape:
         rims *= 1 + random.uniform(0.2, 0.95) * np.cos(side)
         oval = 1 - random.uniform(0, 0.2) * np.cos(2 * side)
     outline = shape.nucleus_um * nucleus * oval * (1 + _waves(random, 0.04 + wobble / 3))
-    return Shape(
+    return RadialShape(
         shape.origin_px, outline, np.maximum(rims, np.minimum(0.4 * rim * shape.rim_um, 0.3))
     )
 
 
-def crush(shape: Shape, random: Generator) -> Shape:
+def crush(shape: RadialShape, random: Generator) -> RadialShape:
     """A bare nucleus, spread unevenly, as a smudge cell's is."""
     spread = random.uniform(5.5, 8.5) / shape.nucleus_um.mean()
     ragged = _waves(random, 0.22) + gaussian_filter1d(random.normal(0, 0.2, RAYS), 1.5, mode="wrap")
-    return Shape(shape.origin_px, shape.nucleus_um * spread * np.exp(ragged), np.zeros(RAYS))
+    return RadialShape(shape.origin_px, shape.nucleus_um * spread * np.exp(ragged), np.zeros(RAYS))
 
 
 def draw(
-    tile: np.ndarray, old: Shape, new: Shape, zoom: float, at_um: np.ndarray, random: Generator
+    tile: np.ndarray,
+    old: RadialShape,
+    new: RadialShape,
+    zoom: float,
+    at_um: np.ndarray,
+    random: Generator,
 ) -> tuple[Floats, Floats, Floats]:
     """The reshaped cell, turned at random, in a view: its transmittance, cover and nucleus."""
     turn, mirror = random.uniform(0, 2 * np.pi), random.choice([-1, 1])

@@ -1,24 +1,24 @@
-"""The training loop: one stage of fine-tuning, which resumes from its own checkpoint."""
+"""One stage of fine-tuning, which resumes from its own checkpoint."""
 
 import math
-import sys
-import time
 from pathlib import Path
 
 import torch
 from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn
 
 from training.blood.resnet import ResNet
-from training.blood.scenes import Scenes
+from training.blood.scenes import Augmenter
+from training.fitting import fit
 from training.precision import fast_arithmetic
 
 BATCH = 32
 WARM_STEPS = 30
-CHECKPOINT_STEPS = 100
 SMOOTHING = 0.05
 
 
-def fit(network: ResNet, scenes: Scenes, steps: int, rate: float, checkpoint: Path) -> ResNet:
+def fine_tune(
+    network: ResNet, scenes: Augmenter, steps: int, rate: float, checkpoint: Path
+) -> ResNet:
     """The running mean of the weights, which holds up elsewhere better than the last ones."""
     # ImageNet's edges and textures stay as they are: they belong to no laboratory.
     network.train()
@@ -29,31 +29,31 @@ def fit(network: ResNet, scenes: Scenes, steps: int, rate: float, checkpoint: Pa
     optimiser = torch.optim.AdamW(groups, weight_decay=0.05, fused=True)
     mean = AveragedModel(network, multi_avg_fn=get_ema_multi_avg_fn(0.9), use_buffers=True)
     parts = {"network": network, "optimiser": optimiser, "mean": mean}
-    done, losses = 0, []
+    done = 0
     if checkpoint.exists():
         stored = torch.load(checkpoint)
         done = stored["step"]
         for name, part in parts.items():
             part.load_state_dict(stored[name])
-    for step in range(done + 1, steps + 1):
-        share = min(step / WARM_STEPS, 0.525 + 0.475 * math.cos(math.pi * step / steps))
-        for group, speed in zip(optimiser.param_groups, speeds.values(), strict=True):
-            group["lr"] = rate * speed * share
+
+    def next_loss() -> torch.Tensor:
         views, labels = map(torch.from_numpy, scenes.batch(BATCH))
         with fast_arithmetic():
             logits = network.head(network(views.float()))
-        loss = torch.nn.functional.cross_entropy(logits.float(), labels, label_smoothing=SMOOTHING)
-        optimiser.zero_grad()
-        loss.backward()
+        return torch.nn.functional.cross_entropy(logits.float(), labels, label_smoothing=SMOOTHING)
+
+    def update(step: int) -> None:
+        share = min(step / WARM_STEPS, 0.525 + 0.475 * math.cos(math.pi * step / steps))
+        for group, speed in zip(optimiser.param_groups, speeds.values(), strict=True):
+            group["lr"] = rate * speed * share
         optimiser.step()
-        losses.append(loss.item())
         if step % 10 == 0:
             mean.update_parameters(network)
-        if step % CHECKPOINT_STEPS == 0 or step == steps:
-            state = {name: part.state_dict() for name, part in parts.items()}
-            torch.save(state | {"step": step}, checkpoint.with_suffix(".partial"))
-            checkpoint.with_suffix(".partial").replace(checkpoint)
-            report = f"loss {sum(losses) / len(losses):.3f}, {time.process_time():.0f} s of CPU"
-            print(f"step {step} of {steps}: {report}", file=sys.stderr, flush=True)
-            losses.clear()
+
+    def save(step: int) -> None:
+        state = {name: part.state_dict() for name, part in parts.items()}
+        torch.save(state | {"step": step}, checkpoint.with_suffix(".partial"))
+        checkpoint.with_suffix(".partial").replace(checkpoint)
+
+    fit(network, next_loss, update, steps, done, save)
     return mean.module.eval()

@@ -24,7 +24,7 @@ UNKNOWN = 255
 
 
 @dataclass(frozen=True)
-class Picture:
+class MaskedImage:
     pixels: np.ndarray
     cells: np.ndarray
     """0 for no cell, a number for each cell, and `UNKNOWN`."""
@@ -34,7 +34,7 @@ class Picture:
     source: str = ""
 
 
-def read_cells(data: Path, masks: Path, name: str) -> list[Picture]:
+def read_cells(data: Path, masks: Path, name: str) -> list[MaskedImage]:
     labels = pd.read_csv(data / name / "labels.csv", index_col="image").label
     pictures = []
     for image, label in labels.items():
@@ -61,7 +61,7 @@ def _is_one_cell(mask: np.ndarray) -> bool:
     return cv2.contourArea(piece) > 0.935 * cv2.contourArea(cv2.convexHull(piece))
 
 
-def read_bcisc(data: Path) -> list[Picture]:
+def read_bcisc(data: Path) -> list[MaskedImage]:
     folder = data / "fields-bcisc"
     table = pd.read_csv(folder / "cells.csv").sort_values("label").drop_duplicates("image")
     return [
@@ -71,7 +71,7 @@ def read_bcisc(data: Path) -> list[Picture]:
     ]
 
 
-def _picture(folder: Path, image: str, mask: np.ndarray, label: str) -> Picture:
+def _picture(folder: Path, image: str, mask: np.ndarray, label: str) -> MaskedImage:
     scale = PIXEL_UM[folder.name] / SCENE_UM
     raw = resample(read_field(folder.parent, folder.name, image).pixels, scale)
     pixels = balance(raw, glass_of_field(raw, SCENE_UM))
@@ -83,7 +83,7 @@ def _picture(folder: Path, image: str, mask: np.ndarray, label: str) -> Picture:
     if folder.name.startswith("cells-"):
         others = _other_leukocytes(pixels, body) | (raw.max(axis=2) < 8)
         cells[others & ~body] = nuclei[others & ~body] = UNKNOWN
-    return Picture(pixels, cells, nuclei, label, folder.name)
+    return MaskedImage(pixels, cells, nuclei, label, folder.name)
 
 
 def nucleus_of(pixels: np.ndarray, body: np.ndarray, label: str) -> np.ndarray:

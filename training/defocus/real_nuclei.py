@@ -14,12 +14,12 @@ from training.datasets import images
 from training.datasets.marked import marked_nuclei
 from training.datasets.splits import DEFOCUS_TRAINING_IMAGE
 from training.defocus.optics import PIXEL_UM, SIDE_PX, Floats
-from training.defocus.scenes import Scene
+from training.defocus.scenes import SharpNucleus
 
 _ORAL_PIXEL_UM = images.PIXEL_UM["nuclei-oral"]
 
 
-def turned(rng: Generator, scene: Scene, scale: float) -> Scene:
+def turned(rng: Generator, scene: SharpNucleus, scale: float) -> SharpNucleus:
     """A real nucleus at a new angle and size, in the middle of a training frame."""
     middle = np.array(scene.light.shape[::-1]) / 2
     matrix = cv2.getRotationMatrix2D(tuple(middle), rng.uniform(0, 360), scale)
@@ -28,7 +28,7 @@ def turned(rng: Generator, scene: Scene, scale: float) -> Scene:
         cv2.warpAffine(image, matrix, (SIDE_PX, SIDE_PX), flags=cv2.INTER_CUBIC, borderMode=border)
         for image, border in ((scene.light, cv2.BORDER_REFLECT), (scene.mask, cv2.BORDER_CONSTANT))
     )
-    return Scene(light, mask, scene.own_blur_um * scale)
+    return SharpNucleus(light, mask, scene.own_blur_um * scale)
 
 
 def _frame(green: Floats, x: float, y: float, pixel_um: float) -> Floats:
@@ -39,7 +39,9 @@ def _frame(green: Floats, x: float, y: float, pixel_um: float) -> Floats:
     return light / float(np.percentile(light, 98))
 
 
-def _real(green: Floats, x: float, y: float, pixel_um: float, own_blur_um: float) -> Scene | None:
+def _real(
+    green: Floats, x: float, y: float, pixel_um: float, own_blur_um: float
+) -> SharpNucleus | None:
     light = _frame(green, x, y, pixel_um)
     patch = outline_at(Field(light, PIXEL_UM), SIDE_PX / 2, SIDE_PX / 2, reach_um=9)
     if patch is None or patch.mask.sum() * PIXEL_UM**2 < 10:
@@ -47,10 +49,10 @@ def _real(green: Floats, x: float, y: float, pixel_um: float, own_blur_um: float
     mask = np.zeros_like(light)
     height, width = patch.mask.shape
     mask[patch.y0 : patch.y0 + height, patch.x0 : patch.x0 + width] = patch.mask
-    return Scene(light, mask, own_blur_um)
+    return SharpNucleus(light, mask, own_blur_um)
 
 
-def blood_nuclei(data: Path) -> list[Scene]:
+def blood_nuclei(data: Path) -> list[SharpNucleus]:
     """Taken under oil, so sharper than any dry objective shows them."""
     scenes = []
     for folder in ("cells-barcelona", "cells-munich"):
@@ -64,7 +66,7 @@ def blood_nuclei(data: Path) -> list[Scene]:
     return [scene for scene in scenes if scene]
 
 
-def oral_slide(data: Path, rng: Generator) -> tuple[list[Scene], list[Floats]]:
+def oral_slide(data: Path, rng: Generator) -> tuple[list[SharpNucleus], list[Floats]]:
     """The sharper half of a Pap slide's nuclei, as the rest may be out of focus, and cytoplasm."""
     (slide,) = (m for m in marked_nuclei(data, "nuclei-oral") if m.name == DEFOCUS_TRAINING_IMAGE)
     green, marks = slide.field.pixels[..., 1].copy(), slide.points_px
@@ -75,7 +77,7 @@ def oral_slide(data: Path, rng: Generator) -> tuple[list[Scene], list[Floats]]:
     return ranked[: len(ranked) // 2], [_frame(green, x, y, _ORAL_PIXEL_UM) for x, y in clear]
 
 
-def _steepness(scene: Scene) -> float:
+def _steepness(scene: SharpNucleus) -> float:
     near = cv2.dilate(scene.mask, np.ones((7, 7), np.uint8)) > 0
     fine, coarse = (
         np.hypot(*np.gradient(cv2.GaussianBlur(scene.light, (0, 0), sigma)))[near].mean()

@@ -1,4 +1,4 @@
-"""What ships beside the network: its calibrated last layer, and a memory of its training."""
+"""The classifier head: the calibrated last layer, training embeddings and cell fingerprints."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -16,7 +16,7 @@ from smearscan.pipelines.learner import fingerprint
 from training.blood.cells import SIMULATED
 from training.blood.inputs import LABELS
 from training.blood.resnet import ResNet
-from training.blood.scenes import CLASSES, Scenes
+from training.blood.scenes import CLASSES, Augmenter
 from training.datasets.images import read_field
 from training.datasets.labelled import LABORATORIES, centre_of
 
@@ -28,7 +28,7 @@ UNFAMILIAR_SHARE = 0.005
 FINGERPRINT_RADII_UM = (3, 4.5, 6, 7.5, 9)
 
 
-def write_memory(network: ResNet, scenes: Scenes, fingerprints: set[str], path: Path) -> None:
+def write_head(network: ResNet, scenes: Augmenter, fingerprints: set[str], path: Path) -> None:
     """Calibrated on fresh views of training cells as seen elsewhere, so on no scored cell."""
     session, parts = onnxruntime.InferenceSession(path.with_suffix(".onnx")), []
     for views, labels in (scenes.batch(BATCH) for _ in range(BATCHES)):
@@ -59,7 +59,7 @@ def write_memory(network: ResNet, scenes: Scenes, fingerprints: set[str], path: 
 def _with_simulated(
     head: tuple[Floats, Floats],
     vectors: Floats,
-    scenes: Scenes,
+    scenes: Augmenter,
     session: onnxruntime.InferenceSession,
 ) -> tuple[Floats, Floats]:
     """Drawn cells are few among the scenes, and a healthy simulated smear must show no blast.

@@ -15,7 +15,7 @@ DEPTHS = {"lymphocyte": (0.35, 0.9), "monocyte": (0.55, 1.15), "blast": (0.85, 1
 """How deeply a repainted cytoplasm stains, against the cell's own."""
 
 
-def regrain(picture: Floats, laboratory: str, random: Generator) -> Floats:
+def vary_texture(picture: Floats, laboratory: str, random: Generator) -> Floats:
     """Fine texture weakened or strengthened, with the outlines kept."""
     crisp = laboratory == "barcelona"
     if random.random() > (0.7 if crisp else 0.45):

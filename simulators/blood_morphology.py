@@ -1,4 +1,4 @@
-"""What each class of cell looks like under a Romanowsky stain.
+"""The morphology of each class of cell under a Romanowsky stain.
 
 Colours are optical densities in red, green and blue.
 """
@@ -24,7 +24,7 @@ class Granules:
 
 
 @dataclass(frozen=True)
-class Look:
+class Morphology:
     cytoplasm: Colour
     nucleus: Literal["lobes", "two lobes", "round", "indented"]
     nucleus_size: tuple[float, float]
@@ -42,37 +42,39 @@ class Look:
     """The share of cells that have them."""
 
 
-LOOKS = {
-    "neutrophil": Look(
+MORPHOLOGIES = {
+    "neutrophil": Morphology(
         (0.04, 0.095, 0.04), "lobes", (0.29, 0.35), 1.0, 0.24, 0.27,
         Granules((0.06, 0.17, 0.07), 0.11, 0.2),
     ),
-    "eosinophil": Look(
+    "eosinophil": Morphology(
         (0.07, 0.17, 0.09), "two lobes", (0.36, 0.42), 0.92, 0.22, 0.27,
         Granules((0.07, 0.27, 0.21), 0.15, -0.9, 0.15),
     ),
-    "basophil": Look(
+    "basophil": Morphology(
         (0.12, 0.3, 0.11), "two lobes", (0.45, 0.53), 0.8, 0.16, 0.3,
         Granules((0.75, 1.15, 0.42), 0.18, -0.2, 0.6), outline=0.03,
     ),
-    "lymphocyte": Look((0.21, 0.22, 0.06), "round", (0.76, 0.87), 1.08, 0.13, 0.42, rim=0.6),
-    "reactive_lymphocyte": Look(
+    "lymphocyte": Morphology((0.21, 0.22, 0.06), "round", (0.76, 0.87), 1.08, 0.13, 0.42, rim=0.6),
+    "reactive_lymphocyte": Morphology(
         (0.27, 0.28, 0.06), "round", (0.6, 0.7), 0.98, 0.14, 0.45, outline=0.075, rim=1.0
     ),
-    "monocyte": Look(
+    "monocyte": Morphology(
         (0.15, 0.185, 0.075), "indented", (0.7, 0.78), 0.7, 0.2, 0.2,
         Granules((0.035, 0.08, 0.03), 0.11, 0.4), outline=0.045, vacuoles=0.6,
     ),
-    "immature_granulocyte": Look(
+    "immature_granulocyte": Morphology(
         (0.11, 0.17, 0.05), "round", (0.58, 0.7), 0.8, 0.15, 0.28,
         Granules((0.15, 0.38, 0.11), 0.12, 0.1, 0.4), rim=0.4,
     ),
-    "myeloblast": Look(
+    "myeloblast": Morphology(
         (0.19, 0.23, 0.05), "round", (0.77, 0.86), 0.76, 0.06, 0.2,
         outline=0.035, rim=0.5, nucleoli=3, vacuoles=0.1,
     ),
-    "lymphoblast": Look(
+    "lymphoblast": Morphology(
         (0.23, 0.27, 0.06), "round", (0.85, 0.92), 0.8, 0.06, 0.2, outline=0.03, rim=0.4, nucleoli=2
     ),
-    "erythroblast": Look((0.19, 0.25, 0.13), "round", (0.52, 0.63), 1.55, 0.2, 0.3, outline=0.035),
+    "erythroblast": Morphology(
+(0.19, 0.25, 0.13), "round", (0.52, 0.63), 1.55, 0.2, 0.3, outline=0.035
+),
 }  # fmt: skip
