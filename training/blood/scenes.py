@@ -12,7 +12,7 @@ from numpy.random import Generator
 from smearscan.pipelines.blood.glass import glass_of_patch
 from smearscan.pipelines.blood.view import stain_density
 from smearscan.pipelines.field import Floats
-from training.blood import reshape
+from training.blood import cell_shape
 from training.blood.camera import random_imaging
 from training.blood.cell_texture import graft, repaint, vary_texture
 from training.blood.cells import CYTOPLASM, DEPOSIT, GLASS, NUCLEUS, SIMULATED, TILE_PX, CellTiles
@@ -51,7 +51,7 @@ class Augmenter:
         real = table[table.masked & (table.laboratory != SIMULATED)]
         weight = real.groupby(["laboratory", "label"]).label.transform("size") ** -0.6
         self._masked = {label: weight[part.index] for label, part in real.groupby("label")}
-        self._shapes = {row: reshape.measure_shape(self.tiles[row]) for row in real.index}
+        self._shapes = {row: cell_shape.measure_shape(self.tiles[row]) for row in real.index}
         self._backdrops = [part.index.to_numpy() for _, part in real.groupby("laboratory")]
         self._restains = _restains(cells, real.index.to_numpy())
         shares = np.array([SHARES[label] * (label in self._any) for label in CLASSES])
@@ -126,14 +126,14 @@ class Augmenter:
         donor = str(random.choice(["lymphocyte", "monocyte"])) if crushed else label
         row = self._pick(self._masked, donor)
         old = self._shapes[row]
-        new = reshape.crush(old, random) if crushed else reshape.vary(old, label, random)
+        new = cell_shape.crush(old, random) if crushed else cell_shape.vary(old, label, random)
         pose = int(random.integers(2**32))
         cell, cover, nucleus = self._drawn(row, new, zoom, at_um, pose)
         stretched = new.rim_um.mean() > 1.5 * old.rim_um.mean()
         if random.random() < GRAFTED_SHARES.get(label, 0) and (stretched or label == "blast"):
             # Stretching streaks the host's cytoplasm too, and streaks must not mean a lymphocyte.
             row, even = self._host(label), random.random() < (0.75 if stretched else 0.4)
-            inside = reshape.RadialShape(new.origin_px, new.nucleus_um - 0.5, new.rim_um + 0.5)
+            inside = cell_shape.RadialShape(new.origin_px, new.nucleus_um - 0.5, new.rim_um + 0.5)
             host, cover, host_nucleus = self._drawn(row, inside, zoom, at_um, pose)
             cell = repaint(
                 graft(cell, nucleus, host, host_nucleus), cover, nucleus, label, even, random
@@ -146,10 +146,10 @@ class Augmenter:
         return self._restained(cell, row), cover, float(new.radii_um.mean()) * zoom
 
     def _drawn(
-        self, row: int, shape: reshape.RadialShape, zoom: float, at_um: np.ndarray, pose: int
+        self, row: int, shape: cell_shape.RadialShape, zoom: float, at_um: np.ndarray, pose: int
     ) -> tuple[Floats, Floats, Floats]:
         turn = np.random.default_rng(pose)
-        cell, *masks = reshape.draw(self.tiles[row], self._shapes[row], shape, zoom, at_um, turn)
+        cell, *masks = cell_shape.draw(self.tiles[row], self._shapes[row], shape, zoom, at_um, turn)
         return vary_texture(cell, self.laboratories[row], self.random), *masks
 
     def _host(self, label: str) -> int:
@@ -162,7 +162,7 @@ class Augmenter:
 
 def place(colours: np.ndarray, degrees: float = 0, zoom: float = 1, shift_px: object = 0) -> Floats:
     """The transmittance of a tile at the network's scale."""
-    scale = zoom * reshape.TILE_STEP_UM / reshape.VIEW_STEP_UM
+    scale = zoom * cell_shape.TILE_STEP_UM / cell_shape.VIEW_STEP_UM
     matrix = cv2.getRotationMatrix2D(((TILE_PX - 1) / 2,) * 2, degrees, scale)
     matrix[:, 2] += np.asarray(shift_px) - (TILE_PX - VIEW_PX) / 2
     view = cv2.warpAffine(colours, matrix, (VIEW_PX, VIEW_PX), borderValue=(GLASS,) * 3)

@@ -5,8 +5,9 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from smearscan.pipelines.dna.light import REDUCED_UM, shrink
+from smearscan.pipelines.dna.light import shrink
 from training.datasets.marked import marked_nuclei
+from training.nuclei.inputs import REDUCED_UM
 from training.nuclei.objects import UNKNOWN
 from training.nuclei.scenes import MAPS
 
