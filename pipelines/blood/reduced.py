@@ -22,9 +22,6 @@ class ReducedField:
     step_px: Image
     """The field's pixels to one of these, along x and y."""
 
-    def to_field(self, points: Image) -> Image:
-        return np.asarray((points + 0.5) * self.step_px - 0.5, np.float32)
-
 
 def reduce_field(field: Field, pixel_um: float) -> ReducedField:
     small = resample(field.pixels, field.pixel_um / pixel_um)
