@@ -17,7 +17,7 @@ from benchmarks.tables import print_table
 from smearscan.app.engine.merging import SINGLE, Observation, ObservationIndex
 from smearscan.configs.geometry import Region
 from smearscan.configs.instrument import load_instrument
-from smearscan.drivers.manual import HandTracker, HandView
+from smearscan.drivers.manual import ManualTracker, TrackedFrame
 from smearscan.drivers.microscope import Microscope, open_microscope
 from smearscan.simulators import truth
 from smearscan.simulators.objects import SlideObject
@@ -59,7 +59,7 @@ def count_by_hand(camera: dict[str, object], seed: int, seconds: float) -> Manua
     properties = {f"Simulator.{k}": str(v) for k, v in ({"Clock": "virtual"} | camera).items()}
     count, sightings = ManualCount(), ObservationIndex(MATCH_UM)
     with open_microscope(instrument, seed, properties) as microscope:
-        known, tracker = truth.of(microscope.core), HandTracker(microscope)
+        known, tracker = truth.of(microscope.core), ManualTracker(microscope)
         for _ in range(round(seconds * MOST_FRAMES_A_SECOND)):
             if known.time_s >= seconds:
                 return count
@@ -78,7 +78,7 @@ def count_by_hand(camera: dict[str, object], seed: int, seconds: float) -> Manua
 
 
 def _whole_cells(
-    microscope: Microscope, known: truth.Truth, view: HandView
+    microscope: Microscope, known: truth.Truth, view: TrackedFrame
 ) -> list[tuple[SlideObject, Observation]]:
     frame, reach_um = known.frames[-1], max(microscope.field_um)
     centre = np.array([frame.x_um, frame.y_um])

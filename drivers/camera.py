@@ -16,7 +16,7 @@ from smearscan.drivers.micromanager.core import Core
 DEPTHS = (8, 10, 12, 14, 16)
 
 
-class Camera:
+class CameraDriver:
     def __init__(self, core: Core, label: str, instrument: Instrument) -> None:
         self._core, self.label, self._timeout_s = core, label, instrument.timeout_s
         self._unanswered: Future[Pixels] | None = None

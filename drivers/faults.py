@@ -1,4 +1,4 @@
-"""How hardware fails, and how a call to it is kept from hanging the program."""
+"""Hardware errors, and the timeouts and retries around device calls."""
 
 import logging
 import threading
@@ -71,7 +71,7 @@ def finish(call: Future[T], timeout_s: float, abort: threading.Event | None = No
         raise Glitch(f"reported an error ({str(error).strip() or repr(error)})") from error
 
 
-def persist(device: str, attempt: Callable[[], T], abort: threading.Event) -> T:
+def retry(device: str, attempt: Callable[[], T], abort: threading.Event) -> T:
     """Repeat `attempt` through passing faults, and name `device` in a lasting one."""
     failures = hangs = 0
     while not abort.is_set():

@@ -1,4 +1,4 @@
-"""Tell a picture of the slide from a black, saturated or stale frame."""
+"""Detection of black, saturated and stale frames."""
 
 import math
 from collections import OrderedDict
@@ -17,7 +17,7 @@ REMEMBERED_FRAMES = 4
 
 
 class FrameChecks:
-    """A suspect frame is taken again. What could be the slide's own look is then believed."""
+    """Raises `Glitch` for a suspect frame. A change that persists on a retake is accepted."""
 
     def __init__(self) -> None:
         self._seen: OrderedDict[int, Position] = OrderedDict()
@@ -42,7 +42,7 @@ class FrameChecks:
         self._least_clipped = min(self._least_clipped, clipped)
 
     def remember(self, frame: Frame) -> Position:
-        """Where these very pixels were first seen."""
+        """Record the frame's fingerprint. Returns the position at which it was first seen."""
         fingerprint = hash(_sample(frame.pixels).tobytes())
         there = self._seen.setdefault(fingerprint, (frame.x_um, frame.y_um, frame.z_um))
         if len(self._seen) > REMEMBERED_FRAMES:
@@ -50,7 +50,7 @@ class FrameChecks:
         return there
 
     def distrust(self, frame: Frame) -> None:
-        """The frame belongs to no place, should the camera give it again."""
+        """Record the frame at no position, so that a repeat of it counts as stale."""
         self.remember(replace(frame, x_um=math.inf, y_um=math.inf, z_um=math.inf))
 
     def _check_light(self, sample: Pixels, level: float, clipped: float) -> None:

@@ -10,8 +10,8 @@ from smearscan.configs.calibration import Calibration, load_calibration
 from smearscan.configs.errors import UserError
 from smearscan.configs.geometry import Matrix, Region, pixel_size_um
 from smearscan.configs.instrument import Instrument
-from smearscan.drivers.camera import Camera
-from smearscan.drivers.faults import Glitch, HardwareFault, finish, persist, start
+from smearscan.drivers.camera import CameraDriver
+from smearscan.drivers.faults import Glitch, HardwareFault, finish, retry, start
 from smearscan.drivers.frame import Frame, Position
 from smearscan.drivers.frame_checks import FrameChecks
 from smearscan.drivers.limits import Limits
@@ -19,7 +19,7 @@ from smearscan.drivers.lock import locked
 from smearscan.drivers.micromanager import configuration as cores
 from smearscan.drivers.micromanager.core import Core
 from smearscan.drivers.micromanager.objective import configured_pixel_um, objective_name
-from smearscan.drivers.stage import TAKE_UP_UM, Stage, has_moved
+from smearscan.drivers.stage import TAKE_UP_UM, StageDriver, has_moved
 
 __all__ = ["Frame", "Microscope", "open_microscope"]
 
@@ -38,11 +38,11 @@ class Microscope:
         """While this is set, motion halts and calls raise `Halted`. It may be replaced."""
         self.simulated = cores.is_simulated(core)
         cfg = instrument.cfg
-        self._camera = Camera(core, cores.device_for(core, "Camera", cfg), instrument)
-        self._stage: Stage | None = None
+        self._camera = CameraDriver(core, cores.device_for(core, "Camera", cfg), instrument)
+        self._stage: StageDriver | None = None
         if not instrument.manual:
             labels = cores.device_for(core, "XYStage", cfg), cores.device_for(core, "Focus", cfg)
-            self._stage = Stage(core, *labels, instrument)
+            self._stage = StageDriver(core, *labels, instrument)
         self.colour, self.shape = self._camera.colour, self._camera.shape
         self.configured_pixel_um = instrument.pixel_um or configured_pixel_um(core, cfg)
         size_um = self.configured_pixel_um
@@ -77,7 +77,7 @@ class Microscope:
         return self._camera.frames
 
     @property
-    def stage(self) -> Stage:
+    def stage(self) -> StageDriver:
         if self._stage is None:
             raise UserError(f"{self.instrument.name} has no motors. Scan it with --manual.")
         return self._stage
@@ -121,7 +121,7 @@ class Microscope:
     def _ask(self, call: Callable[[], T]) -> T:
         """Call the devices with retries and a timeout, even after a halt."""
         device, timeout_s = f"A device of {self.instrument.name}", self.instrument.timeout_s
-        return persist(device, lambda: finish(start(call), timeout_s), threading.Event())
+        return retry(device, lambda: finish(start(call), timeout_s), threading.Event())
 
     def set_exposure(self, exposure_ms: float) -> None:
         self._camera.set_exposure(exposure_ms)
@@ -135,7 +135,7 @@ class Microscope:
         if (stage := self._stage) is None:
             return 0.0, 0.0, 0.0
         timeout_s = self.instrument.timeout_s
-        return persist(STAGE, lambda: finish(start(stage.read), timeout_s, self.abort), self.abort)
+        return retry(STAGE, lambda: finish(start(stage.read), timeout_s, self.abort), self.abort)
 
     def move_to(
         self,
@@ -156,7 +156,7 @@ class Microscope:
                 float(here[1] if y_um is None else y_um),
             )
         z_um = None if z_um is None else float(z_um)
-        return persist(STAGE, lambda: self.stage.move(xy_um, z_um, self.abort, take_up), self.abort)
+        return retry(STAGE, lambda: self.stage.move(xy_um, z_um, self.abort, take_up), self.abort)
 
     def snap(self, *, checked: bool = True) -> Frame:
         """A frame during which no axis moved. Unless `checked`, it may be black or saturated."""
@@ -177,7 +177,7 @@ class Microscope:
                 self._checks.remember(frame)
             return frame
 
-        return persist(f"The camera {self._camera.label}", attempt, self.abort)
+        return retry(f"The camera {self._camera.label}", attempt, self.abort)
 
     def halt(self) -> None:
         """Stop the move under way, from any thread. Clear or replace `abort` to go on."""

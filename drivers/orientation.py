@@ -1,4 +1,4 @@
-"""Which way the camera lies against the stage. Conventions differ, so it is measured."""
+"""The camera-to-stage transform (rotation, mirroring and scale), measured from stage moves."""
 
 import logging
 

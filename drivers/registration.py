@@ -1,4 +1,4 @@
-"""How far the slide moved between two pictures."""
+"""Image registration: the translation between two frames, by normalised cross-correlation."""
 
 import cv2
 import numpy as np
@@ -21,7 +21,7 @@ def shift_between(a: Pixels, b: Pixels, beyond_px: float = 0.0) -> tuple[float, 
     """
     green_a, green_b = (cv2.extractChannel(p, 1) if p.ndim == 3 else p for p in (a, b))
     factor = max(1, round(max(a.shape[:2]) / COARSE_PX))
-    small_a, small_b = _detail(green_a, factor), _detail(green_b, factor)
+    small_a, small_b = _band_pass(green_a, factor), _band_pass(green_b, factor)
     scores = _correlations(small_a, small_b)
     rows, columns = np.ogrid[: scores.shape[0], : scores.shape[1]]
     down, right = rows - (small_a.shape[0] - 1), columns - (small_a.shape[1] - 1)
@@ -31,15 +31,15 @@ def shift_between(a: Pixels, b: Pixels, beyond_px: float = 0.0) -> tuple[float, 
     if confidence == 0:
         return 0.0, 0.0, 0.0
     dx, dy = int(right[0, column]), int(down[row, 0])
-    x, y = _busiest_shared_point(small_a, small_b, dx, dy)
+    x, y = _strongest_shared_point(small_a, small_b, dx, dy)
     refined = _refine(
         green_a, green_b, (x * factor, y * factor), (dx * factor, dy * factor), factor
     )
     return *refined, confidence
 
 
-def _detail(grey: Pixels, factor: int) -> Grey:
-    """A reduced picture without its vignetting."""
+def _band_pass(grey: Pixels, factor: int) -> Grey:
+    """The image reduced by `factor`, without its noise and its vignetting."""
     height, width = (side // factor for side in grey.shape)
     whole = grey[: height * factor, : width * factor]
     small = cv2.resize(whole, (width, height), interpolation=cv2.INTER_AREA).astype(np.float32)
@@ -75,7 +75,7 @@ def _running_sums(values: Grey) -> Grey:
     return np.asarray(sums, np.float32)
 
 
-def _busiest_shared_point(a: Grey, b: Grey, dx: int, dy: int) -> tuple[int, int]:
+def _strongest_shared_point(a: Grey, b: Grey, dx: int, dy: int) -> tuple[int, int]:
     height, width = a.shape
     x0, x1, y0, y1 = max(0, -dx), min(width, width - dx), max(0, -dy), min(height, height - dy)
     shared = a[y0:y1, x0:x1] * b[y0 + dy : y1 + dy, x0 + dx : x1 + dx]
@@ -100,10 +100,11 @@ def _refine(
     smooth = [cv2.GaussianBlur(p.astype(np.float32), (0, 0), 1) for p in (window, a[y0:y1, x0:x1])]
     scores = cv2.matchTemplate(smooth[0], smooth[1], cv2.TM_CCOEFF_NORMED)
     x, y = cv2.minMaxLoc(scores)[3]
-    return dx - reach + _summit(scores[y], x), dy - reach + _summit(scores[:, x], y)
+    return dx - reach + _subpixel_peak(scores[y], x), dy - reach + _subpixel_peak(scores[:, x], y)
 
 
-def _summit(values: Pixels, index: int) -> float:
+def _subpixel_peak(values: Pixels, index: int) -> float:
+    """The vertex of the parabola through `values[index]` and its two neighbours."""
     if not 0 < index < len(values) - 1:
         return float(index)
     before, top, after = (float(value) for value in values[index - 1 : index + 2])

@@ -1,4 +1,4 @@
-"""How much fine detail a picture holds."""
+"""A focus measure."""
 
 import cv2
 import numpy as np
@@ -7,7 +7,7 @@ from smearscan.drivers.frame import Pixels
 
 
 def sharpness(pixels: Pixels, pixel_um: float) -> float:
-    """Contrast at about a micrometre. It compares pictures of one field, whatever the lamp."""
+    """The RMS Laplacian at about 1 µm over the mean brightness, to compare frames of one field."""
     grey = cv2.extractChannel(pixels, 1) if pixels.ndim == 3 else pixels
     factor = max(1, round(0.35 / pixel_um))
     small = cv2.resize(grey, None, fx=1 / factor, fy=1 / factor, interpolation=cv2.INTER_AREA)

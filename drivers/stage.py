@@ -13,7 +13,7 @@ from smearscan.drivers.faults import Glitch, Halted, finish, start
 from smearscan.drivers.frame import Position
 from smearscan.drivers.limits import Limits
 from smearscan.drivers.micromanager.core import Core, FocusDirection
-from smearscan.drivers.pace import Pace
+from smearscan.drivers.move_timer import MoveTimer
 
 POLL_S = 0.001
 """The core's own waiting polls every 10 ms, which would add 5 % to each field."""
@@ -30,7 +30,7 @@ TAKE_UP_UM = 3.0
 Target = tuple[float, float] | None
 
 
-class Stage:
+class StageDriver:
     def __init__(self, core: Core, xy_label: str, z_label: str, instrument: Instrument) -> None:
         self._core, self._xy, self._z, self._instrument = core, xy_label, z_label, instrument
         away = core.getFocusDirection(z_label) == FocusDirection.AwayFromSample
@@ -42,7 +42,7 @@ class Stage:
         """Where the focus was last sent, if it arrived with its backlash taken up."""
         self._z_misses_um: deque[float] = deque([0.0] * 5, maxlen=5)
         """How far past its command the focus stopped. A drive with a scale shows its backlash."""
-        self._xy_pace, self._z_pace = Pace(), Pace()
+        self._xy_timer, self._z_timer = MoveTimer(), MoveTimer()
         self._read_at_s = 0.0
         self._last = self.read()
         self.limits = Limits.of(instrument, self._last[2])
@@ -94,8 +94,8 @@ class Stage:
             self._await(None, steps[0], stops)
             self._send(None, steps[1], stops)
         position = self._await(xy_um, steps[-1] if steps else None, stops)
-        pace = self._z_pace if xy_um is None else self._xy_pace
-        if rest_s := pace.owed_s() + self.settling_s:
+        move_timer = self._z_timer if xy_um is None else self._xy_timer
+        if rest_s := move_timer.remaining_s() + self.settling_s:
             time.sleep(rest_s)
             position = self.read()
         if steps:
@@ -121,10 +121,10 @@ class Stage:
             raise Halted
         self.limits.check(xy_um, z_um)
         if z_um is not None:
-            self._z_pace.begin(abs(z_um - self._last[2]))
+            self._z_timer.begin(abs(z_um - self._last[2]))
             self._core.setPosition(self._z, z_um)
         if xy_um is not None:
-            self._xy_pace.begin(math.dist(xy_um, self._last[:2]))
+            self._xy_timer.begin(math.dist(xy_um, self._last[:2]))
             self._core.setXYPosition(self._xy, *xy_um)
 
     def _await(self, xy_um: Target, z_um: float | None, stops: tuple[Event, ...]) -> Position:

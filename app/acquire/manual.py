@@ -9,7 +9,7 @@ from smearscan.app.engine.acquisition import Acquisition, Stopped
 from smearscan.app.engine.events import LiveView
 from smearscan.app.engine.pools import Pool
 from smearscan.app.engine.source import FieldSource
-from smearscan.drivers.manual import HandTracker
+from smearscan.drivers.manual import ManualTracker
 from smearscan.drivers.microscope import Microscope
 
 
@@ -31,7 +31,7 @@ class ManualSource(FieldSource):
         return "The user ended the count."
 
     def _follow(self, acquisition: Acquisition, frames: FrameQueue) -> str:
-        tracker, fields = HandTracker(self._microscope), 0
+        tracker, fields = ManualTracker(self._microscope), 0
         while True:
             acquisition.proceed()
             view = tracker.step()

@@ -1,4 +1,4 @@
-"""Before a resume: is this the same slide, and where does it lie now?"""
+"""Registration of the slide on the stage against a case's stored fields."""
 
 from collections.abc import Callable
 from math import dist
@@ -23,18 +23,19 @@ TRIES = 3
 
 
 def relocate(case: Case, capture: Capture, offset_um: Point) -> Point:
-    """The slide's present offset, from stored fields at both ends of what was scanned.
+    """The slide's present offset in µm, from stored fields at both ends of what was scanned.
 
-    A shift is corrected for. A turn, or another slide, is refused.
+    `capture` takes stage positions, and `offset_um` is the last known offset. A translation is
+    corrected for. A rotation, or another slide, is refused.
     """
     counts = case.objects()["field"].value_counts()
     fields = {key: record for key, record in case.fields().items() if record.kind == "field"}
-    telling = [key for key in fields if key in counts.index or fields[key].focus == "sharp"]
-    if not telling:
+    usable = [key for key in fields if key in counts.index or fields[key].focus == "sharp"]
+    if not usable:
         return offset_um
-    reach = max(TRIES, len(telling) // 10)
+    reach = max(TRIES, len(usable) // 10)
     offsets = []
-    for end in (telling[:reach], telling[-reach:]):
+    for end in (usable[:reach], usable[-reach:]):
         fullest = sorted(end, key=lambda key: -counts.get(key, 0))[:TRIES]
         found = (_offset_at(case, key, fields[key], capture, offset_um) for key in fullest)
         offsets.append(next(filter(None, found), None))

@@ -1,4 +1,4 @@
-"""The picture of bare glass, the picture of no light, and the stray light in between."""
+"""The flat field, the dark frame and the glare."""
 
 from datetime import UTC, datetime
 
@@ -28,7 +28,7 @@ MOST_GLARE = 0.1
 
 
 def measure_flat(microscope: Microscope, calibration: Calibration) -> Measured:
-    """Each pixel is averaged over the frames in which it shows glass, so stray cells do no harm."""
+    """The flat field: each pixel's mean over the frames in which it shows bare glass."""
     frames = np.array(_frames_around(microscope))
     bright = np.quantile(frames[..., 1] if microscope.colour else frames, 0.85, axis=0)
     glass = np.array([green(frame) >= (1 - GLASS_WITHIN) * bright for frame in frames])
@@ -72,7 +72,7 @@ def _frames_around(microscope: Microscope) -> list[Counts]:
 
 
 def _extrapolated_dark(microscope: Microscope) -> Counts:
-    """Until the dark field is measured: the level that ever shorter exposures point to."""
+    """The dark level extrapolated to zero exposure, until a dark frame is measured."""
     exposures, levels = [], []
     with exposure_kept(microscope) as exposure_ms:
         for share in (0.05, 0.1, 0.2):
@@ -95,7 +95,7 @@ def measure_dark(microscope: Microscope, _: Calibration) -> Measured:
 
 
 def measure_glare(microscope: Microscope, calibration: Calibration) -> Measured:
-    """Whatever light an opaque speck seems to pass is stray light."""
+    """The glare, as the apparent transmission of an opaque speck."""
     if calibration.blank is None or calibration.dark is None:
         raise UserError("Glare needs the flat field. Do that step first.")
     if not microscope.instrument.manual:

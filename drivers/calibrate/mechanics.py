@@ -19,7 +19,7 @@ LEAST_CONFIDENCE = 0.8
 
 
 def measure_backlash(microscope: Microscope, _: Calibration) -> Measured:
-    """The same focus lies at two readings, by the side from which it is reached."""
+    """The backlash, as the difference between the best focus of an up and a down sweep."""
     start = focus_here(microscope)
     rough = {way: _peak_um(microscope, start.z_um, way, MOST_BACKLASH_UM + 2, 1) for way in (1, -1)}
     # Up, down, down, up: a steady drift cancels.

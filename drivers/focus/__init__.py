@@ -1,1 +1,1 @@
-"""The autofocus. `tracker` puts its parts together."""
+"""Image-based autofocus. `tracker` is its entry point."""

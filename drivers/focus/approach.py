@@ -1,8 +1,8 @@
-"""Come near the focus from afar, where a patch the size of a cell shows nothing but a smudge."""
+"""Coarse autofocus on wide patches, for defocus too large to measure on a single cell."""
 
 import numpy as np
 
-from smearscan.drivers.focus.stack import Lens, Stack, consensus
+from smearscan.drivers.focus.stack import BlurModel, FocusStack, consensus
 from smearscan.drivers.frame import Frame
 from smearscan.drivers.microscope import Microscope
 
@@ -13,12 +13,12 @@ NEAR_UM = 2.5
 MOST_FRAMES = 6
 
 
-def approach(microscope: Microscope, lens: Lens, first: Frame) -> list[Frame]:
-    """Frames within a few µm of the focus of most of the picture, nearest first."""
+def approach(microscope: Microscope, blur_model: BlurModel, first: Frame) -> list[Frame]:
+    """Step from `first` to within a few µm of focus. Returns the frames there, nearest first."""
     size_px = np.array(microscope.shape[::-1])
     counts = np.clip(np.rint(size_px * microscope.pixel_um / (1.5 * REACH_UM)), 1, 5).astype(int)
     spots_px = (np.indices(counts).reshape(2, -1).T + 0.5) * size_px / counts
-    stack = Stack(spots_px, np.zeros(len(spots_px)), microscope.pixel_um, REACH_UM)
+    stack = FocusStack(spots_px, np.zeros(len(spots_px)), microscope.pixel_um, REACH_UM)
     stack.add(first)
     nearest_z = microscope.limits.nearest_z
     step_um = FIRST_STEP_UM * microscope.stage.towards_slide
@@ -28,7 +28,7 @@ def approach(microscope: Microscope, lens: Lens, first: Frame) -> list[Frame]:
     while len(stack.heights_um) < MOST_FRAMES:
         microscope.move_to(z_um=nearest_z(z_um))
         stack.add(microscope.snap())
-        if (peak := consensus(stack.fit(lens), None)) is None:
+        if (peak := consensus(stack.fit(blur_model), None)) is None:
             break
         nearest = stack.nearest(peak.z_um)
         step_um = float(np.clip(peak.z_um - nearest.z_um, -LONGEST_STEP_UM, LONGEST_STEP_UM))

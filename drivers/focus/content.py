@@ -1,4 +1,4 @@
-"""Where a frame shows something of the slide, as opposed to bare glass or dust on the sensor."""
+"""Finding specimen to focus on, as opposed to bare glass or dust on the sensor."""
 
 import math
 from collections import deque
@@ -21,6 +21,8 @@ CELL_CONTRAST = 0.15
 
 @dataclass(frozen=True)
 class Content:
+    """The dark objects in one frame."""
+
     spots_px: Floats
     """(N, 2) centres of the strongest objects."""
     amount: float
@@ -31,17 +33,17 @@ class Content:
 
 
 class ContentFinder:
-    """What stays in place in the picture while the stage moves is not on the slide."""
+    """Subtracts sensor dust, estimated as the median of recent fields."""
 
     def __init__(self, shape: tuple[int, int], pixel_um: float) -> None:
         self._step_px = SIDE * binning(shape, pixel_um) // SAMPLES_A_PATCH
         self._recent: deque[Floats] = deque(maxlen=REMEMBERED_FIELDS)
         self._last_xy_um = (math.inf, math.inf)
-        self._noted = 0
+        self._fields_seen = 0
         self._dust: Floats | None = None
 
     def overview(self, pixels: Pixels) -> Floats:
-        """Contrast at the scale of a cell. It reads few enough pixels to be quick on any sensor."""
+        """An (h, w) map of local contrast at the scale of a cell, relative to the brightness."""
         height, width = (max(1, side // self._step_px) for side in pixels.shape[:2])
         sparse = cv2.resize(pixels, (2 * width, 2 * height), interpolation=cv2.INTER_LINEAR)
         green = cv2.extractChannel(sparse, 1) if sparse.ndim == 3 else sparse
@@ -54,7 +56,10 @@ class ContentFinder:
     def find(
         self, overview: Floats, elsewhere: Floats | None = None, least_contrast: float = 0.0
     ) -> Content:
-        """`elsewhere` is this field at a far-off focus, and stands in until the dust is known."""
+        """The objects in an `overview`.
+
+        `elsewhere` is this field's overview far from focus, and serves until the dust is known.
+        """
         dust = elsewhere if self._dust is None else self._dust
         moving = overview if dust is None else overview - np.minimum(dust, 0)
         # Stained objects are darker than their surroundings.
@@ -76,10 +81,13 @@ class ContentFinder:
         cells = int((contrasts > CELL_CONTRAST).sum())
         return Content(spots_px, float(contrasts.sum()), darkest, cells)
 
-    def note(self, frame: Frame, overview: Floats) -> None:
+    def update_dust(self, frame: Frame, overview: Floats) -> None:
+        """Add a field to the dust estimate, unless it lies within 30 µm of the last."""
         if math.dist(self._last_xy_um, (frame.x_um, frame.y_um)) <= 30:
             return
         self._recent.append(overview)
-        self._last_xy_um, self._noted = (frame.x_um, frame.y_um), self._noted + 1
-        if self._noted > 1 and (self._noted < REMEMBERED_FIELDS or self._noted % 16 == 7):
+        self._last_xy_um, self._fields_seen = (frame.x_um, frame.y_um), self._fields_seen + 1
+        if self._fields_seen > 1 and (
+            self._fields_seen < REMEMBERED_FIELDS or self._fields_seen % 16 == 7
+        ):
             self._dust = np.sort(self._recent, axis=0)[len(self._recent) // 2]

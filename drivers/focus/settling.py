@@ -1,4 +1,4 @@
-"""Whether the picture is still when the stage says so. Some stages ring on after they stop."""
+"""Detects motion blur from a stage that rings after it stops, and lengthens the settling time."""
 
 import logging
 

@@ -40,14 +40,14 @@ class Spectra:
 
     @property
     def detail(self) -> Floats:
-        """Gradient energy. It peaks at focus, and still slopes towards it from far away."""
+        """Gradient energy, a focus measure that is monotonic far from focus too."""
         _, frequency2, _, modes = _rings()
         clear = np.where(self.power > self.noise, self.power, 0)
         return np.asarray(clear @ (frequency2 * modes) + 1e-12)
 
     @property
     def softness_um2(self) -> Floats:
-        """The blur that would give a clean edge this spectrum. It needs nothing learned."""
+        """The blur that would give an ideal edge this spectrum. It needs no reference."""
         _, frequency2, _, modes = _rings()
         clear = self.power > 3 * self.noise  # One ring of noise would make a smudge look crisp.
         clear[..., 0] = True
@@ -56,6 +56,7 @@ class Spectra:
 
 
 def joined(parts: list[Spectra], join: Callable[[list[Floats]], Floats] = np.stack) -> Spectra:
+    """Stack or concatenate spectra along their first axis."""
     return Spectra(
         *(join([getattr(p, name) for p in parts]) for name in ("power", "noise", "rate"))
     )
@@ -70,7 +71,7 @@ def binning(shape: tuple[int, ...], pixel_um: float, reach_um: float = 0.0) -> i
 def spectra_at(
     pixels: Pixels, centres_px: Floats, pixel_um: float, reach_um: float | None = None
 ) -> Spectra:
-    """(channel, patch, ring) spectra around each centre, blind to all beyond `reach_um`."""
+    """(channel, patch, ring) spectra around (N, 2) centres, windowed to `reach_um`."""
     factor = binning(pixels.shape, pixel_um, reach_um or 0)
     sample_um = factor * pixel_um
     patches = _patches(pixels, centres_px, factor)
@@ -107,14 +108,15 @@ def _patches(pixels: Pixels, centres_px: Floats, factor: int) -> NDArray[np.floa
 def added_blur(first: Spectra, second: Spectra, same_contrast: bool) -> tuple[Floats, Floats]:
     """The blur of `second` less that of `first` in µm², and its standard error, for each patch.
 
-    Rings count by their energy, which leaves out those where real optics are far from Gaussian.
+    It is the weighted slope of the log power ratio over frequency rings. Weighting by energy
+    leaves out the rings where real optics are far from Gaussian.
     """
     modes = _rings()[3]
     rates = (first.rate + second.rate) / 2
     loss = np.log(first.power / second.power)
-    murk = first.noise / first.power + second.noise / second.power
+    noise_to_signal = first.noise / first.power + second.noise / second.power
     shared = 2 / (1 / first.power + 1 / second.power)
-    weights = modes * shared * rates / (1 + (2 * murk) ** 4)
+    weights = modes * shared * rates / (1 + (2 * noise_to_signal) ** 4)
     if not same_contrast:  # Coarse rings differ in shape between colours and between objects.
         weights = weights * rates
     weights = weights / weights.sum(-1, keepdims=True)
@@ -122,7 +124,7 @@ def added_blur(first: Spectra, second: Spectra, same_contrast: bool) -> tuple[Fl
         rates = rates - (weights * rates).sum(-1, keepdims=True)
         weights = weights * rates
     gain = (weights * rates).sum(-1) + 1e-6
-    variance = (weights**2 * (8 * murk / modes + 0.02**2)).sum(-1)
+    variance = (weights**2 * (8 * noise_to_signal / modes + 0.02**2)).sum(-1)
     return (weights * loss).sum(-1) / gain, np.sqrt(variance + 1e-8) / gain
 
 

@@ -1,10 +1,10 @@
-"""Look far above and below the focus, where it may be lost or resting on dust."""
+"""A coarse z sweep, for when the focus is lost or has locked on dust."""
 
 from itertools import cycle
 
 from smearscan.drivers.focus.content import Content, ContentFinder
 from smearscan.drivers.focus.spectra import Floats
-from smearscan.drivers.focus.surface import Height
+from smearscan.drivers.focus.surface import HeightEstimate
 from smearscan.drivers.frame import Frame
 from smearscan.drivers.microscope import Microscope
 
@@ -29,17 +29,17 @@ class Sweeper:
         """Each sweep looks between the heights of the last."""
 
     def other_plane(
-        self, frame: Frame, overview: Floats, expected: Height | None
+        self, frame: Frame, overview: Floats, expected: HeightEstimate | None
     ) -> tuple[Frame, Content] | None:
         """A frame from another height that may show more than `frame`, if it is time to look."""
         sharp = frame.focus == "sharp"
         if sharp and self._seen_cells:
-            self._rest()
+            self._defer()
             return None
         error_um = STEP_UM * MOST_STEPS if expected is None else expected.error_um
         here = self._finder.find(overview)
         if sharp and here.cells >= ENOUGH_CELLS:
-            self._rest()
+            self._defer()
             return None if here.cells >= CROWDED_CELLS else self._sweep(frame, overview, here, 2)
         self._waited += 4 if error_um > STEP_UM / 2 and self._seen_cells else 1
         if self._waited < self._wait:
@@ -55,15 +55,15 @@ class Sweeper:
         self._wait = 2
         return found
 
-    def _rest(self) -> None:
+    def _defer(self) -> None:
         self._seen_cells, self._waited, self._wait = True, 0, LONGEST_WAIT_FIELDS // 2
 
     def _sweep(
         self, frame: Frame, overview: Floats, here: Content, steps: int
     ) -> tuple[Frame, Content] | None:
-        """Outwards, the side away from the slide first, and no farther than it must.
+        """Step outwards from `frame`, away from the slide first, until another plane shows.
 
-        What `frame` shows fades with each step. Contrast that rises belongs to another plane.
+        The contrast of `frame`'s objects falls with each step, so a rise is another plane.
         """
         microscope, taken_um, sharp = self._microscope, [frame.z_um], frame.focus == "sharp"
         ways = -microscope.stage.towards_slide, microscope.stage.towards_slide
@@ -75,7 +75,7 @@ class Sweeper:
                 height_um = microscope.limits.nearest_z(frame.z_um + way * (step - phase) * STEP_UM)
                 if min(abs(height_um - other) for other in taken_um) > STEP_UM / 5:
                     taken_um.append(height_um)
-                    found = self._look(height_um, overview)
+                    found = self._sample_at(height_um, overview)
                     least = best[1].amount if best else 0.3 * here.amount * sharp
                     if found[1].amount > max(least, 1.3 * nearer[way] * (best is None)):
                         best = found
@@ -88,9 +88,9 @@ class Sweeper:
     def _shows_cells(self, frame: Frame) -> bool:
         heights_um = (frame.z_um + share * STEP_UM for share in (-1 / 3, 0, 1 / 3))
         nearest_z = self._microscope.limits.nearest_z
-        return any(self._look(nearest_z(z), None)[1].cells >= ENOUGH_CELLS for z in heights_um)
+        return any(self._sample_at(nearest_z(z), None)[1].cells >= ENOUGH_CELLS for z in heights_um)
 
-    def _look(self, z_um: float, elsewhere: Floats | None) -> tuple[Frame, Content]:
+    def _sample_at(self, z_um: float, elsewhere: Floats | None) -> tuple[Frame, Content]:
         self._microscope.move_to(z_um=z_um)
         frame = self._microscope.snap()
         return frame, self._finder.find(self._finder.overview(frame.pixels), elsewhere)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from smearscan.drivers.focus.spectra import Floats
-from smearscan.drivers.focus.stack import Fit, odds_at
+from smearscan.drivers.focus.stack import PatchFits, odds_at
 
 LEAST_PATCHES = 5
 GRID_STEP = 0.006
@@ -12,8 +12,8 @@ SLOPES = (np.indices((11, 11)).reshape(2, -1).T - 5) * GRID_STEP
 USUAL_SLOPE = 0.003
 
 
-def further_rises_um(fit: Fit, from_centre_um: Floats) -> Floats:
-    """How much higher than the centre each patch lies, beyond what the fit allowed for."""
+def further_rises_um(fit: PatchFits, from_centre_um: Floats) -> Floats:
+    """(patch,) heights above the centre of a robust plane fit, beyond the expected tilt."""
     useful = fit.error_um < 1.5
     if useful.sum() < LEAST_PATCHES:
         return np.zeros(len(useful))

@@ -1,7 +1,7 @@
-"""Keep a scan in focus with about one frame a field.
+"""Predictive autofocus, at about one frame a field.
 
-The surface predicts each field's height, so the focus moves with the stage. The frame that is
-taken anyway confirms it. Only where that leaves doubt are more frames taken.
+The focus surface predicts each field's height, so the focus moves with the stage. The field's own
+frame confirms it, and a focus stack is taken only if that is inconclusive.
 """
 
 import math
@@ -13,13 +13,13 @@ import numpy as np
 
 from smearscan.drivers.focus.approach import approach
 from smearscan.drivers.focus.content import Content, ContentFinder
-from smearscan.drivers.focus.defocus import Cues, Reading
+from smearscan.drivers.focus.defocus import DefocusEstimate, DefocusEstimator
 from smearscan.drivers.focus.retake import focus_object
-from smearscan.drivers.focus.search import STRAY_CHANCE, Outcome, search
+from smearscan.drivers.focus.search import OUTLIER_CHANCE, SearchResult, search
 from smearscan.drivers.focus.settling import Settling
 from smearscan.drivers.focus.spectra import Floats
-from smearscan.drivers.focus.stack import Stack, green_of
-from smearscan.drivers.focus.surface import Height, Surface
+from smearscan.drivers.focus.stack import FocusStack, green_of
+from smearscan.drivers.focus.surface import FocusSurface, HeightEstimate
 from smearscan.drivers.focus.sweep import Sweeper
 from smearscan.drivers.frame import Frame
 from smearscan.drivers.microscope import Microscope
@@ -27,9 +27,9 @@ from smearscan.drivers.microscope import Microscope
 ACCEPTED_RISK = 0.022
 """Of calling a blurred field sharp from a single frame."""
 AUDIT_FIELDS = 30
-"""However sure single frames seem, a stack checks them at least this often."""
+"""A focus stack checks the single-frame estimate at least this often."""
 FAR_UM = 3.0
-"""Where the surface is more unsure than this, the search begins from afar."""
+"""Above this predicted error the search begins with the coarse autofocus."""
 CROWD = 6
 """When this many objects are all blurred, it is the surface that lies elsewhere."""
 STEEPEST = 0.012
@@ -43,10 +43,10 @@ class FocusTracker:
         self._start_z_um = microscope.position()[2]
         self._finder = ContentFinder(microscope.shape, microscope.pixel_um)
         self._sweeper = Sweeper(microscope, self._finder)
-        self._surface, self._cues = Surface(), Cues(microscope.pixel_um)
+        self._surface, self._estimator = FocusSurface(), DefocusEstimator(microscope.pixel_um)
         self._settling = Settling(microscope)
         self._contrasts: deque[float] = deque(maxlen=9)
-        self._strays: deque[tuple[float, float, Height]] = deque(maxlen=3)
+        self._outliers: deque[tuple[float, float, HeightEstimate]] = deque(maxlen=3)
         self._unaudited = 0
 
     def capture(self, x_um: float, y_um: float) -> Frame:
@@ -70,7 +70,7 @@ class FocusTracker:
             frame = self._better_of(frame, *found)
         if expected is None or self._microscope.frames > frames:
             self._microscope.move_to(z_um=self._microscope.limits.nearest_z(frame.z_um))
-        self._finder.note(frame, overview)
+        self._finder.update_dust(frame, overview)
         return frame
 
     def refocus(
@@ -78,7 +78,7 @@ class FocusTracker:
     ) -> Frame:
         """Centre on a point and focus on the object there alone.
 
-        `defocus_um` is how far off it seemed. Its sign is tried first, and may be wrong.
+        `defocus_um` is its estimated defocus. Its sign is tried first, and may be wrong.
         """
         microscope = self._microscope
         expected = self._surface.predict(x_um, y_um, microscope.frames)
@@ -90,11 +90,11 @@ class FocusTracker:
             microscope.pixel_to_um, (x_um - first.x_um, y_um - first.y_um)
         )
         spot_px = np.array(microscope.shape[::-1]) / 2 + off_centre_px
-        return focus_object(microscope, self._cues, first, spot_px, radius_um, surface_um)
+        return focus_object(microscope, self._estimator, first, spot_px, radius_um, surface_um)
 
     def _better_of(self, frame: Frame, elsewhere: Frame, content: Content) -> Frame:
-        """If the other plane holds more, all that was learned of the surface was of dust."""
-        kept, self._surface = self._surface, Surface()
+        """Focus on another plane. If it shows more, the surface so far was dust, and is dropped."""
+        kept, self._surface = self._surface, FocusSurface()
         there = self._focus(elsewhere, content, None)
         if there.focus == "sharp" and (
             frame.focus != "sharp" or self._content(there).amount > self._content(frame).amount
@@ -110,95 +110,109 @@ class FocusTracker:
         self._microscope.move_to(x_um, y_um, self._microscope.limits.nearest_z(z_um))
         return self._microscope.snap()
 
-    def _least_contrast(self, expected: Height | None) -> float:
+    def _least_contrast(self, expected: HeightEstimate | None) -> float:
         """Near the surface, what is far fainter than this slide's cells is mucus or a shadow."""
         near = expected is not None and expected.error_um < FAR_UM and self._contrasts
         return 0.08 * median(self._contrasts) if near else 0.0
 
-    def _focus(self, first: Frame, content: Content, expected: Height | None) -> Frame:
+    def _focus(self, first: Frame, content: Content, expected: HeightEstimate | None) -> Frame:
         if not len(content.spots_px):
             return replace(first, focus="empty")
         if expected is None or expected.error_um > FAR_UM:
             return self._focus_from_afar(first, content, expected)
-        cues, stack = self._cues, self._stack([first], content, expected)
-        reading = cues.read(stack, expected)
-        if self._accepts(reading, expected):
-            if (height := reading.by_colour) is not None:
+        estimator, stack = self._estimator, self._stack([first], content, expected)
+        estimate = estimator.estimate(stack, expected)
+        if self._accepts(estimate, expected):
+            if (height := estimate.by_colour) is not None:
                 # Neighbouring fields look alike, and so share their errors.
-                self._record(first, Height(height.z_um, 1.5 * height.error_um))
+                self._record(first, HeightEstimate(height.z_um, 1.5 * height.error_um))
             return replace(first, focus="sharp")
-        seems_um = np.median(cues.lens.seems_off_um(green_of(stack.looks[0]).softness_um2))
-        if seems_um > 2 and len(content.spots_px) >= CROWD:
+        apparent_um = np.median(
+            estimator.blur_model.apparent_defocus_um(green_of(stack.spectra[0]).softness_um2)
+        )
+        if apparent_um > 2 and len(content.spots_px) >= CROWD:
             return self._focus_from_afar(first, content, expected)
-        probe_um = self._probe_um(reading.likeliest_z_um - first.z_um, expected)
+        probe_um = self._probe_um(estimate.likeliest_z_um - first.z_um, expected)
         return self._search(first, stack, first.z_um + probe_um, expected)
 
-    def _accepts(self, reading: Reading, expected: Height) -> bool:
-        """Where the surface is unsure, the frame alone must be the more convincing."""
-        cues, self._unaudited = self._cues, self._unaudited + 1
-        trusted = AUDIT_FIELDS if cues.colour_error_um < 0.15 else AUDIT_FIELDS // 2
-        risk = ACCEPTED_RISK if expected.error_um < cues.tolerance_um / 2 else ACCEPTED_RISK / 5
-        return reading.blurred_chance < risk and self._unaudited < trusted
+    def _accepts(self, estimate: DefocusEstimate, expected: HeightEstimate) -> bool:
+        """Whether one frame suffices. An uncertain surface calls for a lower risk."""
+        estimator, self._unaudited = self._estimator, self._unaudited + 1
+        trusted = AUDIT_FIELDS if estimator.colour_error_um < 0.15 else AUDIT_FIELDS // 2
+        risk = (
+            ACCEPTED_RISK if expected.error_um < estimator.tolerance_um / 2 else ACCEPTED_RISK / 5
+        )
+        return estimate.blurred_chance < risk and self._unaudited < trusted
 
-    def _focus_from_afar(self, first: Frame, content: Content, expected: Height | None) -> Frame:
-        frames = approach(self._microscope, self._cues.lens, first)
+    def _focus_from_afar(
+        self, first: Frame, content: Content, expected: HeightEstimate | None
+    ) -> Frame:
+        frames = approach(self._microscope, self._estimator.blur_model, first)
         if len((nearer := self._content(frames[0])).spots_px):
             content = nearer
         second_z_um = frames[0].z_um + 2 * self._microscope.stage.towards_slide
         return self._search(first, self._stack(frames, content, expected), second_z_um, expected)
 
     def _search(
-        self, first: Frame, stack: Stack, second_z_um: float, expected: Height | None
+        self, first: Frame, stack: FocusStack, second_z_um: float, expected: HeightEstimate | None
     ) -> Frame:
-        outcome = search(self._microscope, stack, self._cues, second_z_um, expected)
-        if outcome.stray_chance > STRAY_CHANCE and self._confirms_a_step(first, outcome):
-            outcome = search(self._microscope, stack, self._cues, second_z_um, None)
+        outcome = search(self._microscope, stack, self._estimator, second_z_um, expected)
+        if outcome.outlier_chance > OUTLIER_CHANCE and self._confirms_a_step(first, outcome):
+            outcome = search(self._microscope, stack, self._estimator, second_z_um, None)
         return self._conclude(first, stack, outcome, expected)
 
-    def _stack(self, frames: list[Frame], content: Content, expected: Height | None) -> Stack:
+    def _stack(
+        self, frames: list[Frame], content: Content, expected: HeightEstimate | None
+    ) -> FocusStack:
         rises_um = self._rises_um(content, expected)
-        stack = Stack(content.spots_px, rises_um, self._microscope.pixel_um)
+        stack = FocusStack(content.spots_px, rises_um, self._microscope.pixel_um)
         for frame in frames:
             stack.add(frame)
         return stack
 
-    def _probe_um(self, hunch_um: float, expected: Height) -> float:
-        """The second frame goes where the focus probably is, and far enough to tell."""
-        way = hunch_um if abs(hunch_um) > 0.2 else self._microscope.stage.towards_slide
-        least_um = max(self._cues.telling_step_um, min(expected.error_um, 4))
-        return math.copysign(max(abs(hunch_um), least_um), way)
+    def _probe_um(self, guess_um: float, expected: HeightEstimate) -> float:
+        """The step to the second frame: towards the likely focus, and long enough to measure."""
+        way = guess_um if abs(guess_um) > 0.2 else self._microscope.stage.towards_slide
+        least_um = max(self._estimator.measurable_step_um, min(expected.error_um, 4))
+        return math.copysign(max(abs(guess_um), least_um), way)
 
     def _conclude(
-        self, first: Frame, stack: Stack, outcome: Outcome, expected: Height | None
+        self,
+        first: Frame,
+        stack: FocusStack,
+        outcome: SearchResult,
+        expected: HeightEstimate | None,
     ) -> Frame:
         if (peak := outcome.peak) is None:
             return replace(first, focus="empty")
-        if outcome.stray_chance > STRAY_CHANCE:
-            self._strays.append((first.x_um, first.y_um, Height(peak.z_um, peak.error_um)))
+        if outcome.outlier_chance > OUTLIER_CHANCE:
+            self._outliers.append(
+                (first.x_um, first.y_um, HeightEstimate(peak.z_um, peak.error_um))
+            )
             return replace(first, focus="blurred")
         doubt_um = 0.0 if expected is None else abs(peak.z_um - expected.z_um)
-        error_um = math.hypot(peak.error_um, outcome.stray_chance**0.5 * doubt_um)
+        error_um = math.hypot(peak.error_um, outcome.outlier_chance**0.5 * doubt_um)
         frame = stack.nearest(peak.z_um)
-        if abs(frame.z_um - peak.z_um) + peak.error_um < 3 * self._cues.tolerance_um:
-            self._record(first, Height(peak.z_um, error_um), peak.doubt)
+        if abs(frame.z_um - peak.z_um) + peak.error_um < 3 * self._estimator.tolerance_um:
+            self._record(first, HeightEstimate(peak.z_um, error_um), peak.outlier_prior)
         if outcome.sharp:
-            self._cues.learn(stack, outcome.fit, outcome.rises_um, peak)
+            self._estimator.update(stack, outcome.fit, outcome.rises_um, peak)
             self._unaudited = 0
         return replace(frame, focus="sharp" if outcome.sharp else "blurred")
 
-    def _confirms_a_step(self, first: Frame, outcome: Outcome) -> bool:
-        """Two strays at one height, in fields close by, are the surface itself."""
+    def _confirms_a_step(self, first: Frame, outcome: SearchResult) -> bool:
+        """Whether an outlier nearby had the same height, which shows a step in the surface."""
         peak, reach_um = outcome.peak, 2.5 * max(self._microscope.field_um)
         return peak is not None and any(
             math.hypot(x_um - first.x_um, y_um - first.y_um) < reach_um
-            and abs(stray.z_um - peak.z_um) < 1 + math.hypot(stray.error_um, peak.error_um)
-            for x_um, y_um, stray in self._strays
+            and abs(outlier.z_um - peak.z_um) < 1 + math.hypot(outlier.error_um, peak.error_um)
+            for x_um, y_um, outlier in self._outliers
         )
 
-    def _record(self, frame: Frame, height: Height, doubt: float = 0) -> None:
-        self._surface.add(frame.x_um, frame.y_um, self._microscope.frames, height, doubt)
+    def _record(self, frame: Frame, height: HeightEstimate, outlier_prior: float = 0) -> None:
+        self._surface.add(frame.x_um, frame.y_um, self._microscope.frames, height, outlier_prior)
 
-    def _rises_um(self, content: Content, expected: Height | None) -> Floats:
+    def _rises_um(self, content: Content, expected: HeightEstimate | None) -> Floats:
         from_centre_px = content.spots_px - np.array(self._microscope.shape[::-1]) / 2
         slope = np.zeros(2)
         if expected is not None:  # Beside a step the surface is unsure, and its slope is false.

@@ -1,5 +1,5 @@
-"""A stand with no motors: a person moves the slide, and the pictures tell where it is."""
+"""A stand with no motors: a person moves the slide, and image registration gives its place."""
 
-from smearscan.drivers.manual.tracker import HandTracker, HandView
+from smearscan.drivers.manual.tracker import ManualTracker, TrackedFrame
 
-__all__ = ["HandTracker", "HandView"]
+__all__ = ["ManualTracker", "TrackedFrame"]

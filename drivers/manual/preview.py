@@ -13,24 +13,24 @@ from smearscan.drivers.free_running import green
 Grey = NDArray[np.float32]
 FINE_UM = 0.36
 FAINT = 0.1
-"""What absorbs less is ignored: dust on the sensor would say that the slide stands still."""
+"""Lower absorption is ignored, since sensor dust would register as a slide at rest."""
 REBLUR_UM = 0.7
 LEAST_SLOPE_PER_UM = 0.03
 GLASS_BLOCK_UM = 12.0
 
 
 @dataclass(frozen=True)
-class Glimpse:
+class PreviewFrame:
     fine: Pixels
     """Green counts, at half of `pitch_um`."""
     absorbed: Grey
-    """The share of the light that the specimen takes, beyond `FAINT`."""
+    """(H, W) fraction of the light absorbed, less `FAINT`, at `pitch_um` a pixel."""
     pitch_um: float
     glass: float
     """The brightness of bare glass, in counts."""
 
     @classmethod
-    def of(cls, pixels: Pixels, pixel_um: float, blank: Pixels | None = None) -> "Glimpse":
+    def of(cls, pixels: Pixels, pixel_um: float, blank: Pixels | None = None) -> "PreviewFrame":
         step = max(1, round(FINE_UM / pixel_um))
         height, width = (side // (4 * step) * 4 * step for side in pixels.shape[:2])
         fine = np.ascontiguousarray(green(pixels)[:height:step, :width:step])
@@ -50,15 +50,15 @@ class Glimpse:
         return content_um2(self.absorbed, self.pitch_um) < 10
 
     def blur_um(self) -> float:
-        """The width of the crispest edges, whatever their number and contrast.
+        """The Gaussian width of the sharpest edges, whatever their number and contrast.
 
-        A known further blur flattens a crisp edge more than a soft one.
+        It uses the re-blur method: a known extra blur flattens a sharp edge more than a soft one.
         """
         fine_um = self.pitch_um / 2
         first = cv2.GaussianBlur(self.fine.astype(np.float32), (3, 3), 0.6)
         second = cv2.GaussianBlur(first, (0, 0), REBLUR_UM / fine_um)
         before, after = _squared_slope(first), _squared_slope(second)
-        # Noise is crisp too, and would speak for a field that holds little else.
+        # Noise has sharp edges too, and would dominate a nearly empty field.
         edges = (after > (LEAST_SLOPE_PER_UM * self.glass * 2 * fine_um) ** 2).astype(np.uint8)
         if not edges.any():
             return math.inf

@@ -1,4 +1,4 @@
-"""Follow the slide from frame to frame, and say when to capture."""
+"""Frame-to-frame tracking of a slide that is moved by hand, and the choice of frames to keep."""
 
 import math
 import statistics
@@ -9,9 +9,9 @@ import numpy as np
 
 from smearscan.drivers.frame import Frame, Pixels
 from smearscan.drivers.free_running import frame_after
-from smearscan.drivers.manual.atlas import Atlas, Place
-from smearscan.drivers.manual.landmarks import Point
-from smearscan.drivers.manual.preview import Glimpse, halved
+from smearscan.drivers.manual.field_map import FieldMap, Place
+from smearscan.drivers.manual.keypoints import Point
+from smearscan.drivers.manual.preview import PreviewFrame, halved
 from smearscan.drivers.microscope import Microscope
 from smearscan.drivers.registration import shift_between
 
@@ -37,7 +37,7 @@ COUNTED = "This part is counted already. Move on."
 
 
 @dataclass(frozen=True)
-class HandView:
+class TrackedFrame:
     frame: Frame
     """Its place is valid, on `sheet`, only if it is to be captured."""
     sharpness: float
@@ -47,84 +47,84 @@ class HandView:
     sheet: str = ""
 
 
-class HandTracker:
+class ManualTracker:
     def __init__(self, microscope: Microscope) -> None:
-        self._microscope, self._atlas = microscope, Atlas()
+        self._microscope, self._field_map = microscope, FieldMap()
         self._pixels: Pixels | None = None
-        self._glimpse: Glimpse | None = None
+        self._preview: PreviewFrame | None = None
         self._place: Place | None = None
         self._blur_um = math.inf
         self._best_blurs_um: deque[float] = deque(maxlen=30)
         """The least blur at each of the last spots where the slide stood still."""
         self._since_spot_um = math.inf
-        self._verdict = ""
+        self._spot_advice = ""
 
-    def step(self) -> HandView:
+    def step(self) -> TrackedFrame:
         """Take one frame."""
         microscope, calibration = self._microscope, self._microscope.calibration
         frame = frame_after(microscope, self._pixels)
         self._pixels, blank = frame.pixels, calibration.blank if calibration else None
-        glimpse = Glimpse.of(frame.pixels, microscope.pixel_um, blank)
-        if trouble := self._trouble(glimpse):
-            self._glimpse = self._place = None
-            return HandView(frame, 0.0, trouble)
-        following = self._glimpse is not None
-        moved_um = self._follow(glimpse)
-        before_um, self._blur_um = self._blur_um, glimpse.blur_um()
-        sharpness = self._meter(glimpse, still=moved_um < STILL_UM)
+        preview = PreviewFrame.of(frame.pixels, microscope.pixel_um, blank)
+        if problem := self._image_problem(preview):
+            self._preview = self._place = None
+            return TrackedFrame(frame, 0.0, problem)
+        following = self._preview is not None
+        moved_um = self._follow(preview)
+        before_um, self._blur_um = self._blur_um, preview.blur_um()
+        sharpness = self._meter(preview, still=moved_um < STILL_UM)
         if moved_um >= STILL_UM:
-            return HandView(
+            return TrackedFrame(
                 frame, sharpness, LOST if following and math.isinf(moved_um) else MOVING
             )
-        if self._verdict:
-            return HandView(frame, sharpness, self._verdict)
+        if self._spot_advice:
+            return TrackedFrame(frame, sharpness, self._spot_advice)
         if sharpness < SHARP or not math.isclose(before_um, self._blur_um, rel_tol=STEADY_BLUR):
-            return HandView(frame, sharpness, BLURRED)
-        self._place, taken = self._atlas.offer(glimpse, self._place)
-        self._verdict = CAPTURED if taken else COUNTED
+            return TrackedFrame(frame, sharpness, BLURRED)
+        self._place, taken = self._field_map.register(preview, self._place)
+        self._spot_advice = CAPTURED if taken else COUNTED
         if self._place is None or not taken:
-            return HandView(frame, sharpness, COUNTED)
-        corner_px = self._place.corner_px * glimpse.pitch_um / microscope.pixel_um
+            return TrackedFrame(frame, sharpness, COUNTED)
+        corner_px = self._place.corner_px * preview.pitch_um / microscope.pixel_um
         x_um, y_um = (np.array(microscope.pixel_to_um) @ corner_px).tolist()
         placed = replace(frame, x_um=x_um, y_um=y_um, focus="sharp")
-        return HandView(placed, sharpness, CAPTURED, True, str(self._place.sheet))
+        return TrackedFrame(placed, sharpness, CAPTURED, True, str(self._place.sheet))
 
-    def _trouble(self, glimpse: Glimpse) -> str:
+    def _image_problem(self, preview: PreviewFrame) -> str:
         white = self._microscope.white_level
-        if np.mean(glimpse.fine[::8, ::8] >= white) > 0.05:
+        if np.mean(preview.fine[::8, ::8] >= white) > 0.05:
             return SATURATED
-        if glimpse.glass < 0.15 * white:
+        if preview.glass < 0.15 * white:
             return DARK
-        return EMPTY if glimpse.empty else ""
+        return EMPTY if preview.empty else ""
 
-    def _follow(self, glimpse: Glimpse) -> float:
+    def _follow(self, preview: PreviewFrame) -> float:
         """Carry the place on to this frame. Returns the distance in µm, infinite if unknown."""
-        last, self._glimpse = self._glimpse, glimpse
-        step_px = None if last is None else _step_px(last, glimpse)
+        last, self._preview = self._preview, preview
+        step_px = None if last is None else _step_px(last, preview)
         if step_px is None:
             self._place, self._since_spot_um = None, math.inf
             return math.inf
         if self._place:
             self._place = Place(self._place.sheet, self._place.corner_px + step_px)
-        moved_um = math.hypot(*step_px) * glimpse.pitch_um
+        moved_um = math.hypot(*step_px) * preview.pitch_um
         self._since_spot_um += moved_um
         return moved_um
 
-    def _meter(self, glimpse: Glimpse, still: bool) -> float:
+    def _meter(self, preview: PreviewFrame, still: bool) -> float:
         blurs_um = self._best_blurs_um
         if still:
             if self._since_spot_um > NEW_SPOT_UM:
-                self._since_spot_um, self._verdict = 0.0, ""
+                self._since_spot_um, self._spot_advice = 0.0, ""
                 blurs_um.append(math.inf)
             blurs_um[-1] = min(blurs_um[-1], self._blur_um)
         softest_um = SHARP * math.hypot(
-            SOFTEST_UM[len(blurs_um) >= SEVERAL_SPOTS], glimpse.pitch_um / 2
+            SOFTEST_UM[len(blurs_um) >= SEVERAL_SPOTS], preview.pitch_um / 2
         )
         usual_um = min(statistics.median_low(blurs_um or [math.inf]), softest_um)
         return min(usual_um / self._blur_um, 1.0)
 
 
-def _step_px(last: Glimpse, new: Glimpse) -> Point | None:
+def _step_px(last: PreviewFrame, new: PreviewFrame) -> Point | None:
     before, after = (255 * (1 - halved(each.absorbed)) for each in (last, new))
     dx, dy, confidence = shift_between(before, after)
     return -2 * np.array([dx, dy]) if confidence >= LEAST_CONFIDENCE else None

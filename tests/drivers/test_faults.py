@@ -4,7 +4,7 @@ from types import SimpleNamespace
 import pytest
 
 from benchmarks.faults import faulty_scan
-from smearscan.drivers import faults, pace
+from smearscan.drivers import faults, move_timer
 from smearscan.drivers.faults import HardwareFault
 from smearscan.drivers.focus.tracker import FocusTracker
 from smearscan.simulators import truth
@@ -81,18 +81,18 @@ def test_a_saturated_frame_does_not_change_the_depth_of_a_camera():
 
 def test_a_move_that_ends_too_soon_is_given_its_usual_time(monkeypatch):
     clock = SimpleNamespace(now_s=0.0)
-    monkeypatch.setattr(pace, "time", SimpleNamespace(perf_counter=lambda: clock.now_s))
-    moves = pace.Pace()
+    monkeypatch.setattr(move_timer, "time", SimpleNamespace(perf_counter=lambda: clock.now_s))
+    moves = move_timer.MoveTimer()
 
-    def owed_s(length_um, taken_s):
+    def remaining_s(length_um, taken_s):
         moves.begin(length_um)
         clock.now_s += taken_s
-        return moves.owed_s()
+        return moves.remaining_s()
 
-    assert [owed_s(220, taken_s) for taken_s in (0.082, 0.083, 0.3, 0.082, 0.081)] == [0] * 5
-    assert 0.082 <= 0.03 + owed_s(220, 0.03) < 0.1
-    assert owed_s(2000, 0.03) > 0.05
-    assert owed_s(10, 0.06) == 0
+    assert [remaining_s(220, taken_s) for taken_s in (0.082, 0.083, 0.3, 0.082, 0.081)] == [0] * 5
+    assert 0.082 <= 0.03 + remaining_s(220, 0.03) < 0.1
+    assert remaining_s(2000, 0.03) > 0.05
+    assert remaining_s(10, 0.06) == 0
 
 
 def test_a_stage_that_rings_is_found_out_and_waited_for():

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from benchmarks import focus, focus_slides
 from smearscan.drivers.focus import surface
-from smearscan.drivers.focus.surface import Height, Surface
+from smearscan.drivers.focus.surface import FocusSurface, HeightEstimate
 from smearscan.drivers.focus.tracker import FocusTracker
 from smearscan.simulators import truth
 from tests.drivers.rig import X, Y, change, defocus_um, small
@@ -98,18 +98,22 @@ def test_the_rivals_run_and_take_more_frames():
 
 @given(st.floats(-0.003, 0.003), st.floats(-0.003, 0.003), st.floats(-5000, 5000))
 def test_the_surface_follows_any_tilt_and_ignores_a_stray(along_x, along_y, level_um):
-    learned = Surface()
+    learned = FocusSurface()
     for x_um, y_um in 300 * np.argwhere(np.ones((4, 3))):
-        learned.add(x_um, y_um, 0, Height(level_um + along_x * x_um + along_y * y_um, 0.1), 0.15)
-    learned.add(900, 750, 0, Height(level_um + along_x * 900 + along_y * 750 + 5, 0.1), 0.15)
+        learned.add(
+            x_um, y_um, 0, HeightEstimate(level_um + along_x * x_um + along_y * y_um, 0.1), 0.15
+        )
+    learned.add(
+        900, 750, 0, HeightEstimate(level_um + along_x * 900 + along_y * 750 + 5, 0.1), 0.15
+    )
     expected = learned.predict(750, 750, 0)
     assert expected.z_um == pytest.approx(level_um + 750 * (along_x + along_y), abs=0.15)
     assert expected.error_um < 0.4
 
 
 def test_a_prediction_weighs_no_more_heights_after_five_thousand_fields():
-    learned = Surface()
+    learned = FocusSurface()
     for time, (row, column) in enumerate(np.ndindex(70, 72)):
-        learned.add(220 * column, 165 * row, time, Height(math.sin(column / 3), 0.1))
+        learned.add(220 * column, 165 * row, time, HeightEstimate(math.sin(column / 3), 0.1))
     assert len(learned._near((8, 5))) <= surface.NEIGHBOURS + 3
     assert learned.predict(220 * 36, 165 * 30, 5040).z_um == pytest.approx(math.sin(12), abs=0.2)

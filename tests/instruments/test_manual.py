@@ -9,7 +9,7 @@ from smearscan.app.acquire.request import ScanRequest
 from smearscan.app.acquire.scan import scan
 from smearscan.app.case.reader import Case
 from smearscan.app.engine.events import LiveView, Notice
-from smearscan.drivers.manual import HandTracker, tracker
+from smearscan.drivers.manual import ManualTracker, tracker
 from smearscan.simulators import truth
 from tests.instruments.stand import change, stand
 
@@ -21,7 +21,7 @@ class Person:
     """Puts the slide at chosen places, a frame at a time."""
 
     def __init__(self, microscope):
-        self.microscope, self.tracker = microscope, HandTracker(microscope)
+        self.microscope, self.tracker = microscope, ManualTracker(microscope)
 
     def at(self, x_um, y_um=0):
         change(self.microscope, SlideShiftXUm=-x_um, SlideShiftYUm=-y_um)

@@ -24,7 +24,7 @@ SAME_PLACE_CORRELATION = 0.7
 
 def list_parts(path: Path) -> list[Part]:
     with _open(path) as tiff:
-        _refuse_cut(tiff)
+        _refuse_truncated(tiff)
         pixel_um = stated_pixel_um(tiff)
         parts = [
             Part(
@@ -67,7 +67,7 @@ def _open(path: Path) -> TiffFile:
     return TiffFile(path, _multifile=False, is_mmstack=False)
 
 
-def _refuse_cut(tiff: TiffFile) -> None:
+def _refuse_truncated(tiff: TiffFile) -> None:
     """tifffile only logs a chain of pages that breaks off, and would give the rest as whole."""
     tiff.pages[-1]
     tiff.filehandle.seek(tiff.pages.next_page_offset or 0)

@@ -17,7 +17,7 @@ from smearscan.app.case.reader import Case
 from smearscan.app.case.records import Identifiers
 from smearscan.app.engine.events import Listener, ScanControl
 from smearscan.app.laboratory.daily.history import Day, History, read_history, write_history
-from smearscan.app.laboratory.daily.registration import Points, count_found, seated
+from smearscan.app.laboratory.daily.registration import Points, count_found, register_points
 from smearscan.configs.errors import UserError
 from smearscan.configs.geometry import Region
 from smearscan.configs.instrument import Instrument, load_instrument
@@ -92,7 +92,9 @@ def with_day(
     day = Day(time=datetime.now().astimezone(), cells=len(accepted), reference_cv_percent=cv)
     if history.region:
         found = _places(objects[objects["reject_reason"] != "artefact"])
-        expected = _inside(seated(np.array(history.cells_um) @ (1, 1j), found), history.region)
+        expected = _inside(
+            register_points(np.array(history.cells_um) @ (1, 1j), found), history.region
+        )
         shares = {
             name: 100 * count_found(expected, today, MATCH_UM) / max(len(expected), 1)
             for name, today in (("found_percent", found), ("accepted_percent", accepted))

@@ -1,4 +1,4 @@
-"""The first day's cells among today's, though the slide never lies twice in the same place."""
+"""Point-set registration of a control slide's reference cells with today's."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -6,24 +6,31 @@ from scipy.ndimage import uniform_filter
 from scipy.spatial import KDTree
 
 Points = NDArray[np.complex128]
-"""Places as x + iy in µm, so that a turn is a product."""
+"""Places as x + iy in µm, so that a rotation is a product."""
 MOST_SHIFT_UM = 600.0
-TURNS = np.exp(1j * np.radians(np.arange(-2, 2.01, 0.2)))
+ROTATIONS = np.exp(1j * np.radians(np.arange(-2, 2.01, 0.2)))
 BIN_UM = 6.0
-MOST_VOTERS = 200
+MOST_SAMPLED = 200
 
 
-def seated(first: Points, today: Points) -> Points:
-    """Where each of the first day's cells should lie today."""
+def register_points(first: Points, today: Points) -> Points:
+    """The (N,) places of the `first` cells in the coordinates of `today`'s (M,).
+
+    A vote over pairwise shifts at each rotation gives a first transform. A least-squares
+    similarity transform on nearest neighbours refines it.
+    """
     if not len(today):
         return first
     first = first - (centre := first.mean())
-    voters = first[:: len(first) // MOST_VOTERS + 1]
-    _, shift, turn = max(
-        ((*_commonest_shift(voters * turn + centre, today), turn) for turn in TURNS),
+    sample = first[:: len(first) // MOST_SAMPLED + 1]
+    _, shift, rotation = max(
+        (
+            (*_commonest_shift(sample * rotation + centre, today), rotation)
+            for rotation in ROTATIONS
+        ),
         key=lambda found: found[0],
     )
-    moved: Points = first * turn + centre + shift
+    moved: Points = first * rotation + centre + shift
     for within_um in (2 * BIN_UM, BIN_UM):
         distances, partners = _tree(today).query(_columns(moved))
         if (near := distances < within_um).sum() >= 3:
@@ -33,7 +40,7 @@ def seated(first: Points, today: Points) -> Points:
 
 
 def count_found(expected: Points, today: Points, within_um: float) -> int:
-    """One of today's objects answers for one cell at most."""
+    """How many expected cells have a neighbour today. Each neighbour counts once."""
     if not len(today) or not len(expected):
         return 0
     distances, partners = _tree(today).query(_columns(expected))
@@ -41,6 +48,7 @@ def count_found(expected: Points, today: Points, within_um: float) -> int:
 
 
 def _commonest_shift(first: Points, today: Points) -> tuple[float, complex]:
+    """The votes for the commonest pairwise shift, and that shift in µm."""
     shifts = (today[:, None] - first).ravel()
     shifts = shifts[np.abs(shifts) < MOST_SHIFT_UM]
     edges = np.arange(-MOST_SHIFT_UM, MOST_SHIFT_UM + 1, BIN_UM)

@@ -1,4 +1,4 @@
-"""How long moves usually take, so that one which ends too soon is not believed."""
+"""The usual duration of moves, to detect a controller that reports arrival too early."""
 
 import math
 import time
@@ -9,7 +9,7 @@ EARLY_SHARE = 0.9
 """Of the usual time."""
 
 
-class Pace:
+class MoveTimer:
     """A controller may report idle, and its target, while the axis still moves."""
 
     def __init__(self) -> None:
@@ -19,8 +19,8 @@ class Pace:
     def begin(self, length_um: float) -> None:
         self._size, self._began_s = round(3 * math.log2(1 + length_um)), time.perf_counter()
 
-    def owed_s(self) -> float:
-        """Called when the move claims to be over: how much longer one this long should take."""
+    def remaining_s(self) -> float:
+        """Call it when a move is reported done. Returns how much longer to wait, in seconds."""
         taken_s = time.perf_counter() - self._began_s
         known = [
             size
