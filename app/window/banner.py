@@ -3,16 +3,18 @@
 from PyQt6.QtWidgets import QFrame
 
 from smearscan.app.window.message import Message
-from smearscan.app.window.widgets import Action, button, row, set_role
+from smearscan.app.window.widgets import Action, button, message_row, set_role
 
 
 class Banner(QFrame):
     def __init__(self) -> None:
         super().__init__()
-        self.sentence = Message()
+        self.sentence = Message(max_lines=4)
         self.remedy = button("", self._act, "primary")
         self._action: Action | None = None
-        self.setLayout(row((self.sentence, 1), self.remedy, button("Close", self.hide), margin=8))
+        self.setLayout(
+            message_row(self.sentence, self.remedy, button("Close", self.hide), margin=8)
+        )
         self.hide()
 
     def notice(self, sentence: str, remedy: str = "", action: Action | None = None) -> None:

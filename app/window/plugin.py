@@ -3,7 +3,7 @@
 from typing import Any
 
 from PyQt6.QtCore import QEvent, QObject, QSize, Qt
-from PyQt6.QtWidgets import QApplication, QWidget
+from PyQt6.QtWidgets import QApplication, QDockWidget, QMainWindow, QWidget
 
 from smearscan.app.io.logs import start_logging
 from smearscan.app.window.review.page import ReviewPage
@@ -11,7 +11,8 @@ from smearscan.app.window.screen import MIN_WINDOW, maximize
 from smearscan.app.window.widgets import not_none
 from smearscan.app.window.workspace import Workspace
 
-WIDTH_PX = 350
+WIDTH_PX, WIDE_PX = 350, 760
+"""The dock's width on the scan page, and on the pages that show nothing in the canvas."""
 
 
 class Dock(Workspace):
@@ -21,6 +22,8 @@ class Dock(Workspace):
         start_logging()
         super().__init__(napari_viewer)
         self.brand.hide()
+        self.caution.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        not_none(self.layout()).addWidget(self.caution)
         self.setMinimumWidth(WIDTH_PX)
         self.show_page(self.scan)
         not_none(QApplication.instance()).aboutToQuit.connect(self.shutdown)
@@ -32,6 +35,8 @@ class Dock(Workspace):
     def show_page(self, page: QWidget) -> None:
         """A review needs more room than a dock has, and gets a window of its own."""
         if page is not self.review:
+            if page is not self.pages.currentWidget():
+                self._resize_dock(WIDTH_PX if page is self.scan else WIDE_PX)
             super().show_page(page)
             return
         if page.parent() is None:
@@ -43,6 +48,12 @@ class Dock(Workspace):
         page.activateWindow()
         page.setFocus()
         self._show_tabs()
+
+    def _resize_dock(self, width_px: int) -> None:
+        """The room comes from napari's canvas. The main window keeps its size."""
+        dock, main = self.parent(), self.window()
+        if isinstance(dock, QDockWidget) and isinstance(main, QMainWindow):
+            main.resizeDocks([dock], [width_px], Qt.Orientation.Horizontal)
 
     def eventFilter(self, watched: QObject | None, event: QEvent | None) -> bool:
         if not isinstance(watched, ReviewPage):

@@ -18,6 +18,7 @@ QFrame[role=header] {{ background: {CARD}; }}
 QFrame[role=notice] {{ background: #1d3a55; border-radius: 8px; }}
 QFrame[role=fault] {{ background: #66300f; border-radius: 8px; }}
 QLabel, Message, QScrollArea, QWidget[role=clear] {{ background: transparent; border: none; }}
+Message {{ padding: 0; }}
 QLabel[role=brand] {{ font-size: 16px; font-weight: bold; color: {ACCEPTED}; padding-right: 14px; }}
 QFrame[role=title] {{ font-size: 17px; font-weight: bold; }}
 QFrame[role=heading] {{ font-weight: bold; }}

@@ -103,6 +103,14 @@ def row(*items: Item, margin: int = 0, gap: int = 8) -> QBoxLayout:
     return _box(QBoxLayout.Direction.LeftToRight, items, margin, gap)
 
 
+def message_row(message: Part, *buttons: QWidget, margin: int = 0) -> QBoxLayout:
+    """A row that grows with its message. Unaligned buttons would cap it at their own height."""
+    box = row((message, 1), margin=margin)
+    for each in buttons:
+        box.addWidget(each, alignment=Qt.AlignmentFlag.AlignVCenter)
+    return box
+
+
 def column(*items: Item, margin: int = 0, gap: int = 8) -> QBoxLayout:
     return _box(QBoxLayout.Direction.TopToBottom, items, margin, gap)
 

@@ -19,7 +19,17 @@ from smearscan.app.window.background import BackgroundWorker
 from smearscan.app.window.banner import Banner
 from smearscan.app.window.case_table import TITLES, CaseTable
 from smearscan.app.window.message import Message
-from smearscan.app.window.widgets import Choice, button, card, column, not_none, row, shortcut, text
+from smearscan.app.window.widgets import (
+    Choice,
+    button,
+    card,
+    column,
+    message_row,
+    not_none,
+    row,
+    shortcut,
+    text,
+)
 from smearscan.app.window.wording import count_text
 
 REFRESH_MS = 5000
@@ -52,7 +62,7 @@ class WorklistPage(QWidget):
         )
         top = row((self.search, 3), self.status, None, text("Reviewer"), (self.reviewer, 1))
         other = button("Another folder…", self._choose_folder)
-        bottom = row((self._where, 1), other, self.resume, self.open)
+        bottom = message_row(self._where, other, self.resume, self.open)
         self.setLayout(column(self.banner, (card(top, (self.table, 1), bottom), 1), margin=8))
         self._set_up_table()
         self._connect()

@@ -67,10 +67,10 @@ class Workspace(QWidget):
             tab.setFocusPolicy(Qt.FocusPolicy.NoFocus)
             tab.setToolTip(f"Ctrl+{number}")
             shortcut(self, f"Ctrl+{number}", ways[title])
-        caution = text("Research software, not a certified medical device", "quiet")
-        caution.setMinimumWidth(1)
+        self.caution = text("Research software, not a certified medical device", "quiet")
+        self.caution.setMinimumWidth(1)
         self.brand = text("smearscan", "brand")
-        header = row(self.brand, *self.tabs.values(), None, caution, gap=0)
+        header = row(self.brand, *self.tabs.values(), None, self.caution, gap=0)
         header.setContentsMargins(16, 0, 16, 0)
         # Pages fit `MIN_WINDOW`. In less room they scroll, and the window keeps its size.
         self.page_area = scrolling(self.pages)

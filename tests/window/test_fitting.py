@@ -38,6 +38,9 @@ def test_the_scan_page_fits_through_a_days_work(open_user, stand, tmp_path, size
 
     until(lambda: page.monitor.meter.value)
     check("Start")
+    page.banner.fault("A fault of three lines.\nThe second.\nThe third.")
+    assert_fits(window, size, buttons["Start"])
+    assert not page.banner.sentence.verticalScrollBar().maximum()
     page.start(request(tmp_path / "case", "blood", fields=2, identifiers=LONG_IDS))
     user.click(buttons["Pause"])
     page.monitor.noticed.emit(LONG)

@@ -66,8 +66,11 @@ def test_the_dock_leaves_a_large_picture_whose_keys_move_the_stage(viewer, tmp_p
             until(lambda: not page.station.commands)
         return page.station.microscope.position()
 
+    def picture_px():
+        return viewer.layers[LAYER].extent.world[1][1] * viewer.scene.camera.zoom
+
     wait(200)
-    assert viewer.layers[LAYER].extent.world[1][1] * viewer.scene.camera.zoom > 600
+    assert picture_px() > 600
     x_um, y_um, z_um = press()
     QTest.mouseClick(canvas.childAt(canvas.rect().center()), LEFT)
     moved = press(Qt.Key.Key_Right, Qt.Key.Key_Down, Qt.Key.Key_PageDown)
@@ -90,4 +93,8 @@ def test_the_dock_leaves_a_large_picture_whose_keys_move_the_stage(viewer, tmp_p
     for tab in ("Cases", "Training"):
         workspace.tabs[tab].click()
         assert_fits(main, SMALL_SCREEN)
-        assert unclipped(workspace.tabs["Scan"])
+        assert not workspace.page_area.horizontalScrollBar().maximum()
+    workspace.tabs["Scan"].click()
+    wait(200)
+    assert picture_px() > 600 and unclipped(workspace.caution)
+    assert not page.controls.oil.verticalScrollBar().maximum()

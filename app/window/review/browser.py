@@ -3,7 +3,7 @@
 import numpy as np
 from PyQt6.QtCore import QRectF
 from PyQt6.QtGui import QPainter
-from PyQt6.QtWidgets import QWidget
+from PyQt6.QtWidgets import QSizePolicy, QWidget
 
 from smearscan.app.window.charts.plot import Ranges
 from smearscan.app.window.charts.result import ResultCharts
@@ -33,11 +33,13 @@ class Browser(QWidget):
         self._ranges: Ranges = {}
         self._title, self.order = text(role="heading"), combo(18)
         self._title.setMinimumWidth(1)
+        self.order.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         self.order.setMinimumWidth(90)
+        self.order.setMaximumWidth(200)
         self._offer_orders()
         smaller = button("−", lambda: self.view.zoom(-1), tip="Smaller thumbnails (−)")
         larger = button("+", lambda: self.view.zoom(1), tip="Larger thumbnails (+)")
-        top = row(self._title, (_ScaleBar(self.view), 1), self.order, smaller, larger, gap=4)
+        top = row(self._title, (_ScaleBar(self.view), 1), (self.order, 2), smaller, larger, gap=4)
         self.setLayout(column(top, (OnScreenArea(self.view), 1), gap=6))
         self.setProperty("role", "clear")
         self.names.chosen.connect(self.open)

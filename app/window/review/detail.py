@@ -14,11 +14,12 @@ from smearscan.app.case.reader import Case
 from smearscan.app.case.table import COLUMNS
 from smearscan.app.io.logs import sentence_for
 from smearscan.app.window.graphics import draw_scale_bar, painting, resized, to_qimage
+from smearscan.app.window.message import Message
 from smearscan.app.window.micrographs import draw_outline, draw_ring, middle_px, square_around
 from smearscan.app.window.picture_view import PictureView
 from smearscan.app.window.review.session import ReviewSession
 from smearscan.app.window.review.state import ReviewState
-from smearscan.app.window.widgets import button, column, panel, row, scrolling, text
+from smearscan.app.window.widgets import button, column, message_row, panel, row, scrolling, text
 from smearscan.app.window.wording import REASONS, display_name, title_and_unit
 from smearscan.pipelines.field import RejectReason
 
@@ -34,7 +35,7 @@ class Detail(QWidget):
         self._wanted: DetailRequest | None = None
         self.object_id: int | None = None
         self.cell, self.field = PictureView(150, "No cell is selected."), PictureView(60)
-        self.title, self._origin = text(role="heading", wrap=True), text(role="quiet", wrap=True)
+        self.title, self._origin = Message(role="heading"), Message(role="quiet")
         self.outlined = button("Outlines", lambda: self.show_object(self.object_id))
         self.outlined.setCheckable(True)
         self.outlined.setChecked(True)
@@ -42,10 +43,11 @@ class Detail(QWidget):
         self.values.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignTop)
         self.names.setAlignment(Qt.AlignmentFlag.AlignTop)
         self.names.setMinimumWidth(60)
+        for message in (self.title, self._origin):
+            message.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Fixed)
         self.beside_field = column(gap=4)
-        heading = row((column(self.title, self._origin, gap=0), 1), self.outlined)
+        heading = message_row(column(self.title, self._origin, gap=0), self.outlined)
         measurements = scrolling(panel(row((self.names, 1), self.values, margin=2)))
-        measurements.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
         place = row((self.field, 1), self.beside_field)
         self.setLayout(column(heading, (self.cell, 10), (place, 4), (measurements, 5), gap=6))
         self.setProperty("role", "clear")

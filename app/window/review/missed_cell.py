@@ -21,6 +21,7 @@ from smearscan.app.window.widgets import (
     button,
     column,
     combo,
+    message_row,
     not_none,
     row,
     set_message,
@@ -98,9 +99,8 @@ class AddCellDialog(Dialog):
             shortcut(self, key, turns[-1].click)
         self.outcome = Message(HINT, "quiet")
         top = row(text("Add as"), self.label, None, self._place, *turns)
-        bottom = row(
-            (column(self.outcome, self.problem), 1), button("Done", self.accept, "primary")
-        )
+        done = button("Done", self.accept, "primary")
+        bottom = message_row(column(self.outcome, self.problem), done)
         self.setLayout(column(top, (self.picker, 1), bottom, margin=12))
         self.picker.picked.connect(self._add)
         self.picker.setFocus()

@@ -66,7 +66,7 @@ class FieldCanvas:
             self.widget.close()
 
     def _fit(self) -> None:
-        if self.layer is not None and self.layer in self.viewer.layers:
+        if self.layer is not None and self.layer.visible and self.layer in self.viewer.layers:
             self.viewer.fit_to_view(layers=[self.layer], margin=0)
 
     def _bare_viewer(self) -> QWidget:
