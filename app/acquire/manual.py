@@ -18,7 +18,7 @@ class ManualSource(FieldSource):
 
     def __init__(self, job: ManualJob, microscope: Microscope, pool: Pool) -> None:
         self.job, self._microscope, self.pool = job, microscope, pool
-        self.stops_when_enough = not job.whole
+        self.stops_early = not job.whole
 
     def acquire(self, acquisition: Acquisition) -> str:
         """A stop finishes the case, since the place on the slide is lost with it."""
@@ -42,6 +42,8 @@ class ManualSource(FieldSource):
                 frames.put(f"field-{fields:05d}", view.frame, sheet=view.sheet)
             # The person is waiting to be told, and the next field may be long in coming.
             acquisition.catch_up()
+            if acquisition.wrong_input:
+                return f"The count was stopped. {acquisition.wrong_input}"
             if acquisition.enough:
                 return "Enough cells were counted."
             if fields == self.job.fields:

@@ -10,11 +10,17 @@ from smearscan.app.acquire.planning import plan_scan
 from smearscan.app.acquire.registration import relocate
 from smearscan.app.acquire.retakes import retake_objects
 from smearscan.app.acquire.route import Plan
+from smearscan.app.acquire.specimen_search import FEWEST_PROBES, LONGEST_SEARCH_S, spread_stops
 from smearscan.app.engine.acquisition import Acquisition
 from smearscan.app.engine.pools import Pool
 from smearscan.app.engine.source import FieldSource
 from smearscan.drivers.microscope import Microscope
 from smearscan.pipelines.survey import ScanArea, Stop
+
+BLANK = (
+    "The scan was stopped, as {} fields across the region show no specimen. Check that the slide "
+    "lies face up and near focus, and that the region covers the specimen."
+)
 
 
 class MotorizedSource(FieldSource):
@@ -22,7 +28,7 @@ class MotorizedSource(FieldSource):
 
     def __init__(self, job: ScanJob, microscope: Microscope, pool: Pool) -> None:
         self.job, self._microscope, self.pool = job, microscope, pool
-        self.stops_when_enough = not job.whole
+        self.stops_early = not job.whole
 
     def acquire(self, acquisition: Acquisition) -> str:
         with queueing_frames(self._microscope, acquisition) as frames:
@@ -37,6 +43,8 @@ class _Scan:
     ) -> None:
         self._job, self._microscope = job, microscope
         self._acquisition, self._frames = acquisition, frames
+        self._visited = set(acquisition.stored)
+        self._fields, self._searched = acquisition.field_count, False
         self._navigator = Navigator(microscope, acquisition.proceed)
         self._orientation = OrientationSearch(
             microscope,
@@ -57,7 +65,7 @@ class _Scan:
         while True:
             ending = self._visit(area, grid)
             self._frames.drain()
-            if self._job.refocus:
+            if self._job.refocus and not acquisition.wrong_input:
                 retake_objects(acquisition, self._navigator, self._frames, area.region)
             # What the last fields and the retakes showed may call for a longer count.
             if ending or acquisition.enough:
@@ -79,20 +87,45 @@ class _Scan:
 
     def _visit(self, area: ScanArea, grid: list[Stop]) -> str:
         """Returns why no further field can be taken, or nothing if enough was seen."""
-        acquisition, limit = self._acquisition, self._job.fields
-        fields = acquisition.field_count
+        acquisition = self._acquisition
         for stop in acquisition.protocol.route(area, grid, acquisition.stored):
-            if stop.key in acquisition.stored:
+            if acquisition.nothing_seen and not self._searched and not self._find_specimen(grid):
+                return BLANK.format(self._fields)
+            if stop.key in self._visited:
                 continue
-            if limit is not None and fields >= limit:
-                return f"The limit of {limit} fields was reached."
+            if acquisition.wrong_input:
+                return f"The scan was stopped. {acquisition.wrong_input}"
+            if self._at_limit:
+                return f"The limit of {self._job.fields} fields was reached."
             if acquisition.enough and not stop.required:
                 return ""
-            frame = self._navigator.capture(stop.x_um, stop.y_um)
-            self._orientation.try_on(frame)
-            self._frames.put(stop.key, self._navigator.on_slide(frame))
-            fields += 1
+            self._take(stop)
         return "All that is fit to count was scanned." if area.hints else "The region was scanned."
+
+    def _find_specimen(self, grid: list[Stop]) -> bool:
+        """False if the region is blank. The probes are fields of the grid, and are stored."""
+        acquisition, self._searched = self._acquisition, True
+        acquisition.notify("No specimen so far. Looking over the whole region.")
+        for number, stop in enumerate(spread_stops(grid)):
+            if self._at_limit or not acquisition.nothing_seen:
+                return True
+            if number >= FEWEST_PROBES and self._navigator.busy_s > LONGEST_SEARCH_S:
+                break
+            if stop.key not in self._visited:
+                self._take(stop)
+        self._frames.drain()
+        return not acquisition.nothing_seen
+
+    def _take(self, stop: Stop) -> None:
+        frame = self._navigator.capture(stop.x_um, stop.y_um)
+        self._orientation.try_on(frame)
+        self._frames.put(stop.key, self._navigator.on_slide(frame))
+        self._visited.add(stop.key)
+        self._fields += 1
+
+    @property
+    def _at_limit(self) -> bool:
+        return self._job.fields is not None and self._fields >= self._job.fields
 
     def _save(self, **changes: Any) -> None:
         self._job = self._job.model_copy(update=changes)

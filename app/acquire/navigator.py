@@ -1,5 +1,6 @@
 """Focused frames at places on the slide, wherever the slide now lies on the stage."""
 
+import time
 from collections.abc import Callable
 from dataclasses import replace
 
@@ -16,10 +17,15 @@ class Navigator:
         self._before_move = before_move
         self.offset_um = (0.0, 0.0)
         """A place on the stage, less the same place on the slide."""
+        self.busy_s = 0.0
+        """The time spent in `capture`, without pauses."""
 
     def capture(self, x_um: float, y_um: float) -> Frame:
         self._before_move()
-        return self._tracker.capture(*self._on_stage(x_um, y_um))
+        begun = time.monotonic()
+        frame = self._tracker.capture(*self._on_stage(x_um, y_um))
+        self.busy_s += time.monotonic() - begun
+        return frame
 
     def refocus(
         self, x_um: float, y_um: float, radius_um: float, defocus_um: float | None

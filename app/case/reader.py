@@ -32,7 +32,7 @@ from smearscan.pipelines.field import Finding, Image
 from smearscan.pipelines.preconditions import under_preconditions
 from smearscan.pipelines.protocol import Assessment, Protocol
 from smearscan.pipelines.registry import build_protocol, build_rules
-from smearscan.pipelines.result import Check
+from smearscan.pipelines.result import Check, Result
 
 __all__ = ["Case", "Crop", "Snapshot"]
 
@@ -115,6 +115,13 @@ class Case(CaseIndex):
             return under_signed_result(today, signature.result)
         checks = [*filter(None, [snapshot.incomplete]), *self.precondition_checks(snapshot)]
         return replace(today, result=under_preconditions(today.result, checks))
+
+    def result_so_far(self) -> Result:
+        """For a running scan, which is not faulted for what further fields may still show."""
+        snapshot = self.snapshot()
+        checks = self.precondition_checks(snapshot)
+        settled = [each for each in checks if each.conclusive or not snapshot.incomplete]
+        return under_preconditions(self.rules().assess(snapshot.objects).result, settled)
 
     def precondition_checks(self, snapshot: Snapshot | None = None) -> list[Check]:
         """The protocol's, then those that the acquisition logged, which replace namesakes."""

@@ -81,7 +81,18 @@ class Acquisition:
     @property
     def enough(self) -> bool:
         """Whether the protocol's stopping rule applies and is met."""
-        return self._stream.enough
+        return self._stream.standing.enough
+
+    @property
+    def wrong_input(self) -> str:
+        """Why no further field can give a result, if a precondition has failed conclusively."""
+        return " ".join(check.detail for check in self._stream.standing.failed if check.conclusive)
+
+    @property
+    def nothing_seen(self) -> bool:
+        """Whether the fields so far show no specimen to judge."""
+        failed = self._stream.standing.failed
+        return any(check.precondition == "specimen" and not check.conclusive for check in failed)
 
     @property
     def stored(self) -> Mapping[str, Mapping[str, float]]:

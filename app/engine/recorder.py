@@ -1,7 +1,7 @@
 """Stores analysed fields in the case, one at a time and in order, and reports the progress."""
 
 import time
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 from smearscan.app.case.packed_field import PackedField
@@ -11,8 +11,22 @@ from smearscan.app.engine.events import Assessed, FieldStored, Listener, Progres
 from smearscan.app.engine.merging import Merge, Observation, ObservationIndex
 from smearscan.pipelines.field import Finding
 from smearscan.pipelines.protocol import Protocol
+from smearscan.pipelines.result import Check
 
 ASSESS_EVERY_S = 1.5
+FIRST_CHECK_FIELDS = 12
+"""Preconditions are checked here, then whenever the fields have grown by a quarter."""
+WATCHED_FIELDS = 100
+"""Up to here, one that has failed is checked again after each field."""
+
+
+@dataclass(frozen=True)
+class Standing:
+    """Whether a scan should go on."""
+
+    enough: bool = False
+    failed: tuple[Check, ...] = ()
+    """The checks that void the result, conclusively or so far."""
 
 
 class Recorder:
@@ -22,10 +36,10 @@ class Recorder:
         protocol: Protocol[Any],
         listener: Listener,
         merges_overlaps: bool,
-        stops_when_enough: bool,
+        stops_early: bool,
     ) -> None:
         self._writer, self._protocol, self._listener = writer, protocol, listener
-        self._merges_overlaps, self._stops_when_enough = merges_overlaps, stops_when_enough
+        self._merges_overlaps, self._stops_early = merges_overlaps, stops_early
         self.observations = ObservationIndex(protocol.settings.match_um)
         self.features: dict[str, dict[str, float]] = {}
         """Of each stored field and retake, by key."""
@@ -34,6 +48,8 @@ class Recorder:
         self._accepted: set[int] = set()
         self._rejected: set[int] = set()
         self._since_asked, self._enough = 0, False
+        self._failed: tuple[Check, ...] = ()
+        self._next_check = FIRST_CHECK_FIELDS
         for field_id, record in writer.case.fields().items():
             found = writer.case.findings_in(field_id)
             self._note(record, found, [Observation.of(record, one) for one in found.values()], [])
@@ -59,16 +75,23 @@ class Recorder:
     def store_problem(self, key: str, text: str) -> None:
         self._writer.add_problem(key, text)
 
-    def enough(self, exactly: bool = False) -> bool:
-        """Asked of the protocol whenever the objects have grown by 1 %, so the cost is linear."""
-        if self._stops_when_enough and (exactly or self._since_asked * 100 > len(self._accepted)):
+    def standing(self, exactly: bool = False) -> Standing:
+        """The rule is asked whenever the objects have grown by 1 %, so the cost is linear."""
+        if not self._stops_early:
+            return Standing()
+        case = self._writer.case
+        if exactly or self._since_asked * 100 > len(self._accepted):
             self._since_asked = 0
-            self._enough = self._protocol.enough(self._writer.case.objects())
-        return self._enough
+            self._enough = self._protocol.enough(case.objects())
+        watched = self._failed and (exactly or self.field_count < WATCHED_FIELDS)
+        if watched or self.field_count >= self._next_check:
+            self._next_check = self.field_count + self.field_count // 4
+            self._failed = tuple(each for each in case.precondition_checks() if each.voids_figures)
+        return Standing(self._enough, self._failed)
 
     def report_result(self) -> None:
         begun = time.monotonic()
-        self._listener(Assessed(self._protocol.assess(self._writer.case.objects()).result))
+        self._listener(Assessed(self._writer.case.result_so_far()))
         # A large case is summed up less often, so that this never takes over 3 % of the time.
         self._assessed_at = begun + 30 * (time.monotonic() - begun)
 
@@ -88,7 +111,7 @@ class Recorder:
 
     def _report_progress(self, seconds: float) -> None:
         accepted, planned = len(self._accepted), self.fields_planned
-        wanted = self._protocol.wanted() if self._stops_when_enough else None
+        wanted = self._protocol.wanted() if self._stops_early else None
         if wanted and accepted >= 10:
             needed = max(self.field_count, round(self.field_count * wanted / accepted))
             planned = min(planned or needed, needed)

@@ -29,7 +29,7 @@ def run_source(
     with _noting_interruption(writer):
         worker = Worker.for_case(writer.case, source.single_cell)
         recorder = Recorder(
-            writer, worker.protocol, listener, source.merges_overlaps, source.stops_when_enough
+            writer, worker.protocol, listener, source.merges_overlaps, source.stops_early
         )
         acquisition = Acquisition(writer, worker, recorder, source.pool, listener, control)
         ending = None

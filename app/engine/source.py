@@ -20,8 +20,8 @@ class FieldSource(ABC):
     """Each field is a crop around one cell."""
     merges_overlaps: bool = True
     """False if each finding is known to be an object of its own."""
-    stops_when_enough: bool = False
-    """Whether the protocol's stopping rule applies."""
+    stops_early: bool = False
+    """Whether the protocol's stopping rule, or a failed precondition, ends it."""
 
     @abstractmethod
     def acquire(self, acquisition: Acquisition) -> str:

@@ -20,7 +20,7 @@ from smearscan.pipelines.panels import Axis, Figure, FigureTable, Histogram, Sca
 from smearscan.pipelines.result import Result, read_result
 from tests.exports.test_report import text_of
 from tests.store.cases import make_case
-from tests.store.released import CASES
+from tests.store.released import CASES, holds
 
 PROTOCOLS = ("blood", "dna")
 X, Y = Axis(column="x_um", title="Across (µm)"), Axis(column="y_um", title="Down (µm)")
@@ -74,10 +74,7 @@ def test_a_format_1_result_gets_the_keys_of_today_and_keeps_its_details(tmp_path
     today = Case.open(shutil.copytree(CASES / f"format-1-{protocol}", tmp_path / "case")).assess()
     assert {each.key for each in result.panels} <= {each.key for each in today.result.panels}
     assert {each.key for each in result.checks} <= {each.key for each in today.result.checks}
-    details = result.details()
-    for check in details["checks"]:
-        del check["key"]
-    assert stored.items() <= details.items()
+    assert holds(result.details(), stored)
 
 
 def test_a_result_from_a_later_release_is_refused():

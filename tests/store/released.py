@@ -38,6 +38,15 @@ def contents(case):
     }
 
 
+def holds(now, then):
+    """Whether JSON has all that it had. Later releases may add keys."""
+    if isinstance(then, dict):
+        return all(key in now and holds(now[key], value) for key, value in then.items())
+    if isinstance(then, list):
+        return len(now) == len(then) and all(map(holds, now, then))
+    return now == then
+
+
 def make(path, protocol):
     shutil.rmtree(path, ignore_errors=True)
     scan(small_scans.request(path, protocol, identifiers=IDENTIFIERS, **SCANS[protocol]))

@@ -9,16 +9,7 @@ from smearscan.app.case.reader import Case
 from smearscan.app.case.review import Review
 from smearscan.app.exports import export
 from tests.store.cases import sign
-from tests.store.released import CASES, SCANS, contents, make
-
-
-def holds(now, then):
-    """Whether JSON has all that it had. Later releases may add keys."""
-    if isinstance(then, dict):
-        return all(key in now and holds(now[key], value) for key, value in then.items())
-    if isinstance(then, list):
-        return len(now) == len(then) and all(map(holds, now, then))
-    return now == then
+from tests.store.released import CASES, SCANS, contents, holds, make
 
 
 @pytest.mark.parametrize("protocol", SCANS)
