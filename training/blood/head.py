@@ -74,7 +74,7 @@ def _with_simulated(
         np.vstack([drawn, vectors]),
         np.vstack([truths, softmax(vectors @ head[0] + head[1], axis=1)]),
         np.repeat([1, 2], [len(drawn), len(vectors)]),
-        stiffness=0.02,
+        penalty=0.02,
     )
 
 
