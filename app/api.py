@@ -26,21 +26,27 @@ from smearscan.configs.errors import UserError
 from smearscan.configs.geometry import Region
 from smearscan.configs.settings import validate
 from smearscan.pipelines.field import Field, FieldAnalysis, Finding, Image
-from smearscan.pipelines.panels import Figure
+from smearscan.pipelines.panels import Axis, Figure, FigureTable, Histogram, ScatterPlot, Shares
 from smearscan.pipelines.protocol import Assessment, Gallery, Protocol, Retake
 from smearscan.pipelines.registry import choose_recipe
-from smearscan.pipelines.result import Result
+from smearscan.pipelines.result import Check, Result
 
 __all__ = [
     "Assessment",
+    "Axis",
+    "Check",
     "Field",
     "FieldAnalysis",
     "Figure",
+    "FigureTable",
     "Finding",
     "Gallery",
+    "Histogram",
     "Protocol",
     "Result",
     "Retake",
+    "ScatterPlot",
+    "Shares",
     "UserError",
     "analyze",
     "analyze_array",

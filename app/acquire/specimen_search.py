@@ -15,11 +15,13 @@ LONGEST_SEARCH_S = 24.0
 
 
 def spread_stops(grid: Sequence[Stop]) -> Iterator[Stop]:
-    """The centre, then always the stop that lies farthest from the edge and from those before."""
+    """The centre, then always the stop that lies farthest from those before."""
     places = np.array([(stop.x_um, stop.y_um) for stop in grid])
-    to_edge = np.minimum(places - places.min(axis=0), places.max(axis=0) - places)
-    # A region one field wide has no inside across it. An edge counts as half-way to a probe.
-    room = 2 * np.where(np.ptp(places, axis=0) > 0, to_edge, np.inf).min(axis=1) + 1
+    to_edge = np.minimum(places - places.min(axis=0), places.max(axis=0) - places).min(axis=1)
+    # Specimens seldom lie at the region's edge, so that comes last.
+    room = 2 * to_edge + np.ptp(places, axis=0).max() / 8 + 1
+    best = int(cdist(places, [places.mean(axis=0)]).argmin())
     for _ in range(min(MOST_PROBES, len(grid))):
-        yield grid[best := int(room.argmax())]
+        yield grid[best]
         room = np.minimum(room, cdist(places, places[[best]])[:, 0])
+        best = int(room.argmax())
