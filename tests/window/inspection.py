@@ -70,14 +70,9 @@ def scale_fonts(window, factor):
 
 def unclipped(widget):
     """Whether the widget is visible at its full size, and no parent cuts any of it off."""
-    box, part = QRect(widget.mapToGlobal(QPoint()), widget.size()), widget
-    parents = []
-    for _ in range(50):
-        if not part.isWindow():
-            parents.append(part := part.parentWidget())
-    inside = all(QRect(each.mapToGlobal(QPoint()), each.size()).contains(box) for each in parents)
+    whole = widget.visibleRegion().boundingRect() == widget.rect()
     needed = widget.minimumSizeHint()
-    return widget.isVisible() and inside and needed.boundedTo(widget.size()) == needed
+    return whole and needed.boundedTo(widget.size()) == needed
 
 
 def assert_fits(window, size, *buttons):

@@ -4,6 +4,7 @@ It needs a display of 1366×768 or more.
 """
 
 import os
+from contextlib import chdir
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -66,7 +67,8 @@ def reviewing():
 
 def worklist_and_learning():
     sign(scan(demo("blood", 3, slide="healthy")))
-    user = User((SIZE[0], 430), worklist=True)
+    user = User((SIZE[0], 430), review=Path("cases"))
+    user.window.worklist.reviewer.setText("Reviewer A")
     until(lambda: user.window.worklist.cases.entries)
     save(user.window, "worklist")
     user.resize(*SIZE)
@@ -80,7 +82,7 @@ def worklist_and_learning():
 
 
 def main():
-    with TemporaryDirectory(prefix="smearscan-") as home:
+    with TemporaryDirectory(prefix="smearscan-") as home, chdir(home):
         os.environ["SMEARSCAN_HOME"] = home
         scanning()
         reviewing()

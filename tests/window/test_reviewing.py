@@ -314,6 +314,7 @@ def test_a_damaged_field_is_said_and_its_cells_stay_unseen(open_user, blood):
     user = open_user(review=blood)
     page = until(lambda: user.window.review)
     until(lambda: set(page.browser.view.page()) <= page.browser.view.thumbnails.unreadable)
+    user.press("Space")
     wait(600)
     assert "damaged" in page.banner.sentence.text()
     assert not Case.open(blood).decisions().shown

@@ -148,10 +148,11 @@ def test_the_slide_after_a_resumed_one_gets_the_present_calibration(open_user, t
     user = open_user(resume=asked.out)
     page = user.window.scan
     until(lambda: not page.run.active)
-    assert page.station.microscope.calibration.glare == 0.01
+    assert page.run.phase == "finished", page.banner.sentence.text()
+    microscope = page.station.microscope
     user.click(page.controls.buttons["Next slide"])
     page.station.do(lambda microscope: None)
-    assert idle(page).calibration.glare == 0.02
+    assert idle(page) is microscope and microscope.calibration.glare == 0.02
 
 
 def answer(user, title):
@@ -257,3 +258,4 @@ def test_the_daily_check(open_user, stand):
     until(lambda: not page.run.active)
     assert page.banner.sentence.text().startswith("The daily check ")
     assert page.run.phase == "ready" and not list_cases(cases_folder())
+    assert_fits(user.window, SMALL_SCREEN, page.controls.buttons["Start"])

@@ -36,7 +36,6 @@ class ScanRunner(QObject):
         self.case: Path | None = None
         self.ending = ""
         self.events = EventBuffer(1)
-        self._taken_up = False
         self._station, self._control = station, ScanControl()
 
     @property
@@ -54,7 +53,7 @@ class ScanRunner(QObject):
             events.tiles.extend((record, None) for record in CaseIndex.open(case).fields().values())
             return self._resume(microscope)
 
-        self.case, self.events, self._taken_up = case, events, True
+        self.case, self.events = case, events
         self._begin(job)
 
     def check_daily(self, instrument: str, protocol: str, events: EventBuffer) -> None:
@@ -92,9 +91,6 @@ class ScanRunner(QObject):
             self._enter("stopping")
 
     def reset(self) -> None:
-        if self._taken_up:  # It left its own calibration in the microscope, which may be old.
-            self._taken_up = False
-            self._station.reopen()
         self._enter("ready")
 
     def _resume(self, microscope: Microscope) -> Path:

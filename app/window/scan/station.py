@@ -102,10 +102,6 @@ class Station(QObject):
             self.unloaded = False
         return self._ready()
 
-    def reopen(self) -> None:
-        """Have the microscope closed and opened again before the next command."""
-        self._opened = None
-
     def halt(self) -> None:
         """Stop the move under way, and drop those that wait."""
         self._halts += 1
@@ -153,7 +149,7 @@ class Station(QObject):
 
     def _job_failed(self, error: BaseException, on_error: ErrorCallback = None) -> None:
         if isinstance(error, HardwareFault) or isinstance(error.__cause__, HardwareFault):
-            self.reopen()  # A device that was unplugged has to be loaded afresh.
+            self._opened = None  # A device that was unplugged has to be loaded afresh.
         self.faulty = not isinstance(error, Halted) and (on_error is None or self._opened is None)
         if on_error:
             on_error(error)
