@@ -3,6 +3,7 @@
 import unicodedata
 from collections.abc import Sequence
 from pathlib import Path, PurePosixPath
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,7 +12,10 @@ from scipy.optimize import linear_sum_assignment
 from scipy.spatial.distance import cdist
 
 from smearscan.app.case.reader import Case
-from smearscan.app.io.tables import numbers, read_table
+from smearscan.app.io.tables.cells import numbers
+from smearscan.app.io.tables.reader import read_table
+from smearscan.app.io.tables.sheet import Layout
+from smearscan.app.io.tables.table import Table, lines_text
 from smearscan.app.learning.labels import Vocabulary, counted
 from smearscan.configs.errors import UserError
 
@@ -27,17 +31,13 @@ UNLABELLED = ("", "unknown", "unidentified")
 
 def table_truths(path: Path, cases: Sequence[Case], notes: list[str]) -> list[pd.DataFrame]:
     """For each case, the `object` (NO_OBJECT where the machine found none) and its `truth`."""
-    rows = _read(path, Vocabulary(cases[0].settings), notes)
-    images = _images_by_name(cases)
-    found = [
-        _image_of(f"{path}, line {line}", name, case, images, cases)
-        for line, name, case in rows[["image", "case"]].itertuples()
-    ]
-    rows["found"] = pd.Series(found, rows.index, object)
-    if rows["found"].isna().all():
-        raise UserError(f"{path} labels no image of these cases. Check its `image` column.")
-    if absent := int(rows["found"].isna().sum()):
-        notes.append(f"Not scored: {counted(absent, 'row')} whose image is in none of the cases.")
+    table = read_table(path, Layout(COLUMNS, EXTRA))
+    table.cells = table.cells.reindex(columns=[*COLUMNS, *EXTRA], fill_value="")
+    _leave_out_other_cases(table, cases)
+    rows = _marks(table, Vocabulary(cases[0].settings))
+    rows["found"] = _find_images(table, rows, cases)
+    rows = _without_repeats(table, rows)
+    notes += table.account()
     places = [_places(case) for case in cases]
     pairs: list[list[tuple[int, str]]] = [[] for _ in cases]
     for _, marks in rows.groupby("found"):
@@ -47,18 +47,32 @@ def table_truths(path: Path, cases: Sequence[Case], notes: list[str]) -> list[pd
     return [pd.DataFrame(each, columns=["object", "truth"]) for each in pairs]
 
 
-def _read(path: Path, vocabulary: Vocabulary, notes: list[str]) -> pd.DataFrame:
-    table = read_table(path, COLUMNS, extra=EXTRA).reindex(
-        columns=[*COLUMNS, *EXTRA], fill_value=""
-    )
-    calls = table["reject_reason"].where(table["reject_reason"] != "", table["label"])
+def _leave_out_other_cases(table: Table, cases: Sequence[Case]) -> None:
+    """One table may serve many cases, if it says which case each row is of."""
+    stated = table.cells["case"].map(_folded)
+    names = [_case_name(case) for case in cases]
+    others = table.cells["case"][~stated.isin(["", *names])]
+    # A case that no row names may well be one of those, misspelt or wrongly decoded.
+    if len(others) and (unnamed := sorted(set(names) - set(stated))):
+        raise table.fault(
+            others.index[0],
+            f"the case {others.iloc[0]!r} was not given, and no row names {unnamed[0]!r}. "
+            "Correct the `case` column, or give only the cases that it names.",
+        )
+    for name in others.unique():
+        table.leave_out(table.cells["case"] == name, f"of the case {name!r}, which was not given")
+
+
+def _marks(table: Table, vocabulary: Vocabulary) -> pd.DataFrame:
+    """Each labelled row's image, case, truth and place."""
+    path, cells = table.path, table.cells
+    calls = cells["reject_reason"].where(cells["reject_reason"] != "", cells["label"])
     labelled = ~calls.str.lower().isin(UNLABELLED)
-    if not labelled.all():
-        notes.append(f"Not scored: {counted((~labelled).sum(), 'row')} without a label.")
-    rows = table.loc[labelled, ["image", "case"]]
+    table.leave_out(~labelled, "without a label")
+    rows = table.cells[["image", "case"]]
     rows["truth"] = [vocabulary.read(c, f"{path}, line {n}") for n, c in calls[labelled].items()]
     for axis in "xy":
-        point, low, high = (_pixels(path, table.loc[labelled, axis + e]) for e in ("_px", "0", "1"))
+        point, low, high = (_pixels(path, table.cells[axis + e]) for e in ("_px", "0", "1"))
         rows[axis] = np.where(np.isnan(point), (low + high) / 2, point)
     return rows
 
@@ -79,10 +93,65 @@ def _pixels(path: Path, cells: "pd.Series[str]") -> NDArray[np.float64]:
     return values
 
 
+def _find_images(table: Table, rows: pd.DataFrame, cases: Sequence[Case]) -> "pd.Series[Any]":
+    """Each row's case, by number, and image. A row that names none of them is an error."""
+    images, names = _images_by_name(cases), [_case_name(case) for case in cases]
+    found = [
+        _image_of(f"{table.path}, line {line}", name, case, images, names)
+        for line, name, case in rows[["image", "case"]].itertuples()
+    ]
+    absent = rows["image"][[each is None for each in found]]
+    if len(absent):
+        extent = (
+            "The table labels no image of these cases"
+            if len(absent) == len(rows)
+            else f"This holds for {counted(len(absent), 'row')} ({lines_text(absent.index)})"
+        )
+        garbled = "" if absent.iloc[0].isascii() else " If it is garbled, save the table as UTF-8."
+        raise table.fault(
+            absent.index[0],
+            f"none of the cases has an image {absent.iloc[0]!r}. {extent}. Correct the name, or "
+            f"say in a `case` column which rows are of other cases.{garbled}",
+        )
+    if not found:
+        raise UserError(f"{table.path} labels no image of these cases. Check its `label` column.")
+    return pd.Series(found, rows.index, object)
+
+
+def _without_repeats(table: Table, rows: pd.DataFrame) -> pd.DataFrame:
+    """A second mark on one place would count as a cell that the machine missed."""
+    repeats = rows.duplicated(["found", "x", "y", "truth"]) & rows["x"].notna()
+    table.leave_out(repeats, "repeating an earlier one")
+    rows = rows[~repeats]
+    for line in rows.index[rows.duplicated(["found", "x", "y"]) & rows["x"].notna()]:
+        raise table.fault(line, "an earlier row gives this place another label. Keep only one.")
+    return rows
+
+
+def _folded(name: str) -> str:
+    return unicodedata.normalize("NFC", name).casefold()
+
+
+def _case_name(case: Case) -> str:
+    return _folded(case.path.resolve().name)
+
+
+def _path(name: str) -> PurePosixPath:
+    return PurePosixPath(_folded(name).replace("\\", "/"))
+
+
 def _spellings(name: str) -> list[str]:
     """From the most to the least exact: the path's ever shorter ends, then the bare stem."""
-    path = PurePosixPath(unicodedata.normalize("NFC", name).replace("\\", "/").casefold())
-    return [*("/".join(path.parts[start:]) for start in range(len(path.parts))), path.stem]
+    path = _path(name)
+    ends = ["/".join(path.parts[start:]) for start in range(len(path.parts))]
+    # The 2 of `cell.2` is no file type.
+    return [*ends, path.stem] if path.suffix[1:2].isalpha() else ends
+
+
+def _same_folders(name: str, image: str) -> bool:
+    """As far as both name them: `a/1.png` is not `b/1.png`."""
+    folders = (reversed(_path(each).parent.parts) for each in (name, image))
+    return all(one == other for one, other in zip(*folders, strict=False))
 
 
 def _images_by_name(cases: Sequence[Case]) -> dict[str, set[tuple[int, str]]]:
@@ -95,13 +164,13 @@ def _images_by_name(cases: Sequence[Case]) -> dict[str, set[tuple[int, str]]]:
 
 
 def _image_of(
-    place: str, name: str, case: str, images: dict[str, set[tuple[int, str]]], cases: Sequence[Case]
+    place: str, name: str, case: str, images: dict[str, set[tuple[int, str]]], cases: Sequence[str]
 ) -> tuple[int, str] | None:
     for spelling in _spellings(name):
         found = [
             (number, image)
             for number, image in images.get(spelling, ())
-            if case.casefold() in ("", cases[number].path.resolve().name.casefold())
+            if _folded(case) in ("", cases[number]) and _same_folders(name, image)
         ]
         if len(found) > 1:
             raise UserError(

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import cast
 
-from smearscan.app.io.tables import plain
+from smearscan.app.io.tables.cells import plain
 from smearscan.configs.errors import UserError
 from smearscan.configs.protocol import ProtocolSettings
 from smearscan.pipelines.field import Finding, RejectReason

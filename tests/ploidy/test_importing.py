@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
 
-from smearscan.app.io import tables
+from smearscan.app.io.tables import reader
 from smearscan.app.studies.ploidy.cytometer_table import ploidy, read_dna_c
 from smearscan.configs.errors import UserError
 from tests.cli import run
@@ -99,7 +99,7 @@ def test_a_faulty_table_gets_its_cause(tmp_path, content, cause):
 
 
 def test_a_table_that_unpacks_past_the_limit_is_refused(tmp_path, monkeypatch):
-    monkeypatch.setattr(tables, "MAX_MEGABYTES", 1)
+    monkeypatch.setattr(reader, "MAX_MEGABYTES", 1)
     with pytest.raises(UserError, match="over 1 MB"):
         read_dna_c(written(tmp_path / "a.gz", gzip.compress(b"c\n" + b"2\n" * 2**20)))
 
@@ -129,7 +129,7 @@ def test_one_bad_file_is_named_and_the_others_are_still_read(tmp_path):
 @pytest.mark.parametrize(
     ("content", "cause"),
     [
-        ("nr;di\n1;1,0\n2;1,1\n3;0,9\nAnzahl;3\n", "line 5 starts with 'Anzahl'"),
+        ("nr;di\n1;1,0\n2;1,1\n3;0,9\nKerne;4\n", "line 5: 4 may be a summary.*'Kerne'"),
         ("accepted;c\nWAHR;2\nFALSCH;6\n", "line 2: accepted is 'WAHR'"),
         ("ploidy\n" + "1.0\n" * 40 + "1.9\n" * 300 + "3.8\n" * 9, "name the column dna_index"),
     ],

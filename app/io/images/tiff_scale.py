@@ -21,6 +21,7 @@ UM_PER_UNIT = {
 }
 # Print resolutions (72 to 2400 dpi) lie far above this, and a default of exactly 1 is no scale.
 PLAUSIBLE_UM = (0.01, 5.0)
+DECIMAL = re.compile(r"(\+?\d*\.?\d+(?:e[+-]?\d+)?)\s*(?:[uµμ]m|microns?)?", re.IGNORECASE)
 
 
 def stated_pixel_um(tiff: TiffFile) -> float | None:
@@ -35,13 +36,19 @@ def stated_pixel_um(tiff: TiffFile) -> float | None:
     return None
 
 
+def _number(stated: object) -> float:
+    """A decimal with a point or a comma, read whole. Anything else is no scale, and gives 0."""
+    found = DECIMAL.fullmatch(str(stated).strip(" ").rstrip(",").replace(",", "."))
+    return float(found[1]) if found else 0
+
+
 def _ome(tiff: TiffFile) -> tuple[float, float]:
     if not tiff.ome_metadata:
         return 0, 0
     pixels = ElementTree.fromstring(tiff.ome_metadata).find(".//{*}Pixels")
     stated = {} if pixels is None else pixels.attrib
     width, height = (
-        float(stated.get(key, 0)) * UM_PER_UNIT.get(stated.get(f"{key}Unit", "µm"), 0)
+        _number(stated.get(key, 0)) * UM_PER_UNIT.get(stated.get(f"{key}Unit", "µm"), 0)
         for key in ("PhysicalSizeX", "PhysicalSizeY")
     )
     return width, height or width
@@ -50,13 +57,13 @@ def _ome(tiff: TiffFile) -> tuple[float, float]:
 def _micro_manager(tiff: TiffFile) -> tuple[float, float]:
     plane = tiff.pages.first.tags.valueof("MicroManagerMetadata") or {}
     summary = (tiff.micromanager_metadata or {}).get("Summary", {})
-    size = float(plane.get("PixelSizeUm") or summary.get("PixelSize_um") or 0)
+    size = _number(plane.get("PixelSizeUm") or 0) or _number(summary.get("PixelSize_um") or 0)
     return size, size
 
 
 def _aperio(tiff: TiffFile) -> tuple[float, float]:
-    stated = re.search(r"\|MPP = (\d*\.?\d+)", tiff.pages.first.description)
-    size = float(stated[1]) if stated else 0
+    stated = re.search(r"\|\s*MPP\s*=\s*([^|;\s]*)", tiff.pages.first.description)
+    size = _number(stated[1]) if stated else 0
     return size, size
 
 

@@ -5,7 +5,8 @@ from pathlib import Path
 import pandas as pd
 
 from smearscan.app.io.images.reader import naming, read_image
-from smearscan.app.io.tables import read_table
+from smearscan.app.io.tables.reader import read_table
+from smearscan.app.io.tables.sheet import Layout
 from smearscan.app.learning.labels import Vocabulary
 from smearscan.configs.errors import UserError
 from smearscan.pipelines.blood.published.features import FEATURES, measure
@@ -23,12 +24,14 @@ def measure_folder(folder: Path, pixel_um: float, finder: str) -> pd.DataFrame:
     protocol, listing = build_protocol(choose_recipe("blood")), folder / "labels.csv"
     protocol.check_images(pixel_um, colour=True)
     vocabulary = Vocabulary(protocol.settings)
-    table = read_table(listing, {"image": ("file",), "label": ("class",)})
+    table = read_table(listing, Layout({"image": ("file",), "label": ("class",)})).cells
     labels = [vocabulary.read(text, f"{listing}, line {n}") for n, text in table["label"].items()]
     rows = []
-    for image, label in zip(table["image"], labels, strict=True):
+    for (line, image), label in zip(table["image"].items(), labels, strict=True):
+        if not (path := folder / "images" / image).is_file():
+            raise UserError(f"{listing}, line {line}: {folder / 'images'} has no image {image!r}.")
         if label in (*NORMAL, "blast"):
-            picture = read_image(path := folder / "images" / image)
+            picture = read_image(path)
             with naming(path):
                 protocol.check_images(pixel_um, colour=picture.pixels.ndim == 3)
             crop = Field(picture.pixels, pixel_um, picture.white_level, single_cell=True)

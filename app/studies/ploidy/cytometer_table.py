@@ -3,13 +3,17 @@
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
 
-from smearscan.app.io.tables import numbers, read_table, truths
+from smearscan.app.io.tables.cells import is_number, numbers, truths
+from smearscan.app.io.tables.reader import read_table
+from smearscan.app.io.tables.sheet import Layout
+from smearscan.app.io.tables.summaries import leave_out_summaries
+from smearscan.app.io.tables.table import Table
+from smearscan.app.studies.ploidy.cytometer_units import unit_doubt
 from smearscan.configs.dna_profile import DnaProfile
 from smearscan.configs.dna_protocol import DnaSettings, StemlineRules
 from smearscan.configs.errors import UserError
-from smearscan.pipelines.dna.peaks import Values
+from smearscan.pipelines.dna.peaks import Mask, Values
 from smearscan.pipelines.dna.ploidy import table_result
 from smearscan.pipelines.registry import choose_recipe
 from smearscan.pipelines.result import Check, Result
@@ -19,8 +23,9 @@ CONTENT = {
     "dna_c": ("c", "c value", "dna content (c)", "dna content", "ploidy (c)", "ploidy"),
 }
 SELECTION = {"accepted": (), "label": (), "adequate": ()}
+LAYOUT = Layout(CONTENT, SELECTION, measured=True)
 HIGHEST_C = 256
-LOWEST_2C = 1.4
+COMPARED_ROWS = 100
 INADEQUATE = Check(
     key="exported_case",
     title="Exported case",
@@ -41,43 +46,67 @@ def ploidy(path: Path | str, profile: str) -> Result:
 
 
 def file_result(path: Path, profile: DnaProfile, rules: StemlineRules) -> Result:
-    table = read_table(path, CONTENT, optional=CONTENT, extra=SELECTION)
-    adequate = "adequate" not in table or truths(path, table["adequate"]).all()
-    return table_result(_dna_c(path, table), profile, rules, () if adequate else (INADEQUATE,))
+    """Its reasons end with an account of the rows that were left out."""
+    table = read_table(path, LAYOUT)
+    stated = table.cells.get("adequate")
+    adequate = stated is None or truths(path, stated[stated != ""]).all()
+    result = table_result(table_dna_c(table), profile, rules, () if adequate else (INADEQUATE,))
+    return result.model_copy(update={"reasons": (*result.reasons, *table.account())})
 
 
 def read_dna_c(path: Path) -> Values:
-    return _dna_c(path, read_table(path, CONTENT, optional=CONTENT, extra=SELECTION))
+    return table_dna_c(read_table(path, LAYOUT))
 
 
-def _dna_c(path: Path, table: pd.DataFrame) -> Values:
+def table_dna_c(table: Table) -> Values:
     """Rows with no value are left out, as are the rejects and leukocytes of our own export."""
-    column = "dna_index" if "dna_index" in table else "dna_c"
-    if "accepted" in table:
-        table = table[table[column] != ""]
-        table = table[truths(path, table["accepted"])]
-    if "label" in table:
-        table = table[table["label"].str.lower() != "leukocyte"]
-    dna_c = numbers(path, table[column]) * (2 if column == "dna_index" else 1)
-    wrong = np.flatnonzero((dna_c < 0) | (dna_c > HIGHEST_C))
-    if len(wrong):
-        raise UserError(
-            f"{path}, line {table.index[wrong[0]]}: {table[column].iloc[wrong[0]]} cannot be a "
-            f"nucleus's {column}. Give calibrated values, one nucleus a row."
-        )
-    dna_c = dna_c[dna_c > 0]
+    column = "dna_index" if "dna_index" in table.cells else "dna_c"
+    values = _nuclei(table, column)
+    dna_c = values * (2 if column == "dna_index" else 1)
+    _refuse_values(table, column, dna_c > HIGHEST_C)
     if not len(dna_c):
-        raise UserError(f"{path} has no values under {column}. Export it again, with its nuclei.")
-    if column == "dna_c" and _looks_like_indices(dna_c):
         raise UserError(
-            f"{path}: many nuclei lie near 1c, half of what normal ones hold. "
-            "If the values are DNA indices, name the column dna_index."
+            f"{table.path} has no values under {column}. Export it again, with its nuclei."
         )
+    if not _confirmed(table, dna_c) and (doubt := unit_doubt(values, column == "dna_index")):
+        raise UserError(f"{table.path}, from line {table.cells.index[0]}: {doubt}")
     return dna_c
 
 
-def _looks_like_indices(dna_c: Values) -> bool:
-    """Read as c, a tumour's indices would pass for normal. Its normal cells still heap up at 1."""
-    near_1, above = np.histogram(dna_c, (0.9, 1.1, 1.3))[0]
-    heap = near_1 >= max(15, 0.02 * len(dna_c), 2 * above)
-    return bool(heap or np.median(dna_c) < LOWEST_2C)
+def _nuclei(table: Table, column: str) -> Values:
+    _leave_out_empty(table, column, np.asarray(table.cells[column]) == "")
+    if "accepted" in table.cells:
+        table.leave_out(~truths(table.path, table.cells["accepted"]), "not accepted")
+    if "label" in table.cells:
+        table.leave_out(table.cells["label"].str.lower() == "leukocyte", "labelled leukocyte")
+    values = numbers(table.path, table.cells[column])
+    _refuse_values(table, column, (values < 0) | np.isinf(values))
+    _leave_out_empty(table, column, ~(values > 0))
+    return leave_out_summaries(table, column, values[values > 0])
+
+
+def _leave_out_empty(table: Table, column: str, empty: Mask) -> None:
+    if column == "dna_index" and "dna_c" in table.cells:
+        for line, cell in table.cells["dna_c"][empty].items():
+            if is_number(cell) and cell.strip("0.,"):
+                raise table.fault(line, f"it has {cell} under c, but no DNA index. Fill that in.")
+    table.leave_out(empty, "with no value")
+
+
+def _refuse_values(table: Table, column: str, wrong: Mask) -> None:
+    for line, cell in table.cells[column][wrong].items():
+        raise table.fault(
+            line,
+            f"{cell} cannot be a nucleus's {column}. Give calibrated values, one nucleus a row.",
+        )
+
+
+def _confirmed(table: Table, dna_c: Values) -> bool:
+    """Our own export is in c, and a column of c beside the indices proves their unit."""
+    if "dna_index" not in table.cells:
+        return "accepted" in table.cells and "adequate" in table.cells
+    if "dna_c" not in table.cells or not is_number(table.cells["dna_c"].iloc[0]):
+        return False
+    first = table.cells["dna_c"].iloc[:COMPARED_ROWS]
+    ratios = numbers(table.path, first) / dna_c[:COMPARED_ROWS]
+    return bool(abs(np.nanmedian(ratios) - 1) < 0.05)

@@ -5,8 +5,9 @@ from pathlib import Path
 import numpy as np
 
 from smearscan.app.io.markdown import markdown
-from smearscan.app.io.tables import read_table
-from smearscan.app.studies.ploidy.cytometer_table import load_rules, read_dna_c
+from smearscan.app.io.tables.reader import read_table
+from smearscan.app.io.tables.sheet import Layout
+from smearscan.app.studies.ploidy.cytometer_table import LAYOUT, load_rules, table_dna_c
 from smearscan.app.studies.ploidy.rule_family import FOLDS, RuleFamily
 from smearscan.configs.errors import UserError
 from smearscan.pipelines.dna.peaks import Mask, Values, find_peaks
@@ -20,7 +21,7 @@ SAMPLE_SIZES = (300, 1000, 5000, 20_000)
 
 def evaluate_profiles(folder: Path) -> str:
     """Markdown tables for a folder with `cases.csv` (case, diagnosis) and a table for each case."""
-    cases, diagnoses = _read_cases(folder)
+    cases, diagnoses, notes = _read_cases(folder)
     carcinoma = diagnoses == "carcinoma"
     known = np.flatnonzero(carcinoma | (diagnoses == "normal"))
     if min(carcinoma.sum(), len(known) - carcinoma.sum()) < FOLDS:
@@ -48,17 +49,26 @@ def evaluate_profiles(folder: Path) -> str:
         "CV of the tallest peak: median {:.1f} %, from {:.1f} to {:.1f} %.".format(
             *np.percentile([_peak_cv_percent(case) for case in cases], (50, 0, 100))
         ),
+        *notes,
     )
     return "\n\n".join(parts)
 
 
-def _read_cases(folder: Path) -> tuple[list[Values], np.ndarray]:
-    listed = read_table(folder / "cases.csv", {"case": (), "diagnosis": ()})
-    files = {path.name.split(".")[0]: path for path in folder.iterdir()}
-    if missing := [name for name in listed["case"] if name not in files]:
-        raise UserError(f"{folder} has no table for {missing[0]}, which cases.csv lists.")
-    cases = [read_dna_c(files[name]) for name in listed["case"]]
-    return cases, listed["diagnosis"].str.lower().to_numpy(str)
+def _read_cases(folder: Path) -> tuple[list[Values], np.ndarray, list[str]]:
+    """Each case's DNA contents and diagnosis, and an account of the rows that were left out."""
+    listing = read_table(folder / "cases.csv", Layout({"case": (), "diagnosis": ()}))
+    listed, files = listing.cells, {path.name.split(".")[0]: path for path in folder.iterdir()}
+    repeated = listed["case"].duplicated()
+    for line, name, diagnosis in listed.itertuples():
+        if name not in files:
+            raise listing.fault(line, f"{folder} has no table for {name!r}. Add it.")
+        if repeated[line] or not diagnosis:
+            raise listing.fault(line, f"give {name} one row, with its diagnosis.")
+    cases, notes = [], [f"cases.csv: {each}" for each in listing.account()]
+    for name in listed["case"]:
+        cases.append(table_dna_c(table := read_table(files[name], LAYOUT)))
+        notes += [f"{table.path.name}: {each}" for each in table.account()]
+    return cases, listed["diagnosis"].str.lower().to_numpy(str), notes
 
 
 def _peak_cv_percent(dna_c: Values) -> float:

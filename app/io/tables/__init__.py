@@ -1,0 +1,1 @@
+"""Tables as people have them: delimited text, gzipped or not, and spreadsheets."""
