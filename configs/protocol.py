@@ -37,7 +37,7 @@ class ProtocolSettings(Settings):
     estimate_illumination: bool = False
     """Without a calibration, take the light's pattern and the camera's dust from the fields."""
     survey: bool = False
-    """Look over the slide first and scan where `Protocol.suitability` is highest."""
+    """Let `Protocol.survey` look over a large region first."""
     grades: dict[str, tuple[str, ...]] = Field(default_factory=dict)
     """What the reviewer may grade from the overview, with the choices for each."""
 

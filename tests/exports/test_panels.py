@@ -18,7 +18,7 @@ from smearscan.configs.errors import UserError
 from smearscan.pipelines.blood.protocol import BloodProtocol
 from smearscan.pipelines.panels import Axis, Figure, FigureTable, Histogram, ScatterPlot, Shares
 from smearscan.pipelines.result import Result, read_result
-from tests.exports.test_report import text_of
+from tests.pdf import text_of
 from tests.store.cases import make_case
 from tests.store.released import CASES, holds
 

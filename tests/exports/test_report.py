@@ -8,17 +8,10 @@ import pytest
 from smearscan.app.case.records import Identifiers
 from smearscan.app.case.review import Review
 from smearscan.configs.errors import UserError
+from tests.pdf import text_of
 from tests.store.cases import make_case, sign
 
 UNASSIGNED = "\U00050000"
-
-
-def text_of(path):
-    with closing(pypdfium2.PdfDocument(path)) as document:
-        assert len(document) <= 2
-        return " ".join(
-            " ".join(page.get_textpage().get_text_bounded() for page in document).split()
-        )
 
 
 def test_a_signed_report_holds_all_that_a_clinic_files(blood, exported):

@@ -14,7 +14,7 @@ from smearscan.app.exports import FORMATS, export
 from smearscan.configs.errors import UserError
 from smearscan.configs.settings import SHIPPED
 from tests.cli import run
-from tests.exports.test_report import text_of
+from tests.pdf import text_of
 from tests.store.cases import case_info, cell, record, sign, store
 
 STITCHED = ("ome-tiff", "ome-zarr", "dicom")

@@ -6,7 +6,7 @@ import pytest
 
 from smearscan.app.case.writer import CaseWriter
 from smearscan.app.exports import FORMATS, export
-from tests.exports.test_report import text_of
+from tests.pdf import text_of
 from tests.store.cases import case_info, cell, record, store
 
 EXPOSED_AT = datetime(1987, 6, 15, 12, tzinfo=UTC)

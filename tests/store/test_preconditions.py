@@ -14,7 +14,7 @@ from smearscan.configs.errors import UserError
 from smearscan.pipelines.panels import Figure
 from smearscan.pipelines.preconditions import under_preconditions
 from smearscan.pipelines.result import Check, Result
-from tests.exports.test_report import text_of
+from tests.pdf import text_of
 from tests.store.cases import make_case, sign
 
 KINDS = ("specimen", "scale", "files", "place")
