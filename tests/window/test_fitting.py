@@ -86,7 +86,6 @@ def test_the_review_and_its_dialogs_fit(open_user, tmp_path, size, fonts, protoc
         dialog.show_error(UserError(LONG))
         wait(50)
         assert dialog.screen().availableGeometry().contains(dialog.geometry())
-        dialog.resize(dialog.size().boundedTo(user.window.size()))
         assert_fits(dialog, size, *filter(None, [getattr(dialog, "confirm", None)]))
         user.press("Esc")
 

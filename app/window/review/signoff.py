@@ -46,7 +46,8 @@ class _SignoffDialog(Dialog):
         """Grow with the messages, whose height is known only once they are wrapped."""
         handled = super().event(event)
         if not_none(event).type() == QEvent.Type.LayoutRequest and self.isVisible():
-            self.resize(self.size().expandedTo(self.sizeHint()))
+            wanted = self.sizeHint().boundedTo(not_none(self._owner.window()).size())
+            self.resize(self.size().expandedTo(wanted))
             keep_on_screen(self)
         return handled
 
