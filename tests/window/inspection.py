@@ -77,7 +77,8 @@ def unclipped(widget):
 
 def assert_fits(window, size, *buttons):
     """The window needs no more than `size`, is no larger, and displays these buttons whole."""
-    wait(50)
+    for _ in range(12):  # A change of layout climbs one parent with each turn of the event loop.
+        wait(4)
     for needed in (window.size(), window.minimumSize(), window.minimumSizeHint()):
         assert needed.width() <= size[0] and needed.height() <= size[1], needed
     if area := getattr(window, "page_area", None):

@@ -19,7 +19,6 @@ from tests.window.inspection import (
     assert_fits,
     coloured_case,
     scale_fonts,
-    unclipped,
     watch_shown,
 )
 
@@ -119,7 +118,7 @@ def sign_on_this_screen(case, scale):
     page = until(lambda: user.window.review)
     assert_fits(user.window, (room.width(), room.height()), page.buttons["Return"])
     review_to_a_signature(user, case)
-    assert unclipped(page.buttons["Ctrl+P"])
+    assert_fits(user.window, (room.width(), room.height()), page.buttons["Ctrl+P"])
     user.close()
 
 
