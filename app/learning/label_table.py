@@ -200,10 +200,10 @@ def _match(path: Path, marks: pd.DataFrame, objects: pd.DataFrame | None) -> lis
     ids = np.full(len(marks), NO_OBJECT)
     if objects is None:
         return list(ids)
-    if marks[["x", "y"]].isna().any(axis=None):
+    if len(unplaced := marks.index[marks[["x", "y"]].isna().any(axis=1)]):
         if len(marks) > 1 or len(objects) > 1:
             raise UserError(
-                f"{path}, line {marks.index[-1]}: {marks['image'].iloc[0]} has several cells or "
+                f"{path}, line {unplaced[-1]}: {marks['image'].iloc[0]} has several cells or "
                 "rows. Give each row its place as `x_px` and `y_px`, or use "
                 "`analyze --single-cell`."
             )

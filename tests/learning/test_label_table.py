@@ -22,6 +22,7 @@ def scored(tmp_path, *lines):
         ((HEAD, FIRST, "feild-0,125,45,blast"), "line 3: none of the cases has an image 'feild-0'"),
         ((HEAD, FIRST, ",125,45,blast"), "line 3: none of the cases has an image ''"),
         ((HEAD, FIRST, "field-0.2,125,45,blast"), "line 3: none of the cases"),
+        ((HEAD, "field-0,,44,blast", SECOND), "line 2: .* Give each row its place"),
         ((HEAD, FIRST, "mean,125,45,blast"), "line 3: none of the cases"),
         ((HEAD, FIRST, "field-0,52,44,blast"), "line 3: an earlier row gives this place"),
         ((HEAD + ",note", FIRST + ',"large', SECOND), "line 2: a quotation mark"),

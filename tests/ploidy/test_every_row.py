@@ -2,11 +2,13 @@
 
 import json
 import re
+import shutil
 from itertools import chain
 from pathlib import Path
 
 import numpy as np
 import openpyxl
+import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -67,6 +69,14 @@ RIGHT = {
     "French below names": (table("type,di", "normal,{v}", below=[f"Moyenne,{MEAN}"]), [42]),
     "a label to the right": (table("di,note", "{v},", below=["3.126,Max"]), [42]),
     "numbers to the right": (table("di,id", "{v},{n}", below=["3.126,"]), [42]),
+    "bare subtotals": (
+        bare(
+            line22=f"{INDICES[:20].sum():.3f}\n20\n{{row}}",
+            below=[f"{INDICES[20:].sum():.3f}", SUM],
+        ),
+        [22, 23, 44, 45],
+    ),
+    "a padded note": (noted(line7="{row}large\0\0"), []),
     "a bare sum": (bare(below=[SUM]), [42]),
     "a bare count above": (bare(above=["40"]), [2]),
     "a bare mean and count": (bare(below=[MEAN, "40"]), [42, 43]),
@@ -229,3 +239,13 @@ def test_a_file_cut_within_a_line_never_gives_another_value(tmp_path_factory, te
     else:
         assert indices.tolist() == INDICES[: len(indices)].tolist()
         assert len(indices) == len(text[:-lost].splitlines()) - 1
+
+
+def test_our_own_export_gives_the_nuclei_of_its_case(tmp_path):
+    case = shutil.copytree(Path(__file__).parents[1] / "cases" / "format-1-dna", tmp_path / "case")
+    assert run("export", case, "--format", "csv", "--out", tmp_path / "a.csv")[0] == 0
+    rows = pd.read_csv(tmp_path / "a.csv")
+    nuclei = rows["accepted"] & (rows["label"] != "leukocyte")
+    indices, _, left_out = read(tmp_path / "a.csv")
+    assert 2 * indices == pytest.approx(rows["dna_c"][nuclei].to_numpy())
+    assert left_out == (rows.index[~nuclei] + 2).tolist()

@@ -37,7 +37,7 @@ def refuse_split_values(table: Table, numbers_beside: bool) -> None:
         split = [at for at in split if re.match(r"0\d", beside[at])] if whole.all() else []
     if split:
         number = f"{values[split[0]]},{beside[split[0]]}"
-        line = table.cells.index[split[0]]
+        line = table.cells.index[int(split[0])]
         raise table.fault(line, f"{number} may be one number or two. {SEMICOLONS}")
 
 

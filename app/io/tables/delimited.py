@@ -3,9 +3,10 @@
 import csv
 import io
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
-from itertools import chain, islice
+from functools import partial
+from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -25,6 +26,8 @@ ENCODINGS = [
     *("cp1252", "cp1251", "cp932", "gb2312", "euc_kr", "latin_1"),
 ]
 LINE = re.compile(r"[^\n]*\n|.+")
+ZEROED = re.compile(r"\n\x00|\x00{256}")
+"""What a failed write leaves, as against the padding of a text of fixed width."""
 
 
 def read_delimited(path: Path, data: bytes, layout: Layout) -> Sheet | None:
@@ -35,12 +38,15 @@ def read_delimited(path: Path, data: bytes, layout: Layout) -> Sheet | None:
         if '"' in text and _find_header(path, text.replace('"', ""), layout):
             raise _open_quote(path, _line_at(text, text.index('"')))
         return None
-    if "\0" in text:
-        line = _line_at(text, text.index("\0"))
+    if "\0" in text and (lost := ZEROED.search(text)):
+        line = _line_at(text, lost.end() - 1)
         raise UserError(f"{path} is damaged at line {line}, which is not text. Copy it again.")
-    rows = _records(path, io.StringIO(text), sheet.separator)
+    lines = io.StringIO(text)
     if '"' in text:
-        rows = _unmerged(path, text, rows, sheet, layout)
+        check = partial(_refuse_joined_rows, path, text.split("\n"), sheet, layout)
+        rows = _records(path, lines, sheet.separator, check)
+    else:
+        rows = enumerate(_split(lines, sheet.separator), 1)
     open_line = 0 if text.endswith("\n") else _line_at(text, len(text))
     return replace(sheet, rows=islice(rows, len(sheet.above) + 1, None), open_line=open_line)
 
@@ -61,10 +67,18 @@ def _split(lines: Iterable[str], separator: str, strict: bool = False) -> "Reade
     return csv.reader(lines, delimiter=separator, skipinitialspace=separator != "\t", strict=strict)
 
 
-def _records(path: Path, lines: Iterable[str], separator: str) -> Iterator[Record]:
+def _records(
+    path: Path,
+    lines: Iterable[str],
+    separator: str,
+    check: Callable[[Row, int, int], None] | None = None,
+) -> Iterator[Record]:
+    """`check` is given each row that spans lines, with its first and last."""
     reader, line = _split(lines, separator), 1
     try:
         for row in reader:
+            if check and reader.line_num > line:
+                check(row, line, reader.line_num)
             yield line, row
             line = reader.line_num + 1
     except csv.Error:
@@ -73,28 +87,20 @@ def _records(path: Path, lines: Iterable[str], separator: str) -> Iterator[Recor
         ) from None
 
 
-def _unmerged(
-    path: Path, text: str, rows: Iterator[Record], sheet: Sheet, layout: Layout
-) -> Iterator[Record]:
-    """The same rows. A quoted cell may span lines, but must end, and must hold no other row."""
-    lines = text.removesuffix("\n").split("\n")
-    keys = layout.key_places(path, sheet.header)
-    start, row = next(rows)
-    for end, following in chain(rows, [(len(lines) + 1, ())]):
-        if end - start > 1:
-            spanned = lines[start - 1 : end - 1]
-            if not _is_closed(spanned, sheet.separator):
-                raise _open_quote(path, start)
-            own = cells_at(row, keys)
-            if keys[0] < len(row):
-                del spanned["".join(row[: keys[0]]).count("\n")]
-            prose = start > sheet.line and not any(map(is_datum, own))
-            for cells in _readings(spanned, sheet.separator, keys):
-                datum = any(map(is_number if layout.measured else is_datum, cells))
-                if datum or (prose and not layout.measured and all(cells)):
-                    raise _open_quote(path, start, end - 1)
-        yield start, row
-        start, row = end, following
+def _refuse_joined_rows(
+    path: Path, lines: list[str], sheet: Sheet, layout: Layout, row: Row, first: int, last: int
+) -> None:
+    """A quoted cell may span lines, but must end, and must hold no other row."""
+    spanned, keys = lines[first - 1 : last], layout.key_places(path, sheet.header)
+    if not _is_closed(spanned, sheet.separator):
+        raise _open_quote(path, first)
+    if keys[0] < len(row):
+        del spanned["".join(row[: keys[0]]).count("\n")]
+    # Where the row's own keys are mere words, any words in their places may be another row's.
+    words = first > sheet.line and not (layout.measured or any(map(is_datum, cells_at(row, keys))))
+    for cells in _readings(spanned, sheet.separator, keys):
+        if any(map(is_number if layout.measured else is_datum, cells)) or (words and all(cells)):
+            raise _open_quote(path, first, last)
 
 
 def _is_closed(lines: list[str], separator: str) -> bool:

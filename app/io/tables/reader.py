@@ -1,5 +1,6 @@
 """From a file to a table in which every row is accounted for."""
 
+import csv
 import gzip
 import io
 import zipfile
@@ -25,16 +26,16 @@ def read_table(path: Path, layout: Layout) -> Table:
         data = _contents(path)
         read = read_workbook if data.startswith(WORKBOOK_STARTS) else read_delimited
         sheet = read(path, data, layout)
-    except (OSError, EOFError, zlib.error, zipfile.BadZipFile, CalamineError) as error:
+        table = Rows(path, sheet, layout).collect() if sheet else None
+    except (OSError, EOFError, zlib.error, zipfile.BadZipFile, CalamineError, csv.Error) as error:
         cause = getattr(error, "strerror", None) or error
         raise UserError(f"Cannot read {path}: {cause}. Check it, or export it again.") from error
-    if sheet is None:
+    if table is None:
         names = (" or " if layout.measured else " and ").join(layout.keys)
         raise UserError(
             f"{path} has no header row with the column {names}. "
             "Put the column names above the values."
         )
-    table = Rows(path, sheet, layout).collect()
     if not layout.measured:
         table.leave_out((table.cells == "").all(axis=1), "with no value")
     return table

@@ -4,10 +4,12 @@ import re
 from collections import defaultdict
 from collections.abc import Callable
 from itertools import chain, islice
+from operator import itemgetter
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from smearscan.app.io.tables.cells import is_number, plain
 from smearscan.app.io.tables.damage import (
@@ -57,24 +59,40 @@ class Rows:
         """A measured table also gets the columns `MARK` and `BESIDE`, where it has such."""
         self._read_titles()
         places = self.layout.places(self.path, self.sheet.header) | self._context()
-        lines: list[int] = []
-        cells: dict[str, list[str]] = {name: [] for name in places}
-        takers = [(cells[name].append, place) for name, place in places.items()]
-        width = self.width
-        for line, row in self.records:
-            # Most rows are whole and start with a number, and there may be millions.
-            if len(row) != width or not row[0][:1].isdigit():
-                if not self._is_data(line, row):
-                    continue
-                row = [*row, *[""] * (width - len(row))]
-            lines.append(line)
-            for take, place in takers:
-                take(row[place].strip())
-        frame = pd.DataFrame(cells, index=np.array(lines, np.int64), dtype=object)
+        lines, cells = self._gather(list(places.values()))
+        frame = pd.DataFrame(dict(zip(places, cells, strict=True)), lines, dtype=object, copy=False)
         table = Table(self.path, frame, dict(self.left_out))
         if self.layout.measured:
             self._refuse_damage(table)
         return table
+
+    def _gather(self, places: list[int]) -> tuple[NDArray[np.int64], list[NDArray[np.object_]]]:
+        """The line of each row of data, and its cells by column. There may be millions."""
+        lines: list[int] = []
+        cells: list[str] = []
+        take = (
+            itemgetter(*places) if len(places) > 1 else itemgetter(slice(places[0], places[0] + 1))
+        )
+        width, names = self.width, set()
+        for line, row in self.records:
+            # Most rows are whole, and start with a number, a code or a name that was seen before.
+            if len(row) != width or not (
+                (first := row[0])[:1].isdigit()
+                or first in names
+                or (first[-1:].isdigit() and first[0].isalpha() and first != self.sheet.header[0])
+            ):
+                if not self._is_data(line, row):
+                    continue
+                if row[0][:1].isalpha() and not names_statistic(row[0].strip()):
+                    names.add(row[0])
+                    names.discard(self.sheet.header[0])
+                row = [*row, *[""] * (width - len(row))]
+            lines.append(line)
+            cells += take(row)
+        columns = (map(str.strip, cells[at :: len(places)]) for at in range(len(places)))
+        return np.array(lines, np.int64), [
+            np.fromiter(each, object, len(lines)) for each in columns
+        ]
 
     def _refuse_damage(self, table: Table) -> None:
         refuse_second_table(table)
@@ -82,7 +100,12 @@ class Rows:
         read = self.layout.places(self.path, self.sheet.header).values()
         if after == self.last_width:
             refuse_cut_value(table, self.sheet.open_line)
-        if self.sheet.separator == "," and after < self.width and after not in read:
+        if (
+            self.sheet.separator == ","
+            and after not in read
+            and BESIDE in table.cells
+            and after < self.width
+        ):
             refuse_split_values(table, after in self.numeric)
 
     def _usually(self, holds: Callable[[str], object]) -> list[int]:
@@ -97,10 +120,13 @@ class Rows:
         if not self.layout.measured:
             return {}
         (key,) = self.keys
-        others = [place for place in range(self.width) if place != key]
         marks = [place for place in self.filled if place != key]
-        beside = [key + 1] if key + 1 < self.width else others[:1]
-        return dict(zip([MARK], marks, strict=False)) | dict(zip([BESIDE], beside, strict=False))
+        context = {MARK: marks[0]} if marks else {}
+        # The neighbour matters where it can hold a label, or the decimals of a whole number.
+        whole = all(row[key].isdigit() for row in self.sample)
+        if key + 1 < self.width and (whole or key + 1 not in self.numeric):
+            return context | {BESIDE: key + 1}
+        return context or ({BESIDE: 0} if key else {})
 
     def _read_titles(self) -> None:
         titles = [(line, row) for line, row in self.sheet.above if _first(row)]

@@ -32,6 +32,7 @@ EDGE_ROWS = 8
 PATTERN_ROWS = 3
 SOLID_ROWS = 20
 """From this many values on, none equals their sum or count by chance."""
+GROUP_ROWS = 10
 EXACT_DECIMALS = 9
 FEW_SHARE = 0.25
 
@@ -49,7 +50,7 @@ def leave_out_summaries(table: Table, column: str, values: Values) -> Values:
     otherwise an error. A row that keeps the pattern is data, however high its value.
     """
     texts = np.asarray(table.cells[column])
-    unlike = _unlike_marks(table) | _labelled(table) | _headed(table)
+    unlike = _unlike_marks(table) | _labelled(table) | _headed(table) | _subtotals(texts, values)
     data = np.ones(len(values), bool)
     data[list(unlike)] = False
     unlike |= _edges(table, texts, values, np.flatnonzero(data))
@@ -76,9 +77,11 @@ def _unlike_marks(table: Table) -> dict[int, str]:
     if MARK not in table.cells:
         return {}
     marks = np.asarray(table.cells[MARK])
-    odd = [at for at, mark in enumerate(marks) if not mark[:1].isdigit()]
+    odd = np.flatnonzero(~np.strings.isdigit(marks.astype("U1"))).tolist()
     if not _few(odd, marks):
-        odd = [at for at in odd if not DIGIT.search(marks[at])]
+        odd = [
+            at for at, mark in enumerate(marks) if not (mark[-1:].isdigit() or DIGIT.search(mark))
+        ]
     if not _few(odd, marks):
         odd = [at for at in odd if not marks[at]]
     if not odd or not _few(odd, marks):
@@ -111,17 +114,37 @@ def _labelled(table: Table) -> dict[int, str]:
     if name not in table.cells:
         return {}
     words = np.asarray(table.cells[name])
-    named = set(filter(names_statistic, {word for word in words if word[:1].isalpha()}))
+    named = set(filter(names_statistic, set(words[_wordy(words)])))
     rows = [at for at, word in enumerate(words) if word in named] if named else []
     names = {word for word, count in Counter(words[rows]).items() if count > FEW_SHARE * len(words)}
     names |= {words[at] for at in rows if at and words[at - 1] == words[at]}
     return {at: f"says {words[at]!r}" for at in rows if words[at] not in names or len(rows) == 1}
 
 
+def _wordy(cells: NDArray[np.object_]) -> list[int]:
+    lettered = np.flatnonzero(np.strings.isalpha(cells.astype("U1"))).tolist()
+    return [at for at in lettered if not cells[at][-1].isdigit()]
+
+
 def _headed(table: Table) -> dict[int, str]:
     """Rows right under the name of a statistic."""
     below = table.cells.index.get_indexer(pd.Index(table.left_out.get(HEADING, []), int) + 1)
-    return {int(at): "stands under the name of one" for at in below if at >= 0}
+    first = max(len(table.cells) - EDGE_ROWS, 0) if MARK in table.cells else 0
+    return {int(at): "stands under the name of one" for at in below if at >= first}
+
+
+def _subtotals(texts: NDArray[np.object_], values: Values) -> dict[int, str]:
+    """Rows that give the sum or the count of the rows since the last such."""
+    unlike: dict[int, str] = {}
+    start = end = 0
+    sums = np.concatenate([[0], np.cumsum(values)])
+    for at in np.flatnonzero(values >= GROUP_ROWS).tolist():
+        # A group's sum and count may follow each other.
+        low, high = (start, end) if at - 1 in unlike else (next(reversed(unlike), -1) + 1, at)
+        exact = [sums[high] - sums[low]] if decimals(texts[at]) > 1 else []
+        if high - low >= GROUP_ROWS and _equals_any(values[at], texts[at], [high - low, *exact]):
+            unlike[at], start, end = "adds up the rows above", low, high
+    return unlike
 
 
 def _edges(
@@ -130,9 +153,10 @@ def _edges(
     """First or last rows that look like the others, but give their sum, count or exact mean."""
     unlike: dict[int, str] = {}
     for _ in ("last", "first"):
+        ordered = values[rows]
         for size in range(1, min(EDGE_ROWS, len(rows) - SOLID_ROWS) + 1):
             body, edge = rows[:-size], rows[-size:]
-            if why := _why_apart(table, texts, values, body, edge):
+            if why := _why_apart(table, texts, values, ordered[:-size], body, edge):
                 unlike |= dict.fromkeys(edge.tolist(), why)
                 rows = body
                 break
@@ -144,10 +168,11 @@ def _why_apart(
     table: Table,
     texts: NDArray[np.object_],
     values: Values,
+    others: Values,
     body: NDArray[np.intp],
     edge: NDArray[np.intp],
 ) -> str:
-    others, lines = values[body], table.cells.index
+    lines = table.cells.index
     total, low, high = others.sum(), others.min(), others.max()
     for at in edge:
         exact = [total / len(body)] if decimals(texts[at]) >= EXACT_DECIMALS and low < high else []
