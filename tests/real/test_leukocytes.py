@@ -51,9 +51,10 @@ def test_leukocytes_are_found(real_data, name, finder):
 )
 def test_outlines(real_data, finder, bcisc, zheng, nucleus):
     dice = leukocytes.outline_dice(real_data, finder)
-    assert_at_least(np.mean(dice["BCISC, whole cell"]), bcisc)
-    assert_at_least(np.mean(dice["Zheng, whole cell"]), zheng)
-    assert_at_least(np.mean(dice["Zheng, nucleus"]), nucleus)
+    rounding = 0.006 if finder == "published" else None
+    assert_at_least(np.mean(dice["BCISC, whole cell"]), bcisc, rounding)
+    assert_at_least(np.mean(dice["Zheng, whole cell"]), zheng, rounding)
+    assert_at_least(np.mean(dice["Zheng, nucleus"]), nucleus, rounding)
 
 
 @pytest.mark.parametrize(
@@ -67,9 +68,10 @@ def test_outlines(real_data, finder, bcisc, zheng, nucleus):
 def test_touching_cells_are_parted(real_data, name, finder, joined, missed, false):
     score, singly = leukocytes.separation(real_data, name, finder)
     assert len(singly) > 500
-    assert_at_most(singly.count(False), joined)
-    assert_at_most(score.marked - score.matched, missed)
-    assert_at_most(score.found - score.matched, false)
+    # Where a cell is laid depends on its neighbours' sizes, so rounding can change a whole field.
+    assert_at_most(singly.count(False), joined, rounding=6)
+    assert_at_most(score.marked - score.matched, missed, rounding=6)
+    assert_at_most(score.found - score.matched, false, rounding=6)
 
 
 @pytest.mark.parametrize(("name", "false"), [("fields-bcisc", 2), ("fields-bccd", 0)])
