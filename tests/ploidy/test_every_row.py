@@ -245,7 +245,7 @@ def test_our_own_export_gives_the_nuclei_of_its_case(tmp_path):
     case = shutil.copytree(Path(__file__).parents[1] / "cases" / "format-1-dna", tmp_path / "case")
     assert run("export", case, "--format", "csv", "--out", tmp_path / "a.csv")[0] == 0
     rows = pd.read_csv(tmp_path / "a.csv")
-    nuclei = rows["accepted"] & (rows["label"] != "leukocyte")
+    nuclei = rows["accepted"] & (rows["label"] != "leukocyte") & rows["dna_c"].notna()
     indices, _, left_out = read(tmp_path / "a.csv")
     assert 2 * indices == pytest.approx(rows["dna_c"][nuclei].to_numpy())
     assert left_out == (rows.index[~nuclei] + 2).tolist()

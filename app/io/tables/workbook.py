@@ -30,7 +30,7 @@ def read_workbook(path: Path, data: bytes, layout: Layout) -> Sheet | None:
 def _unmerge(book: CalamineWorkbook, name: str, sheet: Sheet) -> Sheet:
     """A cell that is merged over several rows holds for each of them."""
     try:
-        ranges = book.get_sheet_by_name(name).merged_cell_ranges
+        ranges = book.get_sheet_by_name(name, load_merged_cells=True).merged_cell_ranges
     except MergedCellsNotSupported:
         return sheet
     rows = {line: list(row) for line, row in sheet.rows}
