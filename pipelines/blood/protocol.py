@@ -12,9 +12,11 @@ from smearscan.pipelines.blood.blur import blur_um
 from smearscan.pipelines.blood.bundles import BUNDLES
 from smearscan.pipelines.blood.cell import Cell
 from smearscan.pipelines.blood.differential import counted_enough, sum_up
+from smearscan.pipelines.blood.evidence import measure_evidence
 from smearscan.pipelines.blood.galleries import Triage
 from smearscan.pipelines.blood.labeller import CellLabeller
 from smearscan.pipelines.blood.monolayer import monolayer_score
+from smearscan.pipelines.blood.preconditions import check_film
 from smearscan.pipelines.blood.published.features import measure
 from smearscan.pipelines.blood.segmentation import outline_cells
 from smearscan.pipelines.blood.survey import SUITABILITY, find_monolayer, route_outward
@@ -22,6 +24,7 @@ from smearscan.pipelines.field import Field, FieldAnalysis, Finding, RejectReaso
 from smearscan.pipelines.learner import Learner
 from smearscan.pipelines.model import BundledProtocol
 from smearscan.pipelines.protocol import Assessment, Retake
+from smearscan.pipelines.result import Check
 from smearscan.pipelines.survey import FieldFeatures, Notify, Probe, ScanArea, Stop
 
 HALF_CUT = 1.5
@@ -40,7 +43,11 @@ class BloodProtocol(BundledProtocol[BloodSettings]):
         cells, cover = outline_cells(field, self.settings.finder, self.loaded_model.bundle)
         findings = self._labeller.label(field, [self._measured(field, cell) for cell in cells])
         suitability = monolayer_score(cover, self.settings.monolayer_cover)
-        return FieldAnalysis(findings, {"red_cell_cover": cover, SUITABILITY: suitability})
+        features = {"red_cell_cover": cover, SUITABILITY: suitability} | measure_evidence(field)
+        return FieldAnalysis(findings, features)
+
+    def check_preconditions(self, fields: pd.DataFrame, objects: pd.DataFrame) -> list[Check]:
+        return check_film(fields, objects)
 
     def reclassify(self, crop: Field, finding: Finding) -> Finding:
         return self._labeller.label(crop, [finding])[0]

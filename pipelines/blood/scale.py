@@ -1,0 +1,95 @@
+"""Whether the stated pixel size is right, with the red cells as a ruler."""
+
+import math
+
+import numpy as np
+import pandas as pd
+
+from smearscan.pipelines.result import Check
+
+RED_CELL_UM = 7.5
+_PLAUSIBLE_UM = (5.2, 10.3)
+"""Between normal cells at a pixel size 20 % off, and at one that is off by a factor of 1.6."""
+_EXTREME_UM = (4.4, 11.0)
+"""A microcytosis or a macrocytosis with a pixel size 20 % off. The leukocytes have to agree."""
+_LEUKOCYTE_UM = (9.5, 16.5)
+_FEWEST_LEUKOCYTES = 5
+_SCATTER = 0.25
+"""Twice the standard error of the log of one red cell's diameter."""
+_OTHER_MAGNIFICATION, _SURE_CELLS = 1.75, 6
+_ENOUGH_TO_STOP = 30
+
+
+def scale_check(films: pd.DataFrame, objects: pd.DataFrame) -> Check:
+    """From the fields that show red cells, and the case's objects."""
+    diameter_um, count = _diameter_um(films), float(_typical_cells(films).sum())
+    passed = _is_within(diameter_um, _PLAUSIBLE_UM, count) or (
+        _is_within(diameter_um, _EXTREME_UM, count) and _leukocytes_agree(objects, diameter_um)
+    )
+    stated_um = float(films["pixel_um"].median())
+    detail = f"At {stated_um:.3g} µm a pixel, the red cells are {diameter_um:.1f} µm across"
+    advice = (
+        f", where about {RED_CELL_UM:g} µm is normal. The pixel size is probably about "
+        f"{stated_um * RED_CELL_UM / diameter_um:.2g} µm. Check the objective, the camera's "
+        "adapter and binning, and whether the images were resized. Then start a new case with the "
+        "right pixel size."
+    )
+    return Check(
+        key="red_cell_scale",
+        title="Scale",
+        precondition="scale",
+        passed=passed,
+        detail=detail + ("." if passed else advice),
+        conclusive=passed or count >= _ENOUGH_TO_STOP,
+    )
+
+
+def magnification_check(films: pd.DataFrame) -> Check | None:
+    """None for a scan, whose fields all come through one objective."""
+    if len(films) < 2 or (films["focus"] != "unknown").any():
+        return None
+    diameter_um = _diameter_um(films)
+    ratio = films["red_cell_um"] / diameter_um
+    sure = (_typical_cells(films) >= _SURE_CELLS) & (films["red_cells_of_stain"] >= 0.35)
+    odd = films[sure & ~ratio.between(1 / _OTHER_MAGNIFICATION, _OTHER_MAGNIFICATION)]
+    detail = "The red cells are of much the same size in every image."
+    if len(odd):
+        detail = (
+            f"In {len(odd):,} of {len(films):,} images the red cells are {_diameter_um(odd):.1f} "
+            f"µm across, and in the rest {diameter_um:.1f} µm. Those images are at another "
+            "magnification, or were resized. Take them out, and analyse the rest as a new case."
+        )
+    return Check(
+        key="one_magnification",
+        title="One magnification",
+        precondition="files",
+        passed=odd.empty,
+        detail=detail,
+        images=tuple(odd["image"].unique()),
+    )
+
+
+def _typical_cells(films: pd.DataFrame) -> "pd.Series[float]":
+    return films["red_cells"] * films["red_cells_typical"]
+
+
+def _diameter_um(films: pd.DataFrame) -> float:
+    """The median image's. Of two in the middle it takes the more normal, and never their mean."""
+    sizes = np.sort(films["red_cell_um"].to_numpy(float))
+    middle = sizes[[(len(sizes) - 1) // 2, len(sizes) // 2]]
+    return float(middle[np.argmin(abs(np.log(middle / RED_CELL_UM)))])
+
+
+def _is_within(diameter_um: float, limits_um: tuple[float, float], count: float) -> bool:
+    doubt = math.exp(_SCATTER / math.sqrt(count))
+    return limits_um[0] / doubt <= diameter_um <= limits_um[1] * doubt
+
+
+def _leukocytes_agree(objects: pd.DataFrame, red_cell_um: float) -> bool:
+    """Whether they fail to shrink or to grow with the red cells, as a wrong scale would have it."""
+    if objects["accepted"].sum() < _FEWEST_LEUKOCYTES:
+        return False
+    area_um2 = objects.loc[objects["accepted"], "cell_area_um2"].median()
+    diameter_um = 2 * math.sqrt(area_um2 / math.pi)
+    least_um, most_um = _LEUKOCYTE_UM
+    return diameter_um >= least_um if red_cell_um < RED_CELL_UM else diameter_um <= most_um

@@ -1,0 +1,125 @@
+"""Whether the images show a Romanowsky-stained blood film, with its colours in the right order."""
+
+import pandas as pd
+
+from smearscan.pipelines.blood.appearance import (
+    ROOM_UM2,
+    Appearance,
+    area_um2,
+    hue,
+    is_nuclear_purple,
+    nucleus_blueness,
+)
+from smearscan.pipelines.result import Check
+
+_REMEDY = "Check the slide, and that blood is the right protocol for it."
+CAUSES: dict[str, str] = {
+    Appearance.SWAPPED: "Red and blue are swapped: the red cells are bluer than the nuclei. Set "
+    "the camera's or the files' colour order to RGB, and image the slide again.",
+    Appearance.SHUFFLED: "The red cells have colours that no Romanowsky stain gives, as when the "
+    "colour channels are in the wrong order. Set the camera's or the files' colour order to RGB.",
+    Appearance.INVERTED: "The ground is darker than what lies on it, as in an inverted, dark-field "
+    "or fluorescence image. Use bright-field images of a stained blood film.",
+    Appearance.COLOURLESS: "There is no stain to be seen, only shades of grey. Use colour images "
+    "of a Romanowsky-stained blood film.",
+    Appearance.NUCLEI: "This is not a blood film: stained nuclei lie on a clear ground with no red "
+    "cells, as on a Feulgen slide. Check the slide, or use the dna protocol.",
+    Appearance.OTHER_COLOURS: "This is not a blood film: there are no red cells, and the colours "
+    "are not a Romanowsky stain's. It may be another stain, such as Papanicolaou's, or no slide "
+    f"at all. {_REMEDY}",
+    Appearance.NO_RED_CELLS: "No red cells can be made out. This is tissue or another specimen, or "
+    f"a film that is far out of focus or far too thick. {_REMEDY}",
+    Appearance.GLASS: "There is only bare glass. Check that a stained film lies face up under the "
+    "objective, and that the region takes it in.",
+}
+_PLAINLY_FOREIGN = CAUSES.keys() - {Appearance.GLASS, Appearance.NO_RED_CELLS}
+"""Any film has bare, thick and blurred places."""
+_MANY = 10
+_FEWEST_FILMS = 0.1
+"""Red cells in a smaller share of many images are chance likenesses."""
+_BLUE_RED_CELLS = 0.2
+
+
+def specimen_check(fields: pd.DataFrame, seen: "pd.Series[str]") -> Check | None:
+    """None where the images cannot tell, as tight crops cannot."""
+    films = int((seen == Appearance.FILM).sum())
+    against = seen[seen.isin(CAUSES.keys() - {Appearance.GLASS})]
+    if _swapped(fields, seen):
+        return _failure(Appearance.SWAPPED, conclusive=bool((seen == Appearance.SWAPPED).any()))
+    if _bears_out_a_film(fields, seen):
+        detail = f"Red cells in a Romanowsky stain are seen in {films:,} of {len(seen):,} images."
+        return _check(True, detail)
+    if len(against) > _FEWEST_FILMS * (seen != Appearance.GLASS).sum():
+        plain = against[against.isin(_PLAINLY_FOREIGN)]
+        cause = (plain if 3 * len(plain) >= len(against) else against).mode()[0]
+        # A film's margin has stray cells and deposits, but no red cells.
+        covered = fields.loc[against.index, "stained"].median() > 0.05
+        return _failure(cause, conclusive=bool(cause in _PLAINLY_FOREIGN or covered))
+    if (seen == Appearance.GLASS).mean() > 1 - _FEWEST_FILMS:
+        return _failure(Appearance.GLASS, conclusive=False)
+    return _failure(Appearance.NO_RED_CELLS) if _crops_lack_red_cells(fields, seen) else None
+
+
+def foreign_images_check(fields: pd.DataFrame, seen: "pd.Series[str]") -> Check | None:
+    """For a case that is mostly blood. None for a scan, whose fields are all of one slide."""
+    if len(fields) < 2 or (fields["focus"] != "unknown").any():
+        return None
+    foreign = seen[seen.isin(_PLAINLY_FOREIGN)]
+    detail = "No image is plainly of another specimen."
+    if len(foreign):
+        cause = CAUSES[foreign.mode()[0]].partition(". ")[0]
+        detail = (
+            f"Unlike the rest, {len(foreign):,} of {len(seen):,} images do not show a blood film "
+            f"as it should look. {cause}. Take them out, and analyse the rest as a new case."
+        )
+    return Check(
+        key="all_images_blood",
+        title="All images of blood",
+        precondition="files",
+        passed=foreign.empty,
+        detail=detail,
+        images=tuple(fields.loc[foreign.index, "image"].unique()),
+    )
+
+
+def _bears_out_a_film(fields: pd.DataFrame, seen: "pd.Series[str]") -> bool:
+    films, foreign = (seen == Appearance.FILM).sum(), seen.isin(_PLAINLY_FOREIGN).sum()
+    return bool(films and films >= max(foreign, _FEWEST_FILMS * (seen != Appearance.GLASS).sum()))
+
+
+def _swapped(fields: pd.DataFrame, seen: "pd.Series[str]") -> bool:
+    """Most fields of a film have no nucleus, so those that have one speak for all."""
+    films = fields[seen == Appearance.FILM]
+    wrong, right = (seen == Appearance.SWAPPED).sum(), (nucleus_blueness(films) > 0.15).sum()
+    red, blue = hue(films, "red_cell")
+    bluish = (red - blue).median()
+    if len(films) + wrong <= seen.isin(_PLAINLY_FOREIGN).sum() - wrong:
+        return False
+    if wrong:
+        return bool(wrong > right and (wrong >= len(films) or bluish > -0.1))
+    return bool(not right and bluish > _BLUE_RED_CELLS)
+
+
+def _crops_lack_red_cells(fields: pd.DataFrame, seen: "pd.Series[str]") -> bool:
+    """Whether many crops leave room for red cells, or lack the colour of leukocytes."""
+    crops = fields[seen == Appearance.UNDECIDED]
+    if len(crops) < _MANY:
+        return False
+    empty = crops[crops["stained"] < 0.25]
+    roomy = len(empty) > len(crops) / 2 and area_um2(empty).sum() > 2 * ROOM_UM2
+    return bool(roomy or is_nuclear_purple(crops).mean() < 0.5)
+
+
+def _failure(cause: str, conclusive: bool = True) -> Check:
+    return _check(False, CAUSES[cause], conclusive)
+
+
+def _check(passed: bool, detail: str, conclusive: bool = True) -> Check:
+    return Check(
+        key="blood_film",
+        title="Blood film",
+        precondition="specimen",
+        passed=passed,
+        detail=detail,
+        conclusive=conclusive,
+    )
