@@ -15,6 +15,7 @@ class ReferenceRules(Settings):
     harmless_area_effect_percent: float = Field(1.5, ge=0)
     leukocyte_factor: float = Field(1.0, ge=0.5, le=2)
     max_leukocyte_gap_percent: float = Field(15.0, gt=0)
+    area_um2: float = Field(55.0, ge=10, le=300)
 
 
 class QualityRules(Settings):

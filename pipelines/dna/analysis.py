@@ -11,6 +11,7 @@ from smearscan.pipelines.dna import appearance, finder_network
 from smearscan.pipelines.dna.bundles import BUNDLES
 from smearscan.pipelines.dna.candidate import Candidate, central
 from smearscan.pipelines.dna.defocus import DefocusClassifier, FocusCall
+from smearscan.pipelines.dna.evidence import measure_field
 from smearscan.pipelines.dna.finder import find
 from smearscan.pipelines.dna.light import Light
 from smearscan.pipelines.dna.patch import Patch
@@ -59,7 +60,7 @@ class DnaAnalyser:
         for finding, logits in zip(findings, scores, strict=True):
             finding.features.update(logits)
         patches = [Patch(c.box[1].start, c.box[0].start, c.mask) for c in candidates]
-        return FieldAnalysis(self._called(field, findings, patches))
+        return FieldAnalysis(self._called(field, findings, patches), measure_field(light))
 
     def remeasure(self, crop: Field, finding: Finding) -> Finding:
         """Replace the networks' outputs among the features. Photometry and shape stay."""

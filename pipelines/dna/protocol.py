@@ -10,12 +10,14 @@ from smearscan.configs.dna_protocol import DnaSettings
 from smearscan.pipelines.dna.assessment import assess
 from smearscan.pipelines.dna.bundles import BUNDLES
 from smearscan.pipelines.dna.nuclei import Nuclei
+from smearscan.pipelines.dna.preconditions import check_preconditions
 from smearscan.pipelines.dna.reference import choose_reference
 from smearscan.pipelines.dna.unmeasured import beyond_doubt, plan_retakes
 from smearscan.pipelines.field import Field, FieldAnalysis, Finding
 from smearscan.pipelines.learner import Learner
 from smearscan.pipelines.model import BundledProtocol
 from smearscan.pipelines.protocol import Assessment, Retake
+from smearscan.pipelines.result import Check
 
 if TYPE_CHECKING:
     from smearscan.pipelines.dna.analysis import DnaAnalyser
@@ -56,6 +58,9 @@ class DnaProtocol(BundledProtocol[DnaSettings]):
 
     def assess(self, objects: pd.DataFrame) -> Assessment:
         return assess(objects, self.settings, self.profile)
+
+    def check_preconditions(self, fields: pd.DataFrame, objects: pd.DataFrame) -> list[Check]:
+        return check_preconditions(fields, objects, self.settings.reference)
 
     def wanted(self) -> int:
         return max(self._least, self.profile.search_nuclei if self.profile else 0)

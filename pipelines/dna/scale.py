@@ -1,0 +1,164 @@
+"""Whether nuclei have the size that the stated pixel size gives them.
+
+Tumour nuclei can be four times the area of normal ones, and pyknotic ones less than half, so size
+alone shows only a gross error. A finer ruler needs nuclei that are known to be normal: the lowest
+DNA peak, where it holds both small dense nuclei (leukocytes) and large pale ones (epithelium).
+"""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from smearscan.pipelines.dna.peaks import Mask, Values
+from smearscan.pipelines.result import Check
+
+LEUKOCYTE_AREA = 0.5
+"""Over that of a normal epithelial nucleus. All limits on areas below are such ratios."""
+TOLERATED = 1.42
+"""Between a pixel size that is 20 % off and one that is off by 1.6 times."""
+GROSS = ((10, 0.29, 4.5), (4, 0.13, 9.0))
+"""With this many nuclei, three quarters are never below the first area or above the second."""
+_KEPT = 24
+_AREAS = [f"ruler_{n}_um2" for n in range(_KEPT)]
+_DENSITIES = [f"ruler_{n}_od" for n in range(_KEPT)]
+_PEAK = 0.16
+"""Half the width of a DNA peak, in the logarithm of these rough measurements."""
+_TWO_KINDS = 1.8
+
+
+def ruler_features(area_um2: Values, od: Values) -> dict[str, float]:
+    """An even sample of a field's nuclei."""
+    chosen = np.linspace(0, len(od) - 1, min(len(od), _KEPT)).round().astype(int)
+    areas = dict(zip(_AREAS, area_um2[chosen].round(1).tolist(), strict=False))
+    return areas | dict(zip(_DENSITIES, od[chosen].round(3).tolist(), strict=False))
+
+
+@dataclass(frozen=True)
+class Rulers:
+    """(fields, nuclei), padded with NaN."""
+
+    area: Values
+    """Over that of a normal epithelial nucleus."""
+    od: Values
+
+    @classmethod
+    def of(cls, fields: pd.DataFrame, normal_um2: float) -> Self:
+        area_um2, od = (fields.reindex(columns=c).to_numpy(float) for c in (_AREAS, _DENSITIES))
+        return cls(area_um2 / normal_um2, od)
+
+    def pooled(self, fields: Mask | slice = slice(None)) -> tuple[Values, Values]:
+        area, od = self.area[fields], self.od[fields]
+        return area[area > 0], od[area > 0]
+
+
+def scale_check(fields: pd.DataFrame, normal_um2: float) -> Check:
+    area, od = Rulers.of(fields, normal_um2).pooled()
+    kinds = normal_kinds(area, od)
+    factor = _fine_error(kinds) or _gross_error(area)
+    if factor:
+        stated_um = float(fields["pixel_um"].median())
+        detail = (
+            f"The nuclei are about {max(factor, 1 / factor):.1f} times too "
+            f"{'wide' if factor > 1 else 'narrow'} for {stated_um:.3g} µm a pixel: the pixel size "
+            f"is likely near {stated_um / factor:.2g} µm. Check the objective, the camera's "
+            "binning and the pixel size, and analyse again."
+        )
+    elif kinds:
+        small, large = (each * normal_um2 for each in kinds)
+        detail = (
+            f"Nuclei of the lowest DNA peak measure about {small:.0f} µm² (small and dense) and "
+            f"{large:.0f} µm² (large and pale), which does not contradict the pixel size."
+        )
+    else:
+        detail = (
+            "Not verified: that needs both leukocytes and normal epithelial nuclei, "
+            "since a tumour's nuclei can have any size."
+        )
+    # A few fields may all lie in one sheet of tumour.
+    conclusive = not factor or len(area) >= 30
+    return Check(
+        key="scale",
+        title="Scale",
+        precondition="scale",
+        passed=not factor,
+        detail=detail,
+        conclusive=conclusive,
+    )
+
+
+def other_magnification(fields: pd.DataFrame, normal_um2: float) -> Mask:
+    """The fields that are plainly at another scale than the rest, which are right."""
+    rulers = Rulers.of(fields, normal_um2)
+    counts = (rulers.area > 0).sum(1)
+    if not counts.any():
+        return np.zeros(len(fields), bool)
+    area, od = (_quantiles(each, counts, 0.5) for each in (rulers.area, rulers.od))
+    usual_area, usual_od = np.nanmedian(area), np.nanmedian(od)
+    # Leukocytes, their lobes and pyknotic nuclei are small too, but denser for it.
+    small = _quantiles(rulers.area, counts, 0.75) < min(0.36, usual_area / 2.5)
+    small &= (counts >= 5) & (np.abs(np.log(od / usual_od)) < 0.3)
+    large = (counts >= 2) & (area > 2.3 * usual_area)
+    giants = (counts >= 2) & (_quantiles(rulers.area, counts, 0.25) > GROSS[-1][2])
+    wrong = (_fine_error(normal_kinds(*rulers.pooled(large))) or 1) > 1
+    return np.asarray(small | (large & (giants | wrong)))
+
+
+def normal_kinds(area: Values, od: Values) -> tuple[float, float] | None:
+    """The usual areas of leukocytes and of epithelial nuclei, if the lowest DNA peak has both."""
+    peak = area[_lowest_peak(np.log(area * od))]
+    if len(peak) < 12:
+        return None
+    larger = peak[peak > 1.45 * np.quantile(peak, 0.05)]
+    if len(larger) < 5:
+        return None
+    large, largest = np.quantile(larger, (0.5, 0.84))
+    smaller = peak[peak < large / 1.6]
+    if len(smaller) < max(2, 0.03 * len(peak)):
+        return None
+    small = np.median(smaller)
+    # The sizes in one stemline spread too, but as far upwards as downwards.
+    apart = large / small > max(_TWO_KINDS, (largest / large) ** 2.7)
+    # A few normal cells make no peak, but show that a peak of large nuclei is a tumour's.
+    normal = np.count_nonzero((area > 0.3) & (area < 0.8))
+    tumour = 1 < small < 2.5 and normal > len(smaller)
+    return (float(small), float(large)) if apart and not tumour else None
+
+
+def _lowest_peak(content: Values) -> Mask:
+    """The nuclei of the lowest sizeable peak. None, unless it is narrow and stands clear."""
+    ordered = np.sort(content)
+    near = np.searchsorted(ordered, ordered + _PEAK) - np.searchsorted(ordered, ordered - _PEAK)
+    sizeable = ordered[near >= max(8, 0.15 * len(ordered))]
+    if not len(sizeable):
+        return np.zeros(len(content), bool)
+    densest = ordered[(near * (ordered <= sizeable[0] + _PEAK)).argmax()]
+    away = (content - np.median(content[np.abs(content - densest) < _PEAK])) / _PEAK
+    core, flanks = np.count_nonzero(np.abs(away) < 1), np.count_nonzero(np.abs(away + 2.5) < 1)
+    flanks += np.count_nonzero(np.abs(np.abs(away) - 1.25) < 0.25)
+    # Stray light makes dense nuclei read low.
+    return np.asarray((away > -1.5) & (away < 1) & (flanks < 0.4 * core))
+
+
+def _fine_error(kinds: tuple[float, float] | None) -> float | None:
+    """The stated pixel size over the true one, if both kinds of nuclei put it out of bounds."""
+    if not kinds:
+        return None
+    errors = np.log([kinds[0] / LEUKOCYTE_AREA, kinds[1]]) / 2
+    wrong = abs(errors.mean()) > np.log(TOLERATED) and np.abs(errors).min() > np.log(1.3)
+    return float(np.exp(errors.mean())) if wrong else None
+
+
+def _gross_error(area: Values) -> float | None:
+    for count, least, most in GROSS:
+        if len(area) >= count:
+            low, middle, high = np.quantile(area, (0.25, 0.5, 0.75))
+            return float(np.sqrt(middle)) if high < least or low > most else None
+    return None
+
+
+def _quantiles(values: Values, counts: np.ndarray, share: float) -> Values:
+    """Of each row's first `counts` values. NaN for an empty row."""
+    places = np.rint(share * np.maximum(counts - 1, 0)).astype(int)
+    return np.asarray(np.sort(values)[np.arange(len(values)), places])

@@ -1,0 +1,124 @@
+"""Whether the images show stained nuclei on a nearly clear ground, from `evidence.py`'s figures."""
+
+import numpy as np
+import pandas as pd
+
+from smearscan.pipelines.dna.peaks import Mask
+from smearscan.pipelines.result import Check
+
+ENOUGH_OVALS = 5
+GROUND_OD, GROUND_OD_UNDER_FEULGEN = 0.12, 0.2
+"""The most that a counterstain may absorb in green. More is allowed where the nuclei have the pure
+colour of a Schiff dye, which lets either red or blue through, as haematoxylin does not."""
+PURE_HUE = 0.45
+SHAPELESS_COVER = 0.3
+GLOW = 2.5
+ONLY_FEULGEN = "DNA can be measured only in Feulgen-stained nuclei on a nearly clear ground"
+CAUSES = {
+    "blood": "The images show a blood film: they are full of pale discs like red cells. "
+    "Use the blood protocol, or load the Feulgen slide.",
+    "dark": "The images show bright objects on a dark ground, as in fluorescence or a negative. "
+    "Image a Feulgen slide in transmitted light.",
+    "covered": "The images have no clear ground, as in a tissue section, a thick Papanicolaou "
+    f"smear or a picture that is not of a slide. {ONLY_FEULGEN}: check the slide or the files.",
+    "bodies": "The images are crowded with bodies that are not nuclei, as in a blood film or a "
+    f"tissue section. {ONLY_FEULGEN}: check the slide or the files.",
+    "cytoplasm": "The cytoplasm is stained as well as the nuclei, as in a Papanicolaou smear or "
+    f"under a strong counterstain. {ONLY_FEULGEN}: use a Feulgen slide with a faint "
+    "counterstain or none.",
+    "marks": "The images are full of marks that are not nuclei, such as print or dirt. "
+    "Check the slide or the files.",
+    "colour": "The stain absorbs hardly any green light, in which DNA is measured. "
+    "Use Feulgen's stain with pararosaniline or thionin, and check the camera's channels.",
+}
+"""In the order in which they are named."""
+NO_NUCLEI = (
+    "No stained nuclei were seen: the glass is bare, or far out of focus. "
+    "Check the slide, the region and the focus."
+)
+FEATURES = [
+    *("ovals", "hollow_ovals", "solid_cover", "pale_solid_cover", "body_cover", "pale_body_cover"),
+    *("dense_blobs", "dense_cover", "shapeless_cover", "glow", "other_colour_cover"),
+    *("stained_ovals", "ground_od", "least_hue", "most_hue"),
+]
+
+
+def specimen_check(fields: pd.DataFrame, objects: pd.DataFrame) -> Check:
+    """Judges the usual field, among those that show anything."""
+    seen = fields.reindex(columns=FEATURES)
+    ovals = seen["ovals"].sum()
+    shows = (seen["ovals"] > 0) | (seen["dense_cover"] > 0.02) | (seen["body_cover"] > 0.05)
+    shown = seen[shows | (seen["glow"] > GLOW)]
+    usual = shown.median().to_frame().T
+    usual["hollow_share"] = seen["hollow_ovals"].sum() / ovals if ovals >= 3 else 0
+    usual["all_ovals"] = ovals
+    faults = _faults(usual).iloc[0]
+    if faults.any():
+        # One field may hold a bubble, a clump of cells or the coverslip's edge.
+        return _check(False, CAUSES[str(faults.idxmax())], conclusive=len(shown) >= 3)
+    nuclei = seen["stained_ovals"].sum()
+    if nuclei <= len(seen) // 20 and not _holds_nuclei(objects):
+        unseen = seen["other_colour_cover"].mean() > 0.002
+        return _check(False, CAUSES["colour"] if unseen else NO_NUCLEI, conclusive=False)
+    if nuclei < ENOUGH_OVALS:
+        return _check(True, "Not verified: the images show too few nuclei to tell the stain.")
+    return _check(True, "The images show stained nuclei on a nearly clear ground.")
+
+
+def foreign_fields(fields: pd.DataFrame) -> Mask:
+    """Those that are plainly of another specimen than the rest, which are right."""
+    seen = fields.reindex(columns=FEATURES)
+    seen["hollow_share"] = (seen["hollow_ovals"] / seen["ovals"]).where(seen["ovals"] >= 3, 0)
+    seen["all_ovals"] = seen["ovals"]
+    faults = _faults(seen)
+    # Of thousands of fields, some hold a bubble, a smudge or a clump of counterstained cells.
+    clear = seen["ground_od"].median() < GROUND_OD / 3
+    detailed = seen["dense_blobs"] >= 8
+    stained = faults["cytoplasm"] & (seen["ovals"] >= 10) & ~(seen["least_hue"] < PURE_HUE)
+    others = (faults["covered"] & detailed) | faults["bodies"] | stained | faults["marks"]
+    return np.asarray(faults["blood"] | faults["dark"] | (clear & others))
+
+
+def _faults(seen: pd.DataFrame) -> pd.DataFrame:
+    """For each row, which of `CAUSES` it shows. A missing figure shows none."""
+    hollow, pale = seen["hollow_share"], seen["pale_body_cover"]
+    crowded, shapeless = seen["body_cover"] > 0.15, seen["shapeless_cover"]
+    # Touching red cells are no ovals. Pale nuclei are, and have no central pallor.
+    unexplained = pale - seen["pale_solid_cover"] > 0.18
+    packed = (seen["solid_cover"] > 0.33) & (seen["ovals"] >= 15)
+    pure = seen["least_hue"] < PURE_HUE
+    ground_limit = pure.map({True: GROUND_OD_UNDER_FEULGEN, False: GROUND_OD})
+    nuclear = seen["solid_cover"] / seen["dense_cover"]
+    stained = (seen["ground_od"] > ground_limit) & (seen["all_ovals"] >= ENOUGH_OVALS)
+    # Free nuclei may outnumber those in cytoplasm, and a tight crop shows no glass to compare.
+    clumped = (shapeless > 0.08) & (nuclear < 0.35) & (seen["ovals"] >= 20) & ~pure
+    tight = (shapeless > 0.05) & (seen["body_cover"] > 0.5) & (seen["least_hue"] >= PURE_HUE)
+    marked = (seen["dense_blobs"] >= 25) & (seen["dense_cover"] > 0.03) & (nuclear < 0.15)
+    faults = {
+        "blood": (crowded & (hollow > 0.3) & (pale > 0.07))
+        | (unexplained & (hollow > 0.15))
+        | ((pale > 0.03) & (hollow > 0.55) & (seen["all_ovals"] >= 10)),
+        "dark": seen["glow"] > GLOW,
+        "covered": (shapeless > SHAPELESS_COVER) & (nuclear < 0.2),
+        "bodies": unexplained | packed,
+        "cytoplasm": stained | clumped | tight,
+        "marks": marked & (~pure | (seen["dense_blobs"] > 1000)),
+        "colour": seen["most_hue"] > 3,
+    }
+    return pd.DataFrame(faults)
+
+
+def _holds_nuclei(objects: pd.DataFrame) -> bool:
+    """Lobed, cut and very pale nuclei are no ovals. Dust passes for blurred ones."""
+    return not objects.empty and not objects["reject_reason"].isin(("artefact", "defocused")).all()
+
+
+def _check(passed: bool, detail: str, conclusive: bool = True) -> Check:
+    return Check(
+        key="specimen",
+        title="Specimen",
+        precondition="specimen",
+        passed=passed,
+        detail=detail,
+        conclusive=conclusive,
+    )
