@@ -15,6 +15,7 @@ from smearscan.simulators.drive import Drive
 from smearscan.simulators.faults import Faults
 from smearscan.simulators.hand import Hand
 from smearscan.simulators.light import Viewpoint, prepare, transmitted_light
+from smearscan.simulators.linkage import Linkage
 from smearscan.simulators.sensor import expose
 from smearscan.simulators.settings import SLIDE, START_UM, Mechanics, Optics, SlideSettings
 from smearscan.simulators.slide import Slide
@@ -46,6 +47,7 @@ class Rig:
         self.clock = Clock()
         self.stage = Drive(self.clock, START_UM, overhead_s=0.06, um_per_s=10_000)
         self.focus = Drive(self.clock, (0.0,), overhead_s=0.02, um_per_s=1_000)
+        self.linkage = Linkage()
         self.frames: deque[FrameTruth] = deque(maxlen=LOG_LENGTH)
         self.struck: list[tuple[float, str]] = []
         self.collisions: list[tuple[float, float, float]] = []
@@ -96,6 +98,7 @@ class Rig:
             raise RuntimeError(f"({x_um:g}, {y_um:g}) µm is beyond the stage's travel.")
         fault = self._strike("move")
         error = np.clip(self._landing.normal(0, 0.5, 2), -1, 1) * self.mechanics.repeatability_um
+        self.linkage.begin_move(self.stage.true_um(self.clock.now_s()), self.mechanics)
         self.stage.move_to(np.array([x_um, y_um], float), error, fault)
         self._note_collision(x_um, y_um, self.focus.reported_um(np.inf)[0])
         if not (self.clock.virtual or self.mechanics.hand):
@@ -116,9 +119,14 @@ class Rig:
             self._hand = self._hand or Hand(self.slide.surface, field_um, self.specimen.seed)
             return self._hand.place_um(time_s)
         drift_um = mechanics.drift_um_per_min * time_s / 60
-        place = np.concatenate([self.stage.true_um(time_s), self.focus.true_um(time_s)])
-        shift_um = mechanics.slide_shift_x_um, mechanics.slide_shift_y_um, drift_um
-        return np.asarray(place - shift_um)
+        on_slide_um = self.linkage.on_slide_um(self.stage.true_um(time_s), mechanics)
+        return np.concatenate([on_slide_um, self.focus.true_um(time_s) - drift_um])
+
+    @property
+    def _optics_on_slide(self) -> Optics:
+        """Seen from a slide that lies askew, it is the camera that is turned."""
+        angle_deg = self.optics.angle_deg - self.mechanics.slide_angle_deg
+        return self.optics.model_copy(update={"angle_deg": angle_deg})
 
     def snap(self, out: Array) -> None:
         """Expose at once, and return when the frame time is over."""
@@ -135,7 +143,7 @@ class Rig:
         swept_um = np.ptp(path, axis=0)
         moving = self.stage.moving(start_s) or self.focus.moving(start_s) or swept_um.max() > 0.1
         lamp = self.optics.lamp * max(0, 1 + self.mechanics.lamp_drift_per_min * start_s / 60)
-        view = Viewpoint(self.optics.model_copy(update={"lamp": lamp}), x_um, y_um, z_um)
+        view = Viewpoint(self._optics_on_slide.model_copy(update={"lamp": lamp}), x_um, y_um, z_um)
         view = self._develop(view, swept_um[:2], fault, out)
         defocus_um = view.z_um - self.slide.surface.height_um(view.x_um, view.y_um)
         self.frames.append(
@@ -147,7 +155,7 @@ class Rig:
         """Draw the cells at the stage's goal while it travels, to keep within the frame time."""
         if self._drawing:
             self._drawing.cancel()
-        view = Viewpoint(self.optics, *self.place_um(self.clock.now_s() + LONGEST_MOVE_S))
+        view = Viewpoint(self._optics_on_slide, *self.place_um(self.clock.now_s() + LONGEST_MOVE_S))
         self._drawing = self._draughtsman.submit(prepare, self.slide, view)
 
     def _develop(self, view: Viewpoint, swept_um: Array, fault: str, out: Array) -> Viewpoint:

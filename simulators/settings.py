@@ -118,6 +118,12 @@ class Mechanics(Settings):
     lamp_drift_per_min: float = 0
     slide_shift_x_um: float = 0
     slide_shift_y_um: float = 0
+    slide_angle_deg: float = 0
+    stage_travel_x: float = Field(1, ge=0)
+    stage_travel_y: float = Field(1, ge=0)
+    """With `stage_travel_x`, the share of a reported move that is made. At 0 the axis is stuck."""
+    stage_travel_from_move: int = Field(0, ge=0)
+    """The moves before this one are made in full."""
     faults: str = ""
     hang_s: float = Field(86_400, ge=0, le=86_400)
     hand: bool = False
