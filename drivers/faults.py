@@ -3,16 +3,17 @@
 import logging
 import threading
 import time
+from collections import Counter
 from collections.abc import Callable
 from concurrent.futures import Future, wait
 from typing import TypeVar
 
 from smearscan.configs.errors import UserError
 
-ATTEMPTS = 5
+ATTEMPTS = 7
 HUNG_ATTEMPTS = 3
 FIRST_PAUSE_S = 0.02
-"""Each pause before another attempt is four times the last, so that a device can recover."""
+"""Each pause before another attempt is twice the last, so that a device can recover."""
 
 log = logging.getLogger(__name__)
 T = TypeVar("T")
@@ -29,13 +30,19 @@ class Halted(Exception):
 class Glitch(Exception):
     """One attempt failed. The message completes a sentence that starts with the device."""
 
-    def __init__(self, what: str, remedy: str = "Check its power and its cable") -> None:
+    def __init__(
+        self, what: str, remedy: str = "Check its power and its cable", device: str = ""
+    ) -> None:
         super().__init__(what)
-        self.remedy = remedy
+        self.remedy, self.device = remedy, device
 
 
 class Hung(Glitch):
     """A call did not return. Its thread is left behind."""
+
+
+def reported(error: Exception, device: str = "") -> Glitch:
+    return Glitch(f"reported an error ({str(error).strip() or repr(error)})", device=device)
 
 
 def start(call: Callable[[], T]) -> Future[T]:
@@ -68,19 +75,25 @@ def finish(call: Future[T], timeout_s: float, abort: threading.Event | None = No
     except (Glitch, Halted, UserError):
         raise
     except Exception as error:
-        raise Glitch(f"reported an error ({str(error).strip() or repr(error)})") from error
+        raise reported(error) from error
 
 
 def retry(device: str, attempt: Callable[[], T], abort: threading.Event) -> T:
-    """Repeat `attempt` through passing faults, and name `device` in a lasting one."""
-    failures = hangs = 0
+    """Repeat `attempt` through passing faults, and name the device in a lasting one.
+
+    A `Glitch` may name another than `device`. Each device has its own count of attempts.
+    """
+    failures: Counter[str] = Counter()
+    hangs: Counter[str] = Counter()
     while not abort.is_set():
         try:
             return attempt()
         except Glitch as glitch:
-            failures, hangs = failures + 1, hangs + isinstance(glitch, Hung)
-            log.info("%s %s (attempt %d)", device, glitch, failures)
-            if failures == ATTEMPTS or hangs == HUNG_ATTEMPTS:
-                raise HardwareFault(f"{device} {glitch}. {glitch.remedy}.") from glitch
-            abort.wait(FIRST_PAUSE_S * 4 ** (failures - 1) if failures > 1 else 0)
+            name = glitch.device or device
+            failures[name] += 1
+            hangs[name] += isinstance(glitch, Hung)
+            log.info("%s %s (attempt %d)", name, glitch, failures[name])
+            if failures[name] == ATTEMPTS or hangs[name] == HUNG_ATTEMPTS:
+                raise HardwareFault(f"{name} {glitch}. {glitch.remedy}.") from glitch
+            abort.wait(FIRST_PAUSE_S * 2 ** (failures[name] - 1) if failures[name] > 1 else 0)
     raise Halted

@@ -46,6 +46,10 @@ class Limits:
     def nearest_z(self, z_um: float) -> float:
         return min(max(z_um, self.z_min_um), self.z_max_um)
 
+    def room_um(self, z_um: float) -> float:
+        """From a height to the nearer limit."""
+        return min(z_um - self.z_min_um, self.z_max_um - z_um)
+
     def check(self, xy_um: tuple[float, float] | None, z_um: float | None) -> None:
         if xy_um is not None and not self.reaches(*xy_um):
             raise BeyondLimits(

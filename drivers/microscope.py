@@ -135,7 +135,7 @@ class Microscope:
         if (stage := self._stage) is None:
             return 0.0, 0.0, 0.0
         timeout_s = self.instrument.timeout_s
-        return retry(STAGE, lambda: finish(start(stage.read), timeout_s, self.abort), self.abort)
+        return retry(STAGE, lambda: stage.ask(stage.read, timeout_s, self.abort), self.abort)
 
     def move_to(
         self,

@@ -3,53 +3,56 @@
 import math
 import time
 from collections import deque
+from collections.abc import Callable
 from contextlib import suppress
 from statistics import median
-from threading import Event
+from threading import Event, Lock
 
 from smearscan.configs.errors import UserError
 from smearscan.configs.instrument import Instrument
-from smearscan.drivers.faults import Glitch, Halted, finish, start
+from smearscan.drivers.axis import REST_S, STILL_S, XY_JITTER_UM, Z_JITTER_UM, Axis, Stops, XYAxis
+from smearscan.drivers.faults import Glitch, Halted, Hung, finish, start
+from smearscan.drivers.focus_axis import FocusAxis
 from smearscan.drivers.frame import Position
 from smearscan.drivers.limits import Limits
 from smearscan.drivers.micromanager.core import Core, FocusDirection
-from smearscan.drivers.move_timer import MoveTimer
 
-POLL_S = 0.001
-"""The core's own waiting polls every 10 ms, which would add 5 % to each field."""
-STILL_S = 0.01
-"""An axis whose readings jitter is watched for this long before it counts as still."""
-STALL_S = 0.1
-"""An idle axis that stays this long short of its target has stopped."""
-EXACT_UM = 0.001
-SLOWEST_XY_UM_S = 1000.0
-SLOWEST_Z_UM_S = 50.0
 TAKE_UP_UM = 3.0
 """More than the backlash of any usable focus drive."""
+MOST_RESTS = 6
+"""How often one move may have to wait for an axis to rest."""
 
 Target = tuple[float, float] | None
 
 
 class StageDriver:
     def __init__(self, core: Core, xy_label: str, z_label: str, instrument: Instrument) -> None:
-        self._core, self._xy, self._z, self._instrument = core, xy_label, z_label, instrument
+        self._instrument = instrument
+        self.xy = XYAxis(core, xy_label, instrument, instrument.xy_tolerance_um)
+        self.focus = FocusAxis(core, z_label, instrument)
         away = core.getFocusDirection(z_label) == FocusDirection.AwayFromSample
         self.towards_slide: int = instrument.z_towards_slide or (-1 if away else 1)
-        self._tolerances_um = instrument.xy_tolerance_um, instrument.z_tolerance_um
         self.take_up_um = TAKE_UP_UM
         self.settling_s = max(core.getDeviceDelayMs(xy_label), 0.0) / 1000
         self._engaged_at_um: float | None = None
         """Where the focus was last sent, if it arrived with its backlash taken up."""
         self._z_misses_um: deque[float] = deque([0.0] * 5, maxlen=5)
         """How far past its command the focus stopped. A drive with a scale shows its backlash."""
-        self._xy_timer, self._z_timer = MoveTimer(), MoveTimer()
+        self._turn = Lock()
+        """A hung attempt holds it, so that its command cannot land in the midst of the next."""
         self._read_at_s = 0.0
-        self._last = self.read()
         self.limits = Limits.of(instrument, self._last[2])
 
+    @property
+    def _last(self) -> Position:
+        return self.xy.place[0], self.xy.place[1], self.focus.place[0]
+
     def read(self) -> Position:
-        x_um, y_um = self._core.getXYPosition(self._xy)
-        self._last = float(x_um), float(y_um), float(self._core.getPosition(self._z))
+        return self._read(self.xy, self.focus)
+
+    def _read(self, *axes: Axis) -> Position:
+        for axis in axes:
+            axis.read()
         self._read_at_s = time.perf_counter()
         return self._last
 
@@ -60,48 +63,73 @@ class StageDriver:
     def move(self, xy_um: Target, z_um: float | None, abort: Event, take_up: bool) -> Position:
         """One attempt. After a failure the axes are told to stop."""
         self.limits.check(xy_um, z_um)
-        timeout_s = self._instrument.timeout_s
+        timeout_s = self._instrument.timeout_s + self.settling_s + MOST_RESTS * REST_S
         if xy_um is not None:
-            timeout_s += math.dist(xy_um, self._last[:2]) / SLOWEST_XY_UM_S
+            timeout_s += self.xy.journey_s(xy_um)
         if z_um is not None:
-            timeout_s += abs(z_um - self._last[2]) / SLOWEST_Z_UM_S
+            timeout_s += self.focus.journey_s((z_um,))
         given_up = Event()
-        call = start(lambda: self._travel(xy_um, z_um, take_up, (abort, given_up)))
+
+        def travel() -> Position:
+            with self._turn:
+                return self._travel(xy_um, z_um, take_up, (abort, given_up))
+
         try:
-            return finish(call, timeout_s, abort)
+            return self.ask(travel, timeout_s, abort)
         except BaseException:
             given_up.set()
             self._engaged_at_um = None
             self.stop()
             raise
 
+    def ask(self, call: Callable[[], Position], timeout_s: float, abort: Event) -> Position:
+        """Run `call` with a time limit, and name the axis that does not answer."""
+        try:
+            return finish(start(call), timeout_s, abort)
+        except Hung as hung:
+            hung.device = next((axis.name for axis in (self.xy, self.focus) if axis.calling), "")
+            raise
+
     def stop(self) -> None:
         """Many adapters cannot stop, and then the move under way is the last."""
-        for label in (self._z, self._xy):
+        stopping = [start(axis.stop) for axis in (self.focus, self.xy)]
+        for call in stopping:
             with suppress(Glitch, UserError):
-                finish(start(lambda label=label: self._core.stop(label)), 1.0)  # type: ignore[misc]
+                finish(call, 1.0)
+        with suppress(Glitch, UserError):
+            finish(start(self.read), 1.0)
 
-    def _travel(
-        self, xy_um: Target, z_um: float | None, take_up: bool, stops: tuple[Event, ...]
-    ) -> Position:
+    def _travel(self, xy_um: Target, z_um: float | None, take_up: bool, stops: Stops) -> Position:
         """The focus always arrives moving towards the slide, and gets there while XY moves."""
-        steps = [] if z_um is None else self._z_steps(z_um, take_up)
-        if steps:
-            self._send(None, steps[0], stops)
-        if xy_um is not None:
-            self._send(xy_um, None, stops)
+        if any(stop.is_set() for stop in stops):
+            raise Halted
+        for axis in (self.xy, self.focus):
+            axis.come_to_rest(stops)
+        steps: list[float] = []
+        if z_um is not None:
+            self.focus.confirm_rest(self.limits.room_um(z_um) - take_up * self.take_up_um, stops)
+            steps = self._z_steps(z_um, take_up)
+        moved: list[Axis] = [self.focus] if steps and self._send_z(steps[0], stops) else []
+        if xy_um is not None and self.xy.send(xy_um, stops):
+            moved.insert(0, self.xy)
         if len(steps) == 2:
-            self._await(None, steps[0], stops)
-            self._send(None, steps[1], stops)
-        position = self._await(xy_um, steps[-1] if steps else None, stops)
-        move_timer = self._z_timer if xy_um is None else self._xy_timer
-        if rest_s := move_timer.remaining_s() + self.settling_s:
-            time.sleep(rest_s)
-            position = self.read()
+            self.focus.arrive(stops)
+            self.focus.confirm_rest(self.limits.room_um(steps[1]), stops)
+            self._send_z(steps[1], stops)
+        position = self._settle(moved, stops)
         if steps:
             self._engaged_at_um = steps[-1] if take_up else None
             self._z_misses_um.extend([position[2] - steps[-1]] * take_up)
         return position
+
+    def _settle(self, moved: list[Axis], stops: Stops) -> Position:
+        """Wait for the axes, and then for the picture. The first of `moved` takes longest."""
+        for axis in (self.xy, self.focus):
+            axis.arrive(stops)
+        if rest_s := (moved[0].timer.remaining_s() if moved else 0) + self.settling_s:
+            time.sleep(rest_s)
+            return self.read()
+        return self._read(*(axis for axis in (self.xy, self.focus) if axis not in moved))
 
     def _z_steps(self, z_um: float, take_up: bool) -> list[float]:
         if take_up:
@@ -116,53 +144,12 @@ class StageDriver:
             return [z_um]
         return [self.limits.nearest_z(z_um - self.towards_slide * self.take_up_um), z_um]
 
-    def _send(self, xy_um: Target, z_um: float | None, stops: tuple[Event, ...]) -> None:
-        if any(stop.is_set() for stop in stops):
-            raise Halted
-        self.limits.check(xy_um, z_um)
-        if z_um is not None:
-            self._z_timer.begin(abs(z_um - self._last[2]))
-            self._core.setPosition(self._z, z_um)
-        if xy_um is not None:
-            self._xy_timer.begin(math.dist(xy_um, self._last[:2]))
-            self._core.setXYPosition(self._xy, *xy_um)
-
-    def _await(self, xy_um: Target, z_um: float | None, stops: tuple[Event, ...]) -> Position:
-        """Some stages report idle before they are still, so the position is watched as well."""
-        labels = [self._xy] * (xy_um is not None) + [self._z] * (z_um is not None)
-        previous, anchor, still_since = None, None, 0.0
-        while not any(stop.is_set() for stop in stops):
-            if not any(self._core.deviceBusy(label) for label in labels):
-                position, now_s = self.read(), time.perf_counter()
-                if anchor is None or has_moved(anchor, position):
-                    anchor, still_since = position, now_s
-                if _is_near(position, xy_um, z_um, EXACT_UM, EXACT_UM):
-                    return position
-                if _is_near(position, xy_um, z_um, *self._tolerances_um):
-                    if position == previous or now_s - still_since > STILL_S:
-                        return position
-                elif now_s - still_since > STALL_S:
-                    raise Glitch(
-                        f"stopped at {_text(position)} µm, short of its target",
-                        "Check that nothing blocks it and that the region is within its travel",
-                    )
-                previous = position
-            time.sleep(POLL_S)
-        raise Halted
-
-
-def _is_near(
-    position: Position, xy_um: Target, z_um: float | None, within_xy_um: float, within_z_um: float
-) -> bool:
-    return (xy_um is None or math.dist(xy_um, position[:2]) <= within_xy_um) and (
-        z_um is None or abs(z_um - position[2]) <= within_z_um
-    )
+    def _send_z(self, z_um: float, stops: Stops) -> bool:
+        self.limits.check(None, z_um)
+        return self.focus.send((z_um,), stops)
 
 
 def has_moved(before: Position, after: Position) -> bool:
     """Whether two readings differ by more than an encoder's jitter."""
-    return math.dist(before[:2], after[:2]) > 0.5 or abs(before[2] - after[2]) > 0.15
-
-
-def _text(position: Position) -> str:
-    return ", ".join(f"{axis} = {value:.1f}" for axis, value in zip("xyz", position, strict=True))
+    sideways_um = math.dist(before[:2], after[:2])
+    return sideways_um > XY_JITTER_UM or abs(before[2] - after[2]) > Z_JITTER_UM

@@ -15,9 +15,8 @@ from pymmcore_plus.experimental.unicore import (
     XYStageDevice,
 )
 
-from smearscan.simulators.drive import Drive
+from smearscan.simulators.controller import Controller, FocusController, StageController
 from smearscan.simulators.rig import GROUPS, Rig
-from smearscan.simulators.settings import START_UM
 from smearscan.simulators.texture import Array
 
 RIGS: WeakValueDictionary[str, Rig] = WeakValueDictionary()
@@ -68,44 +67,36 @@ class Camera(SimpleCameraDevice):
 class _Motor:
     """What the stage and the focus drive have in common."""
 
-    rig: Rig
-    drive: Drive
-    operation: str
+    controller: Controller
 
     def busy(self) -> bool:
-        self.rig.faults.check_plugged(self.operation)
-        return self.drive.busy()
+        return self.controller.busy()
 
     def stop(self) -> None:
-        self.rig.faults.check_plugged(self.operation)
-        self.drive.stop()
+        self.controller.stop()
 
     def set_origin(self) -> None:
         raise RuntimeError("The simulated drives have a fixed origin.")
-
-    def _reported_um(self) -> list[float]:
-        self.rig.faults.check_plugged(self.operation)
-        self.drive.catch_up()
-        return list(self.drive.reported_um(self.rig.clock.now_s()).tolist())
 
 
 class Stage(_Motor, XYStageDevice):
     """A simulated XY stage."""
 
+    controller: StageController
+
     def __init__(self) -> None:
         super().__init__()
-        self.rig = _loading_rig()
-        self.drive, self.operation = self.rig.stage, "move"
+        self.controller = StageController(rig := _loading_rig())
+        _offer(self, rig, ("delay_ms",))
 
     def set_position_um(self, x: float, y: float) -> None:
-        self.rig.move_stage(x, y)
+        self.controller.move_to(x, y)
 
     def get_position_um(self) -> tuple[float, float]:
-        x_um, y_um = self._reported_um()
-        return x_um, y_um
+        return self.controller.position_um()
 
     def home(self) -> None:
-        self.rig.move_stage(*START_UM)
+        self.controller.home()
 
     set_origin_x = set_origin_y = _Motor.set_origin
 
@@ -113,19 +104,20 @@ class Stage(_Motor, XYStageDevice):
 class Focus(_Motor, StageDevice):
     """A simulated focus drive. Rising z brings the slide towards the objective."""
 
+    controller: FocusController
+
     def __init__(self) -> None:
         super().__init__()
-        self.rig = _loading_rig()
-        self.drive, self.operation = self.rig.focus, "focus"
+        self.controller = FocusController(_loading_rig())
 
     def set_position_um(self, val: float) -> None:
-        self.rig.move_focus(val)
+        self.controller.move_to(val)
 
     def get_position_um(self) -> float:
-        return self._reported_um()[0]
+        return self.controller.position_um()
 
     def home(self) -> None:
-        self.rig.move_focus(0)
+        self.controller.move_to(0)
 
 
 def _loading_rig() -> Rig:

@@ -41,11 +41,15 @@ class Drive:
         self._move = Move(here, here, zero, (zero, zero))
         self._seen_idle: tuple[float, float] | None = None
 
+    @property
+    def idle_s(self) -> float:
+        return self._move.idle_s
+
     def move_to(self, target_um: Array, error_um: Array, fault: str = "") -> None:
         now_s = self._clock.now_s()
         here = self.reported_um(now_s)
-        end = here + (target_um - here) * {"short": 0.6, "hangs": 0.3}.get(fault, 1)
-        end = end if fault else target_um
+        share = {"short": 0.6, "hangs": 0.3}.get(fault)
+        end = here + (target_um - here) * share if share else target_um
         end_s = now_s + self._overhead_s + float(np.linalg.norm(end - here)) / self._um_per_s
         idle_s = {"early": (now_s + end_s) / 2, "hangs": math.inf}.get(fault, end_s)
         before = self._error_um(now_s)

@@ -16,6 +16,8 @@ KINDS = (
     *(f"snap-{kind}" for kind in ("fails", "hangs", "stale", "black", "saturated", "unplugged")),
 )
 PASSING = tuple(kind for kind in KINDS if kind != "snap-hangs" and "unplugged" not in kind)
+SERIAL = ("move-lost", "move-late", "focus-lost", "focus-late", "height-raises", "height-stale")
+"""Of the line to a controller."""
 RULE = re.compile(r"([a-z-]+)(?:@(\d+)(?:(\+)|-(\d+))?|~(\d*\.?\d+))")
 
 
@@ -38,7 +40,7 @@ class Faults:
         self._unplugged: set[str] = set()
 
     def strike(self, operation: str) -> str:
-        """Count one `move`, `focus` or `snap`, and name what goes wrong with it, if anything."""
+        """Count one `move`, `focus`, `height` or `snap`, and name what goes wrong, if anything."""
         self._counts[operation] += 1
         for rule in self._rules:
             target, kind = rule.kind.split("-")
@@ -58,10 +60,10 @@ def _parse(word: str) -> list[FaultRule]:
     match = RULE.fullmatch(word)
     if match and match[1] == "random" and match[5]:
         return [FaultRule(kind, chance=float(match[5]) / 4) for kind in PASSING]
-    if not match or match[1] not in KINDS:
+    if not match or match[1] not in KINDS + SERIAL:
         raise UserError(
             f"Cannot read the fault {word!r}. Write KIND@N, KIND@N-M, KIND@N+, KIND~CHANCE or "
-            f"random~CHANCE, where KIND is one of {', '.join(KINDS)}."
+            f"random~CHANCE, where KIND is one of {', '.join(KINDS + SERIAL)}."
         )
     kind, first, lasting, last, chance = match.groups()
     if chance:

@@ -1,6 +1,7 @@
 """The state that the simulated devices share."""
 
 import threading
+import time
 from collections import deque
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass
@@ -25,6 +26,8 @@ from smearscan.simulators.texture import Array
 FOCUS_TRAVEL_UM = (-20_000.0, 5_000.0)
 LOG_LENGTH = 100_000
 LONGEST_MOVE_S = 5.0
+LATEST_S = 20.0
+"""A late command is held up for `hang_s`, or for this long."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,7 +54,10 @@ class Rig:
         self.frames: deque[FrameTruth] = deque(maxlen=LOG_LENGTH)
         self.struck: list[tuple[float, str]] = []
         self.collisions: list[tuple[float, float, float]] = []
+        self.targets: deque[tuple[float, float, float]] = deque(maxlen=LOG_LENGTH)
+        """Where the motors were bound after each command."""
         self.released = threading.Event()
+        self.module_lock = threading.Lock()
         self._slide: Slide | None = None
         self._hand: Hand | None = None
         self._last_shot: tuple[Viewpoint, int] | None = None
@@ -93,23 +99,32 @@ class Rig:
         self.stage.settle_s = self.mechanics.settle_ms / 1000
         self.focus.backlash_um = self.mechanics.focus_backlash_um
 
-    def move_stage(self, x_um: float, y_um: float) -> None:
+    def move_stage(self, x_um: float, y_um: float) -> str:
+        """Start a move, and return the fault that struck it."""
         if not SLIDE.contains(x_um, y_um):
             raise RuntimeError(f"({x_um:g}, {y_um:g}) µm is beyond the stage's travel.")
-        fault = self._strike("move")
+        fault = self.strike("move")
         error = np.clip(self._landing.normal(0, 0.5, 2), -1, 1) * self.mechanics.repeatability_um
         self.linkage.begin_move(self.stage.true_um(self.clock.now_s()), self.mechanics)
         self.stage.move_to(np.array([x_um, y_um], float), error, fault)
         self._note_collision(x_um, y_um, self.focus.reported_um(np.inf)[0])
         if not (self.clock.virtual or self.mechanics.hand):
             self._draw_ahead()
+        return fault
 
-    def move_focus(self, z_um: float) -> None:
+    def move_focus(self, z_um: float) -> str:
         if not FOCUS_TRAVEL_UM[0] <= z_um <= FOCUS_TRAVEL_UM[1]:
             raise RuntimeError(f"{z_um:g} µm is beyond the focus drive's travel.")
-        self.focus.move_to(np.array([z_um], float), np.zeros(1), self._strike("focus"))
+        fault = self.strike("focus")
+        self.focus.move_to(np.array([z_um], float), np.zeros(1), fault)
         x_um, y_um = self.stage.reported_um(np.inf)
         self._note_collision(x_um, y_um, z_um)
+        return fault
+
+    def turn_focus_knob(self, z_um: float) -> None:
+        """A person focuses by hand, and the drive counts the turn."""
+        self.focus.move_to(np.array([z_um], float), np.zeros(1))
+        self.clock.wait_until(self.focus.idle_s)
 
     def place_um(self, time_s: float) -> Array:
         """The slide point on the optical axis, and the height on the slide that is in focus."""
@@ -130,7 +145,7 @@ class Rig:
 
     def snap(self, out: Array) -> None:
         """Expose at once, and return when the frame time is over."""
-        fault = self._strike("snap")
+        fault = self.strike("snap")
         if fault == "hangs":
             self.released.clear()
             self.released.wait(self.mechanics.hang_s)
@@ -177,17 +192,20 @@ class Rig:
         expose(light, view.optics, np.random.default_rng(noise_seed), out)
         return view
 
-    def _strike(self, operation: str) -> str:
-        self._used = True
+    def strike(self, operation: str) -> str:
+        self._used |= operation != "height"
         self.faults.check_plugged(operation)
         if fault := self.faults.strike(operation):
             self.struck.append((self.clock.now_s(), f"{operation}-{fault}"))
         self.faults.check_plugged(operation)
         if fault in ("raises", "fails"):
             raise RuntimeError("The device reported an error.")
+        if fault == "late":
+            time.sleep(min(self.mechanics.hang_s, LATEST_S))
         return fault
 
     def _note_collision(self, x_um: float, y_um: float, z_um: float) -> None:
+        self.targets.append((float(x_um), float(y_um), float(z_um)))
         if z_um - self.slide.surface.height_um(x_um, y_um) >= self.mechanics.working_distance_um:
             self.collisions.append((float(x_um), float(y_um), float(z_um)))
 

@@ -114,6 +114,17 @@ class Mechanics(Settings):
     drift_um_per_min: float = 0.2
     settle_ms: float = Field(0, ge=0)
     """How long the stage rings after it reports idle."""
+    relative_focus: bool = False
+    """The focus is sent by the difference from the adapter's cached height, as Prior's is."""
+    focus_halts: bool = True
+    focus_step_um: float = Field(0, ge=0)
+    focus_reading_s: float = Field(0, ge=0)
+    """How long the focus drive repeats a reading before it takes the next."""
+    blocking_moves: bool = False
+    """A command returns when its move has ended, and nothing else is answered until then."""
+    delay_ms: float = Field(0, ge=0)
+    """How long the stage stays busy after a move. The `.cfg`'s `Delay` sets it."""
+    homed: bool = True
     working_distance_um: float = Field(500, gt=0)
     lamp_drift_per_min: float = 0
     slide_shift_x_um: float = 0

@@ -42,6 +42,11 @@ class Truth:
         return self.rig.collisions
 
     @property
+    def targets(self) -> Sequence[tuple[float, float, float]]:
+        """Where the motors were really bound after each command, whatever was asked of them."""
+        return self.rig.targets
+
+    @property
     def pixel_to_um(self) -> Array:
         return pixel_to_um(self.rig.optics)
 

@@ -4,22 +4,19 @@ from types import SimpleNamespace
 import pytest
 
 from benchmarks.faults import faulty_scan
-from smearscan.drivers import faults, move_timer
+from smearscan.drivers import move_timer
 from smearscan.drivers.faults import HardwareFault
 from smearscan.drivers.focus.tracker import FocusTracker
 from smearscan.simulators import truth
 from smearscan.simulators.faults import PASSING
 from tests.drivers.rig import X, Y, change, defocus_um, small
 
-
-@pytest.fixture(autouse=True)
-def no_long_pauses(monkeypatch):
-    monkeypatch.setattr(faults, "FIRST_PAUSE_S", 0.001)
+pytestmark = pytest.mark.usefixtures("short_waits")
 
 
 def ready(fault, **settings):
     """A microscope that has taken one good frame, and whose next operation goes wrong."""
-    patience = {"timeout_s": 0.5} if "hangs" in fault else {}
+    patience = {"timeout_s": 0.5} if "hangs" in fault or "late" in fault else {}
     microscope = small(1, patience, FocusOffsetUm=0, **settings)
     microscope.move_to(X, Y, 0)
     microscope.snap()
@@ -44,11 +41,12 @@ def test_a_passing_fault_is_retried_and_the_frame_is_where_it_says(kind):
 @pytest.mark.parametrize(
     ("kind", "message"),
     [
-        ("move-raises", "stage or focus drive reported an error"),
-        ("move-hangs", "did not answer within"),
-        ("move-short", "short of its target"),
+        ("move-raises", "The stage XY reported an error"),
+        ("move-hangs", "The stage XY was still busy"),
+        ("focus-late", "The focus drive Z did not answer within"),
+        ("move-short", "The stage XY stopped at x = .* from its target"),
         ("move-unplugged", "Check its power and its cable"),
-        ("focus-unplugged", "Check its power and its cable"),
+        ("focus-unplugged", "The focus drive Z .* Check its power and its cable"),
         ("snap-fails", "camera Camera reported an error"),
         ("snap-hangs", "did not answer within"),
         ("snap-stale", "repeats an old frame"),

@@ -1,0 +1,192 @@
+"""The XY stage or the focus drive by itself: commands, and the readings that confirm them."""
+
+import math
+import re
+import time
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from threading import Event
+from typing import TypeVar
+
+from smearscan.configs.instrument import Instrument
+from smearscan.drivers.faults import Glitch, Halted, HardwareFault, reported
+from smearscan.drivers.micromanager.core import Core
+from smearscan.drivers.move_timer import MoveTimer
+
+POLL_S = 0.001
+"""The core's own waiting polls every 10 ms, which would add 5 % to each field."""
+STILL_S = 0.01
+"""An axis whose readings jitter is watched for this long before it counts as arrived."""
+REST_S = 1.25
+REST_READINGS = 10
+"""An axis is at rest once so many readings agree for so long. Some are updated once a second."""
+EXACT_UM = 0.001
+XY_JITTER_UM, Z_JITTER_UM = 0.5, 0.15
+UNHOMED = re.compile(r"\bhomed\b|\bhome (the )?(device|stage)|\bzeroed\b", re.IGNORECASE)
+HOME = (
+    "Take the slide off and swing the objective out, since homing runs to the end stops. Home it "
+    "in Micro-Manager or in its maker's program, close that, and check the limits with "
+    "`smearscan doctor`"
+)
+BLOCKED = "Check that nothing blocks it and that the target is within its travel"
+
+Place = tuple[float, ...]
+"""(x, y) or (z,), in µm."""
+Stops = tuple[Event, ...]
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Reading:
+    place: Place
+    still: bool
+    """The readings have stopped changing, or only jitter and come no nearer to the target."""
+    resting: bool
+
+
+class Axis(ABC):
+    """Every method but `read` and `stop` is for one thread at a time."""
+
+    title: str
+    coordinates: str
+    jitter_um: float
+    slowest_um_s: float
+
+    def __init__(self, core: Core, label: str, instrument: Instrument, tolerance_um: float) -> None:
+        self._core, self.label, self._instrument = core, label, instrument
+        self.name, self.tolerance_um = f"{self.title} {label}", tolerance_um
+        self.timer = MoveTimer()
+        self.calling = False
+        """Whether a call to the device has yet to return."""
+        self.under_way = False
+        """Whether a command was sent, and the axis has not been seen to end it."""
+        self._acknowledged = self._stuck = False
+        self._dead_band_um = self.jitter_um
+        """The longest move that may leave the reading as it was."""
+        self.place: Place = self.read()
+        """The last reading."""
+        self._origin = self._target = self.place
+
+    def read(self) -> Place:
+        self.place = self._call(self._get)
+        return self.place
+
+    def stop(self) -> None:
+        self._core.stop(self.label)
+
+    def journey_s(self, target: Place) -> float:
+        return math.dist(target, self.place) / self.slowest_um_s
+
+    def send(self, target: Place, stops: Stops) -> bool:
+        """Start a move. False if the axis stands where it was last sent, which is `target`."""
+        if self._acknowledged and self._target == target == self.place == self.read():
+            return False
+        if any(stop.is_set() for stop in stops):
+            raise Halted
+        self._origin, self._target = self.place, target
+        self.under_way, self._acknowledged = True, False
+        self.timer.begin(math.dist(self.place, target))
+        self._call(lambda: self._put(target))
+        self._acknowledged = True
+        return True
+
+    def arrive(self, stops: Stops) -> None:
+        """Wait for the move under way. Some drives report idle before they are still."""
+        if not self.under_way:
+            return
+        length_um = math.dist(self._origin, self._target)
+        for reading in self._readings(stops):
+            miss_um = math.dist(reading.place, self._target)
+            fresh = reading.place != self._origin or length_um <= self._dead_band_um
+            if reading.resting or (fresh and miss_um <= self.tolerance_um and reading.still):
+                break
+        self._ended(reading)
+        if miss_um > self.tolerance_um:
+            raise self._missed(miss_um)
+        if not fresh:
+            self._dead_band_um = length_um
+
+    def come_to_rest(self, stops: Stops) -> None:
+        """Wait out a move that failed or was halted, which may yet be running."""
+        if self._stuck and self._busy():
+            # It could not be stopped. A move of no length may free it, and adds nothing.
+            self._acknowledged = False
+            self.send(self.read(), stops)
+        self._stuck = False
+        if self.under_way:
+            for reading in self._readings(stops):
+                landed = reading.place != self._origin and reading.place == self._target
+                if reading.resting or (landed and reading.still):
+                    break
+            self._ended(reading)
+
+    def _readings(self, stops: Stops) -> Iterator[Reading]:
+        """Without end, whenever the device is not busy."""
+        patience_s = self._instrument.timeout_s + self.journey_s(self._target)
+        began_s = anchored_s = nearer_s = time.perf_counter()
+        previous, anchor, agreeing, least_um = None, None, 0, math.inf
+        while not any(stop.is_set() for stop in stops):
+            asked_s = time.perf_counter()
+            if self._busy():
+                previous = anchor = None
+                if asked_s - began_s > patience_s:
+                    self._stuck = True
+                    raise Glitch(f"was still busy after {patience_s:.3g} s", BLOCKED, self.name)
+            else:
+                place = self.read()
+                if anchor is None or math.dist(anchor, place) > self.jitter_um:
+                    if asked_s - began_s > patience_s + 2 * REST_S:
+                        raise Glitch("keeps moving", "Keep hands off it, and check it", self.name)
+                    anchor, anchored_s, nearer_s, agreeing = place, time.perf_counter(), asked_s, 0
+                if (miss_um := math.dist(place, self._target)) < least_um:
+                    least_um, nearer_s = miss_um, asked_s
+                agreeing += 1
+                there = previous is None and miss_um <= EXACT_UM
+                still = there or place == previous or asked_s - nearer_s > STILL_S
+                resting = agreeing >= REST_READINGS and asked_s - anchored_s > REST_S
+                yield Reading(place, still, resting)
+                previous = place
+            time.sleep(POLL_S)
+        raise Halted
+
+    def _busy(self) -> bool:
+        return self._call(lambda: self._core.deviceBusy(self.label))
+
+    def _ended(self, reading: Reading) -> None:
+        self.under_way = False
+
+    def _missed(self, miss_um: float) -> Exception:
+        where = ", ".join(
+            f"{c} = {v:.1f}" for c, v in zip(self.coordinates, self.place, strict=True)
+        )
+        return Glitch(
+            f"stopped at {where} µm, {miss_um:.1f} µm from its target", BLOCKED, self.name
+        )
+
+    def _call(self, call: Callable[[], T]) -> T:
+        self.calling = True
+        try:
+            return call()
+        except Exception as error:
+            if UNHOMED.search(str(error)):
+                raise HardwareFault(f"{self.name} must be homed first. {HOME}.") from error
+            raise reported(error, self.name) from error
+        finally:
+            self.calling = False
+
+    @abstractmethod
+    def _get(self) -> Place: ...
+
+    @abstractmethod
+    def _put(self, target: Place) -> None: ...
+
+
+class XYAxis(Axis):
+    title, coordinates, jitter_um, slowest_um_s = "The stage", "xy", XY_JITTER_UM, 1000.0
+
+    def _get(self) -> Place:
+        return tuple(map(float, self._core.getXYPosition(self.label)))
+
+    def _put(self, target: Place) -> None:
+        self._core.setXYPosition(self.label, target[0], target[1])
