@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from smearscan.app.learning.comparison import Baseline, Comparison, Examples, Key, held_out_calls
+from smearscan.app.learning.labels import counted
 from smearscan.app.learning.training_set import LabelledExample, Loader, TrainingSet
 from smearscan.app.models.in_use import active_model
 from smearscan.app.version import VERSION
@@ -105,9 +106,9 @@ def _each_once(examples: Examples, notes: list[str]) -> Examples:
         if len({examples[key].example.label for key in keys}) == 1
     }
     if len(kept) < len(copies):
-        notes.append(f"{len(copies) - len(kept)} cells had two labels each, and were left out.")
+        notes.append(f"Left out: {counted(len(copies) - len(kept), 'cell')} with two labels.")
     if len(copies) < len(examples):
-        notes.append(f"{len(examples) - len(copies)} repeated examples were left out.")
+        notes.append(f"Left out: {counted(len(examples) - len(copies), 'repeated example')}.")
     return kept
 
 

@@ -12,7 +12,7 @@ from smearscan.app.case.stored_model import shares_bundle
 from smearscan.app.case.worklist import list_cases
 from smearscan.app.io.images.discovery import SUFFIXES, find_images
 from smearscan.app.io.images.reader import naming, read_image
-from smearscan.app.learning.labels import Vocabulary, with_call
+from smearscan.app.learning.labels import Vocabulary, counted, with_call
 from smearscan.app.learning.stored_objects import cases_in, stored_object
 from smearscan.configs.errors import UserError
 from smearscan.configs.protocol import ProtocolSettings
@@ -67,7 +67,7 @@ class TrainingSet:
                 "Only signed cases are learnt from: review and sign it first."
             )
         if len(signed) < len(ours):
-            self.notes.append(f"{len(ours) - len(signed)} unsigned cases were left out.")
+            self.notes.append(f"Left out: {counted(len(ours) - len(signed), 'unsigned case')}.")
         for case in signed:
             objects = case.objects()
             shown = objects.loc[objects["shown"], ["label", "reject_reason"]]
