@@ -71,6 +71,17 @@ class Retake:
     """How far from focus it seemed, in either direction."""
 
 
+@dataclass(frozen=True)
+class Quantity:
+    """The measurement that a reviewer reads under each thumbnail."""
+
+    title: str
+    unit: str
+    column: str
+    estimate_column: str
+    """A rough value, for the objects that have none in `column`."""
+
+
 class Protocol(ABC, Generic[SettingsT]):
     """Building one is cheap: models load when a field is first analysed."""
 
@@ -78,6 +89,11 @@ class Protocol(ABC, Generic[SettingsT]):
     profile_type: ClassVar[type[Settings]] = Settings
     leading_columns: ClassVar[tuple[str, ...]] = ()
     """What the CSV gives straight after the columns that every protocol has, even if empty."""
+    quantity: ClassVar[Quantity | None] = None
+    acronyms: ClassVar[tuple[str, ...]] = ()
+    """The words of the columns' names that are shown in capitals."""
+    counted_cells: ClassVar[str] = "cells"
+    """What the differential's shares are of, as in "per 100 cells"."""
     settings_migrations: ClassVar[tuple[Step, ...]] = ()
     profile_migrations: ClassVar[tuple[Step, ...]] = ()
     """Cases store both. Add a step whenever a key is renamed, removed or changes its meaning."""
@@ -123,6 +139,10 @@ class Protocol(ABC, Generic[SettingsT]):
         """An accepted object's caption in the report, from its row with the derived columns."""
         doubt = "?" if row["unsure"] and not row["corrected"] else ""
         return f"{row['label'].replace('_', ' ')}{doubt}"
+
+    def grading_score(self, features: Mapping[str, float]) -> float:
+        """How good a field with these features is to grade from. The highest are shown."""
+        return 0.0
 
     def check_images(self, pixel_um: float, colour: bool) -> None:
         """Raise `UserError` if images of this kind cannot be analysed."""

@@ -40,7 +40,8 @@ def validation_pdf(validation: Validation) -> bytes:
         "disagreements": len(validation.disagreements),
     }
     if values["chart"]:
-        files["chart.svg"] = _bland_altman(validation.differentials)
+        cells = validation.scored[0].case.rules().counted_cells
+        files["chart.svg"] = _bland_altman(validation.differentials, cells)
     return typeset(Path(__file__).with_name("validation.typ"), values, files)
 
 
@@ -59,7 +60,7 @@ def _gallery(validation: Validation, files: dict[str, bytes]) -> Iterator[dict[s
         yield {"file": file, "truth": spoken(truth), "call": spoken(call), "place": place}
 
 
-def _bland_altman(differentials: pd.DataFrame) -> bytes:
+def _bland_altman(differentials: pd.DataFrame, cells: str) -> bytes:
     seen = differentials.groupby("label", sort=False)
     labels = [
         (label, rows) for label, rows in seen if rows[["reference", "machine"]].any(axis=None)
@@ -76,7 +77,7 @@ def _bland_altman(differentials: pd.DataFrame) -> bytes:
         reach = max(1, *map(abs, axes.get_ylim())) * 1.1
         axes.set_ylim(-reach, reach)
         axes.axhline(0, color="black", linewidth=0.4)
-    figure.supxlabel("Mean of machine and reference, per 100 leukocytes", size=10)
+    figure.supxlabel(f"Mean of machine and reference, per 100 {cells}", size=10)
     figure.supylabel("Machine minus reference", size=10)
     svg = io.BytesIO()
     figure.savefig(svg, format="svg")

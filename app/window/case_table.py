@@ -1,5 +1,6 @@
 """Worklist entries as a table."""
 
+from dataclasses import replace
 from typing import Any
 
 from PyQt6.QtCore import QAbstractTableModel, QModelIndex, Qt
@@ -12,6 +13,15 @@ from smearscan.app.window.wording import protocol_settings
 TITLES = ("Result", "Slide", "Patient", "Accession", "Protocol", "Cells", "Scanned", "Status")
 _ROOT = QModelIndex()
 Role = Qt.ItemDataRole
+
+
+def result_text(entry: Entry) -> str:
+    return f"urgent, {entry.verdict}" if entry.urgent else entry.verdict or "no verdict"
+
+
+def matches(entry: Entry, search: str) -> bool:
+    """The result is searched as it is shown."""
+    return replace(entry, verdict=result_text(entry)).matches(search)
 
 
 class CaseTable(QAbstractTableModel):
@@ -41,7 +51,9 @@ class CaseTable(QAbstractTableModel):
         if role == Role.DisplayRole:
             return self._cells(entry)[index.column()]
         if role == Role.ForegroundRole and (flag or entry.status == "signed"):
-            return QColor(theme.VERDICTS[entry.verdict or ""] if flag else theme.QUIET)
+            return QColor(
+                theme.verdict_colour(entry.verdict, entry.urgent) if flag else theme.QUIET
+            )
         if role == Role.FontRole and flag:
             bold = QFont()
             bold.setBold(True)
@@ -51,7 +63,7 @@ class CaseTable(QAbstractTableModel):
     def _cells(self, entry: Entry) -> tuple[str, ...]:
         ids = entry.identifiers
         return (
-            (entry.verdict or "no verdict").capitalize(),
+            result_text(entry).capitalize(),
             ids.slide_id or entry.path.name,
             ids.patient_id,
             ids.accession,

@@ -65,6 +65,10 @@ QToolTip {{ background: {RAISED}; color: {TEXT}; border: 1px solid {EDGE}; paddi
 """
 
 
+def verdict_colour(verdict: str | None, urgent: bool) -> str:
+    return VERDICTS.get("suspicious" if urgent else verdict or "", TEXT)
+
+
 def palette() -> QPalette:
     """Colours for the widgets that the style sheet does not cover."""
     colours = QPalette(QColor(RAISED), QColor(GROUND))

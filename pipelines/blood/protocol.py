@@ -1,6 +1,6 @@
 """The blood protocol: a leukocyte differential with blasts."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 
 import pandas as pd
@@ -37,6 +37,8 @@ class BloodProtocol(BundledProtocol[BloodSettings]):
     profile_type = BloodProfile
     # The CSV is documented to have this column, though for blood it stays empty.
     leading_columns = ("dna_c",)
+    acronyms = ("nc",)
+    counted_cells = "leukocytes"
 
     def analyse(self, field: Field) -> FieldAnalysis:
         self.check_images(field.pixel_um, colour=field.pixels.ndim == 3)
@@ -81,6 +83,9 @@ class BloodProtocol(BundledProtocol[BloodSettings]):
         reasons = objects["reject_reason"]
         mostly_seen = (reasons == "cut") & (objects.get("edge_share", 0.0) <= HALF_CUT)
         return [Retake(int(key)) for key in objects.index[mostly_seen | (reasons == "defocused")]]
+
+    def grading_score(self, features: Mapping[str, float]) -> float:
+        return features.get(SUITABILITY, 0.0)
 
     def check_images(self, pixel_um: float, colour: bool) -> None:
         if not colour:

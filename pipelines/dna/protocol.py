@@ -16,7 +16,7 @@ from smearscan.pipelines.dna.unmeasured import beyond_doubt, plan_retakes
 from smearscan.pipelines.field import Field, FieldAnalysis, Finding
 from smearscan.pipelines.learner import Learner
 from smearscan.pipelines.model import BundledProtocol
-from smearscan.pipelines.protocol import Assessment, Retake
+from smearscan.pipelines.protocol import Assessment, Quantity, Retake
 from smearscan.pipelines.result import Check
 
 if TYPE_CHECKING:
@@ -28,6 +28,8 @@ class DnaProtocol(BundledProtocol[DnaSettings]):
     settings_type = DnaSettings
     profile_type = DnaProfile
     leading_columns = ("dna_c",)
+    quantity = Quantity("DNA", "c", column="dna_c", estimate_column="rough_c")
+    acronyms = ("iod", "od", "cv", "ad")
 
     @cached_property
     def _analyser(self) -> "DnaAnalyser":

@@ -28,6 +28,13 @@ def coloured_case(path, fields=3):
     return path
 
 
+def fail_checks(path, *checks):
+    with CaseWriter.resume(path) as writer:
+        writer.record_checks(checks)
+        writer.finish("The region was covered.")
+    return path
+
+
 def wholly_displayed(view, ids):
     """Those of `ids` whose colour fills a whole thumbnail's square on the screen."""
     window, canvas = view.window(), view.viewport()

@@ -1,26 +1,51 @@
 """No state and no text enlarges the window, or hides Start, Stop or Sign."""
 
+from functools import partial
+
 import pytest
 
 from benchmarks.small_scans import request
 from benchmarks.window_user import SMALL_SCREEN, until, wait
 from smearscan.app.case.records import Identifiers
+from smearscan.app.case.review import Review
 from smearscan.app.case.worklist import cases_folder
+from smearscan.app.engine.events import Assessed
 from smearscan.app.window.review.grades import GradingDialog
 from smearscan.app.window.review.missed_cell import AddCellDialog
+from smearscan.app.window.review.overrule import OverruleDialog
 from smearscan.app.window.review.record import RecordDialog
 from smearscan.app.window.review.signoff import AmendDialog, SignDialog
 from smearscan.app.window.scan.calibration import CalibrationDialog
 from smearscan.app.window.screen import MIN_WINDOW
 from smearscan.configs.errors import UserError
+from smearscan.pipelines.preconditions import under_preconditions
+from smearscan.pipelines.result import Check, Result
 from tests.store.cases import make_case
-from tests.window.inspection import assert_fits, scale_fonts
+from tests.window.inspection import assert_fits, fail_checks, scale_fonts
 
 LONG = f"{'/a-long-path' * 40} could not be read. {'Check the cable and try again. ' * 60}"
 LONG_IDS = Identifiers(slide_id="W" * 64, patient_id="M" * 64, accession="8" * 64)
+LONG_CHECK = Check(
+    key="files",
+    title="A long title " * 9,
+    passed=False,
+    detail=LONG,
+    precondition="files",
+    images=("W" * 200,) * 9,
+)
 SCREENS = pytest.mark.parametrize(
     ("size", "fonts"), [((MIN_WINDOW.width(), MIN_WINDOW.height()), 1), (SMALL_SCREEN, 1.5)]
 )
+
+
+def assert_dialog_fits(user, size, keys, kind):
+    user.press(keys)
+    dialog = user.dialog(kind)
+    dialog.show_error(UserError(LONG))
+    wait(50)
+    assert dialog.screen().availableGeometry().contains(dialog.geometry())
+    assert_fits(dialog, size, *filter(None, [getattr(dialog, "confirm", None)]))
+    user.press("Esc")
 
 
 @SCREENS
@@ -48,6 +73,9 @@ def test_the_scan_page_fits_through_a_days_work(open_user, stand, tmp_path, size
     user.click(buttons["Resume"])
     assert_fits(window, size)
     until(lambda: not page.run.active)
+    check("Review", "Next slide")
+    page.run.events(Assessed(under_preconditions(Result(verdict=None), [LONG_CHECK])))
+    until(lambda: LONG in page.alert.message.text())
     check("Review", "Next slide")
     user.click(buttons["Next slide"])
     check("Start")
@@ -80,15 +108,7 @@ def test_the_review_and_its_dialogs_fit(open_user, tmp_path, size, fonts, protoc
         page.banner.fault(LONG)
         assert_fits(user.window, size, *map(page.buttons.get, keys))
 
-    def check_dialog(keys, kind):
-        user.press(keys)
-        dialog = user.dialog(kind)
-        dialog.show_error(UserError(LONG))
-        wait(50)
-        assert dialog.screen().availableGeometry().contains(dialog.geometry())
-        assert_fits(dialog, size, *filter(None, [getattr(dialog, "confirm", None)]))
-        user.press("Esc")
-
+    check_dialog = partial(assert_dialog_fits, user, size)
     check("Return", "Space")
     user.view_all_unseen()
     check_dialog("Ctrl+I", RecordDialog)
@@ -99,6 +119,27 @@ def test_the_review_and_its_dialogs_fit(open_user, tmp_path, size, fonts, protoc
     user.sign("Reviewer " * 8, "A long conclusion. " * 10)
     check("Return", "Ctrl+P")
     check_dialog("Return", AmendDialog)
+
+
+@SCREENS
+def test_failed_and_overruled_checks_fit(open_user, tmp_path, size, fonts):
+    case = make_case(tmp_path / "case", fields=1, identifiers=LONG_IDS)
+    fail_checks(case, LONG_CHECK, LONG_CHECK.model_copy(update={"key": "second"}))
+    with Review.open(case, "Reviewer " * 20) as review:
+        review.relabel(range(1, 9), "blast")
+        review.overrule("second", "A long reason. " * 60)
+    user = open_user(size=size, review=case)
+    scale_fonts(user.window, fonts)
+    page = user.review()
+    assert page.session.state.result.urgent
+    page.banner.fault(LONG)
+    assert_fits(user.window, size, *map(page.buttons.get, ("Ctrl+O", "Return", "Space")))
+    user.view_all_unseen()
+    assert_dialog_fits(user, size, "Ctrl+O", OverruleDialog)
+    assert_dialog_fits(user, size, "Return", SignDialog)
+    user.sign("Reviewer " * 8, "A long conclusion. " * 10)
+    page.banner.fault(LONG)
+    assert_fits(user.window, size, page.buttons["Return"])
 
 
 @SCREENS

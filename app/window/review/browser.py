@@ -36,7 +36,8 @@ class Browser(QWidget):
         self.order.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         self.order.setMinimumWidth(90)
         self.order.setMaximumWidth(200)
-        self._offer_orders()
+        not_none(self.order.view()).setMinimumWidth(260)
+        self._sortable: list[str] | None = None
         smaller = button("−", lambda: self.view.zoom(-1), tip="Smaller thumbnails (−)")
         larger = button("+", lambda: self.view.zoom(1), tip="Larger thumbnails (+)")
         top = row(self._title, (_ScaleBar(self.view), 1), (self.order, 2), smaller, larger, gap=4)
@@ -51,6 +52,11 @@ class Browser(QWidget):
     def refresh(self) -> None:
         state = self._session.state
         self.charts.show_result(state.result, state.table)
+        if not self._ranges.keys() <= set(state.result.plotted_columns):
+            self._ranges = {}
+            self.charts.show_brush({})
+        if state.main_columns != self._sortable:
+            self._offer_orders()
         self._gather()
         self._show(same_gallery=self.key in self.galleries)
 
@@ -113,11 +119,16 @@ class Browser(QWidget):
         self.names.show_lines(lines, self.key)
 
     def _offer_orders(self) -> None:
+        """The columns change with the charts, and with the first field of a running scan."""
+        state, chosen = self._session.state, self.order.currentText()
+        self._sortable = state.main_columns
+        self.order.clear()
         self.order.addItem("Most urgent first", None)
-        for name in self._session.state.main_columns:
+        for name in self._sortable:
+            title = title_and_unit(name, state.rules)[0]
             for falling, way in ((True, "highest"), (False, "lowest")):
-                self.order.addItem(f"{title_and_unit(name)[0]}, {way} first", (name, falling))
-        not_none(self.order.view()).setMinimumWidth(260)
+                self.order.addItem(f"{title}, {way} first", (name, falling))
+        self.order.setCurrentIndex(max(0, self.order.findText(chosen)))
 
 
 class _ScaleBar(PaintedWidget):

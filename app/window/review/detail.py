@@ -62,7 +62,7 @@ class Detail(QWidget):
             return
         self.title.setText(display_name(state.call(object_id)))
         self._origin.setText(f"Cell {object_id}, {_origin(state, object_id)}")
-        measurements = _measurements(state, object_id)
+        measurements = {} if state.void else _measurements(state, object_id)
         self.names.setText("\n".join(measurements))
         self.values.setText("\n".join(measurements.values()))
         side_px = round(max(self.cell.width(), 280) * self.devicePixelRatioF())
@@ -115,7 +115,7 @@ def _measurements(state: ReviewState, object_id: int) -> dict[str, str]:
     found = {}
     features = (name for name in state.table.columns if name not in COLUMNS)
     for name in dict.fromkeys([*state.main_columns, *features]):
-        (title, unit), value = title_and_unit(name), state.value(object_id, name)
+        (title, unit), value = title_and_unit(name, state.rules), state.value(object_id, name)
         if isinstance(value, bool | np.bool_):
             found[title] = "yes" if value else "no"
         elif math.isfinite(value):

@@ -112,9 +112,10 @@ class GradingDialog(Dialog):
 
 def _best_fields(case: Case) -> list[tuple[QImage, float]]:
     fields = {key: record for key, record in case.fields().items() if record.kind == "field"}
+    rules = case.rules()
 
     def fitness(key: int) -> tuple[bool, float]:
-        return fields[key].focus != "blurred", fields[key].features.get("suitability", 0)
+        return fields[key].focus != "blurred", rules.grading_score(fields[key].features)
 
     return [
         (to_qimage(case.preview(key)), fields[key].width_px * fields[key].pixel_um)

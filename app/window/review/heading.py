@@ -13,6 +13,7 @@ from smearscan.app.window.wording import count_text, display_name, identity
 
 LINES = 2
 """Lines for the reasons. Fixed, so that the gallery does not move when the result changes."""
+VOID = "No figures are given, and the galleries' classes may be wrong."
 
 
 class Heading(QWidget):
@@ -40,10 +41,10 @@ class Heading(QWidget):
         result, signature = state.result, state.signature
         verdict = display_name(verdict_text(result)) if result.verdict else "No verdict"
         if verdict != self.verdict.text():
-            colour = theme.VERDICTS.get(result.verdict or "", theme.TEXT)
+            colour = theme.verdict_colour(result.verdict, result.urgent)
             self.verdict.setText(verdict)
             self.verdict.setStyleSheet(f"color: {colour}")
-        failed = sum(not check.passed for check in result.checks)
+        failed = sum(check.fails for check in result.checks)
         set_message(self._failed, f"{count_text(failed, 'quality check')} failed" if failed else "")
         note = "This case is read-only here." if state.read_only else ""
         if signature:
@@ -53,7 +54,11 @@ class Heading(QWidget):
         self._show_reasons()
 
     def _show_reasons(self) -> None:
-        reasons, metrics = self._session.state.result.reasons, self.reasons.fontMetrics()
+        """Failed preconditions are left to the alert below."""
+        state, metrics = self._session.state, self.reasons.fontMetrics()
+        alerted = [check.text for check in state.failed_preconditions]
+        reasons = [reason for reason in state.result.reasons if reason not in alerted]
+        reasons += [VOID] * state.void
         room, words = QRect(0, 0, self.reasons.width(), LINES * metrics.lineSpacing() + 2), ""
         for kept in range(len(reasons), 0, -1):
             more = ["More under Details."] if kept < len(reasons) else []

@@ -137,7 +137,9 @@ class AddCellDialog(Dialog):
         if not self.closed:
             state = self._session.state
             outcome = f"now counts as {state.call(object_id)}"
-            if (plot := state.result.histogram) and isnan(state.value(object_id, plot.x.column)):
+            if (quantity := state.rules.quantity) and isnan(
+                state.value(object_id, quantity.column)
+            ):
                 outcome = "is added, but could not be measured and is not in the histogram"
             self.outcome.setText(f"Cell {object_id} {outcome}. Undo works after Done.")
             self._load(self.field_id)

@@ -7,6 +7,7 @@ from PyQt6.QtWidgets import QWidget
 
 from smearscan.app.case.review import Review
 from smearscan.app.io.logs import sentence_for
+from smearscan.app.window.alert import Alert
 from smearscan.app.window.banner import Banner
 from smearscan.app.window.review.browser import Browser
 from smearscan.app.window.review.detail import Detail
@@ -14,6 +15,7 @@ from smearscan.app.window.review.edits import EditBar
 from smearscan.app.window.review.grades import GradingDialog
 from smearscan.app.window.review.heading import Heading
 from smearscan.app.window.review.missed_cell import AddCellDialog
+from smearscan.app.window.review.overrule import OverruleDialog
 from smearscan.app.window.review.record import RecordDialog
 from smearscan.app.window.review.report import ReportSaver
 from smearscan.app.window.review.session import ReviewSession
@@ -29,7 +31,7 @@ from smearscan.app.window.widgets import (
     shortcut,
     text,
 )
-from smearscan.app.window.wording import display_name
+from smearscan.app.window.wording import display_name, failure_text, overruling_text
 from smearscan.pipelines.registry import profile_names
 
 UNSEEN = "Before signing, look at every deciding or unsure cell. Space brings the next page."
@@ -59,7 +61,9 @@ class ReviewPage(QWidget):
             "Ctrl+R": button("Grade…", self._grade, tip="Grade from an overview (Ctrl+R)"),
             "Ctrl+G": button("Go to cell", self._go_to_cell, tip="Drive the stage there (Ctrl+G)"),
             "Ctrl+N": button("Add a cell…", self._add, tip="One that was missed (Ctrl+N)"),
+            "Ctrl+O": button("Overrule…", self._overrule, tip="If the check is wrong (Ctrl+O)"),
         }
+        self.alert = Alert(self.buttons["Ctrl+O"])
         self.profile = combo(10)
         self._arrange()
         self._bind_keys()
@@ -77,6 +81,7 @@ class ReviewPage(QWidget):
         for name in sorted(profile_names(state.info.recipe.protocol)):
             self.profile.addItem(display_name(name), name)
         profile = row(text(state.settings.profile_title), (self.profile, 1))
+        self.browser.charts.setMinimumHeight(30)
         left = card((self.browser.names, 0), (self.browser.charts, 1), profile, gap=6)
         left.setMinimumWidth(200)
         left.setMaximumWidth(310)
@@ -89,7 +94,7 @@ class ReviewPage(QWidget):
             self.heading.beside_reasons.addWidget(buttons[keys])
         middle = card((self.browser, 1), row((self.editing, 1), buttons["Space"]), gap=6)
         body = row((left, 10), (middle, 22), (right, 9))
-        self.setLayout(column(self.banner, card(self.heading), (body, 1), margin=8))
+        self.setLayout(column(self.banner, card(self.heading), self.alert, (body, 1), margin=8))
         buttons["Ctrl+R"].setVisible(bool(state.settings.grades))
         buttons["Ctrl+G"].setVisible(state.info.source == "scan")
 
@@ -142,6 +147,18 @@ class ReviewPage(QWidget):
         if name and self.profile.findData(name) < 0:
             self.profile.addItem(display_name(name), name)
         self.profile.setCurrentIndex(self.profile.findData(name) if name else -1)
+        self._show_preconditions()
+
+    def _show_preconditions(self) -> None:
+        state = self.session.state
+        failed = [failure_text(check) for check in state.failed_preconditions]
+        overruled = filter(None, map(overruling_text, state.result.checks))
+        self.alert.show_lines([*failed, *overruled], "fault" if failed else "notice")
+        self.buttons["Ctrl+O"].setVisible(bool(failed) and not state.locked)
+
+    def _overrule(self) -> None:
+        self.setFocus()  # Else the keyboard would come back to a button that has gone.
+        OverruleDialog(self.session, self).open()
 
     def _choose_profile(self) -> None:
         name = self.profile.currentData()

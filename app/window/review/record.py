@@ -11,7 +11,7 @@ from smearscan.app.window.widgets import Choice, button, column, monospace_box, 
 from smearscan.app.window.wording import count_text
 
 IDS_NAMED = 5
-TOLD = ("name", "value", "label", "reject_reason", "profile_name", "conclusion", "reason")
+TOLD = ("key", "name", "value", "label", "reject_reason", "profile_name", "conclusion", "reason")
 
 
 class RecordDialog(Dialog):

@@ -13,19 +13,20 @@ from smearscan.app.case.records import CaseInfo
 from smearscan.app.case.review import Review
 from smearscan.app.window.charts.plot import Ranges
 from smearscan.app.window.review.selection import is_in
-from smearscan.app.window.wording import REASONS, display_name, title_and_unit
+from smearscan.app.window.wording import REASONS, display_name
 from smearscan.configs.protocol import ProtocolSettings
-from smearscan.pipelines.protocol import Assessment, Gallery, Ids
-from smearscan.pipelines.result import Result
+from smearscan.pipelines.protocol import Assessment, Gallery, Ids, Protocol
+from smearscan.pipelines.result import Check, Result
 
 
 @dataclass(frozen=True)
 class ReviewState:
     info: CaseInfo
+    rules: Protocol[Any]
     settings: ProtocolSettings
+    reviewer: str
     status: str
     table: pd.DataFrame
-    derived: tuple[str, ...]
     result: Result
     galleries: tuple[Gallery, ...]
     unseen: Ids
@@ -41,10 +42,11 @@ class ReviewState:
         case, assessment, table = review.case, review.assessment, review.table
         return cls(
             info=case.info,
+            rules=case.rules(),
             settings=review.settings,
+            reviewer=review.reviewer,
             status=case.status,
             table=table,
-            derived=tuple(assessment.derived.columns),
             result=assessment.result,
             galleries=_deciding_first(assessment, table),
             unseen=review.unseen(),
@@ -60,9 +62,14 @@ class ReviewState:
         return self.read_only or self.signature is not None
 
     @property
+    def failed_preconditions(self) -> list[Check]:
+        """The checks that a reviewer may overrule."""
+        return [check for check in self.result.checks if check.precondition and check.fails]
+
+    @cached_property
     def main_columns(self) -> list[str]:
         """The measurements that a reviewer looks at first."""
-        plotted = [*self._amounts, *self.result.plotted_columns]
+        plotted = [*self._quantity_columns, *self.result.plotted_columns]
         areas = [name for name in self.table if str(name).endswith("area_um2")]
         names = dict.fromkeys([*plotted, "confidence", *map(str, areas)])
         return [name for name in names if name in self.table]
@@ -81,21 +88,23 @@ class ReviewState:
         return display_name(self.value(object_id, "label")).lower() + ("?" if doubted else "")
 
     def caption(self, object_id: int) -> str:
+        """The protocol's quantity or its estimate, and the call. A void result gives no figure."""
         call, usual = self.call(object_id), display_name(self.settings.labels[0].name).lower()
-        for estimated, name in enumerate(self._amounts):
-            if not math.isnan(value := self.value(object_id, name)):
-                amount = f"~{value:.1f}" if estimated else f"{value:.2f}"
-                return f"{amount}{title_and_unit(name)[1]} {call.removeprefix(usual)}".rstrip()
+        if (quantity := self.rules.quantity) and not self.void:
+            for estimated, name in enumerate(self._quantity_columns):
+                if name in self.table and not math.isnan(value := self.value(object_id, name)):
+                    amount = f"~{value:.1f}" if estimated else f"{value:.2f}"
+                    return f"{amount}{quantity.unit} {call.removeprefix(usual)}".rstrip()
         return call
 
     @cached_property
-    def _amounts(self) -> list[str]:
-        """The histogram's column, then any estimate in its unit for objects that lack it."""
-        if (histogram := self.result.histogram) is None:
-            return []
-        unit = histogram.x.column[histogram.x.column.rfind("_") :]
-        alike = (name for name in self.derived if name.endswith(unit))
-        return list(dict.fromkeys([histogram.x.column, *alike]))
+    def void(self) -> bool:
+        return self.result.void
+
+    @property
+    def _quantity_columns(self) -> tuple[str, ...]:
+        quantity = self.rules.quantity
+        return (quantity.column, quantity.estimate_column) if quantity else ()
 
     def within(self, ranges: Ranges) -> Ids:
         """The accepted objects in these ranges, highest first."""

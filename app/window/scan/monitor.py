@@ -21,6 +21,7 @@ from smearscan.app.window.scan.slide_map import SlideMap
 from smearscan.app.window.scan.stage_controls import StageControls
 from smearscan.app.window.scan.thumbnail_strip import ThumbnailStrip
 from smearscan.app.window.widgets import card, column, panel, row, scrolling, set_message, text
+from smearscan.app.window.wording import failure_text
 from smearscan.pipelines.result import Result
 
 REDRAW_MS, BY_HAND_MS = 250, 100
@@ -30,13 +31,16 @@ TILES_A_REDRAW = 100
 class Monitor(QWidget):
     progressed = pyqtSignal(object)
     noticed = pyqtSignal(str)
+    alerted = pyqtSignal(object)
+    """The lines that say why the result cannot be relied on. There may be none."""
 
     def __init__(
         self, run: ScanRunner, stage_controls: StageControls, region: QWidget, viewer: Any
     ) -> None:
         super().__init__()
         self._run, self._manual, self._width_um = run, False, 1.0
-        self._progress, self._verdict = Progress(0, None, 0, 0, None), ""
+        self._progress = Progress(0, None, 0, 0, None)
+        self._result: Result | None = None
         self.canvas, self.map, self.meter = FieldCanvas(viewer), SlideMap(), FocusMeter()
         self.mosaic, self.charts = MosaicView(), ResultCharts()
         self.accepted = ThumbnailStrip("accepted", theme.ACCEPTED)
@@ -57,7 +61,6 @@ class Monitor(QWidget):
         self._strips = card(self.accepted, self.rejected, gap=6)
         self.advice.setFixedHeight(52)
         self._arrange()
-        self.charts.setEnabled(False)
         self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
         stage_controls.bind_keys(self)
         self.canvas.keys = stage_controls.key_actions()
@@ -89,7 +92,7 @@ class Monitor(QWidget):
         self.mosaic.mosaic, self._progress = LiveMosaic(), Progress(0, None, 0, 0, None)
         self.captured.set_image(None)
         self.charts.show_result(Result(verdict=None))
-        self._verdict = "no result"
+        self._result = None
 
     def show_preview(self, preview: PreviewFrame) -> None:
         self._width_um = preview.width_um
@@ -103,6 +106,7 @@ class Monitor(QWidget):
     def refresh(self) -> None:
         events, run = self._run.events, self._run
         if run.phase == "ready":
+            self.alerted.emit([])
             return
         for _ in range(min(len(events.tiles), TILES_A_REDRAW)):
             self.mosaic.mosaic.add(*events.tiles.popleft())
@@ -118,16 +122,26 @@ class Monitor(QWidget):
         self.rejected.show_items(events.rejected, self._progress.rejected)
         if assessed := events.take(Assessed):
             self.charts.show_result(assessed.result)
-            self._verdict = verdict_text(assessed.result)
-        self.verdict.setText(
-            f"{'Result' if run.phase == 'finished' else 'So far'}: {self._verdict}"
-        )
+            self._result = assessed.result
+        self._show_verdict()
         if self.isVisible():
             self._show_pictures(events.take(FieldStored), events.take(LiveView))
 
     def shutdown(self) -> None:
         self._timer.stop()
         self.canvas.close()
+
+    def _show_verdict(self) -> None:
+        result, finished = self._result, self._run.phase == "finished"
+        verdict = verdict_text(result) if result else "no result"
+        self.verdict.setText(f"{'Result' if finished else 'So far'}: {verdict}")
+        if result is None:
+            self.alerted.emit([])
+        elif result.void or (finished and result.verdict == "inadequate"):
+            self.alerted.emit([f"This slide is {verdict}.", *result.reasons])
+        else:
+            failed = (check for check in result.checks if check.precondition and check.fails)
+            self.alerted.emit([failure_text(check) for check in failed])
 
     def _show_pictures(self, stored: FieldStored | None, view: LiveView | None) -> None:
         if stored:

@@ -12,6 +12,7 @@ from smearscan.app.acquire.scan import instrument_for, stored_request
 from smearscan.app.case.index import CaseIndex
 from smearscan.app.case.worklist import cases_folder, list_cases
 from smearscan.app.io.logs import sentence_for
+from smearscan.app.window.alert import Alert
 from smearscan.app.window.background import BackgroundWorker
 from smearscan.app.window.banner import Banner
 from smearscan.app.window.scan.controls import Controls
@@ -44,7 +45,7 @@ class ScanPage(QWidget):
 
     def __init__(self, viewer: Any = None) -> None:
         super().__init__()
-        self.banner, self.station = Banner(), Station()
+        self.banner, self.alert, self.station = Banner(), Alert(), Station()
         self.run, self.stage_controls = (
             ScanRunner(self.station),
             StageControls(self.station, self.banner),
@@ -124,7 +125,7 @@ class ScanPage(QWidget):
         else:
             left.setFixedWidth(300)
             body = row(left, (self.monitor, 1))
-        self.setLayout(column(self.banner, (body, 1), margin=8))
+        self.setLayout(column(self.banner, self.alert, (body, 1), margin=8))
 
     def _connect(self) -> None:
         self.station.changed.connect(self._show_state)
@@ -143,6 +144,7 @@ class ScanPage(QWidget):
         self.monitor.map.drawn.connect(self.form.region.set_drawn)
         self.monitor.map.pointed.connect(self.stage_controls.go_to)
         self.monitor.progressed.connect(self.controls.show_progress)
+        self.monitor.alerted.connect(self.alert.show_lines)
         self.monitor.noticed.connect(lambda words: set_message(self.controls.note, words))
         self.controls.starting.connect(self._start_from_form)
         self.controls.reviewing.connect(lambda: self.reviewing.emit(self.run.case))

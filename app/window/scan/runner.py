@@ -11,7 +11,8 @@ from smearscan.app.acquire.resume import resume
 from smearscan.app.acquire.scan import scan
 from smearscan.app.case.files import INDEX
 from smearscan.app.case.index import CaseIndex
-from smearscan.app.engine.events import ScanControl
+from smearscan.app.case.worklist import read_summary
+from smearscan.app.engine.events import Assessed, ScanControl
 from smearscan.app.io.logs import sentence_for
 from smearscan.app.laboratory.daily.check import daily_check
 from smearscan.app.laboratory.daily.history import Day
@@ -20,6 +21,7 @@ from smearscan.app.window.scan.station import Station
 from smearscan.app.window.widgets import not_none
 from smearscan.drivers.faults import Halted
 from smearscan.drivers.microscope import Microscope
+from smearscan.pipelines.result import read_result
 
 Phase = Literal["ready", "scanning", "paused", "stopping", "stopped", "finished"]
 
@@ -99,6 +101,9 @@ class ScanRunner(QObject):
     def _begin(self, job: Callable[[Microscope], Path]) -> None:
         def work(microscope: Microscope) -> tuple[bool, str]:
             case = CaseIndex.open(job(self._station.loaded(microscope)))
+            if case.finished:
+                # The case's own result, which unlike the scan's also counts what is missing.
+                self.events(Assessed(read_result(read_summary(case.path)["details"])))
             return case.finished, case.end_reason
 
         self._enter_scanning()
