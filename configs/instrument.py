@@ -28,7 +28,7 @@ class Instrument(Settings):
     z_min_um: float | None = None
     z_max_um: float | None = None
     focus_range_um: float = Field(50.0, gt=0)
-    """On a side with no limit, how far the focus may go from where it stood at the start."""
+    """On a side with no limit, how far the focus may go from where it was last put by hand."""
     z_towards_slide: Literal[1, -1] | None = None
     """The direction of z that brings objective and slide together. Unset, the `.cfg` says."""
     load_xy_um: tuple[float, float] | None = None

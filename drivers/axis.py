@@ -61,6 +61,8 @@ class Axis(ABC):
         """Whether a call to the device has yet to return."""
         self.under_way = False
         """Whether a command was sent, and the axis has not been seen to end it."""
+        self.late_readings = 0
+        """How many moves showed in the reading only some time after the device was idle."""
         self._acknowledged = self._stuck = False
         self._dead_band_um = self.jitter_um
         """The longest move that may leave the reading as it was."""
@@ -95,10 +97,11 @@ class Axis(ABC):
         """Wait for the move under way. Some drives report idle before they are still."""
         if not self.under_way:
             return
-        length_um = math.dist(self._origin, self._target)
+        length_um, unchanged = math.dist(self._origin, self._target), 0
         for reading in self._readings(stops):
             miss_um = math.dist(reading.place, self._target)
             fresh = reading.place != self._origin or length_um <= self._dead_band_um
+            unchanged += not fresh
             if reading.resting or (fresh and miss_um <= self.tolerance_um and reading.still):
                 break
         self._ended(reading)
@@ -106,6 +109,7 @@ class Axis(ABC):
             raise self._missed(miss_um)
         if not fresh:
             self._dead_band_um = length_um
+        self.late_readings += fresh and unchanged > 0
 
     def come_to_rest(self, stops: Stops) -> None:
         """Wait out a move that failed or was halted, which may yet be running."""

@@ -38,8 +38,11 @@ class FocusAxis(Axis):
             self._ended(next(reading for reading in self._readings(stops) if reading.resting))
 
     def step_remedy(self, step_um: float) -> str:
+        finer = "Choose steps of 0.5 µm or finer in its controller or adapter."
+        if step_um / 2 <= self.tolerance_um:
+            return f"{finer} Until then, some fields are out of focus."
         return (
-            "Choose steps of 0.5 µm or finer in its controller or adapter. To scan as it is, with "
+            f"{finer} To scan as it is, with "
             f"some fields out of focus, set z_tolerance_um = {step_um / 2 + 0.1:.3g} in "
             f"{'an instrument file' if self._instrument.bare else self._instrument.file}."
         )

@@ -36,9 +36,9 @@ class Microscope:
         self.instrument, self.core, self._cleanup = instrument, core, cleanup
         self.abort = threading.Event()
         """While this is set, motion halts and calls raise `Halted`. It may be replaced."""
-        self.simulated = cores.is_simulated(core)
         cfg = instrument.cfg
         self._camera = CameraDriver(core, cores.device_for(core, "Camera", cfg), instrument)
+        self.simulated = cores.is_simulated(core, self._camera.label)
         self._stage: StageDriver | None = None
         if not instrument.manual:
             labels = cores.device_for(core, "XYStage", cfg), cores.device_for(core, "Focus", cfg)
@@ -92,7 +92,8 @@ class Microscope:
         self.pixel_to_um = calibration.pixel_to_um or self.pixel_to_um
         if self._stage is not None:
             self._stage.take_up_um = max(TAKE_UP_UM, 2 * (calibration.backlash_um or 0))
-            self._stage.settling_s = calibration.settling_s or self._stage.settling_s
+            if calibration.settling_s is not None:
+                self._stage.settling_s = calibration.settling_s
 
     @contextmanager
     def temporarily(
@@ -137,6 +138,11 @@ class Microscope:
         timeout_s = self.instrument.timeout_s
         return retry(STAGE, lambda: stage.ask(stage.read, timeout_s, self.abort), self.abort)
 
+    def follow_hand(self) -> None:
+        """Before a new task: take a height that a person has focused to as the starting one."""
+        if self._stage is not None and self._slide_position is None:
+            self._stage.start_from(self.position()[2])
+
     def move_to(
         self,
         x_um: float | None = None,
@@ -180,7 +186,7 @@ class Microscope:
         return retry(f"The camera {self._camera.label}", attempt, self.abort)
 
     def halt(self) -> None:
-        """Stop the move under way, from any thread. Clear or replace `abort` to go on."""
+        """From any thread, stop the drives that can stop. Clear or replace `abort` to go on."""
         self.abort.set()
 
     def lower(self) -> None:

@@ -34,6 +34,8 @@ class StageDriver:
         self.towards_slide: int = instrument.z_towards_slide or (-1 if away else 1)
         self.take_up_um = TAKE_UP_UM
         self.settling_s = max(core.getDeviceDelayMs(xy_label), 0.0) / 1000
+        """The pause after a move. It replaces the `.cfg`'s delay, which some adapters wait out."""
+        core.setDeviceDelayMs(xy_label, 0.0)
         self._engaged_at_um: float | None = None
         """Where the focus was last sent, if it arrived with its backlash taken up."""
         self._z_misses_um: deque[float] = deque([0.0] * 5, maxlen=5)
@@ -42,6 +44,8 @@ class StageDriver:
         """A hung attempt holds it, so that its command cannot land in the midst of the next."""
         self._read_at_s = 0.0
         self.limits = Limits.of(instrument, self._last[2])
+        self._left_at_um: float | None = self._last[2]
+        """The height after the last move. It is unknown if that move failed."""
 
     @property
     def _last(self) -> Position:
@@ -60,6 +64,13 @@ class StageDriver:
         """The last reading, if it is a moment old. On a serial line each one takes time."""
         return self._last if time.perf_counter() - self._read_at_s < STILL_S else None
 
+    def start_from(self, z_um: float) -> None:
+        """If a person has focused to `z_um`, centre the limits that are not stated on it."""
+        left_um, tolerance_um = self._left_at_um, self.focus.tolerance_um
+        turned = left_um is not None and abs(z_um - left_um) > tolerance_um
+        if turned or self.limits.room_um(z_um) < -tolerance_um:
+            self.limits, self._left_at_um = Limits.of(self._instrument, z_um), z_um
+
     def move(self, xy_um: Target, z_um: float | None, abort: Event, take_up: bool) -> Position:
         """One attempt. After a failure the axes are told to stop."""
         self.limits.check(xy_um, z_um)
@@ -75,12 +86,15 @@ class StageDriver:
                 return self._travel(xy_um, z_um, take_up, (abort, given_up))
 
         try:
-            return self.ask(travel, timeout_s, abort)
+            position = self.ask(travel, timeout_s, abort)
         except BaseException:
             given_up.set()
-            self._engaged_at_um = None
+            self._engaged_at_um = self._left_at_um = None
             self.stop()
             raise
+        if z_um is not None:
+            self._left_at_um = position[2]
+        return position
 
     def ask(self, call: Callable[[], Position], timeout_s: float, abort: Event) -> Position:
         """Run `call` with a time limit, and name the axis that does not answer."""

@@ -31,7 +31,6 @@ class Simulator(GenericDevice):
         self.rig = Rig()
         _loading.rig_id = uuid.uuid4().hex
         RIGS[_loading.rig_id] = self.rig
-        self.register_property("Simulated", default_value="Yes", is_read_only=True)
         self.register_property("Rig", default_value=_loading.rig_id, is_read_only=True)
         _offer(self, self.rig, GROUPS)
 
@@ -45,6 +44,7 @@ class Camera(SimpleCameraDevice):
     def __init__(self) -> None:
         super().__init__()
         self.rig = _loading_rig()
+        self.register_property("Simulated", default_value="Yes", is_read_only=True)
         _offer(self, self.rig, ("bit_depth", "gain_red", "gain_green", "gain_blue", "gamma"))
 
     def get_exposure(self) -> float:

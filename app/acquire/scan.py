@@ -156,5 +156,6 @@ def _opened(
     instrument: Instrument, setup: ScanRequest | ScanJob, lent: Microscope | None
 ) -> AbstractContextManager[Microscope]:
     if lent is not None:
+        lent.follow_hand()
         return nullcontext(lent)
     return open_microscope(instrument, setup.seed, setup.properties)

@@ -3,10 +3,12 @@
 from dataclasses import dataclass
 from typing import Literal
 
+Status = Literal["ok", "warning", "failed", "skipped"]
+
 
 @dataclass(frozen=True)
 class Diagnosis:
-    status: Literal["ok", "warning", "failed", "skipped"]
+    status: Status
     title: str
     detail: str
     remedy: str = ""

@@ -1,15 +1,18 @@
 """Small, safe moves that end where they began."""
 
 import math
+from itertools import pairwise
 
-from smearscan.drivers.doctor.diagnosis import Diagnosis
+from smearscan.drivers.axis import HOME
+from smearscan.drivers.doctor.diagnosis import Diagnosis, Status
 from smearscan.drivers.faults import HardwareFault
 from smearscan.drivers.frame import Pixels
 from smearscan.drivers.microscope import Microscope
 from smearscan.drivers.registration import shift_between
 
 XY_STEP_UM = 40.0
-Z_STEP_UM = 3.0
+Z_STEPS_UM = (1.6, 2.3, 3.0)
+"""Away from the slide. The first takes up backlash, and each of the others must show."""
 
 
 def check_limits(microscope: Microscope, title: str) -> Diagnosis:
@@ -19,6 +22,8 @@ def check_limits(microscope: Microscope, title: str) -> Diagnosis:
     unset = [key for key in ("travel", "z_min_um", "z_max_um") if getattr(instrument, key) is None]
     if not microscope.limits.reaches(x_um, y_um):
         remedy = f"Move the stage inside it, or correct travel in {instrument.file}."
+        if x_um == y_um == 0:
+            remedy = f"A stage that must be homed reports 0, 0. {HOME}. Otherwise: {remedy}"
         return Diagnosis("failed", title, f"{here}, outside the travel.", remedy)
     if unset:
         return Diagnosis(
@@ -64,8 +69,25 @@ def _picture(microscope: Microscope) -> Pixels | None:
 
 
 def check_focus_drive(microscope: Microscope, title: str) -> Diagnosis:
-    z_um, nearest = microscope.position()[2], microscope.limits.nearest_z
-    away_um = nearest(z_um - microscope.stage.towards_slide * Z_STEP_UM)
-    microscope.move_to(z_um=away_um, take_up=False)
+    stage, nearest = microscope.stage, microscope.limits.nearest_z
+    z_um, late_before = microscope.position()[2], stage.focus.late_readings
+    targets_um = sorted(
+        {nearest(z_um - stage.towards_slide * step_um) for step_um in Z_STEPS_UM},
+        key=lambda target_um: abs(target_um - z_um),
+    )
+    reached_um = [microscope.move_to(z_um=each, take_up=False)[2] for each in targets_um]
     microscope.move_to(z_um=nearest(z_um), take_up=False)
-    return Diagnosis("ok", title, f"moves to z = {away_um:.1f} µm and back.")
+    if len(set(reached_um)) < len(targets_um):
+        heights_um = sorted({z_um, *reached_um})
+        step_um = min((high - low for low, high in pairwise(heights_um)), default=Z_STEPS_UM[-1])
+        status: Status = "failed" if step_um / 2 > stage.focus.tolerance_um else "warning"
+        detail = f"{stage.focus.label} moves in steps of {step_um:.3g} µm."
+        return Diagnosis(status, title, detail, stage.focus.step_remedy(step_um))
+    if stage.focus.late_readings - late_before > 1:
+        return Diagnosis(
+            "warning",
+            title,
+            f"{stage.focus.label} updates its reading late. Moves wait for it, so scans are slow.",
+            "If its adapter or controller has a polling interval, shorten that.",
+        )
+    return Diagnosis("ok", title, f"moves to z = {targets_um[-1]:.1f} µm and back.")

@@ -7,26 +7,26 @@ from pathlib import Path
 
 from smearscan.configs.instrument import Instrument
 from smearscan.drivers.doctor.diagnosis import Diagnosis
+from smearscan.drivers.micromanager.configuration import install_advice, interface_mismatch
 from smearscan.drivers.micromanager.core import Core
 
 PORTS = "SerialManager"
-INSTALL = (
-    "Run `mmcore install`, or set MICROMANAGER_PATH to a Micro-Manager with device interface {}."
-)
 
 
 def check_software(instrument: Instrument) -> Iterator[Diagnosis]:
     core = Core()
     text = instrument.cfg.read_text(encoding="utf-8-sig", errors="replace")
     devices = re.findall(r"^\s*Device,[^,]*,([^,]+),(.+?)\s*$", text, re.MULTILINE)
-    interface = re.findall(r"\d+", core.getAPIVersionInfo())[0]
-    install = INSTALL.format(interface)
+    install = install_advice(core)
     folders = ", ".join(core.getDeviceAdapterSearchPaths())
-    version = f"{core.getVersionInfo()}, device interface {interface}"
+    version = f"{core.getVersionInfo()}, device interface {core.interface}"
     if devices and not core.getDeviceAdapterNames():
         yield Diagnosis("failed", "Micro-Manager", f"{version}, with no adapters.", install)
     else:
         yield Diagnosis("ok", "Micro-Manager", f"{version}, adapters in {folders}")
+    for each in core.incompatible:
+        detail = f"has device interface {each.interface}, not {core.interface}, and is not used."
+        yield Diagnosis("warning", f"Micro-Manager in {each.folder}", detail, install)
     offered: dict[str, tuple[str, ...]] = {}
     for library in dict.fromkeys(library for library, _ in devices):
         title = f"Adapter {library}"
@@ -37,7 +37,9 @@ def check_software(instrument: Instrument) -> Iterator[Diagnosis]:
                 remedy = f"Install the maker's driver and its libraries. {install}"
                 yield Diagnosis("failed", title, f"does not load: {error}", remedy)
             else:
-                yield Diagnosis("failed", title, "is missing.", install)
+                yield Diagnosis(
+                    "failed", title, interface_mismatch(core, library) or "is missing.", install
+                )
         else:
             names = [name for each, name in devices if each == library != PORTS]
             yield _check_names(title, names, offered[library])

@@ -12,6 +12,8 @@ from smearscan.drivers.micromanager.core import Core, DeviceType
 LONGEST_CFG_BYTES = 10_000_000
 CORE_TIMEOUT_MS = 120_000
 """The core's own 5 s is too short for a long move. Our calls carry their own timeouts."""
+FAKE_CAMERAS = ("DemoCamera", "FakeCamera", "SequenceTester")
+"""The adapters whose pictures are of no slide on the stage."""
 
 
 def load_core(cfg: Path) -> Core:
@@ -21,13 +23,13 @@ def load_core(cfg: Path) -> Core:
     if str(cfg.parent) not in sys.path:  # Python devices may lie beside their configuration.
         sys.path.append(str(cfg.parent))
     try:
-        core.load_text(text, str(cfg))
+        core.load_text(text)
         for label in devices(core):
             if reason := core.start_error(label):
                 raise RuntimeError(f"The device {label} did not start: {reason}")
     except Exception as error:
         close_core(core)
-        raise UserError(_explain(cfg, error)) from error
+        raise UserError(_explain(core, cfg, error)) from error
     core.setTimeoutMs(CORE_TIMEOUT_MS)
     return core
 
@@ -41,13 +43,17 @@ def _read(cfg: Path) -> str:
         raise UserError(f"Cannot read {cfg}: {error.strerror}.") from error
 
 
-def _explain(cfg: Path, error: Exception) -> str:
+def _explain(core: Core, cfg: Path, error: Exception) -> str:
     causes: list[BaseException] = [error]
     while causes[-1].__cause__ is not None:
         causes.append(causes[-1].__cause__)
     missing = next((cause for cause in causes if isinstance(cause, ImportError)), None)
     if missing is not None:
         adapter = str(missing).partition(" is not a known")[0]
+        if mismatch := interface_mismatch(core, adapter.strip("'")):
+            return (
+                f"{cfg} needs the device adapter {adapter}, which {mismatch} {install_advice(core)}"
+            )
         return (
             f"{cfg} needs the device adapter or Python module {adapter}, which cannot be loaded "
             f"({causes[-1]}). Install Micro-Manager's adapters with `mmcore install`, and the "
@@ -59,6 +65,24 @@ def _explain(cfg: Path, error: Exception) -> str:
     return (
         f"Cannot load the Micro-Manager configuration {cfg}{where}: {reason}. Check that the "
         "devices are on, and that the file loads in Micro-Manager."
+    )
+
+
+def interface_mismatch(core: Core, adapter: str) -> str:
+    """If only an incompatible Micro-Manager has `adapter`, a sentence that follows its name."""
+    for each in core.incompatible:
+        if adapter in each.adapters:
+            return (
+                f"is in {each.folder}, but that Micro-Manager has device interface "
+                f"{each.interface}, and smearscan needs {core.interface}."
+            )
+    return ""
+
+
+def install_advice(core: Core) -> str:
+    return (
+        f"Install a Micro-Manager with device interface {core.interface}: run `mmcore install`, "
+        "with `--release DATE` if the latest has another, or set MICROMANAGER_PATH to one."
     )
 
 
@@ -110,11 +134,9 @@ def seed_properties(core: Core, seed: int | None) -> dict[str, str]:
     return {} if seed is None else {f"{label}.Seed": str(seed) for label in seeded}
 
 
-def is_simulated(core: Core) -> bool:
-    return any(
-        core.hasProperty(label, "Simulated") or core.getDeviceLibrary(label) == "DemoCamera"
-        for label in devices(core)
-    )
+def is_simulated(core: Core, camera: str) -> bool:
+    """Judged by the camera: a real stand often has a dummy device for a manual nosepiece."""
+    return core.hasProperty(camera, "Simulated") or core.getDeviceLibrary(camera) in FAKE_CAMERAS
 
 
 def close_core(core: Core, timeout_s: float = 10.0) -> None:

@@ -6,6 +6,7 @@ from contextlib import suppress
 import numpy as np
 import pytest
 
+from benchmarks.rigs.stage import PRIOR
 from smearscan.drivers.axis import Axis
 from smearscan.drivers.faults import Halted, HardwareFault
 from smearscan.simulators import truth
@@ -13,7 +14,6 @@ from tests.drivers.rig import X, Y, change, small
 
 pytestmark = pytest.mark.usefixtures("short_waits")
 
-PRIOR = {"RelativeFocus": 1, "FocusHalts": 0, "FocusStepUm": 0.1}
 LIMITS = {"z_min_um": -500, "z_max_um": 100, "load_xy_um": (19_000, 9000), "timeout_s": 0.05}
 FAULTS = [f"{axis}-{kind}" for axis in ("focus", "move") for kind in ("raises", "lost", "early")]
 FAULTS += ["focus-short", "focus-hangs", "focus-late", "move-late", "height-raises", "height-stale"]

@@ -23,7 +23,7 @@ from smearscan.app.window.scan.maintenance import Maintenance
 from smearscan.app.window.scan.monitor import Monitor
 from smearscan.app.window.scan.moves import go_to_cell
 from smearscan.app.window.scan.runner import ScanRunner
-from smearscan.app.window.scan.stage_controls import StageControls
+from smearscan.app.window.scan.stage_controls import STOPPED, StageControls
 from smearscan.app.window.scan.station import Setup, Station
 from smearscan.app.window.widgets import (
     Action,
@@ -88,9 +88,7 @@ class ScanPage(QWidget):
         self._choose_instrument()
 
         def failed(error: BaseException) -> None:
-            sentence = (
-                "The stage was stopped." if isinstance(error, Halted) else sentence_for(error)
-            )
+            sentence = STOPPED if isinstance(error, Halted) else sentence_for(error)
             self.banner.fault(sentence, "Back to the review", back)
 
         def arrived(radius_um: float) -> None:

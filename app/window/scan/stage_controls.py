@@ -14,6 +14,7 @@ from smearscan.drivers.microscope import Microscope
 ARROWS = {"Left": ("←", -1, 0), "Right": ("→", 1, 0), "Up": ("↑", 0, -1), "Down": ("↓", 0, 1)}
 STEPS = {"Fine": (0.1, 0.5), "Medium": (0.5, 2.0), "Coarse": (4.0, 8.0)}
 """Step sizes: of the stage in fields, and of the focus in µm."""
+STOPPED = "No further move is made. A drive that cannot be halted finishes its move."
 
 
 class StageControls(QWidget):
@@ -28,7 +29,7 @@ class StageControls(QWidget):
         for key, (arrow, right, down) in ARROWS.items():
             self.keys[key] = button(arrow, partial(self._jog, right, down))
             pad.addWidget(self.keys[key], 1 + down, 1 + right)
-        self.keys["Esc"] = button("Stop", station.halt, tip="Stop moving (Esc)")
+        self.keys["Esc"] = button("Stop", station.halt, tip=f"{STOPPED} (Esc)")
         pad.addWidget(self.keys["Esc"], 1, 1)
         self.keys["PgUp"] = button("Closer", partial(self._focus, 1), tip="Page Up")
         self.keys["Home"] = button("Autofocus", self._autofocus, tip="Home")

@@ -1,6 +1,7 @@
 """The window's microscope. One thread runs its commands, and takes preview frames when idle."""
 
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import TypeVar
 
@@ -12,6 +13,7 @@ from smearscan.app.window.scan.live import PreviewFrame, capture_preview
 from smearscan.configs.errors import UserError
 from smearscan.configs.instrument import Instrument
 from smearscan.drivers.faults import Halted, HardwareFault
+from smearscan.drivers.limits import BeyondLimits
 from smearscan.drivers.microscope import Microscope, open_microscope
 
 T = TypeVar("T")
@@ -72,6 +74,8 @@ class Station(QObject):
             microscope = self._ready()
             if halts != self._halts:
                 raise Halted
+            with suppress(BeyondLimits):  # The buttons can still bring the focus back.
+                microscope.follow_hand()
             return job(microscope)
 
         def done(value: T) -> None:
@@ -103,7 +107,7 @@ class Station(QObject):
         return self._ready()
 
     def halt(self) -> None:
-        """Stop the move under way, and drop those that wait."""
+        """Stop the move under way if its drive can, and drop those that wait."""
         self._halts += 1
         if microscope := self.microscope:
             microscope.halt()
