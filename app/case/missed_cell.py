@@ -5,7 +5,7 @@ from dataclasses import replace
 import cv2
 import numpy as np
 
-from smearscan.app.case.attachments import MODEL, stored_light
+from smearscan.app.case.attachments import stored_light
 from smearscan.app.case.packed_field import Box, crop_box
 from smearscan.app.case.reader import Case
 from smearscan.app.case.records import FieldRecord
@@ -23,7 +23,7 @@ def measure_at(case: Case, field_id: int, x_px: float, y_px: float, label: str) 
         raise UserError("That place lies outside the field. Click on the cell itself.")
     unmeasured = _circle(x_px, y_px, UNMEASURED_RADIUS_UM / record.pixel_um, label)
     try:
-        protocol = case.protocol(case.attachment(MODEL))
+        protocol = case.protocol()
     except UserError:  # Its imaging settings are no longer valid, and the cell must still count.
         return unmeasured
     box = crop_box(record, unmeasured, case.settings.thumbnail_um / 2)

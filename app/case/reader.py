@@ -13,6 +13,7 @@ import numpy as np
 import pandas as pd
 
 from smearscan.app.case import database, files, pictures, rows, summary_cache
+from smearscan.app.case.attachments import MODEL
 from smearscan.app.case.decisions import Decisions, Signature
 from smearscan.app.case.index import CaseIndex
 from smearscan.app.case.packed_field import Box
@@ -56,7 +57,7 @@ class Case(CaseIndex):
         self._snapshot: Snapshot | None = None
         self._checked: tuple[int, list[Check]] | None = None
         self._rules: tuple[Recipe, Protocol[Any]] | None = None
-        self._protocols: dict[tuple[str, Path | None], Protocol[Any]] = {}
+        self._protocols: dict[str, Protocol[Any]] = {}
 
     def snapshot(self) -> Snapshot:
         with self._guard:
@@ -78,11 +79,11 @@ class Case(CaseIndex):
         """One row an object, as `pipelines.protocol` describes."""
         return self.snapshot().objects.copy(deep=False)
 
-    def protocol(self, model: Path | None = None) -> Protocol[Any]:
-        """With the shipped bundle that the case was begun with, or the one that `model` adapts."""
-        recipe = self.info.recipe
-        if (key := (recipe.model_dump_json(), model)) not in self._protocols:
-            self._protocols[key] = build_protocol(recipe, model, self.info.model)
+    def protocol(self) -> Protocol[Any]:
+        """For analysing images, with the settings and the model that the case was begun with."""
+        info = self.info
+        if (key := info.recipe.model_dump_json()) not in self._protocols:
+            self._protocols[key] = build_protocol(info.recipe, self.attachment(MODEL), info.model)
         return self._protocols[key]
 
     @property

@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from smearscan.app.case.attachments import MODEL
 from smearscan.app.case.reader import Case
 from smearscan.configs.errors import UserError
 from smearscan.pipelines.protocol import Protocol
@@ -11,7 +10,7 @@ from smearscan.pipelines.protocol import Protocol
 def shares_bundle(case: Case, protocol: Protocol[Any]) -> bool:
     """Whether the case's stored features came from the networks that `protocol` runs."""
     try:
-        own = case.protocol(case.attachment(MODEL)).bundle_sha256()
+        own = case.protocol().bundle_sha256()
     except UserError:  # The case's bundle is not installed.
         return False
     return own == protocol.bundle_sha256()

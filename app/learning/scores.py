@@ -39,7 +39,7 @@ def reviewers_truths(case: Case) -> pd.DataFrame:
 def score(case: Case, truths: pd.DataFrame, model: Path | None, reasons: set[str]) -> Scored:
     """The stored calls, or those of `model`. Rejections count if their reason is in `reasons`."""
     file = case.attachment(MODEL) if model is None else None if _is_shipped(model) else model
-    protocol = case.protocol(file) if model is None else build_protocol(case.info.recipe, file)
+    protocol = case.protocol() if model is None else build_protocol(case.info.recipe, file)
     identity = case.info.model if model is None else protocol.model_identity()
     known = protocol.learner().shipped_fingerprints()
     known = known.union(read_model(file).origin.fingerprints if file else ())

@@ -7,6 +7,7 @@ import sys
 
 import numpy as np
 import pytest
+import tifffile
 from safetensors import safe_open
 from safetensors.numpy import load_file, save_file
 
@@ -93,6 +94,19 @@ def test_a_scan_of_the_first_release_resumes_with_its_own_bundle(protocol, tmp_p
     assert summary["accepted"] == pytest.approx(wanted["accepted"], abs=3)
     labels = api.read_table(path).query("accepted")["label"]
     assert labels.isin(["platelet", "leukocyte"]).mean() < 0.8
+
+
+@each_protocol
+def test_an_analysis_of_files_resumes_with_the_laboratorys_model(protocol, tmp_path):
+    crop = Case.open(copy_case(protocol, tmp_path)).crop(CALLS[protocol][0]["object"])
+    first, second = tmp_path / "first.tif", tmp_path / "second.tif"
+    tifffile.imwrite(first, crop.pixels)
+    second.write_bytes(b"half copied")
+    options = {"pixel_um": crop.pixel_um, "single_cell": True, "model": kept_model(protocol)}
+    path = api.analyze([first, second], protocol, tmp_path / "case", **options)
+    tifffile.imwrite(second, crop.pixels[::-1])
+    summary = api.read_summary(api.resume(path))
+    assert (summary["problems"], summary["fields"]) == ({}, 2)
 
 
 @each_protocol
