@@ -191,3 +191,10 @@ class CaseIndex:
     def attachment(self, name: str) -> Path | None:
         sha256 = self.meta("attachments").get(name)
         return files.inside(self.path, files.attachment_file(name, sha256)) if sha256 else None
+
+
+class UnmigratedIndex(CaseIndex):
+    """For what every format holds. It spares a list of old cases from copying each whole index."""
+
+    def _in_present_format(self, db: database.Database) -> database.Database:
+        return db

@@ -10,7 +10,7 @@ from typing import Any
 from platformdirs import user_documents_path
 
 from smearscan.app.case import files
-from smearscan.app.case.index import CaseIndex
+from smearscan.app.case.index import UnmigratedIndex
 from smearscan.app.case.records import Identifiers
 from smearscan.app.case.summary import summarize
 from smearscan.configs.durable import PARTIAL
@@ -91,7 +91,7 @@ def read_summary(path: Path) -> dict[str, Any]:
 
         return Case.open(path).counts()
 
-    return summarize(CaseIndex.open(path), count)
+    return summarize(UnmigratedIndex.open(path), count)
 
 
 def _summed_up(path: Path) -> Entry:

@@ -11,10 +11,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from smearscan.app.case import migrations, seals
+from smearscan.app.case import database, migrations, seals
 from smearscan.app.case.integrity import find_damage
 from smearscan.app.case.reader import Case
 from smearscan.app.case.review import Review
+from smearscan.app.case.worklist import read_summary
 from smearscan.app.case.writer import CaseWriter
 from smearscan.configs import calibration
 from smearscan.configs.dna_profile import DnaProfile
@@ -85,6 +86,13 @@ def test_reading_an_old_case_changes_nothing(tmp_path):
     with Review.open(path, "Reviewer C") as review:
         review.mark_shown(review.objects.index)
     assert stored_bytes(path) == before
+
+
+@pytest.mark.parametrize("name", ["format-1-dna", "format-1-blood-interrupted"])
+def test_an_old_case_is_listed_without_reading_its_whole_index(tmp_path, monkeypatch, name):
+    summary = Case.open(path := released(name, tmp_path)).summary()
+    monkeypatch.setattr(database, "migrated_copy", lambda *_: pytest.fail("It was copied."))
+    assert read_summary(path) == summary
 
 
 @pytest.mark.parametrize("name", ["format-1-dna", "format-1-blood"])
