@@ -55,11 +55,16 @@ def under_signed_result(today: Assessment, signed: Result) -> Assessment:
 
 def _same_figures(today: Result, signed: Result) -> bool:
     now, then = _numbers(today), _numbers(signed)
-    return all(math.isclose(now[key], then[key], rel_tol=1e-6) for key in now.keys() & then.keys())
+    return all(
+        np.isclose(now[key], then[key], rtol=1e-6, atol=0, equal_nan=True)
+        for key in now.keys() & then.keys()
+    )
 
 
 def _numbers(result: Result) -> dict[object, float]:
-    numbers: dict[object, float] = {f.key: f.value for f in result.figures if f.value is not None}
+    numbers: dict[object, float] = {
+        figure.key: math.nan if figure.value is None else figure.value for figure in result.figures
+    }
     if histogram := result.histogram:
         numbers |= zip(histogram.edges, histogram.counts, strict=False)
     return numbers

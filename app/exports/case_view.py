@@ -42,7 +42,8 @@ class CaseView:
         self.instrument, self.model = info.instrument, info.model
         self.created = None if anonymize else case.created
         self.uuid: str | None = None if anonymize else case.meta("uuid")
-        self.signature, self.amendments = decisions.signature, list(decisions.amendments)
+        self.signature, self.amendments = snapshot.signature, list(decisions.amendments)
+        self.begun_with: str = decisions.entries[0].details["version"]
         self.reviewers = list(dict.fromkeys(edit.who for edit in decisions.edits))
         if anonymize:
             self._anonymize()

@@ -10,12 +10,15 @@ from smearscan.app import api
 from smearscan.app.case.integrity import find_damage
 from smearscan.app.case.reader import Case
 from smearscan.app.case.review import Review
+from smearscan.app.case.signed_assessment import under_signed_result
 from smearscan.app.exports import export
 from smearscan.app.exports.report import pdf
 from smearscan.app.laboratory import signoff
 from smearscan.configs.errors import UserError
 from smearscan.pipelines.dna.reference import Reference
-from tests.store.cases import CASES, make_case, released
+from smearscan.pipelines.result import Result
+from tests.pdf import text_of
+from tests.store.cases import CASES, make_case, released, sign
 
 
 def sign_off(path, conclusion="Normal"):
@@ -27,6 +30,10 @@ def sign_off(path, conclusion="Normal"):
 
 def exported(path, kind, **options):
     return export(path, kind, path.parent / f"out.{kind}", overwrite=True, **options).read_bytes()
+
+
+def printed(path):
+    return text_of(export(path, "pdf", path.parent / "out.pdf", overwrite=True))
 
 
 def change_the_rules(monkeypatch):
@@ -105,12 +112,12 @@ def test_amending_an_old_case_first_files_the_report_that_it_ends(tmp_path):
 @pytest.mark.parametrize("protocol", ["dna", "blood"])
 def test_a_case_signed_in_format_1_gives_what_its_release_printed(tmp_path, protocol):
     """Format 1 stored no figures of single objects. New rules must keep the old ones for it."""
-    printed = json.loads((CASES / f"format-1-{protocol}-printed.json").read_bytes())
+    release = json.loads((CASES / f"format-1-{protocol}-printed.json").read_bytes())
     path = released(f"format-1-{protocol}", tmp_path)
-    noted = pd.DataFrame(**printed["derived"]).astype(float)
+    noted = pd.DataFrame(**release["derived"]).astype(float)
     found = api.read_table(path).loc[noted.index, noted.columns].astype(float)
     np.testing.assert_allclose(found, noted, rtol=1e-9)
-    observations = [line for line in printed["hl7"] if line.startswith("OBX")]
+    observations = [line for line in release["hl7"] if line.startswith("OBX")]
     assert set(observations) <= set(exported(path, "hl7").decode().split("\r"))
 
 
@@ -120,3 +127,30 @@ def test_figures_that_contradict_a_signature_of_format_1_are_left_blank(tmp_path
     assert Case.open(path).assess().result == signed
     assert api.read_table(path)["dna_c"].isna().all()
     assert exported(path, "pdf") and exported(path, "csv")
+
+
+def test_no_object_gets_a_figure_where_a_signature_of_format_1_had_none(unsigned):
+    today = Case.open(unsigned).assess()
+    without = [figure.model_copy(update={"value": None}) for figure in today.result.figures]
+    signed = Result(verdict="inadequate", figures=without)
+    assert today.derived["dna_c"].notna().any()
+    assert under_signed_result(today, signed).derived["dna_c"].isna().all()
+
+
+def test_an_export_begun_before_a_signature_is_not_filed_as_its_report(unsigned, monkeypatch):
+    def corrected_and_signed_meanwhile(case, snapshot):
+        monkeypatch.setattr(Case, "assess", assess)
+        with Review.open(unsigned, "Reviewer A") as review:
+            review.reject([1])
+        sign(unsigned)
+        return assess(case, snapshot)
+
+    assess = Case.assess
+    monkeypatch.setattr(Case, "assess", corrected_and_signed_meanwhile)
+    assert "PRELIMINARY" in printed(unsigned)
+    assert "rejected as artefact: 1" in printed(unsigned)
+
+
+def test_the_report_names_the_release_that_made_the_case(unsigned, tmp_path):
+    assert "case made with 0.1.0" in printed(released("format-1-blood", tmp_path))
+    assert "case made with" not in printed(unsigned)

@@ -5,6 +5,7 @@ from typing import Any
 
 from smearscan.app.case.text import time_text, verdict_text
 from smearscan.app.exports.case_view import DISCLAIMER, SOFTWARE, CaseView
+from smearscan.app.version import VERSION
 
 CHANGES_LISTED = 12
 
@@ -68,6 +69,7 @@ def _method(source: CaseView) -> list[tuple[str, str]]:
     sizes = sorted(record.pixel_um for record in fields)
     scale = " to ".join(dict.fromkeys(f"{size:.3g}" for size in sizes[:1] + sizes[-1:]))
     model = [value[:12] if key.endswith("sha256") else value for key, value in source.model.items()]
+    earlier = "" if source.begun_with == VERSION else f"; case made with {source.begun_with}"
     rows = {
         source.settings.profile_title: source.profile or "not chosen",
         "Rule": "" if source.rule.replace(" ", "-") == source.profile else source.rule,
@@ -76,7 +78,7 @@ def _method(source: CaseView) -> list[tuple[str, str]]:
         "Objects": f"{len(source.accepted):,} accepted, "
         f"{len(source.table) - len(source.accepted):,} rejected",
         "Model": ", ".join(model),
-        "Software": SOFTWARE,
+        "Software": SOFTWARE + earlier,
         "Edited by": ", ".join(source.reviewers),
     }
     return [(title, text) for title, text in rows.items() if text]
