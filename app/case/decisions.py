@@ -12,7 +12,7 @@ EDITS = ("relabel", "reject", "restore", "reference", "add", "grade", "profile",
 """The actions that can be undone."""
 CORRECTABLE = ("label", "reject_reason", "reference")
 OF_ONE_PICTURE = ("defocused", "cut")
-"""Reasons for rejection that a better sighting does not inherit."""
+"""Reasons for rejection that a better observation does not inherit."""
 Successors = Mapping[int, int | None]
 
 
@@ -72,7 +72,7 @@ class Decisions:
         return [edit.details for edit in self.edits if edit.action == action]
 
     def corrections(self, column: str, successors: Successors) -> dict[int, Any]:
-        """People's values for a column. They follow an object to its better sighting."""
+        """People's values for a column. They follow an object to its better observation."""
         values: dict[int, Any] = {}
         for edit in self.edits:
             if column in edit.details:

@@ -15,7 +15,7 @@ from pydicom import Dataset
 from pydicom.uid import generate_uid
 
 from smearscan.app.exports.case_view import CaseView
-from smearscan.app.exports.layout import Layout
+from smearscan.app.exports.layout import SlideLayout
 from smearscan.app.exports.outlines import Shapes, label_colours, outlines
 from smearscan.app.version import VERSION
 
@@ -25,7 +25,7 @@ _UNITS = {"um": ("um", "UCUM", "micrometer"), "um2": ("um2", "UCUM", "square mic
 Ring = NDArray[np.float32]
 
 
-def annotations(source: CaseView, layout: Layout, image: Dataset) -> Dataset:
+def annotations(source: CaseView, layout: SlideLayout, image: Dataset) -> Dataset:
     """A group for each label, and another for its nuclei where they are not the whole object."""
     members: dict[tuple[str, bool], list[tuple[int, Ring]]] = defaultdict(list)
     for batch in outlines(source, layout):

@@ -11,7 +11,7 @@ from pydicom import Dataset, FileMetaDataset
 from pydicom.uid import JPEGBaseline8Bit, VLWholeSlideMicroscopyImageStorage, generate_uid
 
 from smearscan.app.exports.case_view import DISCLAIMER, SIMULATED, CaseView
-from smearscan.app.exports.layout import Layout
+from smearscan.app.exports.layout import SlideLayout
 from smearscan.app.version import VERSION
 from smearscan.configs.errors import UserError
 
@@ -29,7 +29,7 @@ def item(**attributes: Any) -> list[Dataset]:
     return [dataset]
 
 
-def slide_attributes(source: CaseView, layout: Layout) -> Dataset:
+def slide_attributes(source: CaseView, layout: SlideLayout) -> Dataset:
     (slide,) = item(
         SpecificCharacterSet="ISO_IR 192",
         SOPClassUID=VLWholeSlideMicroscopyImageStorage,
@@ -104,7 +104,7 @@ def _series(source: CaseView) -> dict[str, Any]:
     }
 
 
-def _geometry(layout: Layout) -> dict[str, Any]:
+def _geometry(layout: SlideLayout) -> dict[str, Any]:
     """A case does not know how the glass lay, so this is DICOM's usual, unmirrored view."""
     width_mm = layout.width_px * layout.pixel_um / 1000
     height_mm = layout.height_px * layout.pixel_um / 1000

@@ -39,16 +39,16 @@ class FieldTransform:
 
 
 @dataclass(frozen=True)
-class Layout:
+class SlideLayout:
     pixel_um: float
     width_px: int
     height_px: int
     transforms: dict[int, FieldTransform]
 
 
-def lay_out(source: CaseView) -> Layout:
+def lay_out(source: CaseView) -> SlideLayout:
     if not source.fields:
-        return Layout(1.0, 0, 0, {})
+        return SlideLayout(1.0, 0, 0, {})
     pixel_um = _usual_pixel_um(source)
     sheets: dict[str, dict[int, FieldRecord]] = defaultdict(dict)
     for field_id, record in source.fields.items():
@@ -63,7 +63,7 @@ def lay_out(source: CaseView) -> Layout:
         for field_id, each in sheet.items()
     }
     width, height = (starts + sizes).max(axis=0)
-    return Layout(pixel_um, int(width), int(height), transforms)
+    return SlideLayout(pixel_um, int(width), int(height), transforms)
 
 
 def _usual_pixel_um(source: CaseView) -> float:

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from smearscan.app.case import rows
 from smearscan.app.exports.case_view import CaseView
-from smearscan.app.exports.layout import Layout, Points
+from smearscan.app.exports.layout import Points, SlideLayout
 
 Shapes = NDArray[np.object_]
 AT_ONCE = 2000
@@ -35,7 +35,7 @@ class Outlines:
     """None where the nucleus is the whole object. Outer rings run clockwise on the screen."""
 
 
-def outlines(source: CaseView, layout: Layout) -> Iterator[Outlines]:
+def outlines(source: CaseView, layout: SlideLayout) -> Iterator[Outlines]:
     """A few thousand objects at a time, in the order of their ids."""
     for start in range(0, len(source.accepted), AT_ONCE):
         objects = source.accepted.iloc[start : start + AT_ONCE]
