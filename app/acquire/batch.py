@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from pathlib import Path
 
+from smearscan.app.acquire.file_changes import renewed_job
 from smearscan.app.acquire.files import analyze, files_job
 from smearscan.app.acquire.jobs import FilesJob
 from smearscan.app.acquire.new_case import chosen_model
@@ -50,5 +51,15 @@ def _begun_by(request: AnalyzeRequest) -> bool:
     info = case.info
     recipe = choose_recipe(request.protocol, request.profile, request.settings_file)
     protocol = build_protocol(recipe, chosen_model(recipe.protocol, request.model))
-    same_job = info.source == FilesJob.source and FilesJob.read(case) == files_job(request)
-    return same_job and info.recipe == recipe and protocol.has_model(info.model)
+    if (
+        info.source != FilesJob.source
+        or info.recipe != recipe
+        or not protocol.has_model(info.model)
+    ):
+        return False
+    begun, asked = FilesJob.read(case), files_job(request)
+    if (begun.pixel_um, begun.single_cell) != (asked.pixel_um, asked.single_cell):
+        return False
+    # Also for a complete case, whose verdict must not be printed for another slide's files.
+    job = renewed_job(case)
+    return set(job.named_files().values()) <= set(asked.files) <= set(job.every_path())

@@ -1,7 +1,8 @@
 """Image files as a list of fields, and the work on one of them."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from base64 import b64encode
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +10,6 @@ from smearscan.app.case.packed_field import PackedField
 from smearscan.app.case.records import FieldRecord
 from smearscan.app.engine.worker import Worker
 from smearscan.app.io.images.decoded import DecodedImage
-from smearscan.app.io.images.discovery import display_names
 from smearscan.app.io.images.part import Part
 from smearscan.app.io.images.reader import (
     UnreadableImage,
@@ -20,8 +20,13 @@ from smearscan.app.io.images.reader import (
 )
 from smearscan.configs.errors import UserError
 from smearscan.pipelines.protocol import Protocol
+from smearscan.pipelines.thumbnails import thumbnail
 
 PLAUSIBLE_PIXEL_UM = (0.01, 5.0)
+
+
+class UnknownScale(UserError):
+    """A file states no pixel size, and none was given."""
 
 
 @dataclass(frozen=True)
@@ -51,12 +56,12 @@ class FileField:
 
 
 def list_fields(
-    files: Sequence[Path], pixel_um: float | None, protocol: Protocol[Any]
+    files: Mapping[str, Path], pixel_um: float | None, protocol: Protocol[Any]
 ) -> tuple[list[FileField], dict[str, str]]:
     """The fields in `files`, and by name what is wrong with each file that gives none."""
     fields: list[FileField] = []
     problems: dict[str, str] = {}
-    for name, path in zip(display_names(list(files)), files, strict=True):
+    for name, path in files.items():
         try:
             fields += list(_fields_in(name, path, pixel_um, protocol))
         except UnreadableImage as error:
@@ -104,8 +109,11 @@ def process_file(field: FileField, image: DecodedImage | None, worker: Worker) -
         pixel_to_um=((size_um, 0), (0, size_um)),
         origin_px=(left, top),
         white_level=image.white_level,
+        stated_pixel_um=field.part.pixel_um,
     )
-    return worker.process(record, image.pixels)
+    packed = worker.process(record, image.pixels)
+    small = b64encode(thumbnail(packed.preview).tobytes()).decode()
+    return replace(packed, record=packed.record.model_copy(update={"thumbnail": small}))
 
 
 def check_pixel_size(pixel_um: float) -> None:
@@ -122,7 +130,7 @@ def _fields_in(
     for part in list_parts(path):
         pixel_um = given_um or part.pixel_um
         if pixel_um is None:
-            raise UserError(
+            raise UnknownScale(
                 f"{path} does not state its pixel size. Give --pixel-size in µm: the camera's "
                 "pixel pitch divided by the magnification of objective and adapter (3.45 µm "
                 "behind 40× and 0.5× is 0.1725), or measure it on a stage micrometer."

@@ -6,6 +6,7 @@ from pydantic import Field
 
 from smearscan.app.acquire.route import Plan
 from smearscan.app.engine.job import Job
+from smearscan.app.io.images.discovery import display_names
 from smearscan.configs.geometry import Matrix, Region
 from smearscan.configs.migration import Document
 
@@ -17,6 +18,22 @@ class FilesJob(Job):
     pixel_um: float | None
     """None where each file states its own."""
     single_cell: bool
+    checksums: dict[str, str] = Field(default_factory=dict)
+    """By name, each file's SHA-256 when it joined the case. Release 0.1.0 took none."""
+    replacements: dict[str, tuple[str, Path]] = Field(default_factory=dict)
+    """By an unreadable file's name, the name and path of the file that took its place."""
+
+    def named_files(self) -> dict[str, Path]:
+        """The files to read, by the names that they have in the case."""
+        named = {}
+        for name, path in zip(display_names(list(self.files)), self.files, strict=True):
+            while name in self.replacements:
+                name, path = self.replacements[name]
+            named[name] = path
+        return named
+
+    def every_path(self) -> list[Path]:
+        return [*self.files, *(path for _, path in self.replacements.values())]
 
 
 class CropsJob(Job):

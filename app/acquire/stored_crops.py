@@ -9,6 +9,7 @@ from smearscan.app.acquire.jobs import CropsJob
 from smearscan.app.acquire.new_case import NewCase
 from smearscan.app.acquire.request import CaseRequest
 from smearscan.app.case.packed_field import PackedField
+from smearscan.app.case.preconditions import recorded_checks
 from smearscan.app.case.reader import Case
 from smearscan.app.case.repacking import pack_again
 from smearscan.app.case.stored_model import shares_bundle
@@ -34,6 +35,8 @@ class CropSource(FieldSource):
         old = Case.open(self.job.case)
         records = old.fields()
         acquisition.begin(sum(record.kind == "field" for record in records.values()))
+        if checks := recorded_checks(old.decisions()):
+            acquisition.record_checks(checks)
         acquisition.put_missing(
             (record.key, partial(_reclassified, old, field_id))
             for field_id, record in records.items()

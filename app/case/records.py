@@ -55,6 +55,10 @@ class FieldRecord(Settings):
     origin_px: tuple[int, int] = (0, 0)
     """Where a tile starts in its file. Objects' `x_px` and `y_px` are exported with it added."""
     white_level: int = 255
+    stated_pixel_um: float | None = None
+    """The pixel size in an image file's metadata, whether or not it was used."""
+    thumbnail: str = ""
+    """Of an image file, to find repeats: `pipelines.thumbnails.thumbnail` in Base64."""
     focus: Literal["sharp", "blurred", "empty", "unknown"] = "unknown"
     exposed_at: datetime | None = None
     """When the camera took the image. It can identify a patient. None for an image file."""

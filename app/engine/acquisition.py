@@ -1,6 +1,6 @@
 """All that a source of fields may ask of, and do to, the case that it fills."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 
 from smearscan.app.case.attachments import ESTIMATED_LIGHT
@@ -16,6 +16,7 @@ from smearscan.app.engine.worker import Worker
 from smearscan.configs.calibration import Calibration
 from smearscan.configs.geometry import Region
 from smearscan.pipelines.field import Illumination
+from smearscan.pipelines.result import Check
 
 Task = Callable[[Worker], PackedField]
 """Reads and analyses one field. It may be sent to another process."""
@@ -122,6 +123,10 @@ class Acquisition:
 
     def save_job(self, job: Job) -> None:
         self._writer.update_info(self._writer.info.model_copy(update={"job": job.document()}))
+
+    def record_checks(self, checks: Sequence[Check]) -> None:
+        """Each replaces any earlier one of its key."""
+        self._writer.record_checks(checks)
 
     def add_problem(self, key: str, text: str) -> None:
         """The case is incomplete until a field with this key is stored, or the key is cleared."""

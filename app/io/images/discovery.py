@@ -1,7 +1,7 @@
 """The image files under the paths that a user gave."""
 
 import os
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -49,6 +49,21 @@ def display_names(files: list[Path]) -> list[str]:
         ]
     # A name in a legacy encoding cannot be stored as text.
     return [name.encode(errors="backslashreplace").decode() for name in names]
+
+
+def namesakes(paths: Iterable[Path]) -> dict[Path, list[Path]]:
+    """For each path, the images beside it whose names differ from its own in the suffix alone."""
+    paths = list(paths)
+    by_stem = defaultdict(list)
+    for folder in {path.parent for path in paths}:
+        for file in sorted(folder.glob("*")):
+            if file.suffix.lower() in SUFFIXES:
+                by_stem[_stem(file)].append(file)
+    return {path: [file for file in by_stem[_stem(path)] if file != path] for path in paths}
+
+
+def _stem(path: Path) -> tuple[Path, str]:
+    return path.parent, path.stem.removesuffix(".ome")
 
 
 def _walk(folder: Path) -> Iterable[Path]:

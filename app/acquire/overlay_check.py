@@ -1,0 +1,78 @@
+"""Whether text or lines that are burnt into a case's images touch its counted objects."""
+
+from collections import defaultdict
+from collections.abc import Container, Iterator, Mapping, Sequence
+
+import numpy as np
+
+from smearscan.app.case.reader import Case
+from smearscan.app.case.records import FieldRecord
+from smearscan.app.engine.merging import LARGEST_REACH_UM
+from smearscan.pipelines import overlays
+from smearscan.pipelines.result import Check
+
+TOUCHED, SPOILT = 0.03, 0.15
+"""The shares of an object's area under an overlay's edges."""
+MOST_GRAZES, OBJECTS_A_GRAZE = 2, 20
+"""A thin scale bar crosses a cell now and then, and the cell is still a cell."""
+
+
+def check_overlays(
+    case: Case, records: Mapping[int, FieldRecord], repeats: Container[int], single_cell: bool
+) -> Check:
+    """`repeats` are the fields that show another's place again, where cells stay in place too."""
+    by_size = defaultdict(list)
+    for field_id, record in records.items():
+        by_size[record.width_px, record.height_px].append(field_id)
+    touched = []
+    for ids in by_size.values():
+        overlay = _overlay(case, [key for key in ids if key not in repeats], single_cell)
+        touched += [] if overlay is None else list(_touched(case, ids, overlay))
+    counted = int((case.objects()["machine_reject_reason"] == "").sum())
+    tolerated = min(MOST_GRAZES, counted // OBJECTS_A_GRAZE)
+    passed = len(touched) <= tolerated and all(share < SPOILT for _, share in touched)
+    if not passed:
+        detail = (
+            "A time stamp, scale bar or other overlay stays in place from image to image, and is "
+            f"part of {len(touched):,} of the counted objects. Switch it off in the camera's "
+            "software, or crop it from every image, and analyse again into a new case."
+        )
+    elif touched:
+        detail = f"An overlay only grazes {len(touched)} of the counted objects."
+    else:
+        detail = "No overlay touches a counted object."
+    return Check(
+        key="no_overlay",
+        title="No overlay on the cells",
+        passed=passed,
+        detail=detail,
+        precondition="files",
+        images=() if passed else tuple(sorted({image for image, _ in touched})),
+    )
+
+
+def _overlay(case: Case, ids: Sequence[int], single_cell: bool) -> overlays.Edges | None:
+    count = min(len(ids), overlays.PICTURES_WANTED)
+    sample = (case.preview(ids[round(at)]) for at in np.linspace(0, len(ids) - 1, count))
+    return overlays.fixed_edges(sample, count, single_cell)
+
+
+def _touched(
+    case: Case, ids: Sequence[int], overlay: overlays.Edges
+) -> Iterator[tuple[str, float]]:
+    """For each counted object that the overlay touches, its image and the share that is covered."""
+    record, objects = case.field(ids[0]), case.objects()
+    reduction = np.divide(overlay.shape[:0:-1], (record.width_px, record.height_px), dtype="f4")
+    counted = objects[objects["field"].isin(ids) & (objects["machine_reject_reason"] == "")]
+    places = counted[["x_px", "y_px"]].to_numpy() * reduction
+    near = overlays.distances(overlay, places) * record.pixel_um / reduction[0] < LARGEST_REACH_UM
+    for field_id in counted.loc[near, "field"].unique().tolist():
+        outlines = [
+            f.outline_px * reduction for f in case.findings_in(field_id).values() if f.accepted
+        ]
+        shares = [overlays.covered_share(overlay, outline) for outline in outlines]
+        if max(shares) > TOUCHED:
+            own = overlays.edges_of(case.preview(field_id))
+            for outline, share in zip(outlines, shares, strict=True):
+                if share > TOUCHED and overlays.is_shown(overlay, own, outline):
+                    yield case.field(field_id).image, share

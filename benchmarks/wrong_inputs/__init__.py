@@ -1,0 +1,1 @@
+"""Wrong inputs that the checks must catch, and right ones that must pass."""
