@@ -42,7 +42,7 @@ class ManualCount:
     sharp_fields: int = 0
     sheets: set[str] = field(default_factory=set)
     counted: Counter[int] = field(default_factory=Counter)
-    sightings: int = 0
+    observations: int = 0
     captured: set[int] = field(default_factory=set)
     offered: set[int] = field(default_factory=set)
     """Cells that stood still in a sharp frame."""
@@ -57,7 +57,7 @@ def count_by_hand(camera: dict[str, object], seed: int, seconds: float) -> Manua
     instrument = load_instrument("olympus-cx43-manual-sim")
     instrument = instrument.model_copy(update={"pixel_um": camera["PixelUm"]})
     properties = {f"Simulator.{k}": str(v) for k, v in ({"Clock": "virtual"} | camera).items()}
-    count, sightings = ManualCount(), ObservationIndex(MATCH_UM)
+    count, cell_index = ManualCount(), ObservationIndex(MATCH_UM)
     with open_microscope(instrument, seed, properties) as microscope:
         known, tracker = truth.of(microscope.core), ManualTracker(microscope)
         for _ in range(round(seconds * MOST_FRAMES_A_SECOND)):
@@ -73,7 +73,7 @@ def count_by_hand(camera: dict[str, object], seed: int, seconds: float) -> Manua
             if view.capture:
                 count.fields, count.sharp_fields = count.fields + 1, count.sharp_fields + sharp
                 count.sheets.add(view.sheet)
-                _enter(_whole_cells(microscope, known, view), sightings, count)
+                _enter(_whole_cells(microscope, known, view), cell_index, count)
     raise RuntimeError("The simulator's clock does not advance.")
 
 
@@ -94,12 +94,12 @@ def _whole_cells(
 
 
 def _enter(
-    cells: list[tuple[SlideObject, Observation]], sightings: ObservationIndex, count: ManualCount
+    cells: list[tuple[SlideObject, Observation]], cell_index: ObservationIndex, count: ManualCount
 ) -> None:
-    count.sightings += len(cells)
+    count.observations += len(cells)
     count.captured |= {cell.id for cell, _ in cells}
-    for index in sightings.merge([seen for _, seen in cells]).keep:
-        sightings.add(count.counted.total(), cells[index][1])
+    for index in cell_index.merge([seen for _, seen in cells]).keep:
+        cell_index.add(count.counted.total(), cells[index][1])
         count.counted[cells[index][0].id] += 1
 
 
@@ -110,7 +110,7 @@ def _row(protocol: str, rate: float, counts: list[ManualCount]) -> list[object]:
     return [
         *(f"`{protocol}`", f"{rate:g}", fields, sum(len(c.sheets) for c in counts)),
         f"{sum(c.sharp_fields for c in counts) / fields:.0%}",
-        *(cells, sum(c.sightings - len(c.captured) for c in counts)),
+        *(cells, sum(c.observations - len(c.captured) for c in counts)),
         f"{twice} ({twice / cells:.2%}; up to {binomtest(twice, cells).proportion_ci().high:.2%})",
         sum(len(c.captured - c.counted.keys()) for c in counts),
         f"{sum(len(c.offered & c.captured) for c in counts) / offered:.0%}",

@@ -30,7 +30,7 @@ class ProtocolSettings(Settings):
     overlap_um: float = Field(0.0, ge=0)
     """Neighbouring fields overlap by the larger of the fraction and this length."""
     match_um: float = Field(4.0, gt=0)
-    """Two sightings from different fields that lie this close are one object."""
+    """Two observations from different fields that lie this close are one object."""
     crop_margin_um: float = Field(4.0, ge=0)
     thumbnail_um: float = Field(24.0, gt=0)
     """The width of slide that a gallery thumbnail shows."""

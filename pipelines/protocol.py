@@ -186,4 +186,4 @@ class Protocol(ABC, Generic[SettingsT]):
 
     def learner(self) -> Learner:
         """What adapts this protocol's model to a laboratory."""
-        raise UserError(f"The protocol {self.settings.title!r} cannot be trained.")
+        raise UserError(f"The protocol {self.settings.title!r} has no model to train or score.")

@@ -82,12 +82,23 @@ class Result(Settings):
 
     @model_validator(mode="before")
     @classmethod
-    def _figures_as_panel(cls, values: Any) -> Any:
-        if not isinstance(values, dict) or "figures" not in values:
+    def _parts_as_panels(cls, values: Any) -> Any:
+        """Protocols written for release 0.1.0 give format 1's parts, and checks without keys."""
+        if not isinstance(values, dict):
             return values
-        rest = dict(values)
-        table = FigureTable(key="figures", title="Figures", figures=rest.pop("figures"))
-        return rest | {"panels": (*rest.get("panels", ()), table)}
+        checks = values.get("checks", ())
+        keyless = [each for each in checks if isinstance(each, dict) and "key" not in each]
+        if not keyless and FORMAT_1_PARTS.isdisjoint(values):
+            return values
+        histogram = values.get("histogram")
+        parts = {"figures": (), "differential": (), **values, "checks": keyless}
+        parts["histogram"] = histogram and {"marks": (), "scatter_column": None, **histogram}
+        new = migrate(parts, 1, STEPS, "A protocol's result")
+        rest = {key: values[key] for key in values.keys() - FORMAT_1_PARTS}
+        return rest | {
+            "panels": (*values.get("panels", ()), *new["panels"]),
+            "checks": (*(each for each in checks if each not in keyless), *new["checks"]),
+        }
 
     @field_validator("panels", "checks")
     @classmethod

@@ -13,6 +13,7 @@ from smearscan.app.case.records import Identifiers
 from smearscan.app.case.table import COLUMNS
 from smearscan.app.version import VERSION
 from smearscan.configs.errors import UserError
+from smearscan.configs.protocol import ProtocolSettings
 from smearscan.configs.settings import SHIPPED
 from smearscan.pipelines.result import Overruling, Result
 
@@ -32,12 +33,11 @@ class CaseView:
         self.table = case.table(snapshot)
         self.fields = case.fields()
         self.complete = snapshot.incomplete is None
-        self.settings = case.settings
         self.protocol, self.profile = info.recipe.protocol, info.recipe.profile_name
         self.rule = str((info.recipe.profile or {}).get("title", ""))
         self.from_files = not info.instrument
         self.simulated, self.whole_fields = info.simulated, info.keep_whole_fields
-        self.grades = {name: case.grades.get(name, "not assessed") for name in self.settings.grades}
+        self._graded = case.grades
         self.identifiers = info.identifiers
         self.instrument, self.model = info.instrument, info.model
         self.created = None if anonymize else case.created
@@ -65,6 +65,15 @@ class CaseView:
             for field_id, field in self.fields.items()
         }
         self.table["image"] = self.table["field"].map(names)
+
+    @cached_property
+    def settings(self) -> ProtocolSettings:
+        """Read on first use, so that a filed report is handed out without its protocol."""
+        return self.case.settings
+
+    @cached_property
+    def grades(self) -> dict[str, str]:
+        return {name: self._graded.get(name, "not assessed") for name in self.settings.grades}
 
     @property
     def title(self) -> str:

@@ -62,6 +62,18 @@ def test_figures_alone_make_a_result():
     assert read_result(result.model_dump(mode="json")) == result
 
 
+def test_a_protocol_of_the_first_release_builds_its_result_as_before():
+    share, histogram = Figure(key="a", title="A", value=1), {"edges": (0, 1), "counts": (3,)}
+    result = Result(
+        verdict=None,
+        differential=(share,),
+        histogram={"column": "area_um2", "title": "Area (µm²)", **histogram},
+        checks=({"title": "Enough spots", "passed": True, "detail": "3"},),
+    )
+    assert result.differential == (share,) and result.histogram.counts == (3,)
+    assert [check.key for check in result.checks] == ["enough_spots"]
+
+
 def test_two_panels_cannot_share_a_key():
     with pytest.raises(ValidationError, match="more than one has the key sizes1"):
         Result(verdict=None, panels=[list(two_of_each())[1]] * 2)

@@ -96,7 +96,7 @@ def test_a_frame_handed_out_again_does_not_pass_for_stillness(person):
 def test_at_most_one_cell_in_a_hundred_is_counted_twice():
     camera = {"Slide": "aneuploid", "Width": 340, "Height": 256, "PixelUm": 0.36, "Density": 8}
     count = count_by_hand(camera | {"FrameRate": 4}, seed=7, seconds=80)
-    assert count.sightings - len(count.captured) > 50
+    assert count.observations - len(count.captured) > 50
     assert count.twice <= 0.01 * len(count.counted) and len(count.counted) > 100
 
 

@@ -51,7 +51,7 @@ def test_undo_and_redo_retrace_any_edits(tmp_path_factory, edits):
         pd.testing.assert_frame_equal(Case.open(review.case.path).objects(), states[-1])
 
 
-def test_a_correction_follows_its_object_to_a_better_sighting(tmp_path):
+def test_a_correction_follows_its_object_to_a_better_image(tmp_path):
     with CaseWriter.create(tmp_path, case_info()) as writer:
         old = store(writer, record("a"), [cell(380, 50), cell(380, 200)])
         with Review.open(tmp_path, "Reviewer A") as review:

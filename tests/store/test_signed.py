@@ -73,6 +73,15 @@ def test_later_rules_change_nothing_that_was_signed(unsigned, monkeypatch):
         assert review.assessment.result.verdict != "negative"
 
 
+def test_the_signed_result_and_report_need_no_protocol(unsigned, home):
+    report = exported(sign_off(unsigned), "pdf")
+    (home / "protocols").mkdir()
+    (home / "protocols/dna.toml").write_text("implementation = ")
+    (unsigned / "summary.json").unlink()
+    assert exported(unsigned, "pdf") == report
+    assert api.read_summary(unsigned)["result"] == "negative"
+
+
 def test_each_version_keeps_its_own_report(unsigned):
     first = exported(path := sign_off(unsigned), "pdf")
     with Review.open(path, "Reviewer B") as review:

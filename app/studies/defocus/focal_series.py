@@ -17,8 +17,8 @@ from smearscan.pipelines.dna.published.gold_standard import (
     IN_FOCUS_UM,
     NEAR_OFFSETS_UM,
     PUBLISHED_OFFSETS_UM,
-    FocusSample,
     GoldStandard,
+    GoldStandardNucleus,
 )
 from smearscan.pipelines.field import Field, Finding
 
@@ -38,7 +38,7 @@ def collect(
     """Visit fields outwards from the present place. `progress` gets the nuclei so far."""
     analyser, tracker = DnaAnalyser(DnaImaging()), FocusTracker(microscope)
     analyser.check_images(microscope.pixel_um, microscope.colour)
-    specimens: list[FocusSample] = []
+    specimens: list[GoldStandardNucleus] = []
     count = 0
     for x_um, y_um in _places(microscope, region):
         frame = tracker.capture(x_um, y_um)
@@ -67,7 +67,9 @@ def _places(microscope: Microscope, region: Region | None) -> list[tuple[float, 
     return [(x_um, y_um) for x_um, y_um in places[nearest].tolist()]
 
 
-def _series(microscope: Microscope, analyser: DnaAnalyser, focus_um: float) -> list[FocusSample]:
+def _series(
+    microscope: Microscope, analyser: DnaAnalyser, focus_um: float
+) -> list[GoldStandardNucleus]:
     def plane(offset_um: float) -> tuple[Field, float]:
         z_um = microscope.limits.nearest_z(focus_um - microscope.stage.towards_slide * offset_um)
         microscope.move_to(z_um=z_um)
@@ -100,11 +102,11 @@ def _in_focus(finding: Finding, bracket: list[Field]) -> bool:
     return bool(bend > 0.1 and abs(above - below) / (2 * bend) * _BRACKET_UM < 0.7 * IN_FOCUS_UM)
 
 
-def _specimen(field: Field, finding: Finding, offset_um: float) -> FocusSample | None:
+def _specimen(field: Field, finding: Finding, offset_um: float) -> GoldStandardNucleus | None:
     radius_um = float(np.ptp(finding.outline_px, axis=0).max()) / 2 * field.pixel_um
     reach_um = 1.5 * radius_um + 3 + 0.8 * offset_um
     patch = outline_at(field, finding.x_px, finding.y_px, reach_um)
     # Any objective spreads a nucleus wider than this. What is left is dust on the camera.
     if patch is None or max(patch.mask.shape) * field.pixel_um < 0.5 * offset_um:
         return None
-    return FocusSample.cut(field, patch, offset_um)
+    return GoldStandardNucleus.cut(field, patch, offset_um)

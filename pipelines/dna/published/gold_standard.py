@@ -22,7 +22,7 @@ _MARGIN_UM = 6.0
 
 
 @dataclass(frozen=True)
-class FocusSample:
+class GoldStandardNucleus:
     field: Field
     """A crop around the nucleus."""
     patch: Patch
@@ -30,7 +30,7 @@ class FocusSample:
     """How far the focus was moved from the nucleus's own, either way. Zero in focus."""
 
     @classmethod
-    def cut(cls, field: Field, patch: Patch, offset_um: float) -> "FocusSample":
+    def cut(cls, field: Field, patch: Patch, offset_um: float) -> "GoldStandardNucleus":
         pixels, mask = patch.cut(field.pixels, round(_MARGIN_UM / field.pixel_um))
         crop = Field(pixels, field.pixel_um, field.white_level)
         return cls(crop, Patch(0, 0, mask.astype(bool)), offset_um)
@@ -49,7 +49,7 @@ class FocusSample:
 class GoldStandard:
     instrument: str
     simulated: bool
-    specimens: list[FocusSample]
+    specimens: list[GoldStandardNucleus]
     """At least one, and all from one camera."""
 
     @property
@@ -94,7 +94,7 @@ def _unpacked(arrays: dict[str, NDArray[np.int64]]) -> GoldStandard:
     masks = np.split(arrays["masks"], shapes[:, :2].prod(axis=1).cumsum()[:-1])
     pixel_um, white_level = float(arrays["pixel_um"]), int(arrays["white_level"])
     specimens = [
-        FocusSample(
+        GoldStandardNucleus(
             Field(crop.reshape(shape), pixel_um, white_level),
             Patch(0, 0, mask.reshape(shape[:2]).astype(bool)),
             float(offset_um),
