@@ -20,8 +20,12 @@ START_X_UM = "start_x_um"
 """The hint that gives the best column."""
 
 GOOD_SUITABILITY = 0.8
+SURE_SUITABILITY = 0.95
+"""Asked of a place off the centre, where the first good one is the monolayer's very margin."""
 POOR_SUITABILITY = 0.35
 PROBES_ALONG = 15
+SIDE_ROWS = (0.06, 0.94)
+"""As shares of the region's height: where a smear shows that lies off the middle."""
 EDGE_RESOLUTION_UM = 600.0
 CROSSING_STOPS = 5
 CROSSING_FIELDS = 3
@@ -36,26 +40,21 @@ def find_monolayer(
     good place.
     """
     notify("Looking for the best part of the smear.")
-    centre_x, centre_y = region.centre_um
-    along = np.linspace(region.x0_um, region.x1_um, 2 * PROBES_ALONG + 1)[1::2]
-    scores: dict[float, float] = {}
-    for x_um in sorted(map(float, along), key=lambda x: abs(x - centre_x)):
-        scores[x_um] = suitability_at(x_um, centre_y)
-        if scores[x_um] >= GOOD_SUITABILITY:
-            break
-    best_x = max(scores, key=scores.__getitem__)
-    if not scores[best_x]:
+    scores, row_y = _search(region, suitability_at)
+    if not scores:
         notify(
-            "No smear was found along the middle, so the whole region is scanned. "
-            "Check that the slide lies face up."
+            "No smear was found, so the whole region is scanned. Check that the slide lies face up."
         )
         return ScanArea(region=region)
+    best_x = max(scores, key=scores.__getitem__)
+    if scores[best_x] < GOOD_SUITABILITY:
+        notify("No monolayer was found in the region, so the count starts at the next best place.")
 
     def on_smear(y_um: float) -> bool:
         return suitability_at(best_x, y_um) > scores[best_x] / 4
 
     # The far edge first, so that the stage ends where the scan begins.
-    bottom, top = (_edge(centre_y, limit, on_smear) for limit in (region.y1_um, region.y0_um))
+    bottom, top = (_edge(row_y, limit, on_smear) for limit in (region.y1_um, region.y0_um))
     smear = Region.between(region.x0_um, top, region.x1_um, bottom)
     return ScanArea(region=smear, along="y", hints={START_X_UM: best_x})
 
@@ -78,6 +77,25 @@ def route_outward(area: ScanArea, grid: Sequence[Stop], stored: FieldFeatures) -
         if _mean_suitability(latest[side], stored) >= poor:
             yield from column if downward else reversed(column)
             latest[side], downward = column, not downward
+
+
+def _search(
+    region: Region, suitability_at: Callable[[float, float], float]
+) -> tuple[dict[float, float], float]:
+    """The y of the first row that meets the smear, after the scores above 0 along it by x."""
+    centre_x, row_y = region.centre_um
+    sides = [region.y0_um + share * (region.y1_um - region.y0_um) for share in SIDE_ROWS]
+    along = np.linspace(region.x0_um, region.x1_um, 2 * PROBES_ALONG + 1)[1::2].tolist()
+    scores: dict[float, float] = {}
+    for index, x_um in sorted(enumerate(along), key=lambda each: abs(each[1] - centre_x)):
+        offset = index - PROBES_ALONG // 2
+        for y_um in [row_y] if scores or offset % 3 else [row_y, *sides]:
+            if score := suitability_at(x_um, y_um):
+                scores[x_um], row_y = score, y_um
+                break
+        if score >= (SURE_SUITABILITY if offset else GOOD_SUITABILITY):
+            break
+    return scores, row_y
 
 
 def _edge(inside_um: float, outside_um: float, on_smear: Callable[[float], bool]) -> float:
