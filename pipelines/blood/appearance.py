@@ -43,14 +43,15 @@ def shows_red_cells(fields: pd.DataFrame) -> "pd.Series[bool]":
     # Flat discs that lie far apart are nuclei, unless they have haemoglobin's colour.
     crowded = (fields["stained"] >= 0.12) & ((typical >= 0.55) | (pale >= 0.12))
     flat = (crowded | ((blue >= 0.5) & (red < 1))) & (typical >= 0.25) & (share >= 0.2)
-    return (hollow | (flat & (count >= 3))) & (fields["inverted"] == 0)
+    ink = (fields["red_cell_green"] > 0.6) & red.between(0.85, 1.15) & blue.between(0.85, 1.15)
+    return (hollow | (flat & (count >= 3))) & ~ink & (fields["inverted"] == 0)
 
 
 def appearances(fields: pd.DataFrame) -> "pd.Series[str]":
     film, roomy = shows_red_cells(fields), area_um2(fields) >= ROOM_UM2
     stained, cyan, yellow = fields["stained"], fields["stain_cyan"], fields["stain_yellow"]
     red, blue = hue(fields, "stain")
-    grey = stained < 0.002 + 0.1 * fields["dark"]
+    grey = stained < 0.002 + np.where(film, 0.1, 0.5) * fields["dark"]
     sparse = stained < 0.25
     rules = {
         Appearance.INVERTED: (fields["inverted"] > 0) | (~film & (fields["ground"] < 0.25)),
@@ -66,7 +67,7 @@ def appearances(fields: pd.DataFrame) -> "pd.Series[str]":
     }
     off_colour = cyan + yellow > _OFF_COLOUR
     # Blasts may crowd every red cell out of a field.
-    packed = ~sparse & is_nuclear_purple(fields)
+    packed = ~sparse & is_nuclear_purple(fields) & (fields["leukocyte_cover"] > 0.4 * stained)
     others = np.select(
         [off_colour & ~packed, roomy & ~packed],
         [Appearance.OTHER_COLOURS.value, Appearance.NO_RED_CELLS.value],

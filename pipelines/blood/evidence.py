@@ -4,6 +4,7 @@ Colours are optical densities against the image's own glass, and are compared as
 neither a colour cast nor a gamma changes.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import cv2
@@ -13,7 +14,7 @@ from smearscan.pipelines.blood.glass import glass_of_patch
 from smearscan.pipelines.blood.red_cells import RedCells, find_red_cells, optical_density
 from smearscan.pipelines.blood.reduced import balance
 from smearscan.pipelines.blood.samples import balanced, overview_of, samples
-from smearscan.pipelines.field import Field, Floats, Image
+from smearscan.pipelines.field import Field, Finding, Floats, Image
 
 _STAINED, _DARK, _COLOURED = 0.06, 0.25, 0.03
 """Densities: of a stained and of a dark pixel, and between the channels of a coloured one."""
@@ -32,7 +33,7 @@ class _Sample:
     cells: RedCells
 
 
-def measure_evidence(field: Field) -> dict[str, float]:
+def measure_evidence(field: Field, findings: Sequence[Finding]) -> dict[str, float]:
     small = overview_of(field.pixels)
     overview = balance(small, glass_of_patch(small.astype(np.float32)))
     stain = _stain(overview)
@@ -48,7 +49,9 @@ def measure_evidence(field: Field) -> dict[str, float]:
             negative = find_red_cells(balanced(np.full_like(pixels, field.white_level) - pixels))
             inverse = max(inverse, negative.weight * negative.beyond_doubt)
     brightness = np.sort(small.max(axis=2), axis=None).astype(float)
+    leukocytes_px = sum(cv2.contourArea(finding.outline_px) for finding in findings)
     return {
+        "leukocyte_cover": leukocytes_px / (field.pixels.size / 3),
         **_red_cells(best),
         **stain,
         "inverted": float(inverse > 3 * best.cells.weight),

@@ -5,15 +5,15 @@ import pandas as pd
 from smearscan.pipelines.blood.appearance import Appearance, appearances
 from smearscan.pipelines.blood.place import place_check
 from smearscan.pipelines.blood.scale import magnification_check, scale_check
-from smearscan.pipelines.blood.specimen import foreign_images_check, specimen_check
+from smearscan.pipelines.blood.specimen import PLAINLY_FOREIGN, foreign_images_check, specimen_check
 from smearscan.pipelines.result import Check
 
 
 def check_film(fields: pd.DataFrame, objects: pd.DataFrame) -> list[Check]:
     """A check that the images cannot decide is left out, as are those after a wrong specimen."""
-    if "red_cells" not in fields:
+    if "leukocyte_cover" not in fields:
         return []
-    fields = fields[fields["red_cells"].notna()]
+    fields = fields[fields["leukocyte_cover"].notna()]
     seen = appearances(fields)
     specimen = specimen_check(fields, seen)
     if specimen is None or not specimen.passed:
@@ -25,6 +25,6 @@ def check_film(fields: pd.DataFrame, objects: pd.DataFrame) -> list[Check]:
         scale,
         foreign_images_check(fields, seen),
         magnification_check(films),
-        place_check(fields, objects) if scale.passed else None,
+        place_check(fields[~seen.isin(PLAINLY_FOREIGN)], objects) if scale.passed else None,
     )
     return [check for check in checks if check]

@@ -45,8 +45,8 @@ class BloodProtocol(BundledProtocol[BloodSettings]):
         cells, cover = outline_cells(field, self.settings.finder, self.loaded_model.bundle)
         findings = self._labeller.label(field, [self._measured(field, cell) for cell in cells])
         suitability = monolayer_score(cover, self.settings.monolayer_cover)
-        features = {"red_cell_cover": cover, SUITABILITY: suitability} | measure_evidence(field)
-        return FieldAnalysis(findings, features)
+        features = {"red_cell_cover": cover, SUITABILITY: suitability}
+        return FieldAnalysis(findings, features | measure_evidence(field, findings))
 
     def check_preconditions(self, fields: pd.DataFrame, objects: pd.DataFrame) -> list[Check]:
         return check_film(fields, objects)

@@ -8,11 +8,11 @@ import pandas as pd
 from smearscan.pipelines.result import Check
 
 RED_CELL_UM = 7.5
-_PLAUSIBLE_UM = (5.2, 10.3)
+_PLAUSIBLE_UM = (5.2, 10.1)
 """Between normal cells at a pixel size 20 % off, and at one that is off by a factor of 1.6."""
 _EXTREME_UM = (4.4, 11.0)
-"""A microcytosis or a macrocytosis with a pixel size 20 % off. The leukocytes have to agree."""
-_LEUKOCYTE_UM = (9.5, 16.5)
+"""A severe microcytosis or macrocytosis, which passes if the leukocytes are of the usual size."""
+_LEUKOCYTE_UM = (12.5, 16.5)
 _FEWEST_LEUKOCYTES = 5
 _SCATTER = 0.25
 """Twice the standard error of the log of one red cell's diameter."""
@@ -24,7 +24,7 @@ def scale_check(films: pd.DataFrame, objects: pd.DataFrame) -> Check:
     """From the fields that show red cells, and the case's objects."""
     diameter_um, count = _diameter_um(films), float(_typical_cells(films).sum())
     passed = _is_within(diameter_um, _PLAUSIBLE_UM, count) or (
-        _is_within(diameter_um, _EXTREME_UM, count) and _leukocytes_agree(objects, diameter_um)
+        _is_within(diameter_um, _EXTREME_UM, count) and _usual_leukocytes(objects)
     )
     stated_um = float(films["pixel_um"].median())
     detail = f"At {stated_um:.3g} µm a pixel, the red cells are {diameter_um:.1f} µm across"
@@ -85,11 +85,9 @@ def _is_within(diameter_um: float, limits_um: tuple[float, float], count: float)
     return limits_um[0] / doubt <= diameter_um <= limits_um[1] * doubt
 
 
-def _leukocytes_agree(objects: pd.DataFrame, red_cell_um: float) -> bool:
-    """Whether they fail to shrink or to grow with the red cells, as a wrong scale would have it."""
+def _usual_leukocytes(objects: pd.DataFrame) -> bool:
+    """A wrong scale would shrink or swell them along with the red cells."""
     if objects["accepted"].sum() < _FEWEST_LEUKOCYTES:
         return False
     area_um2 = objects.loc[objects["accepted"], "cell_area_um2"].median()
-    diameter_um = 2 * math.sqrt(area_um2 / math.pi)
-    least_um, most_um = _LEUKOCYTE_UM
-    return diameter_um >= least_um if red_cell_um < RED_CELL_UM else diameter_um <= most_um
+    return _LEUKOCYTE_UM[0] <= 2 * math.sqrt(area_um2 / math.pi) <= _LEUKOCYTE_UM[1]

@@ -32,7 +32,7 @@ CAUSES: dict[str, str] = {
     Appearance.GLASS: "There is only bare glass. Check that a stained film lies face up under the "
     "objective, and that the region takes it in.",
 }
-_PLAINLY_FOREIGN = CAUSES.keys() - {Appearance.GLASS, Appearance.NO_RED_CELLS}
+PLAINLY_FOREIGN = CAUSES.keys() - {Appearance.GLASS, Appearance.NO_RED_CELLS}
 """Any film has bare, thick and blurred places."""
 _MANY = 10
 _FEWEST_FILMS = 0.1
@@ -50,11 +50,11 @@ def specimen_check(fields: pd.DataFrame, seen: "pd.Series[str]") -> Check | None
         detail = f"Red cells in a Romanowsky stain are seen in {films:,} of {len(seen):,} images."
         return _check(True, detail)
     if len(against) > _FEWEST_FILMS * (seen != Appearance.GLASS).sum():
-        plain = against[against.isin(_PLAINLY_FOREIGN)]
+        plain = against[against.isin(PLAINLY_FOREIGN)]
         cause = (plain if 3 * len(plain) >= len(against) else against).mode()[0]
         # A film's margin has stray cells and deposits, but no red cells.
         covered = fields.loc[against.index, "stained"].median() > 0.05
-        return _failure(cause, conclusive=bool(cause in _PLAINLY_FOREIGN or covered))
+        return _failure(cause, conclusive=bool(cause in PLAINLY_FOREIGN or covered))
     if (seen == Appearance.GLASS).mean() > 1 - _FEWEST_FILMS:
         return _failure(Appearance.GLASS, conclusive=False)
     return _failure(Appearance.NO_RED_CELLS) if _crops_lack_red_cells(fields, seen) else None
@@ -64,7 +64,7 @@ def foreign_images_check(fields: pd.DataFrame, seen: "pd.Series[str]") -> Check 
     """For a case that is mostly blood. None for a scan, whose fields are all of one slide."""
     if len(fields) < 2 or (fields["focus"] != "unknown").any():
         return None
-    foreign = seen[seen.isin(_PLAINLY_FOREIGN)]
+    foreign = seen[seen.isin(PLAINLY_FOREIGN)]
     detail = "No image is plainly of another specimen."
     if len(foreign):
         cause = CAUSES[foreign.mode()[0]].partition(". ")[0]
@@ -83,7 +83,7 @@ def foreign_images_check(fields: pd.DataFrame, seen: "pd.Series[str]") -> Check 
 
 
 def _bears_out_a_film(fields: pd.DataFrame, seen: "pd.Series[str]") -> bool:
-    films, foreign = (seen == Appearance.FILM).sum(), seen.isin(_PLAINLY_FOREIGN).sum()
+    films, foreign = (seen == Appearance.FILM).sum(), seen.isin(PLAINLY_FOREIGN).sum()
     return bool(films and films >= max(foreign, _FEWEST_FILMS * (seen != Appearance.GLASS).sum()))
 
 
@@ -93,11 +93,11 @@ def _swapped(fields: pd.DataFrame, seen: "pd.Series[str]") -> bool:
     wrong, right = (seen == Appearance.SWAPPED).sum(), (nucleus_blueness(films) > 0.15).sum()
     red, blue = hue(films, "red_cell")
     bluish = (red - blue).median()
-    if len(films) + wrong <= seen.isin(_PLAINLY_FOREIGN).sum() - wrong:
+    if len(films) + wrong <= seen.isin(PLAINLY_FOREIGN).sum() - wrong:
         return False
-    if wrong:
-        return bool(wrong > right and (wrong >= len(films) or bluish > -0.1))
-    return bool(not right and bluish > _BLUE_RED_CELLS)
+    if wrong > right:
+        return bool(wrong >= len(films) or bluish > -0.1)
+    return bool(wrong == right and bluish > _BLUE_RED_CELLS)
 
 
 def _crops_lack_red_cells(fields: pd.DataFrame, seen: "pd.Series[str]") -> bool:
