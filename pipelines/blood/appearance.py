@@ -52,7 +52,8 @@ def appearances(fields: pd.DataFrame) -> "pd.Series[str]":
     stained, cyan, yellow = fields["stained"], fields["stain_cyan"], fields["stain_yellow"]
     red, blue = hue(fields, "stain")
     grey = stained < 0.002 + np.where(film, 0.1, 0.5) * fields["dark"]
-    sparse = stained < 0.25
+    sparse, nuclei = stained < 0.25, (fields["leukocyte_cover"] > 0) | (stained > 0.02)
+    magenta_or_blue = ((blue > red) | (red > 0.95)) & (blue < 0.6)
     rules = {
         Appearance.INVERTED: (fields["inverted"] > 0) | (~film & (fields["ground"] < 0.25)),
         Appearance.GLASS: ~film & (stained < 0.002) & (fields["dark"] < 0.01),
@@ -63,13 +64,14 @@ def appearances(fields: pd.DataFrame) -> "pd.Series[str]":
         Appearance.SHUFFLED: film & _green_misplaced(fields),
         Appearance.SWAPPED: film & _nucleus_redder(fields),
         Appearance.FILM: film,
-        Appearance.NUCLEI: roomy & sparse & ((blue > red) | (red > 0.95)) & (blue < 0.6),
+        Appearance.NUCLEI: roomy & sparse & nuclei & magenta_or_blue,
     }
     off_colour = cyan + yellow > _OFF_COLOUR
     # Blasts may crowd every red cell out of a field.
-    packed = ~sparse & is_nuclear_purple(fields) & (fields["leukocyte_cover"] > 0.4 * stained)
+    purple = ~sparse & is_nuclear_purple(fields)
+    packed = purple & (fields["leukocyte_cover"] > 0.4 * stained)
     others = np.select(
-        [off_colour & ~packed, roomy & ~packed],
+        [off_colour & ~purple, roomy & ~packed],
         [Appearance.OTHER_COLOURS.value, Appearance.NO_RED_CELLS.value],
         Appearance.UNDECIDED.value,
     )

@@ -5,7 +5,7 @@ import pandas as pd
 from smearscan.pipelines.blood.appearance import Appearance, appearances
 from smearscan.pipelines.blood.place import place_check
 from smearscan.pipelines.blood.scale import magnification_check, scale_check
-from smearscan.pipelines.blood.specimen import PLAINLY_FOREIGN, foreign_images_check, specimen_check
+from smearscan.pipelines.blood.specimen import foreign_images_check, is_foreign, specimen_check
 from smearscan.pipelines.result import Check
 
 
@@ -25,6 +25,6 @@ def check_film(fields: pd.DataFrame, objects: pd.DataFrame) -> list[Check]:
         scale,
         foreign_images_check(fields, seen),
         magnification_check(films),
-        place_check(fields[~seen.isin(PLAINLY_FOREIGN)], objects) if scale.passed else None,
+        place_check(fields[~is_foreign(fields, seen)], objects) if scale.passed else None,
     )
     return [check for check in checks if check]

@@ -32,12 +32,14 @@ CAUSES: dict[str, str] = {
     Appearance.GLASS: "There is only bare glass. Check that a stained film lies face up under the "
     "objective, and that the region takes it in.",
 }
-PLAINLY_FOREIGN = CAUSES.keys() - {Appearance.GLASS, Appearance.NO_RED_CELLS}
+_PLAINLY_FOREIGN = CAUSES.keys() - {Appearance.GLASS, Appearance.NO_RED_CELLS}
 """Any film has bare, thick and blurred places."""
 _MANY = 10
 _FEWEST_FILMS = 0.1
 """Red cells in a smaller share of many images are chance likenesses."""
 _BLUE_RED_CELLS = 0.2
+"""Red cells that take this much more red than blue, relative to green, have the two swapped."""
+_OTHER_HUE = 0.25
 
 
 def specimen_check(fields: pd.DataFrame, seen: "pd.Series[str]") -> Check | None:
@@ -50,11 +52,11 @@ def specimen_check(fields: pd.DataFrame, seen: "pd.Series[str]") -> Check | None
         detail = f"Red cells in a Romanowsky stain are seen in {films:,} of {len(seen):,} images."
         return _check(True, detail)
     if len(against) > _FEWEST_FILMS * (seen != Appearance.GLASS).sum():
-        plain = against[against.isin(PLAINLY_FOREIGN)]
+        plain = against[against.isin(_PLAINLY_FOREIGN)]
         cause = (plain if 3 * len(plain) >= len(against) else against).mode()[0]
-        # A film's margin has stray cells and deposits, but no red cells.
-        covered = fields.loc[against.index, "stained"].median() > 0.05
-        return _failure(cause, conclusive=bool(cause in PLAINLY_FOREIGN or covered))
+        return _failure(
+            cause, conclusive=bool(_has_content(fields, seen)[against.index].mean() > 0.5)
+        )
     if (seen == Appearance.GLASS).mean() > 1 - _FEWEST_FILMS:
         return _failure(Appearance.GLASS, conclusive=False)
     return _failure(Appearance.NO_RED_CELLS) if _crops_lack_red_cells(fields, seen) else None
@@ -64,7 +66,7 @@ def foreign_images_check(fields: pd.DataFrame, seen: "pd.Series[str]") -> Check 
     """For a case that is mostly blood. None for a scan, whose fields are all of one slide."""
     if len(fields) < 2 or (fields["focus"] != "unknown").any():
         return None
-    foreign = seen[seen.isin(PLAINLY_FOREIGN)]
+    foreign = seen[is_foreign(fields, seen)]
     detail = "No image is plainly of another specimen."
     if len(foreign):
         cause = CAUSES[foreign.mode()[0]].partition(". ")[0]
@@ -82,9 +84,27 @@ def foreign_images_check(fields: pd.DataFrame, seen: "pd.Series[str]") -> Check 
     )
 
 
+def is_foreign(fields: pd.DataFrame, seen: "pd.Series[str]") -> "pd.Series[bool]":
+    """The images that cannot be of the film that the others show, however thick or blurred."""
+    hues = pd.concat(hue(fields, "stain"), axis=1)
+    off_hue = (hues - hues[seen == Appearance.FILM].median()).abs().max(axis=1) > _OTHER_HUE
+    other_stain = (seen == Appearance.NO_RED_CELLS) & off_hue & (fields["stained"] > 0.15)
+    return (seen.isin(_PLAINLY_FOREIGN) & _has_content(fields, seen)) | other_stain
+
+
+def _has_content(fields: pd.DataFrame, seen: "pd.Series[str]") -> "pd.Series[bool]":
+    """Whether there is more than the dirt and the stray cells of a film's margin."""
+    told = seen.isin([Appearance.NUCLEI, Appearance.INVERTED])
+    return told | (fields["stained"] + fields["dark"] > 0.05)
+
+
 def _bears_out_a_film(fields: pd.DataFrame, seen: "pd.Series[str]") -> bool:
-    films, foreign = (seen == Appearance.FILM).sum(), seen.isin(PLAINLY_FOREIGN).sum()
-    return bool(films and films >= max(foreign, _FEWEST_FILMS * (seen != Appearance.GLASS).sum()))
+    films, telling = (seen == Appearance.FILM).sum(), seen[_has_content(fields, seen)]
+    foreign, lacking = (
+        telling.isin(_PLAINLY_FOREIGN).sum(),
+        (telling == Appearance.NO_RED_CELLS).sum(),
+    )
+    return bool(films and films >= max(foreign, lacking / 3, _FEWEST_FILMS * len(telling)))
 
 
 def _swapped(fields: pd.DataFrame, seen: "pd.Series[str]") -> bool:
@@ -93,7 +113,7 @@ def _swapped(fields: pd.DataFrame, seen: "pd.Series[str]") -> bool:
     wrong, right = (seen == Appearance.SWAPPED).sum(), (nucleus_blueness(films) > 0.15).sum()
     red, blue = hue(films, "red_cell")
     bluish = (red - blue).median()
-    if len(films) + wrong <= seen.isin(PLAINLY_FOREIGN).sum() - wrong:
+    if len(films) + wrong <= seen.isin(_PLAINLY_FOREIGN).sum() - wrong:
         return False
     if wrong > right:
         return bool(wrong >= len(films) or bluish > -0.1)
