@@ -12,8 +12,9 @@ _PLAUSIBLE_UM = (5.2, 10.1)
 """Between normal cells at a pixel size 20 % off, and at one that is off by a factor of 1.6."""
 _EXTREME_UM = (4.4, 11.0)
 """A severe microcytosis or macrocytosis, which passes if the leukocytes are of the usual size."""
-_LEUKOCYTE_UM = (12.5, 16.5)
-_FEWEST_LEUKOCYTES = 5
+_LEUKOCYTE_UM = (12.8, 17.5)
+"""The upper quartile of their diameters, which the share of small lymphocytes hardly moves."""
+_FEWEST_LEUKOCYTES, _FEW_IMAGES = 5, 6
 _SCATTER = 0.25
 """Twice the standard error of the log of one red cell's diameter."""
 _OTHER_MAGNIFICATION, _SURE_CELLS = 1.75, 6
@@ -23,9 +24,10 @@ _ENOUGH_TO_STOP = 30
 def scale_check(films: pd.DataFrame, objects: pd.DataFrame) -> Check:
     """From the fields that show red cells, and the case's objects."""
     diameter_um, count = _diameter_um(films), float(_typical_cells(films).sum())
-    passed = _is_within(diameter_um, _PLAUSIBLE_UM, count) or (
-        _is_within(diameter_um, _EXTREME_UM, count) and _usual_leukocytes(objects)
-    )
+    # A few fields of red cells alone give no second opinion, and put no count at stake.
+    red_cells_alone = len(films) < _FEW_IMAGES and not objects["accepted"].any()
+    lenient = red_cells_alone or _usual_leukocytes(objects)
+    passed = _is_within(diameter_um, _EXTREME_UM if lenient else _PLAUSIBLE_UM, count)
     stated_um = float(films["pixel_um"].median())
     detail = f"At {stated_um:.3g} µm a pixel, the red cells are {diameter_um:.1f} µm across"
     advice = (
@@ -89,5 +91,5 @@ def _usual_leukocytes(objects: pd.DataFrame) -> bool:
     """A wrong scale would shrink or swell them along with the red cells."""
     if objects["accepted"].sum() < _FEWEST_LEUKOCYTES:
         return False
-    area_um2 = objects.loc[objects["accepted"], "cell_area_um2"].median()
+    area_um2 = objects.loc[objects["accepted"], "cell_area_um2"].quantile(0.75)
     return _LEUKOCYTE_UM[0] <= 2 * math.sqrt(area_um2 / math.pi) <= _LEUKOCYTE_UM[1]

@@ -1,0 +1,129 @@
+import re
+
+import cv2
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from benchmarks.wrong_inputs import blood_scenes as scenes
+from benchmarks.wrong_inputs.blood import (
+    FOREIGN,
+    INPUTS,
+    PASSES,
+    PLACE,
+    SCALE,
+    SPECIMEN,
+    protocol,
+    single_cells,
+    tables,
+)
+from smearscan.app import api
+from smearscan.app.case.reader import Case
+from smearscan.configs.geometry import Region
+from smearscan.pipelines.blood.discs import find_discs
+from smearscan.pipelines.blood.evidence import measure_evidence
+from smearscan.pipelines.blood.survey import find_monolayer
+from smearscan.pipelines.field import Field
+
+
+def checks(fields, objects):
+    return {check.key: check for check in protocol().check_preconditions(fields, objects)}
+
+
+@pytest.mark.parametrize("given_input", INPUTS, ids=lambda each: each.name)
+def test_a_wrong_input_fails_the_check_for_its_cause_and_a_right_one_fails_none(given_input):
+    failed = [check for check in given_input.checks() if check.fails]
+    assert ([check.key for check in failed] or [PASSES]) == [given_input.expected]
+    assert all(given_input.cause in check.detail for check in failed)
+
+
+@pytest.mark.parametrize("factor", [0.1, 0.5, 1.7])
+def test_a_wrong_scale_is_answered_with_the_likely_pixel_size(factor):
+    detail = checks(*tables([scenes.scaled(factor)(scenes.film()[0])]))[SCALE].detail
+    likely_um = float(re.search(r"probably about ([\d.]+) µm", detail)[1])
+    assert likely_um == pytest.approx(scenes.PIXEL_UM, rel=0.1)
+
+
+@settings(max_examples=15, deadline=None)
+@given(st.floats(0.1, 10))
+def test_the_ruler_does_not_rest_on_the_stated_scale(factor):
+    evidence = measure_evidence(scenes.scaled(factor)(scenes.film()[0]), [])
+    assert evidence["red_cell_um"] / factor == pytest.approx(7.3, rel=0.12)
+
+
+@given(st.floats(4.5, 17))
+def test_a_disc_is_measured_whatever_its_pallor(radius_px):
+    distance = np.hypot(*(np.indices((64, 64)) - 31.3))
+    ring = (radius_px + 0.5 - distance).clip(0, 1) * np.where(distance < radius_px / 2, 0.3, 1)
+    discs = find_discs(np.uint8(220 - 70 * ring))
+    assert discs.radii_px == pytest.approx([radius_px], rel=0.07)
+
+
+@settings(max_examples=25, deadline=None)
+@given(st.integers(1, 70), st.integers(1, 70), st.sampled_from([0, 3, 255]), st.floats(0.01, 0.35))
+def test_any_image_gives_finite_evidence(height, width, brightest, pixel_um):
+    pixels = np.random.default_rng(0).integers(0, brightest + 1, (height, width, 3), np.uint8)
+    assert np.isfinite(list(measure_evidence(Field(pixels, pixel_um), []).values())).all()
+
+
+def test_crops_without_red_cells_are_neither_failed_nor_vouched_for():
+    assert checks(*tables(single_cells(scenes.film, 15))) == {}
+
+
+def test_bare_glass_is_no_reason_to_stop_a_scan():
+    check = checks(*tables(scenes.empty("blank")))[SPECIMEN]
+    assert check.fails
+    assert not check.conclusive
+
+
+def test_bare_glass_beside_a_film_is_harmless():
+    found = checks(*tables(scenes.film()[:1] + 10 * scenes.empty("blank")))
+    assert found[SPECIMEN].passed
+    assert found[FOREIGN].passed
+
+
+def test_fields_of_the_first_release_get_no_check():
+    fields, objects = tables(scenes.feulgen()[:1])
+    old = fields[["image", "focus", "pixel_um", "width_px", "height_px", "red_cell_cover"]]
+    assert checks(old, objects) == {}
+    assert checks(pd.concat([old, fields], ignore_index=True), objects)[SPECIMEN].fails
+
+
+def test_the_place_is_where_most_leukocytes_were_counted():
+    fields, objects = tables(scenes.film()[:1] + scenes.film("healthy", x_um=7000)[:1])
+    cell = objects.iloc[[0]].assign(label="neutrophil", accepted=True)
+    for in_monolayer, passed in ((7, True), (3, False)):
+        places = [0] * in_monolayer + [1] * (10 - in_monolayer)
+        assert checks(fields, pd.concat([cell] * 10).assign(field=places))[PLACE].passed == passed
+
+
+@pytest.mark.parametrize(("top", "bottom"), [(0, 7000), (13_000, 20_000)])
+def test_the_survey_finds_a_smear_that_lies_beside_the_middle(top, bottom):
+    def probe(x_um, y_um):
+        return (top < y_um < bottom) * max(0, 1 - abs(x_um - 29_600) / 6000)
+
+    area = find_monolayer(Region.between(2000, 4000, 38_000, 16_000), probe, print)
+    assert probe(area.hints["start_x_um"], area.region.centre_um[1]) >= 0.95
+
+
+def test_the_survey_says_when_the_region_holds_no_monolayer():
+    said = []
+    find_monolayer(Region.between(0, 0, 9000, 9000), lambda x, y: 0.5, said.append)
+    assert "No monolayer" in said[-1]
+
+
+def test_a_stray_picture_is_named_and_does_not_hide_a_leukaemia(tmp_path):
+    (folder := tmp_path / "images").mkdir()
+    images = {f"{n}.png": field for n, field in enumerate(scenes.film())}
+    images["stray.png"] = scenes.sample_picture("astronaut.png")[0]
+    for name, field in images.items():
+        pixels = cv2.resize(field.pixels, (scenes.WIDTH, scenes.HEIGHT))
+        cv2.imwrite(str(folder / name), pixels[..., ::-1])
+    case = api.analyze(folder, "blood", tmp_path / "case", pixel_um=scenes.PIXEL_UM)
+    result = Case.open(case).assess().result
+    assert (result.verdict, result.urgent) == ("inadequate", True)
+    assert [(each.key, each.images) for each in result.checks if each.fails] == [
+        (FOREIGN, ("stray.png",))
+    ]
