@@ -14,7 +14,7 @@ _EXTREME_UM = (4.4, 11.0)
 """A severe microcytosis or macrocytosis, which passes if the leukocytes are of the usual size."""
 _LEUKOCYTE_UM = (12.8, 17.5)
 """The upper quartile of their diameters, which the share of small lymphocytes hardly moves."""
-_FEWEST_LEUKOCYTES, _FEW_IMAGES = 5, 6
+_FEWEST_LEUKOCYTES, _FEW_IMAGES = 5, 3
 _SCATTER = 0.25
 """Twice the standard error of the log of one red cell's diameter."""
 _OTHER_MAGNIFICATION, _SURE_CELLS = 1.75, 6
@@ -24,7 +24,7 @@ _ENOUGH_TO_STOP = 30
 def scale_check(films: pd.DataFrame, objects: pd.DataFrame) -> Check:
     """From the fields that show red cells, and the case's objects."""
     diameter_um, count = _diameter_um(films), float(_typical_cells(films).sum())
-    # A few fields of red cells alone give no second opinion, and put no count at stake.
+    # A field or two of red cells alone give no second opinion, and put no count at stake.
     red_cells_alone = len(films) < _FEW_IMAGES and not objects["accepted"].any()
     lenient = red_cells_alone or _usual_leukocytes(objects)
     passed = _is_within(diameter_um, _EXTREME_UM if lenient else _PLAUSIBLE_UM, count)
