@@ -81,12 +81,22 @@ def worklist_and_learning():
     user.close()
 
 
+def failed_check():
+    request = demo("blood", 4, fields=12)
+    wrong = request.properties | {"Simulator.Slide": "aneuploid"}
+    user = User((SIZE[0], 560), review=scan(request.model_copy(update={"properties": wrong})))
+    user.review()
+    save(user.window, "failed-check")
+    user.close()
+
+
 def main():
     with TemporaryDirectory(prefix="smearscan-") as home, chdir(home):
         os.environ["SMEARSCAN_HOME"] = home
         scanning()
         reviewing()
         worklist_and_learning()
+        failed_check()
 
 
 if __name__ == "__main__":

@@ -16,6 +16,7 @@ from smearscan.app.window import theme
 from smearscan.app.window.review.signoff import SignDialog
 from smearscan.app.window.scan.calibration import CalibrationDialog
 from smearscan.configs.calibration import Calibration, save_calibration
+from smearscan.configs.geometry import Region
 from smearscan.configs.instrument import load_instrument
 from smearscan.configs.settings import SHIPPED
 from smearscan.drivers.microscope import open_microscope
@@ -48,7 +49,7 @@ def test_from_start_to_a_signed_report(open_user, stand, tmp_path, protocol, pro
     until(lambda: not page.run.active)
     assert page.run.phase == "finished", page.banner.sentence.text()
     counts, monitor = Case.open(page.run.case).summary(), page.monitor
-    assert counts["accepted"] >= 200
+    assert counts["accepted"] >= 200 and not page.alert.isVisible()
     assert (monitor.accepted.total, monitor.rejected.total) == (
         counts["accepted"],
         counts["rejected"],
@@ -259,3 +260,34 @@ def test_the_daily_check(open_user, stand):
     assert page.banner.sentence.text().startswith("The daily check ")
     assert page.run.phase == "ready" and not list_cases(cases_folder())
     assert_fits(user.window, SMALL_SCREEN, page.controls.buttons["Start"])
+
+
+@pytest.mark.parametrize(("protocol", "slide"), [("blood", "aneuploid"), ("dna", "blank")])
+def test_the_wrong_slide_is_said_before_it_is_unloaded(open_user, tmp_path, protocol, slide):
+    small = {"Slide": slide, "Width": 320, "Height": 256, "PixelUm": 0.18}
+    region = Region.between(20_000, 10_000, 20_280, 10_220)
+    user = open_user(
+        request=request(tmp_path / "case", protocol, small, region=region, whole=False)
+    )
+    page = user.window.scan
+    until(lambda: not page.run.active)
+    assert "The scan was stopped" in page.run.ending
+    assert page.run.phase == "finished", page.banner.sentence.text()
+    (failed,) = (each for each in Case.open(page.run.case).precondition_checks() if each.fails)
+    assert page.monitor.verdict.text() == "Result: inadequate" and not page.monitor.charts.plots
+    assert failed.precondition == "specimen" and failed.detail in page.alert.message.text()
+    assert_fits(user.window, SMALL_SCREEN, page.alert, page.controls.buttons["Next slide"])
+    user.click(page.instruments.load)
+    idle(page)
+    assert page.alert.isVisible()
+    user.click(page.controls.buttons["Next slide"])
+    assert not page.alert.isVisible()
+
+
+def test_a_count_that_ends_too_short_says_why(open_user, tmp_path):
+    user = open_user(request=request(tmp_path / "case", fields=1, profile="cervical"))
+    page = user.window.scan
+    until(lambda: page.run.phase == "finished")
+    result = Case.open(page.run.case).assess().result
+    assert result.verdict == "inadequate" and not result.void
+    assert page.alert.isVisible() and result.reasons[0] in page.alert.message.text()

@@ -26,6 +26,8 @@ from smearscan.pipelines.result import Result
 
 REDRAW_MS, BY_HAND_MS = 250, 100
 TILES_A_REDRAW = 100
+MOST_TAGS = 40
+"""More reasons for rejection would hide the field, as they do on the wrong slide."""
 
 
 class Monitor(QWidget):
@@ -138,7 +140,7 @@ class Monitor(QWidget):
         if result is None:
             self.alerted.emit([])
         elif result.void or (finished and result.verdict == "inadequate"):
-            self.alerted.emit([f"This slide is {verdict}.", *result.reasons])
+            self.alerted.emit([f"The result is {verdict}.", *result.reasons])
         else:
             failed = (check for check in result.checks if check.precondition and check.fails)
             self.alerted.emit([failure_text(check) for check in failed])
@@ -147,8 +149,9 @@ class Monitor(QWidget):
         if stored:
             record = stored.record
             self._width_um = record.width_px * record.pixel_um
+            few = sum(not finding.accepted for finding in stored.findings) <= MOST_TAGS
             picture = field_picture(
-                stored.preview, record.width_px, record.pixel_um, stored.findings
+                stored.preview, record.width_px, record.pixel_um, stored.findings, tags=few
             )
             if self._manual:
                 self.captured.set_image(picture)
