@@ -11,6 +11,7 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
+from smearscan.pipelines.dna.mixture import two_sizes
 from smearscan.pipelines.dna.peaks import Mask, Values
 from smearscan.pipelines.result import Check
 
@@ -25,7 +26,6 @@ _AREAS = [f"ruler_{n}_um2" for n in range(_KEPT)]
 _DENSITIES = [f"ruler_{n}_od" for n in range(_KEPT)]
 _PEAK = 0.16
 """Half the width of a DNA peak, in the logarithm of these rough measurements."""
-_TWO_KINDS = 1.8
 
 
 def ruler_features(area_um2: Values, od: Values) -> dict[str, float]:
@@ -108,37 +108,27 @@ def other_magnification(fields: pd.DataFrame, normal_um2: float) -> Mask:
 def normal_kinds(area: Values, od: Values) -> tuple[float, float] | None:
     """The usual areas of leukocytes and of epithelial nuclei, if the lowest DNA peak has both."""
     peak = area[_lowest_peak(np.log(area * od))]
-    if len(peak) < 12:
+    kinds = two_sizes(peak[:: len(peak) // 1000 + 1]) if len(peak) >= 12 else None
+    if not kinds:
         return None
-    larger = peak[peak > 1.45 * np.quantile(peak, 0.05)]
-    if len(larger) < 5:
-        return None
-    large, largest = np.quantile(larger, (0.5, 0.84))
-    smaller = peak[peak < large / 1.6]
-    if len(smaller) < max(2, 0.03 * len(peak)):
-        return None
-    small = np.median(smaller)
-    # The sizes in one stemline spread too, but as far upwards as downwards.
-    apart = large / small > max(_TWO_KINDS, (largest / large) ** 2.7)
     # A few normal cells make no peak, but show that a peak of large nuclei is a tumour's.
-    normal = np.count_nonzero((area > 0.3) & (area < 0.8))
-    tumour = 1 < small < 2.5 and normal > len(smaller)
-    return (float(small), float(large)) if apart and not tumour else None
+    normal = np.count_nonzero((area > 0.3) & (area < 0.75))
+    tumour = 1 < kinds[0] < 2.5 and normal > np.count_nonzero(peak < 1.3 * kinds[0])
+    return None if tumour else kinds
 
 
 def _lowest_peak(content: Values) -> Mask:
-    """The nuclei of the lowest sizeable peak. None, unless it is narrow and stands clear."""
+    """The nuclei of the lowest sizeable peak. None, unless it stands clear of what lies below."""
     ordered = np.sort(content)
     near = np.searchsorted(ordered, ordered + _PEAK) - np.searchsorted(ordered, ordered - _PEAK)
-    sizeable = ordered[near >= max(8, 0.15 * len(ordered))]
+    sizeable = ordered[near >= max(8, 0.1 * len(ordered))]
     if not len(sizeable):
         return np.zeros(len(content), bool)
-    densest = ordered[(near * (ordered <= sizeable[0] + _PEAK)).argmax()]
+    densest = ordered[(near * (ordered <= sizeable[0] + 1.5 * _PEAK)).argmax()]
     away = (content - np.median(content[np.abs(content - densest) < _PEAK])) / _PEAK
-    core, flanks = np.count_nonzero(np.abs(away) < 1), np.count_nonzero(np.abs(away + 2.5) < 1)
-    flanks += np.count_nonzero(np.abs(np.abs(away) - 1.25) < 0.25)
     # Stray light makes dense nuclei read low.
-    return np.asarray((away > -1.5) & (away < 1) & (flanks < 0.4 * core))
+    members, below = (away > -1.6) & (away < 1), (away > -4) & (away <= -1.6)
+    return np.asarray(members & (below.sum() < 0.3 * members.sum()))
 
 
 def _fine_error(kinds: tuple[float, float] | None) -> float | None:

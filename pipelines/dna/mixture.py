@@ -1,0 +1,39 @@
+"""Whether nuclei come in two sizes, by a Gaussian mixture on the logarithm of their areas."""
+
+import numpy as np
+
+from smearscan.pipelines.dna.peaks import Values
+
+LEAST_RATIO = 1.7
+LEAST_GAP = 2.7
+"""In standard deviations. The sizes in one stemline are not quite log-normal."""
+LEAST_DEVIANCE = 7.0
+"""Twice the gain in log-likelihood. One size gives this by chance about once in a hundred."""
+_STRAY = 0.01
+"""The likelihood of a blurred nucleus or a doublet, of any size."""
+_LEAST_SPREAD = 0.12
+
+
+def two_sizes(area: Values) -> tuple[float, float] | None:
+    """The smaller and the larger usual area, or None if one size explains them."""
+    sizes = np.log(area)
+    low, middle, high = np.quantile(sizes, (0.04, 0.5, 0.75))
+    _, _, alone = _fitted(sizes, np.array([middle]))
+    (small, large), spread, mixed = _fitted(sizes, np.array([low, high]))
+    apart = large - small > max(np.log(LEAST_RATIO), LEAST_GAP * spread)
+    if not apart or 2 * (mixed - alone) < LEAST_DEVIANCE:
+        return None
+    return float(np.exp(small)), float(np.exp(large))
+
+
+def _fitted(sizes: Values, means: Values) -> tuple[Values, float, float]:
+    """The means, their common spread and the log-likelihood, by expectation-maximisation."""
+    shares, spread = np.full(len(means), 1 / len(means)), 0.25
+    for _ in range(25):
+        squares = (sizes[:, None] - means) ** 2
+        parts = shares * np.exp(-squares / (2 * spread**2)) / (spread * np.sqrt(2 * np.pi))
+        likelihood = parts.sum(1) + _STRAY
+        weights = parts / likelihood[:, None] + 1e-12
+        shares, means = weights.sum(0) / weights.sum(), sizes @ weights / weights.sum(0)
+        spread = max(float(np.sqrt((weights * squares).sum() / weights.sum())), _LEAST_SPREAD)
+    return means, spread, float(np.log(likelihood).sum())
