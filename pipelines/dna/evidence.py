@@ -19,6 +19,8 @@ _PALE = 0.58, 0.87
 _HOLLOW = 0.8
 _SOOT_OD, _GREY_DIRT = 1.2, 0.65
 """A denser oval is dirt, and so is one that absorbs this share of both red and blue."""
+_UNLIT = 0.3
+"""No vignetting is this deep."""
 _BLOCKS = 10
 _Y, _X = (each.ravel() for each in np.meshgrid(*[np.linspace(-1, 1, _BLOCKS)] * 2, indexing="ij"))
 _QUADRATIC = np.stack([_X**0, _X, _Y, _X * _X, _X * _Y, _Y * _Y], axis=1)
@@ -49,7 +51,9 @@ def measure_field(light: Light) -> dict[str, float]:
         return features | {"other_colour_cover": _other_colour_cover(light.field)}
     features["ground_od"] = float(np.sort(ovals.ground_od)[2 * len(solid) // 3])
     rulers = solid & (ovals.od < _SOOT_OD) & (ovals.ground_od < GROUND_OD_UNDER_FEULGEN)
-    if (hues := _hues(light, ovals)) is not None:
+    level = _sampled(light, ovals)
+    features["grain"] = _grain(level, ovals)
+    if (hues := _hues(level)) is not None:
         features["least_hue"], features["most_hue"] = np.sort(hues, 0)[len(hues) // 2].tolist()
         rulers &= hues[:, 0] < _GREY_DIRT
     features["stained_ovals"] = float(np.count_nonzero(rulers))
@@ -73,7 +77,7 @@ def _flattened(light: Plane) -> Plane:
     """`light` over a smooth surface through its bright parts, which evens the illumination."""
     coarse = cv2.resize(light, (4 * _BLOCKS,) * 2)
     tops = np.sort(coarse.reshape(_BLOCKS, 4, _BLOCKS, 4).swapaxes(1, 2).reshape(-1, 16))[:, -3]
-    level, weighted = np.log(np.maximum(tops, 0.01)), _QUADRATIC.T
+    level, weighted = np.log(np.where(tops > _UNLIT, tops, 1)), _QUADRATIC.T
     for _ in range(4):
         glass = _QUADRATIC @ np.linalg.solve(weighted @ _QUADRATIC, weighted @ level)
         weighted = _QUADRATIC.T * np.where(level > glass - 0.02, 1, 0.02)
@@ -100,18 +104,26 @@ def _bodies(plane: Plane, ovals: Ovals, pixel_um: float) -> dict[str, float]:
 
 
 def _glow(light: Plane) -> float:
-    """How much brighter a few spots are than two thirds of the field."""
+    """How much brighter a few spots are than the rest. In a tight crop, a fifth is glass."""
     ordered = np.sort(light[::3, ::3], axis=None)
-    return float(ordered[int(0.998 * len(ordered))] / max(ordered[2 * len(ordered) // 3], 0.02))
+    return float(ordered[int(0.998 * len(ordered))] / max(ordered[int(0.83 * len(ordered))], 0.02))
 
 
-def _hues(light: Light, ovals: Ovals) -> Values | None:
-    """(N, 2): each oval's density in red and in blue over that in green, the lower first."""
-    pixels, half = light.field.pixels, 0.5 + 0.5j
-    if pixels.ndim == 2:
-        return None
+def _sampled(light: Light, ovals: Ovals) -> Values:
+    """(N, 2, 10, channels): log10 of the field's own pixels in each oval's body and around it."""
+    half = 0.5 + 0.5j
     places = (ovals.rings_px[:, 1:] + half) * light.reduced_um / light.field.pixel_um - half
-    level = np.log10(values_at(pixels, places) + 1)
+    return np.log10(values_at(np.atleast_3d(light.field.pixels), places) + 1)
+
+
+def _grain(level: Values, ovals: Ovals) -> float:
+    """How much density varies within the usual oval. Chromatin is grainy, haemoglobin is not."""
+    body = level[:, 0, :, level.shape[-1] // 2]
+    return float(np.median(np.abs(body - np.roll(body, 1, axis=1)).mean(1) / ovals.od))
+
+
+def _hues(level: Values) -> Values | None:
+    """(N, 2): each oval's density in red and in blue over that in green, the lower first."""
     if not np.ptp(level, axis=-1).any():
         return None
     density = np.sort(level[:, 1], axis=1)[:, level.shape[2] // 2] - level[:, 0].mean(1)

@@ -17,7 +17,7 @@ _LEAST_SPREAD = 0.12
 def two_sizes(area: Values) -> tuple[float, float] | None:
     """The smaller and the larger usual area, or None if one size explains them."""
     sizes = np.log(area)
-    low, middle, high = np.quantile(sizes, (0.04, 0.5, 0.75))
+    low, middle, high = np.quantile(sizes, (0.02, 0.5, 0.75))
     _, _, alone = _fitted(sizes, np.array([middle]))
     (small, large), spread, mixed = _fitted(sizes, np.array([low, high]))
     apart = large - small > max(np.log(LEAST_RATIO), LEAST_GAP * spread)

@@ -27,7 +27,7 @@ def check_preconditions(
     checks = [specimen, scale_check(own, rules.area_um2)]
     if foreign.any():
         found = "Some images do not show stained nuclei on a clear ground, as the rest do."
-        checks.append(_strays("one_specimen", "One specimen", found, fields[foreign]))
+        checks.append(_strays("all_images_feulgen", "All images Feulgen", found, fields[foreign]))
     if checks[1].passed and (others := other_magnification(own, rules.area_um2)).any():
         found = "The nuclei in some images are at another magnification than in the rest."
         checks.append(_strays("one_magnification", "One magnification", found, own[others]))

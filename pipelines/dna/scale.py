@@ -79,7 +79,7 @@ def scale_check(fields: pd.DataFrame, normal_um2: float) -> Check:
     # A few fields may all lie in one sheet of tumour.
     conclusive = not factor or len(area) >= 30
     return Check(
-        key="scale",
+        key="nuclear_scale",
         title="Scale",
         precondition="scale",
         passed=not factor,

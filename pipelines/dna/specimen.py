@@ -39,7 +39,7 @@ NO_NUCLEI = (
 FEATURES = [
     *("ovals", "hollow_ovals", "solid_cover", "pale_solid_cover", "body_cover", "pale_body_cover"),
     *("dense_blobs", "dense_cover", "shapeless_cover", "glow", "other_colour_cover"),
-    *("stained_ovals", "ground_od", "least_hue", "most_hue"),
+    *("stained_ovals", "grain", "ground_od", "least_hue", "most_hue"),
 ]
 
 
@@ -55,13 +55,18 @@ def specimen_check(fields: pd.DataFrame, objects: pd.DataFrame) -> Check:
     faults = _faults(usual).iloc[0]
     if faults.any():
         # One field may hold a bubble, a clump of cells or the coverslip's edge.
-        return _check(False, CAUSES[str(faults.idxmax())], conclusive=len(shown) >= 3)
+        return _check(False, CAUSES[str(faults.idxmax())], conclusive=len(shown) >= 5)
     nuclei = seen["stained_ovals"].sum()
-    if nuclei <= len(seen) // 20 and not _holds_nuclei(objects):
+    covered = seen["dense_cover"].median() > SHAPELESS_COVER
+    lobed = seen["shapeless_cover"].median() > 0.02 and not covered
+    if nuclei <= len(seen) // 20 and not lobed and not _holds_nuclei(objects):
         unseen = seen["other_colour_cover"].mean() > 0.002
-        return _check(False, CAUSES["colour"] if unseen else NO_NUCLEI, conclusive=False)
+        cause = CAUSES["covered"] if covered else CAUSES["colour"] if unseen else NO_NUCLEI
+        return _check(False, cause, conclusive=False)
     if nuclei < ENOUGH_OVALS:
         return _check(True, "Not verified: the images show too few nuclei to tell the stain.")
+    if _smooth_crowd(usual).any():
+        return _check(True, "Not verified: the nuclei are as smooth and crowded as red cells.")
     return _check(True, "The images show stained nuclei on a nearly clear ground.")
 
 
@@ -71,33 +76,36 @@ def foreign_fields(fields: pd.DataFrame) -> Mask:
     seen["hollow_share"] = (seen["hollow_ovals"] / seen["ovals"]).where(seen["ovals"] >= 3, 0)
     seen["all_ovals"] = seen["ovals"]
     faults = _faults(seen)
-    # Of thousands of fields, some hold a bubble, a smudge or a clump of counterstained cells.
+    # Of thousands of fields, some hold a bubble, a smudge, folded cytoplasm or a lump of tumour.
+    hues = seen[["least_hue", "most_hue"]]
+    apart = np.hypot(*(hues - hues.median()).to_numpy().T)
+    alike = (apart < 0.2) | (np.isnan(apart) & (seen["stained_ovals"] >= 3))
     clear = seen["ground_od"].median() < GROUND_OD / 3
-    detailed = seen["dense_blobs"] >= 8
-    stained = faults["cytoplasm"] & (seen["ovals"] >= 10) & ~(seen["least_hue"] < PURE_HUE)
-    others = (faults["covered"] & detailed) | faults["bodies"] | stained | faults["marks"]
-    return np.asarray(faults["blood"] | faults["dark"] | (clear & others))
+    covered = faults["covered"] & (seen["dense_blobs"] >= 8)
+    stained = faults["cytoplasm"] & (seen["ovals"] >= 10)
+    others = (covered | stained | faults["bodies"] | faults["marks"]) & clear & ~alike
+    printed = faults["marks"] & (seen["hollow_share"] > 0.3)
+    # A scan, which judges each field's focus, meets pen marks and labels but no stray files.
+    pictures = (faults["dark"] | printed | others) & (fields["focus"] == "unknown")
+    return np.asarray((faults["blood"] & ~(apart < 0.1)) | pictures)
 
 
 def _faults(seen: pd.DataFrame) -> pd.DataFrame:
     """For each row, which of `CAUSES` it shows. A missing figure shows none."""
-    hollow, pale = seen["hollow_share"], seen["pale_body_cover"]
-    crowded, shapeless = seen["body_cover"] > 0.15, seen["shapeless_cover"]
-    # Touching red cells are no ovals. Pale nuclei are, and have no central pallor.
-    unexplained = pale - seen["pale_solid_cover"] > 0.18
-    packed = (seen["solid_cover"] > 0.33) & (seen["ovals"] >= 15)
-    pure = seen["least_hue"] < PURE_HUE
-    ground_limit = pure.map({True: GROUND_OD_UNDER_FEULGEN, False: GROUND_OD})
+    bodies, shapeless = seen["body_cover"], seen["shapeless_cover"]
     nuclear = seen["solid_cover"] / seen["dense_cover"]
+    pure = seen["least_hue"] < PURE_HUE
+    # Touching red cells are no ovals. Pale nuclei are, and have no central pallor.
+    unexplained = seen["pale_body_cover"] - seen["pale_solid_cover"] > 0.18
+    packed = (bodies > 0.43) & (seen["ovals"] >= 15) & (seen["ground_od"] < GROUND_OD)
+    ground_limit = np.where(pure, GROUND_OD_UNDER_FEULGEN, GROUND_OD)
     stained = (seen["ground_od"] > ground_limit) & (seen["all_ovals"] >= ENOUGH_OVALS)
     # Free nuclei may outnumber those in cytoplasm, and a tight crop shows no glass to compare.
     clumped = (shapeless > 0.08) & (nuclear < 0.35) & (seen["ovals"] >= 20) & ~pure
-    tight = (shapeless > 0.05) & (seen["body_cover"] > 0.5) & (seen["least_hue"] >= PURE_HUE)
+    tight = (shapeless > 0.05) & (bodies > 0.5) & (seen["least_hue"] >= PURE_HUE)
     marked = (seen["dense_blobs"] >= 25) & (seen["dense_cover"] > 0.03) & (nuclear < 0.15)
     faults = {
-        "blood": (crowded & (hollow > 0.3) & (pale > 0.07))
-        | (unexplained & (hollow > 0.15))
-        | ((pale > 0.03) & (hollow > 0.55) & (seen["all_ovals"] >= 10)),
+        "blood": _red_cells(seen) | (unexplained & (seen["hollow_share"] > 0.15)),
         "dark": seen["glow"] > GLOW,
         "covered": (shapeless > SHAPELESS_COVER) & (nuclear < 0.2),
         "bodies": unexplained | packed,
@@ -108,6 +116,22 @@ def _faults(seen: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(faults)
 
 
+def _red_cells(seen: pd.DataFrame) -> "pd.Series[bool]":
+    """Discs with a central pallor, or else a crowd of smooth ones in no Schiff dye's colour."""
+    hollow, bodies = seen["hollow_share"], seen["body_cover"]
+    some_hollow = (hollow > 0.3) & (bodies > 0.15) & (seen["pale_body_cover"] > 0.07)
+    # Of printed letters, few are ovals.
+    lone = (seen["all_ovals"] >= 10) & (seen["ovals"] > 0.3 * seen["dense_blobs"])
+    most_hollow = (hollow > 0.55) & (bodies > 0.03) & lone
+    smooth = _smooth_crowd(seen) & (seen["least_hue"] > 0.33)
+    return (some_hollow | most_hollow | smooth).astype(bool)
+
+
+def _smooth_crowd(seen: pd.DataFrame) -> "pd.Series[bool]":
+    crowd = (seen["body_cover"] > 0.22) & (seen["ovals"] >= 15) & (seen["ground_od"] < 0.05)
+    return crowd & (seen["grain"] < 0.1)
+
+
 def _holds_nuclei(objects: pd.DataFrame) -> bool:
     """Lobed, cut and very pale nuclei are no ovals. Dust passes for blurred ones."""
     return not objects.empty and not objects["reject_reason"].isin(("artefact", "defocused")).all()
@@ -115,8 +139,8 @@ def _holds_nuclei(objects: pd.DataFrame) -> bool:
 
 def _check(passed: bool, detail: str, conclusive: bool = True) -> Check:
     return Check(
-        key="specimen",
-        title="Specimen",
+        key="feulgen_slide",
+        title="Feulgen slide",
         precondition="specimen",
         passed=passed,
         detail=detail,
