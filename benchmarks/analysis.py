@@ -1,7 +1,6 @@
 """The cost of each further field in `smearscan analyze`, beside a plain scikit-image script."""
 
 import argparse
-import os
 import subprocess
 import sys
 import tempfile
@@ -35,14 +34,14 @@ def baseline_seconds(script: Path, protocol: str, pixel_um: float, files: list[P
 
 def _row(name: str, data: Path, baseline: Path, folder: Path) -> list[object]:
     protocol, source, pixel_um, suffix, further = RUNS[name]
-    files = []
-    for number, pixels in enumerate(source(data)):
+    files, images = [], list(source(data))
+    for number, pixels in enumerate(images):
         files.append(folder / f"{number}{suffix}")
         cv2.imwrite(str(files[-1]), pixels)
     distinct = files.copy()
     for number in range(len(files), len(files) + further):
         files.append(folder / f"{number}{suffix}")
-        os.link(distinct[number % len(distinct)], files[-1])
+        cv2.imwrite(str(files[-1]), real_fields.rearranged(images[number % len(images)], number))
     options = "--protocol", protocol, "--pixel-size", pixel_um, "--out"
     first, few, many = (
         seconds_of(smearscan("analyze", *chosen, *options, folder / f"case-{len(chosen)}"))

@@ -23,6 +23,13 @@ def leukaemic_sized(data: Path) -> Iterator[np.ndarray]:
         yield np.vstack([np.hstack(pieces[row : row + 5]) for row in (0, 5, 10)])
 
 
+def rearranged(image: np.ndarray, seed: int) -> np.ndarray:
+    """The same cells in other places, so that it is no copy: four bands, each rolled sideways."""
+    rng = np.random.default_rng(seed)
+    bands = np.array_split(np.roll(image, rng.integers(len(image)), axis=0), 4)
+    return np.vstack([np.roll(band, rng.integers(image.shape[1]), axis=1) for band in bands])
+
+
 def oral(data: Path) -> Iterator[np.ndarray]:
     """1360×1024 BGR at 0.25 µm, with about five nuclei."""
     for path in sorted((data / "nuclei-oral/images").iterdir()):

@@ -1,7 +1,6 @@
 """The short waits of the command line: `--help`, `train`, and a resume of a large analysis."""
 
 import argparse
-import os
 import shutil
 import tempfile
 from collections.abc import Iterator
@@ -32,9 +31,9 @@ def training_seconds(data: Path, cells: int, folder: Path) -> float:
 def resuming_seconds(data: Path, fields: int, folder: Path) -> float:
     """An analysis that was stopped after this many fields, and has about ten more."""
     files = [folder / f"{number:05d}.jpg" for number in range(fields + 12)]
-    distinct = [cv2.imwrite(str(p), x) for p, x in zip(files, real_fields.oral(data), strict=False)]
-    for number in range(len(distinct), len(files)):
-        os.link(files[number % len(distinct)], files[number])
+    images = list(real_fields.oral(data))
+    for number, path in enumerate(files):
+        cv2.imwrite(str(path), real_fields.rearranged(images[number % len(images)], number))
     request = AnalyzeRequest(protocol="dna", paths=tuple(files), pixel_um=0.25, out=folder / "case")
     return seconds_of(smearscan("analyze", "--resume", analyze(request, *stopping_after(fields))))
 

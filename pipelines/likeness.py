@@ -106,7 +106,7 @@ def _band(light: Image, sigma: float) -> Image:
     return cv2.GaussianBlur(light, (0, 0), sigma) - cv2.GaussianBlur(light, (0, 0), 2.5 * sigma)
 
 
-def _grain(light: Floats) -> Image:
+def _grain(light: Image) -> Image:
     """Signs alone, so that a faint grain counts as much as a strong edge."""
     return np.sign(cv2.Laplacian(cv2.GaussianBlur(light, (0, 0), 1.2), cv2.CV_32F))
 

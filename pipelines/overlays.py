@@ -78,7 +78,7 @@ def _in_long_strokes(mask: Image) -> Image:
     joined = cv2.dilate(mask.view(np.uint8), np.ones((3, 3), np.uint8))
     _, labels, boxes, _ = cv2.connectedComponentsWithStats(joined)
     lengths: Image = boxes[:, [cv2.CC_STAT_WIDTH, cv2.CC_STAT_HEIGHT]].max(axis=1)
-    return np.asarray(lengths >= LEAST_LENGTH_PX)[labels]
+    return np.asarray(lengths[np.asarray(labels, np.intp)] >= LEAST_LENGTH_PX)
 
 
 def _around(edges: Edges, outline: Floats) -> tuple[Edges, Image]:
