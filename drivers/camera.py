@@ -12,8 +12,11 @@ from smearscan.configs.instrument import Instrument
 from smearscan.drivers.faults import Halted, Hung, finish, start
 from smearscan.drivers.frame import Pixels
 from smearscan.drivers.micromanager.core import Core
+from smearscan.drivers.repeats import Repeats
 
 DEPTHS = (8, 10, 12, 14, 16)
+PATIENCE_S = 1.0
+"""With two exposures, how long a camera that runs free may repeat its last frame."""
 
 
 class CameraDriver:
@@ -21,6 +24,10 @@ class CameraDriver:
         self._core, self.label, self._timeout_s = core, label, instrument.timeout_s
         self._unanswered: Future[Pixels] | None = None
         self.frames = 0
+        """How many it has given, without repeats."""
+        self._repeats = Repeats()
+        self.test_pattern = core.getDeviceLibrary(label) == "DemoCamera"
+        """Whether its pictures are made up, and show nothing of a slide."""
         core.setCameraDevice(label)
         self.shape = (core.getImageHeight(), core.getImageWidth())
         self.colour = core.getNumberOfComponents() >= 3
@@ -43,12 +50,17 @@ class CameraDriver:
         self.exposure_ms = exposure_ms
 
     def take(self, abort: Event) -> tuple[Pixels, datetime]:
-        """One image, and the time in UTC at which its exposure was started."""
+        """An image that it has not given before, and the time in UTC when it was asked for."""
+        patience_s = min(PATIENCE_S, self._timeout_s) + 2 * self.exposure_ms / 1000
+        taken = self._repeats.next_new(lambda: self._fetch(abort), patience_s)
+        self.frames += 1
+        return taken
+
+    def _fetch(self, abort: Event) -> tuple[Pixels, datetime]:
         timeout_s = self._timeout_s + self.exposure_ms / 1000
         if self._unanswered is not None and self.hung:
             # Its frame is too late to trust, but the camera is not free until it comes.
             finish(self._unanswered, timeout_s, abort)
-        self.frames += 1
         exposed_at, call = datetime.now(UTC), start(self._snap)
         try:
             pixels = finish(call, timeout_s, abort)

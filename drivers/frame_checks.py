@@ -29,7 +29,7 @@ class FrameChecks:
         """Whether one place has been seen to give two different frames."""
 
     def check(self, frame: Frame, white_level: int) -> None:
-        sample = _sample(frame.pixels)
+        sample = sample_of(frame.pixels)
         level = float(np.quantile(sample, 0.9)) / white_level
         clipped = float(np.mean(sample >= white_level))
         self._check_light(sample, level, clipped)
@@ -43,7 +43,7 @@ class FrameChecks:
 
     def remember(self, frame: Frame) -> Position:
         """Record the frame's fingerprint. Returns the position at which it was first seen."""
-        fingerprint = hash(_sample(frame.pixels).tobytes())
+        fingerprint = hash(sample_of(frame.pixels).tobytes())
         there = self._seen.setdefault(fingerprint, (frame.x_um, frame.y_um, frame.z_um))
         if len(self._seen) > REMEMBERED_FRAMES:
             self._seen.popitem(last=False)
@@ -68,14 +68,14 @@ class FrameChecks:
         here, there = (frame.x_um, frame.y_um, frame.z_um), self.remember(frame)
         self._noisy |= here == self._last and known != set(self._seen)
         self._last = here
-        repeated = math.dist(here, there) > 0.2 and _has_grain(frame.pixels)
+        repeated = math.dist(here, there) > 0.2 and has_grain(frame.pixels)
         moved_sideways = math.dist(here[:2], there[:2]) > 2.0
         if repeated and (self._noisy or moved_sideways):
             raise Glitch("repeats an old frame", "Switch it off and on")
         return repeated
 
 
-def _sample(pixels: Pixels) -> Pixels:
+def sample_of(pixels: Pixels) -> Pixels:
     step = max(1, min(pixels.shape[:2]) // 48)
     return np.ascontiguousarray(pixels[::step, ::step])
 
@@ -85,7 +85,7 @@ def _has_picture(sample: Pixels) -> bool:
     return bool(np.ptp(blocks, axis=(0, 1)).max() > 0.6 * blocks.mean())
 
 
-def _has_grain(pixels: Pixels) -> bool:
+def has_grain(pixels: Pixels) -> bool:
     """A camera with no noise shows the same bare glass everywhere."""
     rows = pixels[:: max(1, len(pixels) // 16)]
     return bool(np.mean(rows[:, 1:] != rows[:, :-1]) > 0.1)

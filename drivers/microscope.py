@@ -1,6 +1,7 @@
 """One microscope: a camera, an XY stage and a focus drive behind Micro-Manager's core."""
 
 import logging
+import math
 import threading
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
@@ -14,6 +15,7 @@ from smearscan.drivers.camera import CameraDriver
 from smearscan.drivers.faults import Glitch, HardwareFault, finish, retry, start
 from smearscan.drivers.frame import Frame, Position
 from smearscan.drivers.frame_checks import FrameChecks
+from smearscan.drivers.lag import Lag
 from smearscan.drivers.limits import Limits
 from smearscan.drivers.lock import locked
 from smearscan.drivers.micromanager import configuration as cores
@@ -49,6 +51,7 @@ class Microscope:
         self.pixel_to_um: Matrix = ((size_um, 0.0), (0.0, size_um))
         self.calibration: Calibration | None = None
         self._checks = FrameChecks()
+        self.lag = Lag(self._camera, max(self.field_um))
         self._slide_position: Position | None = None
 
     def __enter__(self) -> Self:
@@ -116,6 +119,8 @@ class Microscope:
 
     def _set_light(self, properties: Mapping[str, str], exposure_ms: float | None) -> None:
         cores.set_properties(self.core, properties)
+        if properties:
+            self.lag.note_change()
         if exposure_ms:
             self.set_exposure(exposure_ms)
 
@@ -126,6 +131,7 @@ class Microscope:
 
     def set_exposure(self, exposure_ms: float) -> None:
         self._camera.set_exposure(exposure_ms)
+        self.lag.note_change()
         self._checks = FrameChecks()
 
     def check_region(self, region: Region) -> None:
@@ -162,16 +168,21 @@ class Microscope:
                 float(here[1] if y_um is None else y_um),
             )
         z_um = None if z_um is None else float(z_um)
-        return retry(STAGE, lambda: self.stage.move(xy_um, z_um, self.abort, take_up), self.abort)
+        stage = self.stage
+        self.lag.note_move(
+            0 if xy_um is None else math.dist(xy_um, stage.xy.place),
+            0 if z_um is None else abs(z_um - stage.focus.place[0]),
+        )
+        return retry(STAGE, lambda: stage.move(xy_um, z_um, self.abort, take_up), self.abort)
 
     def snap(self, *, checked: bool = True) -> Frame:
-        """A frame during which no axis moved. Unless `checked`, it may be black or saturated."""
+        """A frame exposed here, at rest. Unless `checked`, it may be black or saturated."""
 
         def attempt() -> Frame:
             before = (self._stage and self._stage.just_read()) or self.position()
             # Asked during the exposure, so that a turret on a serial line costs no time.
             asking = start(lambda: objective_name(self.core))
-            pixels, exposed_at = self._camera.take(self.abort)
+            pixels, exposed_at = self.lag.take(before, self.pixel_um, self.abort, insist=checked)
             objective = finish(asking, self.instrument.timeout_s, self.abort)
             frame = Frame(pixels, *before, exposed_at, objective)
             if has_moved(before, self.position()):

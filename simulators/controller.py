@@ -37,7 +37,8 @@ class Controller:
 
     def _count_um(self) -> list[float]:
         self._drive.catch_up()
-        return list(self._drive.reported_um(self._rig.clock.now_s()).tolist())
+        time_s = math.inf if self._drive.echoes else self._rig.clock.now_s()
+        return list(self._drive.reported_um(time_s).tolist())
 
     def _command(self, move: Callable[[], str]) -> None:
         """`move` starts the drive, and returns the fault that struck."""

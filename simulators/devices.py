@@ -12,6 +12,7 @@ from pymmcore_plus.experimental.unicore import (
     GenericDevice,
     SimpleCameraDevice,
     StageDevice,
+    StateDevice,
     XYStageDevice,
 )
 
@@ -62,6 +63,45 @@ class Camera(SimpleCameraDevice):
     def snap(self, buffer: Array) -> Mapping[str, Any]:
         self.rig.snap(buffer)
         return {}
+
+
+class AmScopeCamera(Camera):
+    """Like that adapter, it writes its binning as `2x2`, which the core cannot use."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._factor = 1
+        self.register_property(
+            "Binning",
+            getter=lambda _: f"{self._factor}x{self._factor}",
+            setter=lambda _, text: self._bin(int(text[0])),
+            allowed_values=("1x1", "2x2", "4x4"),
+        )
+
+    def _bin(self, factor: int) -> None:
+        optics, ratio = self.rig.optics, factor / self._factor
+        self.rig.set("width", 2 * round(optics.width / ratio / 2))
+        self.rig.set("height", 2 * round(optics.height / ratio / 2))
+        self.rig.set("pixel_um", optics.pixel_um * ratio)
+        self._factor = factor
+
+
+class Turret(StateDevice):
+    """A coded nosepiece with parfocal objectives. `PixelUm` is that of the one in use."""
+
+    MAGNIFICATIONS = (40, 20, 60)
+
+    def __init__(self) -> None:
+        self.rig, self._state = _loading_rig(), 0
+        super().__init__({state: f"{power}x" for state, power in enumerate(self.MAGNIFICATIONS)})
+
+    def get_state(self) -> int:
+        return self._state
+
+    def set_state(self, position: int) -> None:
+        ratio = self.MAGNIFICATIONS[self._state] / self.MAGNIFICATIONS[position]
+        self._state = position
+        self.rig.set("pixel_um", self.rig.optics.pixel_um * ratio)
 
 
 class _Motor:

@@ -37,6 +37,8 @@ class Drive:
         self._clock, self._overhead_s, self._um_per_s = clock, overhead_s, um_per_s
         self.backlash_um = 0.0
         self.settle_s = 0.0
+        self.echoes = False
+        """Whether the controller reports its target, and idle, as soon as it is commanded."""
         here, zero = np.array(start_um), np.zeros(len(start_um))
         self._move = Move(here, here, zero, (zero, zero))
         self._seen_idle: tuple[float, float] | None = None
@@ -52,6 +54,7 @@ class Drive:
         end = here + (target_um - here) * share if share else target_um
         end_s = now_s + self._overhead_s + float(np.linalg.norm(end - here)) / self._um_per_s
         idle_s = {"early": (now_s + end_s) / 2, "hangs": math.inf}.get(fault, end_s)
+        idle_s = now_s if self.echoes else idle_s
         before = self._error_um(now_s)
         # An axis that is not driven shifts too, since no guide is quite straight.
         errors = before, before if (end == here).all() else error_um

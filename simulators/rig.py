@@ -21,11 +21,16 @@ from smearscan.simulators.sensor import expose
 from smearscan.simulators.settings import SLIDE, START_UM, Mechanics, Optics, SlideSettings
 from smearscan.simulators.slide import Slide
 from smearscan.simulators.slides import check_slide, make_slide
+from smearscan.simulators.stream import Exposure, Stream
 from smearscan.simulators.texture import Array
 
 FOCUS_TRAVEL_UM = (-20_000.0, 5_000.0)
 LOG_LENGTH = 100_000
 LONGEST_MOVE_S = 5.0
+RESTARTS_CAMERA = (
+    *("width", "height", "colour", "bayer", "bit_depth"),
+    *("clock", "free_running", "frames_behind"),
+)
 LATEST_S = 20.0
 """A late command is held up for `hang_s`, or for this long."""
 
@@ -60,8 +65,9 @@ class Rig:
         self.module_lock = threading.Lock()
         self._slide: Slide | None = None
         self._hand: Hand | None = None
-        self._last_shot: tuple[Viewpoint, int] | None = None
-        self._last_swept_um = np.zeros(2)
+        self._stream = Stream(self.clock, self._expose_at)
+        self._last_shot: tuple[Exposure, int] | None = None
+        self._last_pixels: Array | None = None
         self._draughtsman = ThreadPoolExecutor(1, "simulator")
         self._drawing: Future[None] | None = None
         self._used = False
@@ -87,6 +93,10 @@ class Rig:
         if name == "faults":
             self.faults = Faults(new.faults, self.specimen.seed)
             self.released.set()
+        if self._last_shot:
+            self._stream.catch_up(self.mechanics)
+        if name in RESTARTS_CAMERA:
+            self._stream.restart()
         setattr(self, group, new)
         if group == "specimen" or name == "pixel_um":
             self._slide = self._hand = None
@@ -98,12 +108,15 @@ class Rig:
         self.stage.backlash_um = self.mechanics.stage_backlash_um
         self.stage.settle_s = self.mechanics.settle_ms / 1000
         self.focus.backlash_um = self.mechanics.focus_backlash_um
+        self.stage.echoes = self.mechanics.stage_echoes
+        self.focus.echoes = self.mechanics.focus_echoes
 
     def move_stage(self, x_um: float, y_um: float) -> str:
         """Start a move, and return the fault that struck it."""
         if not SLIDE.contains(x_um, y_um):
             raise RuntimeError(f"({x_um:g}, {y_um:g}) µm is beyond the stage's travel.")
         fault = self.strike("move")
+        self._stream.catch_up(self.mechanics)
         error = np.clip(self._landing.normal(0, 0.5, 2), -1, 1) * self.mechanics.repeatability_um
         self.linkage.begin_move(self.stage.true_um(self.clock.now_s()), self.mechanics)
         self.stage.move_to(np.array([x_um, y_um], float), error, fault)
@@ -116,6 +129,7 @@ class Rig:
         if not FOCUS_TRAVEL_UM[0] <= z_um <= FOCUS_TRAVEL_UM[1]:
             raise RuntimeError(f"{z_um:g} µm is beyond the focus drive's travel.")
         fault = self.strike("focus")
+        self._stream.catch_up(self.mechanics)
         self.focus.move_to(np.array([z_um], float), np.zeros(1), fault)
         x_um, y_um = self.stage.reported_um(np.inf)
         self._note_collision(x_um, y_um, z_um)
@@ -123,6 +137,7 @@ class Rig:
 
     def turn_focus_knob(self, z_um: float) -> None:
         """A person focuses by hand, and the drive counts the turn."""
+        self._stream.catch_up(self.mechanics)
         self.focus.move_to(np.array([z_um], float), np.zeros(1))
         self.clock.wait_until(self.focus.idle_s)
 
@@ -144,7 +159,7 @@ class Rig:
         return self.optics.model_copy(update={"angle_deg": angle_deg})
 
     def snap(self, out: Array) -> None:
-        """Expose at once, and return when the frame time is over."""
+        """A prompt camera exposes at once, and returns when the frame time is over."""
         fault = self.strike("snap")
         if fault == "hangs":
             self.released.clear()
@@ -152,19 +167,25 @@ class Rig:
             raise RuntimeError("The camera sent no frame.")
         self.stage.catch_up()
         self.focus.catch_up()
-        start_s, exposure_s = self.clock.now_s(), self.optics.exposure / 1000
+        exposure, done_s = self._stream.next(self.mechanics)
+        shown = self._develop(exposure, fault, out)
+        x_um, y_um, z_um = shown.view.x_um, shown.view.y_um, shown.view.z_um
+        defocus_um = z_um - self.slide.surface.height_um(x_um, y_um)
+        self.frames.append(
+            FrameTruth(exposure.start_s, x_um, y_um, z_um, defocus_um, exposure.moving, fault)
+        )
+        self.clock.wait_until(done_s)
+
+    def _expose_at(self, start_s: float) -> Exposure:
+        exposure_s = self.optics.exposure / 1000
         path = np.array([self.place_um(start_s + exposure_s * share) for share in (0, 0.5, 1)])
         x_um, y_um, z_um = path[1].tolist()
         swept_um = np.ptp(path, axis=0)
         moving = self.stage.moving(start_s) or self.focus.moving(start_s) or swept_um.max() > 0.1
         lamp = self.optics.lamp * max(0, 1 + self.mechanics.lamp_drift_per_min * start_s / 60)
         view = Viewpoint(self._optics_on_slide.model_copy(update={"lamp": lamp}), x_um, y_um, z_um)
-        view = self._develop(view, swept_um[:2], fault, out)
-        defocus_um = view.z_um - self.slide.surface.height_um(view.x_um, view.y_um)
-        self.frames.append(
-            FrameTruth(start_s, view.x_um, view.y_um, view.z_um, defocus_um, bool(moving), fault)
-        )
-        self.clock.wait_until(start_s + max(1 / self.mechanics.frame_rate, exposure_s))
+        end_s = start_s + max(1 / self.mechanics.frame_rate, exposure_s)
+        return Exposure(start_s, end_s, view, swept_um[:2], bool(moving))
 
     def _draw_ahead(self) -> None:
         """Draw the cells at the stage's goal while it travels, to keep within the frame time."""
@@ -173,24 +194,28 @@ class Rig:
         view = Viewpoint(self._optics_on_slide, *self.place_um(self.clock.now_s() + LONGEST_MOVE_S))
         self._drawing = self._draughtsman.submit(prepare, self.slide, view)
 
-    def _develop(self, view: Viewpoint, swept_um: Array, fault: str, out: Array) -> Viewpoint:
+    def _develop(self, exposure: Exposure, fault: str, out: Array) -> Exposure:
+        """Fill `out`, and return the exposure that it shows."""
         if fault in ("black", "saturated"):
             out[:] = 0 if fault == "black" else self.optics.white_level
-            return view
-        shot = view, int(self._noise.integers(2**62))
-        if fault == "stale" and self._last_shot and self._last_shot[0].optics.shape == out.shape:
-            shot = self._last_shot  # rendered again, which spares copying every frame
-        else:
-            self._last_shot, self._last_swept_um = shot, swept_um
-        view, noise_seed = shot
+            return exposure
+        shot, last = (exposure, int(self._noise.integers(2**62))), self._last_shot
+        if last and last[0] is exposure and self._last_pixels is not None:
+            out[:] = self._last_pixels
+            return exposure
+        if fault == "stale" and last and last[0].view.optics.shape == out.shape:
+            shot = last  # rendered again, which spares copying every frame
+        self._last_shot = exposure, noise_seed = shot
+        view = exposure.view
         wait([self._drawing] if self._drawing else [])
         light = transmitted_light(self.slide, view)
-        smear = np.abs(view.raster.to_um.T) @ self._last_swept_um / view.raster.pitch_um**2
+        smear = np.abs(view.raster.to_um.T) @ exposure.swept_um / view.raster.pitch_um**2
         across, down = (2 * round(min(length, 200) / 2) + 1 for length in smear)
         if across * down > 1:
             light = cv2.blur(light, (across, down))
         expose(light, view.optics, np.random.default_rng(noise_seed), out)
-        return view
+        self._last_pixels = out.copy() if self.mechanics.free_running else None
+        return exposure
 
     def strike(self, operation: str) -> str:
         self._used |= operation != "height"

@@ -27,6 +27,12 @@ def expose(light: Array, optics: Optics, rng: np.random.Generator, out: Array) -
     The square root of a count of electrons has noise of constant size. So noise is added to the
     root, and squaring gives shot and read noise of the right variance at every brightness.
     """
+    if optics.colour and optics.bayer != "none":
+        planes = np.empty((*out.shape, 3), out.dtype)
+        expose(light, optics.model_copy(update={"bayer": "none"}), rng, planes)
+        for (row, column), colour in zip(np.ndindex(2, 2), optics.bayer, strict=True):
+            out[row::2, column::2] = planes[row::2, column::2, "RGB".index(colour)]
+        return
     read = READ_NOISE_ELECTRONS**2 / FULL_WELL_ELECTRONS
     mixing = _mixing(optics, np.asarray(light[::16, ::16].mean(axis=(0, 1))))
     height, width = light.shape[:2]

@@ -89,6 +89,8 @@ class Optics(Settings):
     bit_depth: int = Field(8, ge=8, le=16)
     colour: bool = True
     swap_red_blue: bool = False
+    bayer: Literal["none", "RGGB", "BGGR", "GRBG", "GBRG"] = "none"
+    """A colour camera hands over its raw mosaic, as one grey plane."""
 
     @property
     def white_level(self) -> int:
@@ -96,7 +98,8 @@ class Optics(Settings):
 
     @property
     def shape(self) -> tuple[int, int] | tuple[int, int, int]:
-        return (self.height, self.width, 3) if self.colour else (self.height, self.width)
+        planes = self.colour and self.bayer == "none"
+        return (self.height, self.width, 3) if planes else (self.height, self.width)
 
     @property
     def dtype(self) -> str:
@@ -108,6 +111,15 @@ class Mechanics(Settings):
 
     clock: Literal["real", "virtual"] = "real"
     frame_rate: float = Field(15, gt=0)
+    frames_behind: int = Field(0, ge=0, le=50)
+    """A snap hands over the exposure of this many snaps before."""
+    free_running: bool = False
+    """The camera exposes without pause, and a snap returns its last frame at once."""
+    latency_ms: float = Field(0, ge=0, le=2000)
+    """How long a free-running camera's frame takes to arrive, beyond its frame time."""
+    stage_echoes: bool = False
+    focus_echoes: bool = False
+    """With `stage_echoes`: it reports its target, and idle, while it is still on its way."""
     repeatability_um: float = Field(1, ge=0)
     stage_backlash_um: float = Field(0, ge=0)
     focus_backlash_um: float = Field(0.4, ge=0)

@@ -10,7 +10,6 @@ from numpy.typing import NDArray
 from smearscan.configs.errors import UserError
 from smearscan.drivers.focus.tracker import FocusTracker
 from smearscan.drivers.frame import Frame, Pixels
-from smearscan.drivers.free_running import frame_after
 from smearscan.drivers.microscope import Microscope
 
 Counts = NDArray[np.float32]
@@ -37,11 +36,9 @@ def glass_level(pixels: Pixels, share: float = 0.9) -> Counts:
 
 
 def fresh_frame(microscope: Microscope) -> Pixels:
-    """A free-running camera may hold one frame, and be exposing another, from before a change."""
-    pixels = microscope.snap(checked=False).pixels
-    for _ in range(2):
-        pixels = frame_after(microscope, pixels).pixels
-    return pixels
+    """A frame from after whatever was just done to the light or the camera."""
+    microscope.lag.note_change()
+    return microscope.snap(checked=False).pixels
 
 
 def focus_here(microscope: Microscope, tracker: FocusTracker | None = None) -> Frame:

@@ -34,10 +34,11 @@ class Settling:
         microscope, stage = self._microscope, self._microscope.stage
         if self._steady >= STEADY_FIELDS or stage.settling_s > LONGEST_S or not content.amount:
             return first
-        later = microscope.snap()
+        earlier = microscope.lag.first
+        earlier, later = (first.pixels, microscope.snap()) if earlier is None else (earlier, first)
         after, before = (
-            green_of(spectra_at(frame.pixels, content.spots_px, microscope.pixel_um))
-            for frame in (later, first)
+            green_of(spectra_at(pixels, content.spots_px, microscope.pixel_um))
+            for pixels in (later.pixels, earlier)
         )
         smear_um2, error_um2 = added_blur(after, before, same_contrast=True)
         if np.median(smear_um2 - 2 * error_um2) < SMEAR_UM2:
