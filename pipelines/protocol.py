@@ -10,6 +10,7 @@ Objects reach a protocol as a table indexed by object id. Its columns are `field
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from math import dist
 from pathlib import Path
 from typing import Any, ClassVar, Generic, TypeVar
 
@@ -166,7 +167,9 @@ class Protocol(ABC, Generic[SettingsT]):
 
     def reclassify(self, crop: Field, finding: Finding) -> Finding:
         """Call a stored object again with this model. `finding` is in the crop's pixels."""
-        (again,) = self.analyse(replace(crop, single_cell=True)).findings
+        found = self.analyse(replace(crop, single_cell=True)).findings
+        place = finding.x_px, finding.y_px
+        again = min(found, key=lambda each: dist((each.x_px, each.y_px), place), default=finding)
         return replace(finding, label=again.label, confidence=again.confidence, unsure=again.unsure)
 
     def survey(self, region: Region, probe: Probe, notify: Notify) -> ScanArea:

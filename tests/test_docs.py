@@ -67,6 +67,7 @@ def test_the_python_examples_run(tmp_path, home, monkeypatch):
     assert names["summary"]["fields"] == 3
     assert names["nucleus"].features["iod"] == pytest.approx(first["iod"], rel=0.1)
     assert api.read_summary(names["spots"])["accepted"] > 0
+    assert run("reclassify", names["spots"], "--out", "spots-again")[0] == 0
     for kind in ("csv", "pdf", "geojson", "fcs", "hl7"):
         assert run("export", names["spots"], "--format", kind, "--out", f"spots.{kind}")[0] == 0
 

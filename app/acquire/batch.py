@@ -51,11 +51,12 @@ def _begun_by(request: AnalyzeRequest) -> bool:
     info = case.info
     recipe = choose_recipe(request.protocol, request.profile, request.settings_file)
     protocol = build_protocol(recipe, chosen_model(recipe.protocol, request.model))
-    if (
-        info.source != FilesJob.source
-        or info.recipe != recipe
-        or not protocol.has_model(info.model)
-    ):
+    if (info.source, info.recipe.protocol) != (FilesJob.source, recipe.protocol):
+        return False
+    # As the protocol reads them, since a later release fills in settings that the case lacks.
+    own = case.protocol()
+    same_rules = (own.settings, own.profile) == (protocol.settings, protocol.profile)
+    if not (same_rules and protocol.has_model(info.model)):
         return False
     begun, asked = FilesJob.read(case), files_job(request)
     if (begun.pixel_um, begun.single_cell) != (asked.pixel_um, asked.single_cell):

@@ -11,7 +11,7 @@ from smearscan.app.acquire.request import CaseRequest
 from smearscan.app.case.packed_field import PackedField
 from smearscan.app.case.preconditions import recorded_checks
 from smearscan.app.case.reader import Case
-from smearscan.app.case.repacking import pack_again
+from smearscan.app.case.repacking import machine_findings, pack_again
 from smearscan.app.case.stored_model import shares_bundle
 from smearscan.app.case.writer import check_disk_space
 from smearscan.app.engine.acquisition import Acquisition
@@ -91,7 +91,7 @@ def _opened(job: CropsJob) -> Iterator[FieldSource]:
 def _reclassified(old: Case, field_id: int, worker: Worker) -> PackedField:
     findings, protocol = [], worker.protocol
     same_bundle = shares_bundle(old, protocol)
-    for object_id, finding in old.findings_in(field_id).items():
+    for object_id, finding in machine_findings(old, field_id).items():
         crop = old.crop(object_id)
         field = Field(crop.pixels, crop.pixel_um, crop.white_level)
         stored = finding.shifted(-crop.x0_px, -crop.y0_px)

@@ -8,19 +8,17 @@ from smearscan.app.case.reader import Case
 from smearscan.pipelines.field import Finding
 
 
-def pack_again(case: Case, field_id: int, findings: Sequence[Finding]) -> PackedField:
-    """`findings` are in the order of `case.findings_in`. The stored images are reused unchanged.
+def machine_findings(case: Case, field_id: int) -> dict[int, Finding]:
+    """Cells that a person added are left out, as are their other decisions: those stay behind."""
+    added = case.objects()["added"]
+    return {key: each for key, each in case.findings_in(field_id).items() if not added[key]}
 
-    Cells that a person added are left out, as are their other decisions: those stay in `case`.
-    """
+
+def pack_again(case: Case, field_id: int, findings: Sequence[Finding]) -> PackedField:
+    """`findings` are in the order of `machine_findings`. The stored images are reused unchanged."""
     stored = case.field_members(field_id)
-    kept, boxes, crops = [], [], []
-    for object_id, finding in zip(case.findings_in(field_id), findings, strict=True):
-        _, name, box = case.crop_place(object_id)
-        if name:
-            kept.append(finding)
-            boxes.append(box)
-            crops.append(stored[name])
+    places = [case.crop_place(object_id) for object_id in machine_findings(case, field_id)]
+    boxes, crops = [box for _, _, box in places], [stored[name] for _, name, _ in places]
     images = {name: stored[name] for name in (pictures.REDUCED, pictures.WHOLE) if name in stored}
     preview = pictures.decode(pictures.REDUCED, images[pictures.REDUCED])
-    return PackedField(case.field(field_id), kept, preview, images, boxes, crops)
+    return PackedField(case.field(field_id), list(findings), preview, images, boxes, crops)

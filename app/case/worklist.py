@@ -44,7 +44,13 @@ class Entry:
 
     def matches(self, search: str) -> bool:
         """Whether every word of `search` occurs in the entry, in any letter case."""
-        parts = self.path.name, self.status, self.protocol, self.verdict or ""
+        parts = (
+            self.path.name,
+            self.status,
+            self.protocol,
+            self.verdict or "",
+            "urgent" * self.urgent,
+        )
         text = " ".join([*parts, *self.identifiers.model_dump().values()]).casefold()
         return all(word in text for word in search.casefold().split())
 

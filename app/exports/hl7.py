@@ -83,7 +83,9 @@ def _notes(source: CaseView) -> Iterator[str]:
     if not source.signature:
         yield "PRELIMINARY: not signed."
     yield from source.result.reasons
-    yield from (f"Failed: {c.title}. {c.full_text}" for c in source.result.checks if not c.passed)
+    for check in source.result.checks:
+        if not check.passed:
+            yield f"{check.status.capitalize()}: {check.title}. {check.full_text}"
     yield from (f"Amended: {reason}" for reason in source.amendments if reason)
     if source.signature:
         yield source.signature.comment

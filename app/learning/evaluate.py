@@ -10,7 +10,7 @@ from smearscan.app.case.reader import Case
 from smearscan.app.learning.label_table import NO_OBJECT, table_truths
 from smearscan.app.learning.labels import REASONS, counted
 from smearscan.app.learning.scores import reviewers_truths, score
-from smearscan.app.learning.stored_objects import cases_in
+from smearscan.app.learning.stored_objects import cases_in, with_valid_images
 from smearscan.app.learning.validation import Validation
 from smearscan.app.learning.validation_pdf import validation_pdf
 from smearscan.configs.durable import write_durably
@@ -82,4 +82,4 @@ def _signed(cases: Sequence[Case], notes: list[str]) -> list[Case]:
         )
     if len(signed) < len(cases):
         notes.append(f"Not scored: {counted(len(cases) - len(signed), 'unsigned case')}.")
-    return signed
+    return with_valid_images(signed, notes)

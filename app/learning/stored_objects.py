@@ -1,6 +1,6 @@
 """Cases and their objects, as training and validation read them."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -8,6 +8,8 @@ import numpy as np
 
 from smearscan.app.case.reader import Case
 from smearscan.app.case.worklist import list_cases
+from smearscan.app.learning.labels import counted
+from smearscan.configs.errors import UserError
 from smearscan.pipelines.field import Field, Finding
 
 
@@ -18,6 +20,19 @@ def cases_in(paths: Iterable[Path]) -> list[Case]:
         for each in sorted(entry.path for entry in list_cases(path)) or [path]:
             found.setdefault(each.resolve(), each)
     return [Case.open(path) for path in found.values()]
+
+
+def with_valid_images(signed: Sequence[Case], notes: list[str]) -> list[Case]:
+    """Signing a wrong slide as inadequate confirms none of the machine's calls on it."""
+    valid = [case for case in signed if not case.assess().result.void]
+    if not valid:
+        raise UserError(
+            f"{signed[0].path} failed a check of its specimen, scale or files, so its calls are "
+            "no reference. Use other cases, or amend it and overrule the check if that is wrong."
+        )
+    if left := len(signed) - len(valid):
+        notes.append(f"Left out: {counted(left, 'case')} with the wrong specimen, scale or files.")
+    return valid
 
 
 def stored_object(case: Case, object_id: int) -> tuple[Field, Finding] | None:

@@ -13,7 +13,7 @@ from smearscan.app.case.worklist import list_cases
 from smearscan.app.io.images.discovery import SUFFIXES, find_images
 from smearscan.app.io.images.reader import naming, read_image
 from smearscan.app.learning.labels import Vocabulary, counted, with_call
-from smearscan.app.learning.stored_objects import cases_in, stored_object
+from smearscan.app.learning.stored_objects import cases_in, stored_object, with_valid_images
 from smearscan.configs.errors import UserError
 from smearscan.configs.protocol import ProtocolSettings
 from smearscan.pipelines.field import Field, Finding
@@ -68,7 +68,7 @@ class TrainingSet:
             )
         if len(signed) < len(ours):
             self.notes.append(f"Left out: {counted(len(ours) - len(signed), 'unsigned case')}.")
-        for case in signed:
+        for case in with_valid_images(signed, self.notes):
             objects = case.objects()
             shown = objects.loc[objects["shown"], ["label", "reject_reason"]]
             group = case.info.identifiers.patient_id or str(case.path.resolve())

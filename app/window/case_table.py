@@ -1,6 +1,5 @@
 """Worklist entries as a table."""
 
-from dataclasses import replace
 from typing import Any
 
 from PyQt6.QtCore import QAbstractTableModel, QModelIndex, Qt
@@ -17,11 +16,6 @@ Role = Qt.ItemDataRole
 
 def result_text(entry: Entry) -> str:
     return f"urgent, {entry.verdict}" if entry.urgent else entry.verdict or "no verdict"
-
-
-def matches(entry: Entry, search: str) -> bool:
-    """The result is searched as it is shown."""
-    return replace(entry, verdict=result_text(entry)).matches(search)
 
 
 class CaseTable(QAbstractTableModel):

@@ -17,7 +17,7 @@ from smearscan.app.case.locks import account_name
 from smearscan.app.case.worklist import Entry, list_cases
 from smearscan.app.window.background import BackgroundWorker
 from smearscan.app.window.banner import Banner
-from smearscan.app.window.case_table import TITLES, CaseTable, matches
+from smearscan.app.window.case_table import TITLES, CaseTable
 from smearscan.app.window.message import Message
 from smearscan.app.window.widgets import (
     Choice,
@@ -138,7 +138,7 @@ class WorklistPage(QWidget):
     def _filter(self) -> None:
         statuses, words = SHOWN[self.status.value], self.search.text()
         fitting = [each for each in self._entries if not statuses or each.status in statuses]
-        self.cases.set_entries([each for each in fitting if matches(each, words)])
+        self.cases.set_entries([each for each in fitting if each.matches(words)])
         share = f"{len(self.cases.entries):,} of {count_text(len(self._entries), 'case')}"
         self._where.setText(
             f"{share if self._entries else 'There is no case yet'} in {self.folder}"

@@ -162,3 +162,14 @@ def test_each_does_not_give_a_finished_verdict_for_another_slides_files(tmp_path
     next_slide(folder, "1.png")
     code, out, _ = run(*command)
     assert code == 1 and "failed" in out and "1.png" in out
+
+
+def test_each_goes_on_with_a_case_that_lacks_a_later_setting(tmp_path):
+    (folder := tmp_path / "slide").mkdir()
+    scenes.save(folder, scenes.fields(1))
+    command = "analyze", folder, *DNA, "--each", "--out", tmp_path / "cases"
+    assert run(*command)[0] == 0
+    with CaseWriter.resume(tmp_path / "cases/slide") as writer:
+        del writer.info.recipe.settings["reference"]["min_nuclei"]
+        writer.update_info(writer.info)
+    assert run(*command)[0] == 0

@@ -14,6 +14,7 @@ from smearscan.configs.errors import UserError
 from smearscan.pipelines.panels import Figure
 from smearscan.pipelines.preconditions import under_preconditions
 from smearscan.pipelines.result import Check, Result
+from tests.cli import run
 from tests.pdf import text_of
 from tests.store.cases import make_case, sign
 
@@ -98,3 +99,10 @@ def test_an_overruling_does_not_cover_a_later_finding(tmp_path):
     with CaseWriter.resume(path) as writer:
         writer.record_checks([check("files", images=(FILE, "another slide.png"))])
     assert Case.open(path).assess().result.verdict == "inadequate"
+
+
+def test_a_case_signed_as_the_wrong_specimen_is_neither_learnt_from_nor_scored(tmp_path):
+    path = sign(failing(tmp_path / "case", "specimen"))
+    for command in (("train", "--protocol=blood", f"--out={tmp_path}/m.model"), ("evaluate",)):
+        code, _, error = run(command[0], path, *command[1:])
+        assert code == 1 and "failed a check of its specimen" in error
