@@ -5,7 +5,7 @@ Everything comes from the stored case, so it does not matter how the work was sp
 
 from base64 import b64decode
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import lru_cache
 
 import numpy as np
@@ -21,6 +21,7 @@ from smearscan.pipelines.thumbnails import SIDE_PX, Thumbnail, thumbnail
 
 TOLERANCE = 0.03
 """Sizes and scales within this share are the same. Some cameras trim a few rows."""
+FIELDS_FOR_A_SLIP = 200
 AFRESH = "Analyse one slide's original images into a new case."
 
 
@@ -33,7 +34,10 @@ def check_files(case: Case, single_cell: bool) -> list[Check]:
     return [
         *([] if single_cell else [_check_sizes(list(records.values()))]),
         _check_scales(list(records.values())),
-        _check_repeats([[records[field_id].image for field_id in group] for group in groups]),
+        _check_repeats(
+            [[records[field_id].image for field_id in group] for group in groups],
+            negligible=not single_cell and _is_one_slip(case, again, len(records)),
+        ),
         check_overlays(case, records, again, single_cell),
     ]
 
@@ -122,18 +126,28 @@ def _thumbnail(case: Case, field_id: int, record: FieldRecord) -> Thumbnail:
     return np.frombuffer(b64decode(record.thumbnail), np.uint8).reshape(SIDE_PX, SIDE_PX)
 
 
-def _check_repeats(groups: Sequence[Sequence[str]]) -> Check:
+def _is_one_slip(case: Case, again: Collection[int], fields: int) -> bool:
+    """Whether, in a long series, the shutter was pressed twice on a field with one cell at most."""
+    objects = case.objects()
+    twice = (objects["field"].isin(again) & (objects["machine_reject_reason"] == "")).sum()
+    return fields >= FIELDS_FOR_A_SLIP and len(again) == 1 and bool(twice <= 1)
+
+
+def _check_repeats(groups: Sequence[Sequence[str]], negligible: bool) -> Check:
     # The tiles of one image are merged where they overlap.
     groups = [group for group in groups if len(set(group)) > 1]
     images = list(dict.fromkeys(image for group in groups for image in group))
     detail = "No image repeats another's cells."
-    if images:
+    if images and negligible:
+        detail = "Two images show one place, but no more than one cell counts twice."
+    elif images:
         detail = (
             f"{len(images):,} images repeat one another: they are copies, or planes of a focal "
             "stack, so the same cells count more than once. Keep the sharpest image of each "
             "place, and analyse those into a new case."
         )
-    return _check("no_repeated_images", "Each place once", detail, images)
+    check = _check("no_repeated_images", "Each place once", detail, images)
+    return check.model_copy(update={"passed": check.passed or negligible})
 
 
 def _check(key: str, title: str, detail: str, at_fault: Sequence[str]) -> Check:

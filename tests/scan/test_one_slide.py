@@ -1,5 +1,6 @@
 """Image files that are not one slide, with each place once, fail a check that names them."""
 
+import cv2
 import numpy as np
 import pytest
 
@@ -7,11 +8,12 @@ from benchmarks.small_scans import stopping_after
 from benchmarks.wrong_inputs import file_scenes as scenes
 from benchmarks.wrong_inputs.files import OVERLAY, PASSES, REPEATS, SCALE, SIZE, simulated_inputs
 from smearscan.app import api
-from smearscan.app.acquire import files
+from smearscan.app.acquire import file_checks, files
 from smearscan.app.acquire.request import AnalyzeRequest
 from smearscan.app.case.reader import Case
 from smearscan.pipelines import thumbnails
 from tests.cli import run
+from tests.dna.drawn import Nucleus, draw
 
 DNA = "--protocol", "dna", "--pixel-size", scenes.PIXEL_UM
 
@@ -98,3 +100,14 @@ def test_the_search_finds_turned_copies_among_thousands_and_little_else():
     small += [thumbnails.oriented(small[at], at % 8) for at in range(40)]
     found = {frozenset((each.first, each.second)) for each in thumbnails.candidates(small)}
     assert found == {frozenset((at, 2000 + at)) for at in range(40)}
+
+
+@pytest.mark.parametrize(("nuclei", "passes"), [(1, True), (2, False)])
+def test_a_long_series_may_hold_one_cell_twice(tmp_path, monkeypatch, nuclei, passes):
+    monkeypatch.setattr(file_checks, "FIELDS_FOR_A_SLIP", 4)
+    twice = draw([Nucleus(15 + 25 * number, 20) for number in range(nuclei)]).pixels
+    others = [draw([Nucleus(x_um, 45)], seed=x_um).pixels for x_um in (15, 40)]
+    for number, pixels in enumerate([twice, twice, *others]):
+        cv2.imwrite(str(tmp_path / f"{number}.png"), pixels)
+    check = checks_of(api.analyze(tmp_path, "dna", tmp_path / "case", pixel_um=0.25))[REPEATS]
+    assert (check.passed, check.images) == (passes, ("0.png", "1.png"))
