@@ -91,12 +91,13 @@ def test_fields_of_the_first_release_get_no_check():
     assert checks(pd.concat([old, fields], ignore_index=True), objects)[SPECIMEN].fails
 
 
-def test_the_place_is_where_most_leukocytes_were_counted():
-    fields, objects = tables(scenes.film()[:1] + scenes.film("healthy", x_um=7000)[:1])
-    cell = objects.iloc[[0]].assign(label="neutrophil", accepted=True)
-    for in_monolayer, passed in ((7, True), (3, False)):
-        places = [0] * in_monolayer + [1] * (10 - in_monolayer)
-        assert checks(fields, pd.concat([cell] * 10).assign(field=places))[PLACE].passed == passed
+@pytest.mark.parametrize(
+    ("places", "passed"), [([0, 1] + 20 * [2], True), ([0, 2, 3], False), ([0], True)]
+)
+def test_the_place_is_that_of_most_fields_with_leukocytes(places, passed):
+    fields, objects = tables(scenes.film()[:2] + scenes.film("healthy", x_um=7000)[:2])
+    cells = objects.iloc[[0] * len(places)].assign(label="neutrophil", accepted=True, field=places)
+    assert checks(fields, cells)[PLACE].passed == passed
 
 
 @pytest.mark.parametrize(("top", "bottom"), [(0, 7000), (13_000, 20_000)])
