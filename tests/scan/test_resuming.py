@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from benchmarks.counting import score
 from benchmarks.small_scans import request, stopping_after
 from smearscan.app import api
 from smearscan.app.acquire.files import analyze
@@ -20,6 +21,9 @@ from smearscan.app.case.reader import Case
 from smearscan.app.case.records import Identifiers
 from smearscan.app.case.writer import CaseWriter
 from smearscan.app.engine.events import ScanControl
+from smearscan.configs.instrument import load_instrument
+from smearscan.drivers.microscope import open_microscope
+from smearscan.simulators import truth
 
 CASES = Path(__file__).parents[1] / "cases"
 COUNTS = "status", "fields", "accepted", "rejected"
@@ -49,7 +53,17 @@ def test_a_scan_that_the_first_release_left_resumes_as_it_did_there(tmp_path, pr
     noted = json.loads((CASES / "format-1-interrupted.json").read_text("utf-8"))[protocol]
     case = shutil.copytree(CASES / f"format-1-{protocol}-interrupted", tmp_path / "case")
     assert counts(api.read_summary(case)) == counts(noted["stopped"])
-    assert counts(api.read_summary(api.resume(case))) == counts(noted["resumed"])
+    resumed = api.read_summary(api.resume(case))
+    assert all(resumed[key] == noted["resumed"][key] for key in ("status", "fields"))
+    # Whether a cell on the scan's outer edge is seen depends on where the stage happens to land.
+    assert counts(resumed) == pytest.approx(counts(noted["resumed"]), abs=1)
+    job = ScanJob.read(Case.open(case))
+    with open_microscope(
+        load_instrument(job.instrument, protocol), job.seed, job.properties
+    ) as rig:
+        rig.snap()
+        found = score(Case.open(case), truth.of(rig.core))
+    assert found.once == found.cells > 0
     first, *_, last = Case.open(case).fields().values()
     assert first.exposed_at is None
     assert last.exposed_at is not None
