@@ -5,7 +5,6 @@ import re
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 from threading import Event
 from typing import TypeVar
 
@@ -13,15 +12,10 @@ from smearscan.configs.instrument import Instrument
 from smearscan.drivers.faults import Glitch, Halted, HardwareFault, reported
 from smearscan.drivers.micromanager.core import Core
 from smearscan.drivers.move_timer import MoveTimer
+from smearscan.drivers.stillness import REST_S, Place, Reading, Stillness
 
-POLL_S = 0.001
-"""The core's own waiting polls every 10 ms, which would add 5 % to each field."""
-STILL_S = 0.01
-"""An axis whose readings jitter is watched for this long before it counts as arrived."""
-REST_S = 1.25
-REST_READINGS = 10
-"""An axis is at rest once so many readings agree for so long. Some are updated once a second."""
-EXACT_UM = 0.001
+LOST_READINGS = 3
+"""So many in a row end an attempt."""
 XY_JITTER_UM, Z_JITTER_UM = 0.5, 0.15
 UNHOMED = re.compile(r"\bhomed\b|\bhome (the )?(device|stage)|\bzeroed\b", re.IGNORECASE)
 HOME = (
@@ -31,18 +25,8 @@ HOME = (
 )
 BLOCKED = "Check that nothing blocks it and that the target is within its travel"
 
-Place = tuple[float, ...]
-"""(x, y) or (z,), in µm."""
 Stops = tuple[Event, ...]
 T = TypeVar("T")
-
-
-@dataclass(frozen=True)
-class Reading:
-    place: Place
-    still: bool
-    """The readings have stopped changing, or only jitter and come no nearer to the target."""
-    resting: bool
 
 
 class Axis(ABC):
@@ -128,30 +112,26 @@ class Axis(ABC):
     def _readings(self, stops: Stops) -> Iterator[Reading]:
         """Without end, whenever the device is not busy."""
         patience_s = self._instrument.timeout_s + self.journey_s(self._target)
-        began_s = anchored_s = nearer_s = time.perf_counter()
-        previous, anchor, agreeing, least_um = None, None, 0, math.inf
+        began_s, lost = time.perf_counter(), 0
+        stillness = Stillness(self._target, self.tolerance_um / 2)
         while not any(stop.is_set() for stop in stops):
             asked_s = time.perf_counter()
             if self._busy():
-                previous = anchor = None
+                stillness = Stillness(self._target, self.tolerance_um / 2)
                 if asked_s - began_s > patience_s:
                     self._stuck = True
                     raise Glitch(f"was still busy after {patience_s:.3g} s", BLOCKED, self.name)
             else:
-                place = self.read()
-                if anchor is None or math.dist(anchor, place) > self.jitter_um:
-                    if asked_s - began_s > patience_s + 2 * REST_S:
-                        raise Glitch("keeps moving", "Keep hands off it, and check it", self.name)
-                    anchor, anchored_s, nearer_s, agreeing = place, time.perf_counter(), asked_s, 0
-                if (miss_um := math.dist(place, self._target)) < least_um:
-                    least_um, nearer_s = miss_um, asked_s
-                agreeing += 1
-                there = previous is None and miss_um <= EXACT_UM
-                still = there or place == previous or asked_s - nearer_s > STILL_S
-                resting = agreeing >= REST_READINGS and asked_s - anchored_s > REST_S
-                yield Reading(place, still, resting)
-                previous = place
-            time.sleep(POLL_S)
+                try:
+                    place, lost = self.read(), 0
+                except Glitch:
+                    if (lost := lost + 1) == LOST_READINGS:
+                        raise
+                    continue
+                yield stillness.judge(place, asked_s)
+                if stillness.just_moved and asked_s - began_s > patience_s + 2 * REST_S:
+                    raise Glitch("keeps moving", "Keep hands off it, and check it", self.name)
+            time.sleep(stillness.pause_s)
         raise Halted
 
     def _busy(self) -> bool:

@@ -9,9 +9,10 @@ import math
 from collections import deque
 
 from smearscan.configs.instrument import Instrument
-from smearscan.drivers.axis import Z_JITTER_UM, Axis, Place, Reading, Stops
+from smearscan.drivers.axis import Z_JITTER_UM, Axis, Stops
 from smearscan.drivers.faults import HardwareFault
 from smearscan.drivers.micromanager.core import Core
+from smearscan.drivers.stillness import Place, Reading
 
 HALF_STEP_UM = 0.06
 """A drive with the usual steps of 0.1 µm stops this near its target."""

@@ -10,12 +10,13 @@ from threading import Event, Lock
 
 from smearscan.configs.errors import UserError
 from smearscan.configs.instrument import Instrument
-from smearscan.drivers.axis import REST_S, STILL_S, XY_JITTER_UM, Z_JITTER_UM, Axis, Stops, XYAxis
+from smearscan.drivers.axis import XY_JITTER_UM, Z_JITTER_UM, Axis, Stops, XYAxis
 from smearscan.drivers.faults import Glitch, Halted, Hung, finish, start
 from smearscan.drivers.focus_axis import FocusAxis
 from smearscan.drivers.frame import Position
 from smearscan.drivers.limits import Limits
 from smearscan.drivers.micromanager.core import Core, FocusDirection
+from smearscan.drivers.stillness import REST_S, STILL_S
 
 TAKE_UP_UM = 3.0
 """More than the backlash of any usable focus drive."""

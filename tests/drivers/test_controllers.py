@@ -1,6 +1,7 @@
 """Ordinary stages and focus drives work, or get the right remedy."""
 
 import threading
+from itertools import cycle
 from types import SimpleNamespace
 
 import pytest
@@ -92,6 +93,21 @@ def test_a_focus_that_is_read_once_a_second_is_waited_for():
         frames = [tracker.capture(X + 100 * step, Y) for step in range(5)]
         assert all(abs(defocus_um(microscope, frame)) < 0.65 for frame in frames)
     assert found.status == "warning" and "Z updates its reading late" in found.detail
+
+
+def test_a_few_lost_readings_do_not_spoil_the_wait_for_a_drive_to_rest():
+    with small(RelativeFocus=1) as microscope:
+        lost = " ".join(f"height-raises@{number}" for number in range(2, 200, 5))
+        change(microscope, Faults=f"focus-raises@1 {lost}")
+        assert microscope.move_to(z_um=5)[2] == 5
+
+
+def test_a_jittering_scale_comes_to_rest_after_a_fault():
+    with small() as microscope:
+        read, jitters_um = microscope.core.getPosition, cycle((0.2, -0.2, 0.1))
+        microscope.core.getPosition = lambda label: read(label) + next(jitters_um)
+        change(microscope, Faults="focus-lost@1")
+        assert microscope.move_to(z_um=5)[2] == pytest.approx(5, abs=0.21)
 
 
 def test_coarse_focus_steps_are_named_and_their_remedy_works():

@@ -63,7 +63,7 @@ def test_a_missing_port_is_named_beside_those_that_exist(monkeypatch):
 )
 def test_a_fault_is_found_and_the_later_checks_still_run(changes, title, status, monkeypatch):
     monkeypatch.setattr("smearscan.drivers.faults.FIRST_PAUSE_S", 0)
-    monkeypatch.setattr("smearscan.drivers.axis.REST_S", 0.02)
+    monkeypatch.setattr("smearscan.drivers.stillness.REST_S", 0.02)
     found = findings(**changes)
     assert found[title].status == status
     assert found["Focus drive"].status == "ok"
