@@ -11,10 +11,10 @@ from smearscan.app.engine.merging import LARGEST_REACH_UM
 from smearscan.pipelines import overlays
 from smearscan.pipelines.result import Check
 
-TOUCHED, SPOILT = 0.03, 0.15
-"""The shares of an object's area under an overlay's edges."""
-MOST_GRAZES, OBJECTS_A_GRAZE = 2, 20
-"""A thin scale bar crosses a cell now and then, and the cell is still a cell."""
+TOUCHED = 0.03
+"""The share of an object's area under an overlay's edges."""
+MOST_GRAZES, OBJECTS_A_GRAZE = 2, 15
+"""A scale bar crosses a cell now and then. An overlay that is taken for a cell recurs."""
 
 
 def check_overlays(
@@ -30,7 +30,7 @@ def check_overlays(
         touched += [] if overlay is None else list(_touched(case, ids, overlay))
     counted = int((case.objects()["machine_reject_reason"] == "").sum())
     tolerated = min(MOST_GRAZES, counted // OBJECTS_A_GRAZE)
-    passed = len(touched) <= tolerated and all(share < SPOILT for _, share in touched)
+    passed = len(touched) <= tolerated
     if not passed:
         detail = (
             "A time stamp, scale bar or other overlay stays in place from image to image, and is "
@@ -47,7 +47,7 @@ def check_overlays(
         passed=passed,
         detail=detail,
         precondition="files",
-        images=() if passed else tuple(sorted({image for image, _ in touched})),
+        images=() if passed else tuple(sorted(set(touched))),
     )
 
 
@@ -57,10 +57,8 @@ def _overlay(case: Case, ids: Sequence[int], single_cell: bool) -> overlays.Edge
     return overlays.fixed_edges(sample, count, single_cell)
 
 
-def _touched(
-    case: Case, ids: Sequence[int], overlay: overlays.Edges
-) -> Iterator[tuple[str, float]]:
-    """For each counted object that the overlay touches, its image and the share that is covered."""
+def _touched(case: Case, ids: Sequence[int], overlay: overlays.Edges) -> Iterator[str]:
+    """The image of each counted object that the overlay touches."""
     record, objects = case.field(ids[0]), case.objects()
     reduction = np.divide(overlay.shape[:0:-1], (record.width_px, record.height_px), dtype="f4")
     counted = objects[objects["field"].isin(ids) & (objects["machine_reject_reason"] == "")]
@@ -75,4 +73,4 @@ def _touched(
             own = overlays.edges_of(case.preview(field_id))
             for outline, share in zip(outlines, shares, strict=True):
                 if share > TOUCHED and overlays.is_shown(overlay, own, outline):
-                    yield case.field(field_id).image, share
+                    yield case.field(field_id).image

@@ -31,6 +31,12 @@ def test_real_sets(real_data, number):
     assert given.outcome() == given.expected, given.name
 
 
+@pytest.mark.parametrize("pixel_um", [0.115, 0.12])
+def test_a_real_scale_bar_across_a_cell_or_two_passes(real_data, pixel_um):
+    (lahore,) = (given for given in real_inputs(real_data) if "lahore" in given.name)
+    assert replace(lahore, pixel_um=pixel_um).outcome() == PASSES
+
+
 def test_real_fields_with_a_copy_or_an_overlay(real_data):
     chosen = list(composed_inputs(real_data))[-4:]
     assert [given.outcome() for given in chosen] == [given.expected for given in chosen]
