@@ -218,6 +218,8 @@ class Microscope:
         """Undo `lower` or `unload`. The focus comes last, so the objective meets no clip."""
         if self._slide_position is not None:
             x_um, y_um, z_um = self._slide_position
+            if math.dist((x_um, y_um), self.position()[:2]) > self.instrument.xy_tolerance_um:
+                self.lower()  # A person may have raised the focus meanwhile.
             self.move_to(*self.limits.nearest_xy(x_um, y_um))
             self.move_to(z_um=self.limits.nearest_z(z_um))
             self._slide_position = None

@@ -172,6 +172,15 @@ def test_a_hand_never_widens_a_stated_limit(tmp_path):
     assert microscope.limits.z_max_um == 20 and not known.targets
 
 
+def test_a_focus_raised_by_hand_is_lowered_again_before_the_slide_comes_in():
+    with small(1, {"load_xy_um": (0, 0)}) as microscope:
+        known = truth.of(microscope.core)
+        microscope.unload()
+        known.rig.turn_focus_knob(10)
+        microscope.load()
+    assert list(known.targets)[2:] == [(0, 0, -50), (X, Y, -50), (X, Y, -3), (X, Y, 0)]
+
+
 def test_the_motors_own_moves_never_shift_the_limits():
     with small() as microscope:
         limits = microscope.limits

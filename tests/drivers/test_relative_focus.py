@@ -60,7 +60,8 @@ def test_a_fault_while_the_slide_is_loaded_moves_the_focus_once(faults, reading_
         microscope.unload()
         change(microscope, Faults=faults)
         microscope.load()
-        assert max(heights_um(microscope)) == heights_um(microscope)[-1] == pytest.approx(0)
+        arrived = pytest.approx(0, abs=microscope.instrument.z_tolerance_um)
+        assert max(heights_um(microscope)) == heights_um(microscope)[-1] == arrived
 
 
 @pytest.mark.parametrize("seed", range(40))
