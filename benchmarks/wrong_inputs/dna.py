@@ -178,6 +178,7 @@ def real_kinds(data: Path) -> Iterator[Kind]:
         yield Kind(name, "real", SPECIMEN, read)
         if name not in ("nuclei-cervix93", "nuclei-isbi"):
             yield Kind(f"{name}, in grey", "real", SPECIMEN, lambda read=read: grey(read()))
+    yield Kind("nuclei-herlev", "real", SPECIMEN, partial(scenes.real, data, "nuclei-herlev", 40))
     for name in ("nuclei-cric", "fields-chula"):
         read = partial(scenes.real, data, name, 1, 1)
         yield Kind(f"one of {name} among right ones", "real", FOREIGN, partial(among, read))

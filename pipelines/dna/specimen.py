@@ -12,6 +12,7 @@ GROUND_OD, GROUND_OD_UNDER_FEULGEN = 0.12, 0.2
 colour of a Schiff dye, which lets either red or blue through, as haematoxylin does not."""
 PURE_HUE = 0.45
 SHAPELESS_COVER = 0.3
+PACKED_COVER = 0.43
 GLOW = 2.5
 ONLY_FEULGEN = "DNA can be measured only in Feulgen-stained nuclei on a nearly clear ground"
 CAUSES = {
@@ -65,6 +66,8 @@ def specimen_check(fields: pd.DataFrame, objects: pd.DataFrame) -> Check:
         return _check(False, cause, conclusive=False)
     if nuclei < ENOUGH_OVALS:
         return _check(True, "Not verified: the images show too few nuclei to tell the stain.")
+    if (usual["body_cover"] > PACKED_COVER).any():
+        return _check(True, "Not verified: the images show too little ground around the nuclei.")
     if _smooth_crowd(usual).any():
         return _check(True, "Not verified: the nuclei are as smooth and crowded as red cells.")
     return _check(True, "The images show stained nuclei on a nearly clear ground.")
@@ -97,12 +100,12 @@ def _faults(seen: pd.DataFrame) -> pd.DataFrame:
     pure = seen["least_hue"] < PURE_HUE
     # Touching red cells are no ovals. Pale nuclei are, and have no central pallor.
     unexplained = seen["pale_body_cover"] - seen["pale_solid_cover"] > 0.18
-    packed = (bodies > 0.43) & (seen["ovals"] >= 15) & (seen["ground_od"] < GROUND_OD)
+    packed = (bodies > PACKED_COVER) & (seen["ovals"] >= 15) & (seen["ground_od"] < GROUND_OD)
     ground_limit = np.where(pure, GROUND_OD_UNDER_FEULGEN, GROUND_OD)
     stained = (seen["ground_od"] > ground_limit) & (seen["all_ovals"] >= ENOUGH_OVALS)
     # Free nuclei may outnumber those in cytoplasm, and a tight crop shows no glass to compare.
     clumped = (shapeless > 0.08) & (nuclear < 0.35) & (seen["ovals"] >= 20) & ~pure
-    tight = (shapeless > 0.05) & (bodies > 0.5) & (seen["least_hue"] >= PURE_HUE)
+    tight = (bodies > 0.5) & (seen["least_hue"] >= PURE_HUE)
     marked = (seen["dense_blobs"] >= 25) & (seen["dense_cover"] > 0.03) & (nuclear < 0.15)
     faults = {
         "blood": _red_cells(seen) | (unexplained & (seen["hollow_share"] > 0.15)),
