@@ -35,4 +35,5 @@ def watch(microscope: Microscope, latest_truth: Callable[[], T]) -> dict[Positio
 
 def place_of(labelled: Any) -> Position:
     """Of a frame or a stored field."""
-    return labelled.x_um, labelled.y_um, labelled.z_um
+    x_um, y_um = getattr(labelled, "stage_um", None) or (labelled.x_um, labelled.y_um)
+    return x_um, y_um, labelled.z_um

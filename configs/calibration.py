@@ -47,6 +47,8 @@ class Calibration(Settings):
     pixel_to_um: Matrix | None = None
     backlash_um: float | None = Field(None, ge=0)
     """Of the focus drive."""
+    stage_backlash_um: tuple[float, float] | None = None
+    """Of x and of y."""
     settling_s: float | None = Field(None, ge=0)
     """How long the picture still moves after the stage reports that it is idle."""
 

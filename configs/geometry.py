@@ -15,6 +15,14 @@ def pixel_size_um(pixel_to_um: Matrix) -> float:
     return float(abs(a * d - b * c) ** 0.5)
 
 
+class StageGeometry(Settings):
+    """How the picture follows the stage. Its scale is the stage's own."""
+
+    pixel_to_um: Matrix
+    backlash_um: tuple[float, float] = (0.0, 0.0)
+    """Of x and of y."""
+
+
 class Region(Settings):
     """An upright rectangle in stage coordinates."""
 

@@ -100,10 +100,10 @@ def _refine(
     smooth = [cv2.GaussianBlur(p.astype(np.float32), (0, 0), 1) for p in (window, a[y0:y1, x0:x1])]
     scores = cv2.matchTemplate(smooth[0], smooth[1], cv2.TM_CCOEFF_NORMED)
     x, y = cv2.minMaxLoc(scores)[3]
-    return dx - reach + _subpixel_peak(scores[y], x), dy - reach + _subpixel_peak(scores[:, x], y)
+    return dx - reach + subpixel_peak(scores[y], x), dy - reach + subpixel_peak(scores[:, x], y)
 
 
-def _subpixel_peak(values: Pixels, index: int) -> float:
+def subpixel_peak(values: Pixels, index: int) -> float:
     """The vertex of the parabola through `values[index]` and its two neighbours."""
     if not 0 < index < len(values) - 1:
         return float(index)

@@ -21,3 +21,9 @@ def real_data():
     if not folder.is_dir():
         pytest.skip("the public data sets are not beside the checkout")
     return folder
+
+
+@pytest.fixture
+def short_search(monkeypatch):
+    """A tiny camera needs hundreds of frames to rule out that a slide lies 1 mm away."""
+    monkeypatch.setattr("smearscan.drivers.mosaic.search.MOST_PLACES", 12)

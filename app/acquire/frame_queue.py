@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 
+from smearscan.app.acquire.placement import Placed
 from smearscan.app.case.records import FieldRecord
 from smearscan.app.engine.acquisition import Acquisition, Stopped
 from smearscan.app.engine.pools import Pool, thread_pool
@@ -38,15 +39,30 @@ class FrameQueue:
     def __init__(self, microscope: Microscope, acquisition: Acquisition) -> None:
         self._microscope, self._acquisition = microscope, acquisition
         self._frames_counted = microscope.frames
+        self._pixel_um = round(microscope.pixel_um, 9)
         self._held: list[tuple[FieldRecord, Frame]] | None = None
 
     def hold_for_illumination(self) -> None:
         """If the flat field must be estimated, hold the first fields back until it is."""
         self._held = [] if self._acquisition.needs_illumination else None
 
-    def put(self, key: str, frame: Frame, retaken: int | None = None, sheet: str = "") -> None:
-        """`frame` is placed on the slide as it lay when the case began."""
-        record = self._record(key, frame, retaken is not None, sheet)
+    def put(self, key: str, frame: Frame, sheet: str) -> None:
+        """`frame` carries its own place on the sheet."""
+        self._put(self._record(key, frame, False, sheet), frame)
+
+    def put_placed(self, key: str, placed: Placed, retaken: int | None = None) -> None:
+        frame, (x_um, y_um) = placed.frame, placed.centre_um
+        place = {
+            "x_um": x_um,
+            "y_um": y_um,
+            "pixel_to_um": placed.pixel_to_um,
+            "stated_pixel_um": self._pixel_um,
+            "stage_um": (frame.x_um, frame.y_um),
+        }
+        record = self._record(key, frame, retaken is not None, "")
+        self._put(record.model_copy(update=place), frame, retaken)
+
+    def _put(self, record: FieldRecord, frame: Frame, retaken: int | None = None) -> None:
         if self._held is None:
             self._submit(record, frame, retaken)
             return

@@ -7,7 +7,7 @@ from pydantic import Field
 from smearscan.app.acquire.route import Plan
 from smearscan.app.engine.job import Job
 from smearscan.app.io.images.discovery import display_names
-from smearscan.configs.geometry import Matrix, Region
+from smearscan.configs.geometry import Matrix, Region, StageGeometry
 from smearscan.configs.migration import Document
 
 
@@ -77,7 +77,12 @@ class ScanJob(Job):
     configured_pixel_um: float
     """With `shape`, the camera and objective with which the case began."""
     pixel_to_um: Matrix | None = None
-    """The camera-to-stage transform, once it is known by calibration or by measurement."""
+    """The camera's orientation once it is known, at the scale by which objects are measured."""
+    geometry: StageGeometry | None = None
+    """What the pictures have shown of the stage so far."""
     plan: Plan | None = None
     offset_um: tuple[float, float] = (0.0, 0.0)
-    """How far the slide lay, when last scanned, from where it lay when the case began."""
+    angle_deg: float = 0.0
+    """With `offset_um`, the slide's `Seating` when it was last scanned."""
+    unproven: tuple[str, ...] = ()
+    """The keys of fields that a faulty stage may have taken elsewhere. They are taken again."""

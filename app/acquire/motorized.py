@@ -1,26 +1,30 @@
 """A motorized stand as a source of fields: register, plan, scan the route, retake."""
 
+from dataclasses import replace
 from typing import Any
 
+from smearscan.app.acquire import stage_check
 from smearscan.app.acquire.frame_queue import FrameQueue, queueing_frames
 from smearscan.app.acquire.jobs import ScanJob
 from smearscan.app.acquire.navigator import Navigator
-from smearscan.app.acquire.orientation import OrientationSearch
+from smearscan.app.acquire.placement import EAGER_TRIES, Placer
 from smearscan.app.acquire.planning import plan_scan
-from smearscan.app.acquire.registration import relocate
+from smearscan.app.acquire.registration import relocate, stored_views
 from smearscan.app.acquire.retakes import retake_objects
-from smearscan.app.acquire.route import Plan
+from smearscan.app.acquire.route import Plan, upright_field_um
 from smearscan.app.acquire.specimen_search import FEWEST_PROBES, LONGEST_SEARCH_S, spread_stops
 from smearscan.app.engine.acquisition import Acquisition
 from smearscan.app.engine.pools import Pool
 from smearscan.app.engine.source import FieldSource
 from smearscan.drivers.microscope import Microscope
+from smearscan.drivers.mosaic.examination import Misplaced
 from smearscan.pipelines.survey import ScanArea, Stop
 
 BLANK = (
     "The scan was stopped, as {} fields across the region show no specimen. Check that the slide "
     "lies face up and near focus, and that the region covers the specimen."
 )
+AGAIN = "-again"
 
 
 class MotorizedSource(FieldSource):
@@ -45,42 +49,78 @@ class _Scan:
         self._acquisition, self._frames = acquisition, frames
         self._visited = set(acquisition.stored)
         self._fields, self._searched = acquisition.field_count, False
-        self._navigator = Navigator(microscope, acquisition.proceed)
-        self._orientation = OrientationSearch(
-            microscope,
-            known=job.pixel_to_um is not None,
-            on_measured=lambda matrix: self._save(pixel_to_um=matrix),
-            notify=acquisition.notify,
-        )
+        self._navigator = Navigator(microscope, job, acquisition.proceed)
+        self._placer = Placer(microscope, self._navigator, job.pixel_to_um, self._keep_geometry)
 
     def run(self) -> str:
+        try:
+            ending = self._scan()
+        except Misplaced:
+            self._save(unproven=(*self._job.unproven, *self._placer.unproven))
+            raise
+        self._check_stage()
+        return ending
+
+    def _scan(self) -> str:
         acquisition = self._acquisition
         if acquisition.stored:
             self._register()
         plan = self._job.plan or self._plan()
         area, grid = plan.area, plan.grid()
         acquisition.begin(min(len(grid), self._job.fields or len(grid)), area.region)
-        if self._orientation.known:
+        if self._placer.orientation_known:
             self._frames.hold_for_illumination()
+        self._take_unproven(grid)
         while True:
             ending = self._visit(area, grid)
+            self._placer.conclude()
             self._frames.drain()
             if self._job.refocus and not acquisition.wrong_input:
-                retake_objects(acquisition, self._navigator, self._frames, area.region)
+                retake_objects(acquisition, self._placer, self._frames, area.region)
             # What the last fields and the retakes showed may call for a longer count.
             if ending or acquisition.enough:
                 return ending or "Enough cells were counted."
 
     def _register(self) -> None:
         self._acquisition.notify("Checking that this is the same slide, and finding focus.")
-        offset_um = relocate(self._acquisition.case, self._navigator.capture, self._job.offset_um)
-        self._navigator.offset_um = offset_um
-        self._save(offset_um=offset_um)
+        case, navigator = self._acquisition.case, self._navigator
+        for view in stored_views(case, navigator.background).values():
+            self._placer.overlaps.add(view)
+        relocate(case, navigator, self._acquisition.notify, self._placer.verify_on)
+        self._save(offset_um=navigator.seating.offset_um, angle_deg=navigator.seating.angle_deg)
+
+    def _keep_geometry(self) -> None:
+        geometry, plan = self._navigator.model.geometry, self._job.plan
+        covered_um = upright_field_um(geometry.pixel_to_um, self._microscope.shape)
+        if plan and plan.leaves_gaps(covered_um):
+            raise Misplaced(
+                "The fields would leave gaps: the camera or the objective is no longer as the "
+                "calibration, or the start of this scan, found it.",
+                "Fasten the camera, run `smearscan calibrate` and scan into a new case.",
+            )
+        self._save(pixel_to_um=self._microscope.pixel_to_um, geometry=geometry)
+
+    def _check_stage(self) -> None:
+        geometry, stated_um = self._navigator.model.geometry, self._microscope.pixel_um
+        if self._job.geometry is None and self._placer.tries > EAGER_TRIES:
+            check = stage_check.unverified_check()
+        elif stage_check.is_off_scale(geometry, stated_um):
+            check = stage_check.off_scale_check(geometry, stated_um)
+        else:
+            return
+        self._acquisition.record_checks([check])
+        self._acquisition.notify(check.detail)
+
+    def _take_unproven(self, grid: list[Stop]) -> None:
+        stops = {stop.key: stop for stop in grid} if self._job.unproven else {}
+        for key in self._job.unproven:
+            if key + AGAIN not in self._visited:
+                self._take(replace(stops[key.partition(AGAIN)[0]], key=key + AGAIN))
 
     def _plan(self) -> Plan:
         protocol, notify = self._acquisition.protocol, self._acquisition.notify
         plan = plan_scan(
-            self._job, protocol, self._microscope, self._navigator, self._orientation, notify
+            self._job, protocol, self._microscope, self._navigator, self._placer, notify
         )
         self._save(plan=plan)
         return plan
@@ -117,9 +157,7 @@ class _Scan:
         return not acquisition.nothing_seen
 
     def _take(self, stop: Stop) -> None:
-        frame = self._navigator.capture(stop.x_um, stop.y_um)
-        self._orientation.try_on(frame)
-        self._frames.put(stop.key, self._navigator.on_slide(frame))
+        self._frames.put_placed(stop.key, self._placer.field(stop.key, stop.x_um, stop.y_um))
         self._visited.add(stop.key)
         self._fields += 1
 

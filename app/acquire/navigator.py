@@ -2,42 +2,61 @@
 
 import time
 from collections.abc import Callable
-from dataclasses import replace
 
+import numpy as np
+
+from smearscan.app.acquire.jobs import ScanJob
 from smearscan.drivers.focus.tracker import FocusTracker
 from smearscan.drivers.frame import Frame
 from smearscan.drivers.microscope import Microscope
+from smearscan.drivers.mosaic.overlaps import View, predicted
+from smearscan.drivers.mosaic.seating import Seating
+from smearscan.drivers.mosaic.stage_model import StageModel
+from smearscan.drivers.mosaic.tiles import Background, Floats, Light
 
 
 class Navigator:
     """It is asked for places on the slide, in µm. Its frames carry the stage's position."""
 
-    def __init__(self, microscope: Microscope, before_move: Callable[[], None]) -> None:
+    def __init__(
+        self, microscope: Microscope, job: ScanJob, before_move: Callable[[], None] = lambda: None
+    ) -> None:
         self._limits, self._tracker = microscope.limits, FocusTracker(microscope)
         self._before_move = before_move
-        self.offset_um = (0.0, 0.0)
-        """A place on the stage, less the same place on the slide."""
+        self.seating = Seating(job.offset_um, job.angle_deg)
+        self.model = StageModel(microscope, job.geometry)
+        self.background = Background(microscope.shape, microscope.pixel_um)
         self.busy_s = 0.0
         """The time spent in `capture`, without pauses."""
 
     def capture(self, x_um: float, y_um: float) -> Frame:
         self._before_move()
         begun = time.monotonic()
-        frame = self._tracker.capture(*self._on_stage(x_um, y_um))
+        frame = self._tracker.capture(*self._reachable(self._on_stage(x_um, y_um)))
         self.busy_s += time.monotonic() - begun
+        self.model.follow(frame)
         return frame
 
     def refocus(
         self, x_um: float, y_um: float, radius_um: float, defocus_um: float | None
     ) -> Frame:
-        """A frame centred on one object and focused on it alone."""
+        """A frame centred on one object, in spite of backlash, and focused on it alone."""
         self._before_move()
-        return self._tracker.refocus(*self._on_stage(x_um, y_um), radius_um, defocus_um)
+        target_um = self._on_stage(x_um, y_um)
+        short_um = target_um - self.model.true_um(self.model.reading_at(target_um))
+        frame = self._tracker.refocus(*self._reachable(target_um + short_um), radius_um, defocus_um)
+        self.model.follow(frame)
+        return frame
 
-    def on_slide(self, frame: Frame) -> Frame:
-        """`frame` with its place on the slide for the stage's position."""
-        right_um, down_um = self.offset_um
-        return replace(frame, x_um=frame.x_um - right_um, y_um=frame.y_um - down_um)
+    def view(self, frame: Frame, light: Light | None = None) -> View:
+        """The latest frame, where the stage's model puts it on the slide."""
+        light = self.background.light(frame.pixels) if light is None else light
+        darkness, reading = self.background.darkness(light), self.model.follow(frame)
+        view = View(lambda: darkness, reading.stage_um, np.eye(2), frame.focus, frame.z_um, reading)
+        return predicted(view, self.model, self.seating)
 
-    def _on_stage(self, x_um: float, y_um: float) -> tuple[float, float]:
-        return self._limits.nearest_xy(x_um + self.offset_um[0], y_um + self.offset_um[1])
+    def _on_stage(self, x_um: float, y_um: float) -> Floats:
+        return self.seating.on_stage(np.array([x_um, y_um]))
+
+    def _reachable(self, stage_um: Floats) -> tuple[float, float]:
+        return self._limits.nearest_xy(*stage_um.tolist())

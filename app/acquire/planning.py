@@ -1,11 +1,11 @@
-"""Before the first field: the protocol's survey, the camera's orientation, and then the grid."""
+"""Before the first field: the protocol's survey, a check of the stage, and then the grid."""
 
 from collections.abc import Iterator
 from typing import Any
 
 from smearscan.app.acquire.jobs import ScanJob
 from smearscan.app.acquire.navigator import Navigator
-from smearscan.app.acquire.orientation import OrientationSearch
+from smearscan.app.acquire.placement import Placer
 from smearscan.app.acquire.route import Plan, upright_field_um
 from smearscan.configs.geometry import Region
 from smearscan.drivers.microscope import Microscope
@@ -22,22 +22,22 @@ def plan_scan(
     protocol: Protocol[Any],
     microscope: Microscope,
     navigator: Navigator,
-    orientation: OrientationSearch,
+    placer: Placer,
     notify: Notify,
 ) -> Plan:
     def probe(x_um: float, y_um: float) -> Field:
         frame = navigator.capture(x_um, y_um)
-        orientation.try_on(frame)
+        placer.verify_on(frame)
         return Field(frame.pixels, microscope.pixel_um, microscope.white_level)
 
     area = ScanArea(region=job.region)
     if protocol.settings.survey and not job.whole and _is_large(job.region, microscope.field_um):
         area = protocol.survey(job.region, probe, notify)
     for place in _spread(area.region, microscope.field_um):
-        if orientation.worth_a_detour:
+        if placer.worth_a_detour:
             probe(*place)
-    field_um = upright_field_um(microscope.pixel_to_um, microscope.shape)
-    if not orientation.known:
+    field_um = upright_field_um(navigator.model.geometry.pixel_to_um, microscope.shape)
+    if not placer.orientation_known:
         # The camera may lie either way round, and neither way may leave gaps.
         field_um = min(field_um), min(field_um)
     return Plan.covering(area, field_um, protocol.settings)

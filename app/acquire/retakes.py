@@ -1,7 +1,7 @@
 """Second images of the blurred and cut objects that a protocol asks for."""
 
 from smearscan.app.acquire.frame_queue import FrameQueue
-from smearscan.app.acquire.navigator import Navigator
+from smearscan.app.acquire.placement import Placer
 from smearscan.app.engine.acquisition import Acquisition
 from smearscan.app.engine.merging import CUT, Observation
 from smearscan.configs.geometry import Region
@@ -9,15 +9,15 @@ from smearscan.pipelines.protocol import Retake
 
 
 def retake_objects(
-    acquisition: Acquisition, navigator: Navigator, frames: FrameQueue, region: Region
+    acquisition: Acquisition, placer: Placer, frames: FrameQueue, region: Region
 ) -> None:
     """Call it when every field is stored. It returns when the retakes are stored too."""
     if due := _due(acquisition, region):
         acquisition.notify(f"Imaging {len(due)} blurred or cut objects again.")
     # Ids follow the route, so this order is a short way back along it.
     for retake, seen in sorted(due, key=lambda pair: -pair[0].object_id):
-        frame = navigator.refocus(seen.x_um, seen.y_um, seen.radius_um, retake.defocus_um)
-        frames.put(_key(retake), navigator.on_slide(frame), retake.object_id)
+        placed = placer.retake(seen.x_um, seen.y_um, seen.radius_um, retake.defocus_um)
+        frames.put_placed(_key(retake), placed, retake.object_id)
     frames.drain()
 
 

@@ -28,6 +28,10 @@ class Plan(Settings):
         )
         return cls(area=area, field_um=field_um, overlap_um=(across, down))
 
+    def leaves_gaps(self, field_um: tuple[float, float]) -> bool:
+        """Whether frames that cover only `field_um` would not meet."""
+        return bool((np.subtract(self.field_um, self.overlap_um) > field_um).any())
+
     def grid(self) -> list[Stop]:
         """Every field, numbered along a meander."""
         places = meander(self.area.region, self.field_um, self.overlap_um, self.area.along)

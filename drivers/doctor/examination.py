@@ -7,6 +7,7 @@ from smearscan.configs.errors import UserError
 from smearscan.configs.instrument import Instrument
 from smearscan.drivers.doctor import motion, pictures
 from smearscan.drivers.doctor.diagnosis import Diagnosis
+from smearscan.drivers.doctor.geometry import check_geometry
 from smearscan.drivers.doctor.software import check_software
 from smearscan.drivers.microscope import Microscope, open_microscope
 
@@ -20,6 +21,7 @@ MOTORS: dict[str, Check] = {
     "Limits": motion.check_limits,
     "Stage": motion.check_stage,
     "Focus drive": motion.check_focus_drive,
+    "Picture and stage": check_geometry,
 }
 
 

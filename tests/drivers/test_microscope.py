@@ -15,7 +15,8 @@ from smearscan.configs.geometry import Region
 from smearscan.configs.instrument import load_instrument
 from smearscan.drivers.focus.tracker import FocusTracker
 from smearscan.drivers.microscope import open_microscope
-from smearscan.drivers.orientation import measure_orientation
+from smearscan.drivers.mosaic.examination import examine_stage
+from smearscan.drivers.mosaic.stage_model import StageModel
 from smearscan.drivers.paths import meander
 from smearscan.simulators import truth
 from tests.drivers.rig import X, Y, defocus_um, small
@@ -142,7 +143,8 @@ def test_a_drive_that_reports_its_backlash_is_sent_that_much_farther(tmp_path):
 @pytest.mark.parametrize("orientation", [0, 1, 6])
 def test_the_cameras_orientation_is_measured(orientation):
     with small(Orientation=orientation) as microscope:
-        measured = measure_orientation(microscope, FocusTracker(microscope).capture(X, Y))
+        model, frame = StageModel(microscope), FocusTracker(microscope).capture(X, Y)
+        measured = examine_stage(microscope, model, frame, None).estimate.pixel_to_um
         np.testing.assert_allclose(measured, truth.of(microscope.core).pixel_to_um, atol=0.02)
 
 

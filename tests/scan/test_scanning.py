@@ -92,7 +92,7 @@ def test_a_resume_finishes_the_slide_even_if_it_has_slipped(stopped, shift_um):
 
 
 @pytest.mark.parametrize("ending", ["finished", "stopped", "refused"])
-def test_a_resume_leaves_a_lent_microscope_as_it_was(tmp_path, ending):
+def test_a_resume_leaves_a_lent_microscope_as_it_was(tmp_path, ending, short_search):
     def state(microscope):
         stage, core = microscope.stage, microscope.core
         light = core.getExposure(), core.getProperty("Simulator", "Noise")
@@ -135,7 +135,7 @@ def test_fields_carry_the_time_of_their_exposure_and_the_objective(tmp_path):
     assert {record.objective for record in records} == {"Objective"}
 
 
-def test_a_resume_refuses_another_slide(stopped):
+def test_a_resume_refuses_another_slide(stopped, short_search):
     before = keys(stopped.out)
     with pytest.raises(UserError, match="another slide"):
         resume_with(stopped, seed=stopped.seed + 1)

@@ -166,7 +166,7 @@ def answer(user, title):
     QTimer.singleShot(0, press)
 
 
-def test_pausing_stopping_and_closing_lose_nothing(open_user):
+def test_pausing_stopping_and_closing_lose_nothing(open_user, short_search):
     real, ids = {"Clock": "real"}, IDENTIFIERS
     asked = request(cases_folder() / "case", simulator=real, fields=9, identifiers=ids)
     user = open_user(request=asked)

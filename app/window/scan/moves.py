@@ -5,11 +5,11 @@ from pathlib import Path
 import numpy as np
 
 from smearscan.app.acquire.jobs import ScanJob
-from smearscan.app.acquire.registration import relocate
+from smearscan.app.acquire.navigator import Navigator
+from smearscan.app.acquire.registration import OtherSlide, relocate
 from smearscan.app.case.reader import Case
 from smearscan.configs.errors import UserError
 from smearscan.drivers.focus.tracker import FocusTracker
-from smearscan.drivers.frame import Frame
 from smearscan.drivers.microscope import Microscope
 
 
@@ -38,23 +38,18 @@ def autofocus(microscope: Microscope) -> bool:
 
 def go_to_cell(microscope: Microscope, path: Path, object_id: int) -> float:
     """Verify that the slide is the case's, move to a cell, and return its radius in µm."""
-    case, tracker, limits = Case.open(path), FocusTracker(microscope), microscope.limits
-
-    def capture(x_um: float, y_um: float) -> Frame:
-        return tracker.capture(*limits.nearest_xy(x_um, y_um))
-
+    case = Case.open(path)
+    navigator = Navigator(microscope, ScanJob.read(case))
     try:
-        right_um, down_um = relocate(case, capture, ScanJob.read(case).offset_um)
-    except UserError as error:
-        if type(error) is not UserError:
-            raise
+        relocate(case, navigator)
+    except OtherSlide as error:
         raise UserError(
-            "The slide on the stage is not this case's, or it has been moved. "
+            "The slide on the stage is not this case's, or it lies over 1 mm or 2° away. "
             "Seat this case's slide as it was scanned, then try again."
         ) from error
     finding, record = case.finding(object_id), case.field(case.crop_place(object_id)[0])
     x_um, y_um = record.to_um(finding.x_px, finding.y_px)
     radius_um = float(np.ptp(finding.outline_px, axis=0).max()) * record.pixel_um / 2
-    frame = tracker.refocus(x_um + right_um, y_um + down_um, radius_um, 1.5)
-    microscope.move_to(z_um=limits.nearest_z(frame.z_um))
+    frame = navigator.refocus(x_um, y_um, radius_um, 1.5)
+    microscope.move_to(z_um=microscope.limits.nearest_z(frame.z_um))
     return radius_um

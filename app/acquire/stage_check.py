@@ -1,0 +1,31 @@
+"""What the pictures showed of the stage and the pixel size, as a quality check of the case."""
+
+from smearscan.configs.geometry import StageGeometry, pixel_size_um
+from smearscan.drivers.mosaic.examination import NOTABLE_SCALE
+from smearscan.pipelines.result import Check
+
+KEY, TITLE = "stage_geometry", "Stage and pixel size"
+
+
+def is_off_scale(geometry: StageGeometry, stated_um: float) -> bool:
+    return abs(pixel_size_um(geometry.pixel_to_um) / stated_um - 1) > NOTABLE_SCALE
+
+
+def off_scale_check(geometry: StageGeometry, stated_um: float) -> Check:
+    """It passes: every object is counted once, and all are measured by one scale."""
+    measured_um = pixel_size_um(geometry.pixel_to_um)
+    detail = (
+        f"By the stage, a pixel measures {measured_um:.4g} µm, which is "
+        f"{100 * abs(measured_um / stated_um - 1):.0f} % from the stated {stated_um:.4g} µm. "
+        "Objects are placed by the first and measured by the second. "
+        "Run `smearscan calibrate --step geometry`."
+    )
+    return Check(key=KEY, title=TITLE, passed=True, detail=detail)
+
+
+def unverified_check() -> Check:
+    detail = (
+        "The picture was never seen to follow the stage, so objects may be misplaced, missed or "
+        "counted twice. Run `smearscan doctor` with cells in focus."
+    )
+    return Check(key=KEY, title=TITLE, passed=False, detail=detail, precondition="place")

@@ -1,0 +1,1 @@
+"""Placing fields by their pictures: overlaps, the stage model and the slide's seating."""
