@@ -14,7 +14,7 @@ from smearscan.drivers.frame import Frame
 from smearscan.drivers.mosaic import search
 from smearscan.drivers.mosaic.matching import match
 from smearscan.drivers.mosaic.overlaps import View
-from smearscan.drivers.mosaic.search import Sighting, best_match, fit_seating
+from smearscan.drivers.mosaic.search import TiePoints, best_match, fit_seating
 from smearscan.drivers.mosaic.seating import Seating
 from smearscan.drivers.mosaic.tiles import REMEMBERED_FRAMES, Background, Floats, Tile
 
@@ -84,7 +84,7 @@ def relocate(
 
 class _Slide:
     def __init__(self, case: Case, navigator: Navigator) -> None:
-        self._navigator, self._sightings = navigator, list[Sighting]()
+        self._navigator, self._ties = navigator, list[TiePoints]()
         views = stored_views(case, navigator.background)
         for key in list(views)[:: max(1, len(views) // REMEMBERED_FRAMES)]:
             navigator.background.add(navigator.background.light(case.preview(key)))
@@ -96,14 +96,14 @@ class _Slide:
 
     def confirms(self, first: View) -> bool:
         """Whether one seating explains `first` and a landmark in each band of distance from it."""
-        self._sightings = []
-        if not any(map(self._sight, [first, *self._band(first, 0, BANDS_UM[0])[:1]])):
+        self._ties = []
+        if not any(map(self._finds, [first, *self._band(first, 0, BANDS_UM[0])[:1]])):
             return False
         for nearest_um, farthest_um in zip((0, *BANDS_UM), BANDS_UM, strict=False):
             band = self._band(first, nearest_um, farthest_um)
-            if band and not any(map(self._sight, band[:TRIES])):
+            if band and not any(map(self._finds, band[:TRIES])):
                 return False
-        extent_um = np.ptp(np.vstack([each.slide_um for each in self._sightings]), axis=0).max()
+        extent_um = np.ptp(np.vstack([each.slide_um for each in self._ties]), axis=0).max()
         return bool(self._miss_um(self._navigator.seating) < AGREEMENT_UM + STAGE_SCALE * extent_um)
 
     def unless_unmoved(self, before: Seating) -> Seating:
@@ -135,7 +135,7 @@ class _Slide:
         middle_um = max((_apart_um(view, first) for view in band), default=0) / 2
         return sorted(band, key=lambda view: _apart_um(view, first) < middle_um)
 
-    def _sight(self, landmark: View) -> bool:
+    def _finds(self, landmark: View) -> bool:
         """Go to a stored field. If it is there, refine the seating."""
         navigator, stored = self._navigator, landmark.tile
         tile = navigator.view(navigator.capture(*landmark.centre_um)).tile
@@ -149,8 +149,8 @@ class _Slide:
         ]
         slide_um = np.array([tie.point_um + tie.shift_um for tie in ties])
         stage_um = np.array([self._on_stage(tile, laid.share(tie.point_um)) for tie in ties])
-        self._sightings.append(Sighting(slide_um, stage_um))
-        navigator.seating = fit_seating(self._sightings, navigator.seating)
+        self._ties.append(TiePoints(slide_um, stage_um))
+        navigator.seating = fit_seating(self._ties, navigator.seating)
         return True
 
     def _on_stage(self, tile: Tile, share: Floats) -> Floats:
@@ -159,7 +159,7 @@ class _Slide:
     def _miss_um(self, seating: Seating) -> float:
         return max(
             math.dist(seating.on_stage(each.slide_um.mean(axis=0)), each.stage_um.mean(axis=0))
-            for each in self._sightings
+            for each in self._ties
         )
 
 

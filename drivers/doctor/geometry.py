@@ -35,7 +35,7 @@ def check_geometry(microscope: Microscope, title: str) -> Diagnosis:
 
 def _measure(microscope: Microscope) -> Measurement | None:
     x_um, y_um, z_um = microscope.position()
-    expected = microscope.calibration and microscope.calibration.pixel_to_um
+    expected = microscope.calibration.pixel_to_um if microscope.calibration else None
     try:
         frame = FocusTracker(microscope).capture(x_um, y_um)
         if frame.focus == "empty":

@@ -50,7 +50,7 @@ def match(tile: Tile, other: Tile, reach_um: float, least_share: float = 0.0) ->
     first, last = np.maximum(low - end, -reach), np.minimum(high - start, reach)
     if (end - start < 3).any() or (last - first < 2).any():
         return None
-    part = tile.darkness[start[1] : end[1], start[0] : end[0]].astype(np.float32) / 255
+    part = np.asarray(tile.darkness[start[1] : end[1], start[0] : end[0]] / 255, np.float32)
     around, known = _resampled(other, tile.map_to(other), start + first, end + last)
     area_um2 = tile.pitch_um**2
     scores, contrast = _correlations(

@@ -14,7 +14,7 @@ from smearscan.drivers.mosaic.seating import Seating
 from smearscan.drivers.mosaic.stage_model import SIGNIFICANT
 from smearscan.drivers.mosaic.tiles import Floats, Tile
 
-Places = NDArray[np.complex128]
+Places = NDArray[np.complexfloating]
 """As x + iy in µm, so that a rotation is a product."""
 SEARCH_UM = 1500.0
 """1 mm along both axes at once."""
@@ -34,7 +34,7 @@ MATCHING_UM = 0.3
 
 
 @dataclass(frozen=True)
-class Sighting:
+class TiePoints:
     """One or two points of one frame: (N, 2) on the slide, and on the stage."""
 
     slide_um: Floats
@@ -103,10 +103,10 @@ def halves(tile: Tile) -> list[Tile]:
     ]
 
 
-def fit_seating(sightings: Sequence[Sighting], before: Seating) -> Seating:
-    """The rigid fit. It keeps the angle of `before` unless the sightings show another."""
-    slide = [each.slide_um @ (1, 1j) for each in sightings]
-    stage = [each.stage_um @ (1, 1j) for each in sightings]
+def fit_seating(ties: Sequence[TiePoints], before: Seating) -> Seating:
+    """The rigid fit. It keeps the angle of `before` unless the ties show another."""
+    slide = [each.slide_um @ (1, 1j) for each in ties]
+    stage = [each.stage_um @ (1, 1j) for each in ties]
     middles = [np.array([points.mean() for points in side]) for side in (slide, stage)]
     between = _moment(*middles) / LANDING_UM**2
     moment = between + sum(map(_moment, slide, stage)) / MATCHING_UM**2

@@ -124,7 +124,7 @@ class StageModel:
     @property
     def span_um(self) -> Floats:
         """2×2. Its columns are a frame's width and height, as steps of the stage."""
-        return np.array(self.geometry.pixel_to_um) * self.size_px
+        return np.asarray(self.geometry.pixel_to_um * self.size_px, float)
 
     def follow(self, frame: Frame) -> Reading:
         """Call it for a frame at every place, in order, so that the play is known."""

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from smearscan.drivers.focus.tracker import FocusTracker
 from smearscan.drivers.mosaic.examination import Misplaced, examine_stage
 from smearscan.drivers.mosaic.matching import match
-from smearscan.drivers.mosaic.search import Sighting, fit_seating
+from smearscan.drivers.mosaic.search import TiePoints, fit_seating
 from smearscan.drivers.mosaic.seating import Seating
 from smearscan.drivers.mosaic.stage_model import StageModel
 from smearscan.drivers.mosaic.tiles import Background, Tile
@@ -45,7 +45,7 @@ def test_dust_and_vignetting_are_no_specimen():
 def test_a_seating_is_recovered(x_um, y_um, angle_deg, clockwise):
     true = Seating((x_um, y_um), -angle_deg if clockwise else angle_deg)
     frames = np.array([[(X, Y), (X + 90, Y)], [(X + 800, Y + 500), (X + 900, Y + 520)]])
-    seen = [Sighting(each, np.array([true.on_stage(at) for at in each])) for each in frames]
+    seen = [TiePoints(each, np.array([true.on_stage(at) for at in each])) for each in frames]
     found = fit_seating(seen, Seating())
     assert (*found.offset_um, found.angle_deg) == pytest.approx(
         (x_um, y_um, true.angle_deg), abs=1e-3
