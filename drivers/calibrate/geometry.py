@@ -17,7 +17,7 @@ from smearscan.drivers.calibrate.measured import Measured, focus_here
 from smearscan.drivers.focus.tracker import FocusTracker
 from smearscan.drivers.frame import Frame
 from smearscan.drivers.microscope import Microscope
-from smearscan.drivers.mosaic.examination import examine_stage
+from smearscan.drivers.mosaic.examination import SCALE_TOLERANCE
 from smearscan.drivers.mosaic.probe import Prober
 from smearscan.drivers.mosaic.stage_model import StageModel
 from smearscan.drivers.registration import shift_between
@@ -28,6 +28,10 @@ LEAST_CONFIDENCE = 0.6
 WORST_ERROR = 0.002
 """The largest standard error of the scale that is accepted."""
 BACKLASH_PROBES = 6
+FAR_FROM_CONFIGURED = (
+    "Warning: so large a difference also comes of a stage that does not travel what it reports. "
+    "Check the pixel size with a stage micrometer before you scan."
+)
 UNFOLLOWED = (
     "The picture could not be followed while the stage moved. Choose an area with more cells, and "
     "check that the objective is the configured one, the stage moves and the slide is held fast."
@@ -41,7 +45,6 @@ Run = tuple[Points, Points]
 def measure_geometry(microscope: Microscope, _: Calibration) -> Measured:
     tracker = FocusTracker(microscope)
     start = focus_here(microscope, tracker)
-    _refuse_a_faulty_stage(microscope, start)
     step_px = STEP_SHARE * min(microscope.shape)
     step_um = step_px * microscope.configured_pixel_um
     corner = np.array([start.x_um, start.y_um]) - step_um * STEPS_A_SIDE / 2
@@ -67,15 +70,9 @@ def measure_geometry(microscope: Microscope, _: Calibration) -> Measured:
         f"turned {angle:.2f}°, {'mirrored' if mirrored else 'not mirrored'}. "
         f"The stage's backlash is {x_um:.1f} µm along x and {y_um:.1f} µm along y."
     )
+    if abs(pixel_um / microscope.configured_pixel_um - 1) > SCALE_TOLERANCE:
+        summary += f" {FAR_FROM_CONFIGURED}"
     return Measured({"pixel_to_um": ((a, b), (c, d)), "stage_backlash_um": (x_um, y_um)}, summary)
-
-
-def _refuse_a_faulty_stage(microscope: Microscope, centre: Frame) -> None:
-    """A stage that travels half of what it reports must not be stored as a doubled pixel size."""
-    size_um = microscope.configured_pixel_um
-    with microscope.temporarily(None, ((size_um, 0.0), (0.0, size_um))):
-        microscope.calibration = None
-        examine_stage(microscope, StageModel(microscope), centre, None)
 
 
 def _backlash_um(microscope: Microscope, centre: Frame, matrix: Points) -> list[float]:

@@ -7,6 +7,7 @@ from smearscan.drivers.focus.tracker import FocusTracker
 from smearscan.drivers.microscope import Microscope
 from smearscan.drivers.mosaic.examination import (
     NOTABLE_SCALE,
+    SCALE_TOLERANCE,
     Measurement,
     Misplaced,
     examine_stage,
@@ -28,6 +29,14 @@ def check_geometry(microscope: Microscope, title: str) -> Diagnosis:
         return Diagnosis("failed", title, fault.finding, fault.remedy)
     if found is None:
         return Diagnosis("skipped", title, "too little is in view. Move to cells.")
+    stated_um, configured_um = microscope.pixel_um, microscope.configured_pixel_um
+    if abs(stated_um / configured_um - 1) > SCALE_TOLERANCE:
+        return Diagnosis(
+            "warning",
+            title,
+            f"the calibration has {stated_um:.3g} µm a pixel, the instrument {configured_um:.3g}.",
+            "A stage micrometer tells whether the pixel size or the stage's step size is wrong.",
+        )
     if findings := _findings(microscope, found.estimate):
         return Diagnosis("warning", title, f"{', and '.join(findings)}.", CALIBRATE)
     return Diagnosis("ok", title, "the picture follows the stage, at the stated pixel size.")

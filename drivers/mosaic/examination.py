@@ -128,8 +128,7 @@ def _objection(
             f"{stated_um:.3g} µm that {source}, or the stage travels "
             f"{100 * stated_um / found.pixel_um:.0f} % of what it reports.",
             "Check the objective, the camera's adapter and its binning, and the stage's step size. "
-            "If the optics were changed on purpose, state the new pixel size, run "
-            "`smearscan calibrate` and scan into a new case.",
+            "If the stage is right, run `smearscan calibrate` and scan into a new case.",
         )
     if expected and (angle := turn_deg(found.pixel_to_um, expected)) > TURN_TOLERANCE_DEG:
         return turned_camera(angle, calibrated)

@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 
 from smearscan.configs.calibration import Calibration, load_calibration
-from smearscan.configs.errors import UserError
 from smearscan.drivers.calibrate import geometry
 from smearscan.drivers.calibrate.steps import STEPS, perform
 from smearscan.drivers.doctor.geometry import check_geometry
@@ -49,8 +48,9 @@ def test_calibrate_stores_backlash_and_does_not_take_it_for_a_turn(monkeypatch):
     np.testing.assert_allclose(stored.pixel_to_um, known.pixel_to_um, atol=0.001)
 
 
-def test_calibrate_does_not_store_half_travel_as_a_doubled_pixel_size():
-    with stand(**NEAR_FOCUS, StageTravelX=0.5, StageTravelY=0.5) as microscope:
-        with pytest.raises(UserError, match="or the stage travels"):
-            perform(GEOMETRY, microscope)
-        assert load_calibration(microscope.instrument) is None
+def test_half_travel_is_not_stored_as_a_doubled_pixel_size_in_silence(monkeypatch):
+    monkeypatch.setattr(geometry, "STEPS_A_SIDE", 5)
+    half = {"StageTravelX": 0.5, "StageTravelY": 0.5, "RepeatabilityUm": 0}
+    with stand(**NEAR_FOCUS, **half) as microscope:
+        assert "does not travel what it reports" in perform(GEOMETRY, microscope)
+        assert check_geometry(microscope, "").status == "warning"
