@@ -1,17 +1,20 @@
-"""Small seeded scans on hardware that misbehaves at random. Every stored field meets the truth.
+"""Small seeded scans on hardware that misbehaves. Every stored field meets the truth.
 
-One operation in twelve has a passing fault. One scan in four also has a lasting one, after which
-the microscope is opened again and the case resumed.
+First, one operation in twelve has a passing fault. One scan in four also has a lasting one, after
+which the microscope is opened again and the case resumed. Then each misbehaving rig is scanned,
+alone and in combinations, and its cells meet the truth.
 """
 
 import argparse
 import math
+import sys
 import tempfile
 from collections import Counter
 from pathlib import Path
 
 import numpy as np
 
+from benchmarks import rig_scans
 from benchmarks.tables import print_table
 from benchmarks.watching import place_of, simulated, watch
 from smearscan.app.acquire.jobs import ScanJob
@@ -92,16 +95,42 @@ def _audit(case: Case, truths: dict[Position, FrameTruth]) -> dict[str, int]:
     }
 
 
-def main(argv: list[str] | None = None) -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--scans", type=int, default=200)
-    parser.add_argument("--seed", type=int, default=2027, help="of the first scan")
-    options = parser.parse_args(argv)
+def _random_faults(scans: int, first_seed: int) -> None:
     total = Counter({"scans": 0, "pauses for a lasting fault": 0, "other pauses": 0})
-    for seed in range(options.seed, options.seed + options.scans):
+    for seed in range(first_seed, first_seed + scans):
         with tempfile.TemporaryDirectory() as folder:
             total.update(faulty_scan(seed, Path(folder, "case")))
     print_table(("simulated", "count"), total.items())
+
+
+def _rigs(names: list[str], combinations: int, protocol: str, side: int, seed: int) -> None:
+    def outcome(names: list[str], seed: int) -> rig_scans.Outcome:
+        found = rig_scans.run(names, protocol, side, seed)
+        print(*found.row(), found.stop, sep=" | ", file=sys.stderr, flush=True)
+        return found
+
+    alone = [outcome([name], seed) for name in names]
+    coped_with = [each.names[0] for each in alone if not each.stop]
+    drawn = rig_scans.combinations(names, coped_with, combinations, seed)
+    together = [outcome(each, seed + number) for number, each in enumerate(drawn, 1)]
+    for outcomes in filter(None, (alone, together)):
+        print_table(rig_scans.HEADER, (each.row() for each in outcomes))
+        print(f"\n{sum(each.good for each in outcomes)} of {len(outcomes)} are good.")
+
+
+def main(argv: list[str] | None = None) -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--scans", type=int, default=200, help="with random faults alone")
+    parser.add_argument("--rigs", nargs="*", choices=rig_scans.RIGS, default=list(rig_scans.RIGS))
+    parser.add_argument("--combinations", type=int, default=40)
+    parser.add_argument("--protocol", choices=("dna", "blood"), default="dna", help="on the rigs")
+    parser.add_argument("--side", type=int, default=6, help="of a rig's region, in fields")
+    parser.add_argument("--seed", type=int, default=2027, help="of the first scan")
+    options = parser.parse_args(argv)
+    if options.scans:
+        _random_faults(options.scans, options.seed)
+    if options.rigs:
+        _rigs(options.rigs, options.combinations, options.protocol, options.side, options.seed)
 
 
 if __name__ == "__main__":
