@@ -3,8 +3,10 @@
 import io
 import json
 import math
+import re
 import zipfile
 from datetime import UTC, datetime
+from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -16,11 +18,30 @@ from smearscan.configs.durable import write_durably
 from smearscan.configs.errors import UserError
 from smearscan.configs.geometry import Matrix
 from smearscan.configs.instrument import Instrument
-from smearscan.configs.migration import Step, latest_version, migrate
+from smearscan.configs.migration import Document, Step, latest_version, migrate
 from smearscan.configs.settings import Settings, user_folder, validate
 
-MIGRATIONS: tuple[Step, ...] = ()
+
+def _date_each_step(values: Document) -> Document:
+    """Format 1 has one date. Its dark field is a single value until that step has run."""
+    stored = {
+        "exposure": "exposure_ms",
+        "linearity": "nonlinearity",
+        "flat": "blank",
+        "glare": "glare",
+        "geometry": "pixel_to_um",
+        "backlash": "backlash_um",
+        "settling": "settling_s",
+    }
+    steps = [step for step, name in stored.items() if values.get(name) is not None]
+    steps += ["dark"] * (len(values.get("dark", ())) > 1)
+    colour = values["blank"].ndim == 3 if "blank" in values else None
+    return values | {"measured": dict.fromkeys(steps, values["created"]), "colour": colour}
+
+
+MIGRATIONS: tuple[Step, ...] = (_date_each_step,)
 """Each gets the stored settings and arrays together, by name."""
+LIGHT_PATH = ("camera", "objective", "presets", "shape", "colour")
 ARRAYS = ("dark", "blank")
 
 
@@ -31,9 +52,15 @@ class Calibration(Settings):
 
     version: int = Field(default_factory=lambda: latest_version(MIGRATIONS))
     created: datetime = Field(default_factory=lambda: datetime.now(UTC))
+    measured: dict[str, datetime] = Field(default_factory=dict)
+    """When each step last ran."""
+    camera: str | None = None
+    objective: str | None = None
+    presets: dict[str, str] | None = None
     shape: tuple[int, int] | None = None
+    colour: bool | None = None
     configured_pixel_um: float | None = None
-    """With `shape`, the camera and objective that were measured."""
+    """With the five above, the light path that was measured. What is None was not recorded."""
     exposure_ms: float | None = Field(None, gt=0)
     properties: dict[str, str] = Field(default_factory=dict)
     """Device properties, such as colour gains, under which the rest was measured."""
@@ -51,13 +78,24 @@ class Calibration(Settings):
     """Of x and of y."""
     settling_s: float | None = Field(None, ge=0)
     """How long the picture still moves after the stage reports that it is idle."""
+    late_stage: bool = False
+    """Whether the stage reports arrival while it is on its way."""
 
-    def fits(self, shape: tuple[int, int], configured_pixel_um: float) -> bool:
-        """Whether this was measured with the present frame size and objective."""
-        measured_um = self.configured_pixel_um or configured_pixel_um
-        return self.shape in (None, shape) and math.isclose(
-            measured_um, configured_pixel_um, rel_tol=1e-3
-        )
+    def fits(self, other: "Calibration") -> bool:
+        """Whether both are for one light path, as far as both have recorded it."""
+        pairs = [(getattr(self, name), getattr(other, name)) for name in LIGHT_PATH]
+        ours_um, theirs_um = self.configured_pixel_um, other.configured_pixel_um
+        same_size = not (ours_um and theirs_um) or math.isclose(ours_um, theirs_um, rel_tol=1e-3)
+        return same_size and all(None in pair or pair[0] == pair[1] for pair in pairs)
+
+    @property
+    def light_path(self) -> str:
+        """Such as `Camera, 40x, 1360×1024 pixels of 0.18 µm`."""
+        size = "{1}×{0} ".format(*self.shape) if self.shape else ""
+        size += "grey " * (self.colour is False) + "pixels"
+        size += f" of {self.configured_pixel_um:.4g} µm" if self.configured_pixel_um else ""
+        names = self.camera, self.objective, *(self.presets or {}).values(), size
+        return ", ".join(filter(None, names))
 
     def to_bytes(self) -> bytes:
         arrays: dict[str, Any] = {
@@ -68,8 +106,10 @@ class Calibration(Settings):
         return stream.getvalue()
 
 
-def calibration_path(instrument: Instrument) -> Path:
-    return user_folder() / "calibrations" / f"{instrument.key}.npz"
+def calibration_path(instrument: Instrument, number: int = 1) -> Path:
+    """An instrument has a file for each light path, numbered in the order of their making."""
+    name = instrument.key if number == 1 else f"{instrument.key} ({number})"
+    return user_folder() / "calibrations" / f"{name}.npz"
 
 
 def read_calibration(path: Path) -> Calibration:
@@ -95,13 +135,27 @@ def read_calibration(path: Path) -> Calibration:
     return validate(Calibration, values | {"version": latest_version(MIGRATIONS)}, path)
 
 
+def stored_calibrations(instrument: Instrument) -> dict[Path, Calibration]:
+    first = calibration_path(instrument)
+    own = re.compile(rf"{re.escape(first.stem)}( \(\d+\))?")
+    paths = sorted(first.parent.glob("*.npz"), key=lambda path: path.stem)
+    return {path: read_calibration(path) for path in paths if own.fullmatch(path.stem)}
+
+
 def load_calibration(instrument: Instrument) -> Calibration | None:
-    path = calibration_path(instrument)
-    return read_calibration(path) if path.exists() else None
+    """The first that was made. Which one fits, only the open microscope knows."""
+    return next(iter(stored_calibrations(instrument).values()), None)
+
+
+def path_for(instrument: Instrument, calibration: Calibration) -> Path:
+    """The file of the same light path, or else a new one."""
+    stored = stored_calibrations(instrument)
+    unused = (path for n in count(1) if (path := calibration_path(instrument, n)) not in stored)
+    return next((path for path, each in stored.items() if each.fits(calibration)), next(unused))
 
 
 def save_calibration(instrument: Instrument, calibration: Calibration) -> Path:
-    path = calibration_path(instrument)
+    path = path_for(instrument, calibration)
     path.parent.mkdir(parents=True, exist_ok=True)
     write_durably(path, calibration.to_bytes())
     return path

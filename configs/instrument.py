@@ -24,6 +24,12 @@ class Instrument(Settings):
     """Replaces the pixel size in the `.cfg`."""
     bit_depth: int | None = Field(None, ge=8, le=16)
     """Replaces the depth that the camera reports."""
+    camera: str | None = None
+    """The label of one of the `.cfg`'s cameras. Unset, the `.cfg` says."""
+    bayer: Literal["RGGB", "GRBG", "GBRG", "BGGR", "none"] | None = None
+    """The filters of the top left 2×2 pixels of a raw frame. `none` vouches for a grey camera."""
+    presets: dict[str, PropertyValue] = Field(default_factory=dict)
+    """For groups of the `.cfg`, the preset to set before `properties`."""
     travel: Region | None = None
     z_min_um: float | None = None
     z_max_um: float | None = None

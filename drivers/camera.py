@@ -9,7 +9,8 @@ import numpy as np
 
 from smearscan.configs.errors import UserError
 from smearscan.configs.instrument import Instrument
-from smearscan.drivers.faults import Halted, Hung, finish, start
+from smearscan.drivers import bayer
+from smearscan.drivers.faults import Halted, HardwareFault, Hung, finish, start
 from smearscan.drivers.frame import Pixels
 from smearscan.drivers.micromanager.core import Core
 from smearscan.drivers.repeats import Repeats
@@ -25,12 +26,15 @@ class CameraDriver:
         self._unanswered: Future[Pixels] | None = None
         self.frames = 0
         """How many it has given, without repeats."""
-        self._repeats = Repeats()
+        self.repeats = Repeats()
         self.test_pattern = core.getDeviceLibrary(label) == "DemoCamera"
         """Whether its pictures are made up, and show nothing of a slide."""
         core.setCameraDevice(label)
         self.shape = (core.getImageHeight(), core.getImageWidth())
-        self.colour = core.getNumberOfComponents() >= 3
+        self._planes, self._bayer = core.getNumberOfComponents() >= 3, instrument.bayer
+        self.colour = self._planes or self._bayer in bayer.CONVERSIONS
+        self._raw: Pixels | None = None
+        """The last frame, if it came as one plane."""
         stated = instrument.bit_depth or self._stated_depth()
         self.depth_stated = stated is not None
         self.white_level: int = 2 ** (stated or DEPTHS[1]) - 1
@@ -52,9 +56,25 @@ class CameraDriver:
     def take(self, abort: Event) -> tuple[Pixels, datetime]:
         """An image that it has not given before, and the time in UTC when it was asked for."""
         patience_s = min(PATIENCE_S, self._timeout_s) + 2 * self.exposure_ms / 1000
-        taken = self._repeats.next_new(lambda: self._fetch(abort), patience_s)
+        taken = self.repeats.next_new(lambda: self._fetch(abort), patience_s)
         self.frames += 1
         return taken
+
+    def check_mosaic(self) -> None:
+        """Refuse the last frame if it is a colour mosaic, and not the one that was stated."""
+        raw, stated = self._raw, self._bayer
+        if raw is None or stated == "none" or self.test_pattern:
+            return
+        if bayer.contradicts(raw, stated) if stated else bayer.is_mosaic(raw):
+            what = "raw Bayer frames" + (f" that are not {stated}" if stated else "")
+            setting = "bayer, which `smearscan doctor` names with stained cells in focus"
+            if found := bayer.likely_pattern(raw):
+                other = found.translate(str.maketrans("RB", "BR"))
+                setting = f'bayer = "{found}" ("{other}" if red and blue are then swapped)'
+            raise HardwareFault(
+                f"The camera {self.label} gives {what}, so densities would be wrong. Set its "
+                f"pixel type to RGB, or in the instrument file set {setting}."
+            )
 
     def _fetch(self, abort: Event) -> tuple[Pixels, datetime]:
         timeout_s = self._timeout_s + self.exposure_ms / 1000
@@ -76,7 +96,7 @@ class CameraDriver:
 
     def _arrange(self, raw: Pixels) -> Pixels:
         """The core's own conversion of packed BGRA takes four times as long as OpenCV's."""
-        packed = raw.ndim == 2 and self.colour
+        packed = raw.ndim == 2 and self._planes
         if packed:
             raw = raw.view(f"u{raw.dtype.itemsize // 4}").reshape(*raw.shape, 4)
         if raw.dtype not in (np.uint8, np.uint16):
@@ -84,8 +104,9 @@ class CameraDriver:
                 f"The camera {self.label} gives {raw.dtype} pixels. Set its PixelType to 8bit, "
                 "16bit, 32bitRGB or 64bitRGB."
             )
-        if not self.colour:
-            return np.ascontiguousarray(raw.reshape(raw.shape[:2]))
+        if not self._planes:
+            self._raw = np.ascontiguousarray(raw.reshape(raw.shape[:2]))
+            return bayer.demosaic(self._raw, str(self._bayer)) if self.colour else self._raw
         if packed or self._blue_first:
             return cv2.cvtColor(raw, cv2.COLOR_BGRA2RGB if raw.shape[2] == 4 else cv2.COLOR_BGR2RGB)
         return np.ascontiguousarray(raw[..., :3])

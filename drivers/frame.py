@@ -24,3 +24,7 @@ class Frame:
     objective: str = ""
     """The turret's label or the pixel-size preset. Empty if the configuration has neither."""
     focus: FocusState = "unknown"
+
+
+def green(image: Pixels) -> Pixels:
+    return image[..., 1] if image.ndim == 3 else image

@@ -86,6 +86,10 @@ class Lag:
         """From a prompt camera, the first of several frames that showed the last place."""
         self.confirming = True
         """If false, only the camera's lag is waited for, so that the stage's can be measured."""
+        self.always_confirm = False
+        """Set for a stage that is known to report arrival on its way, which a pause may hide."""
+        self.moves_elsewhere = 0
+        """After how many the picture was of another place for longer than the camera explains."""
         self._timed, self._bare_moves = False, 0
         self._records = {"xy": _Record(), "z": _Record()}
         self._moves: dict[str, float] = {}
@@ -105,12 +109,14 @@ class Lag:
 
     @property
     def stage_is_late(self) -> bool:
-        return self.frames > self._camera_at_most
+        return self.always_confirm or self.frames > self._camera_at_most
 
     @property
     def _camera_at_most(self) -> int:
-        """A free-running camera's lag varies by a frame."""
-        return self.camera_frames + 1 if self.camera_frames else 0
+        """The lag is timed just as a frame arrives. A move ends anywhere between two."""
+        if not self.camera_frames:
+            return 0
+        return self.camera_frames + 1 + self._camera.repeats.seen
 
     def note_move(self, xy_um: float, z_um: float) -> None:
         kind, length_um = ("xy", xy_um) if xy_um else ("z", z_um)
@@ -136,7 +142,10 @@ class Lag:
         unknown = self.camera_frames is None
         for _ in range(max(self.frames, ASSUMED_FRAMES) if unknown else self._camera_at_most):
             self._camera.take(abort)
-        return self._camera.take(abort)
+        pixels, exposed_at = self._camera.take(abort)
+        if brightness(pixels, self._camera.white_level):
+            self._last = Thumbnail.of(pixels, pixel_um), place
+        return pixels, exposed_at
 
     def _time_camera(self, abort: Event) -> None:
         """Halve the exposure and restore it, which shows on bare glass and out of focus too."""
@@ -221,7 +230,7 @@ class Lag:
     def _least_frames(self) -> int:
         """The early frames, the first good one, and one to agree with it."""
         early = self.frames
-        return early + 2 if early else 1
+        return max(early + 2, self._camera_at_most + 1) if early or self.always_confirm else 1
 
     def _could_show_nothing(self, move: _Move) -> bool:
         """Whether a second frame is of no use: after a fine step, or on glass that goes on."""
@@ -242,6 +251,7 @@ class Lag:
             excused = ASSUMED_FRAMES if self.camera_frames is None and not record.lags else 0
             elsewhere = lag > max(self._camera_at_most, excused) and not first.resembles(latest)
             self._on_trust &= elsewhere
+            self.moves_elsewhere += elsewhere
             if self._on_trust and self._surprised:  # Once may be a passing fault.
                 self._on_trust = self._surprised = False
                 raise HardwareFault(LATE)

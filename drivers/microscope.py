@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from typing import Self, TypeVar
 
-from smearscan.configs.calibration import Calibration, load_calibration
+from smearscan.configs.calibration import Calibration, stored_calibrations
 from smearscan.configs.errors import UserError
 from smearscan.configs.geometry import Matrix, Region, pixel_size_um
 from smearscan.configs.instrument import Instrument
@@ -21,6 +21,7 @@ from smearscan.drivers.lock import locked
 from smearscan.drivers.micromanager import configuration as cores
 from smearscan.drivers.micromanager.core import Core
 from smearscan.drivers.micromanager.objective import configured_pixel_um, objective_name
+from smearscan.drivers.micromanager.presets import choose_presets_and_camera
 from smearscan.drivers.stage import TAKE_UP_UM, StageDriver, has_moved
 
 __all__ = ["Frame", "Microscope", "open_microscope"]
@@ -46,10 +47,7 @@ class Microscope:
             labels = cores.device_for(core, "XYStage", cfg), cores.device_for(core, "Focus", cfg)
             self._stage = StageDriver(core, *labels, instrument)
         self.colour, self.shape = self._camera.colour, self._camera.shape
-        self.configured_pixel_um = instrument.pixel_um or configured_pixel_um(core, cfg)
-        size_um = self.configured_pixel_um
-        self.pixel_to_um: Matrix = ((size_um, 0.0), (0.0, size_um))
-        self.calibration: Calibration | None = None
+        self._use_objective(*self._read_objective())
         self._checks = FrameChecks()
         self.lag = Lag(self._camera, max(self.field_um))
         self._slide_position: Position | None = None
@@ -89,11 +87,75 @@ class Microscope:
     def limits(self) -> Limits:
         return self.stage.limits
 
+    @property
+    def light_path(self) -> Calibration:
+        """An empty calibration for the camera, the objective and the presets in use."""
+        return Calibration(
+            camera=self._camera.label,
+            objective=self.objective,
+            presets=self.instrument.presets,
+            shape=self.shape,
+            colour=self.colour,
+            configured_pixel_um=self.configured_pixel_um,
+        )
+
+    @property
+    def calibration_warning(self) -> str:
+        """A sentence if calibrations are stored, and none is for the light path in use."""
+        if self.calibration or not self.other_light_paths:
+            return ""
+        return (
+            f"No calibration is used: none is for {self.light_path.light_path}. "
+            f"Stored: {'; '.join(self.other_light_paths)}."
+        )
+
+    def follow_turret(self) -> None:
+        """If the objective was changed, take up its pixel size and its calibration."""
+        objective, size_um = self._ask(self._read_objective)
+        if objective != self.objective and self.instrument.pixel_um:
+            raise UserError(
+                f"The objective is now {objective}, but pixel_um in {self.instrument.file.name} "
+                f"holds for one only. Turn back to {self.objective}, or remove that key and give "
+                "each objective its pixel size in the .cfg file."
+            )
+        if (objective, size_um) != (self.objective, self.configured_pixel_um):
+            self._use_objective(objective, size_um)
+            self.note_change()
+            self._choose_calibration()
+
+    def _read_objective(self) -> tuple[str, float]:
+        size_um = self.instrument.pixel_um or configured_pixel_um(self.core, self.instrument.cfg)
+        return objective_name(self.core), size_um
+
+    def _use_objective(self, objective: str, size_um: float) -> None:
+        self.objective, self.configured_pixel_um = objective, size_um
+        self.pixel_to_um: Matrix = ((size_um, 0.0), (0.0, size_um))
+        self.calibration: Calibration | None = None
+        self.other_light_paths: list[str] = []
+
+    def _choose_calibration(self) -> None:
+        stored, here = stored_calibrations(self.instrument).values(), self.light_path
+        self.other_light_paths = [each.light_path for each in stored if not each.fits(here)]
+        if fitting := next((each for each in stored if each.fits(here)), None):
+            self.apply(fitting)
+        if self.calibration_warning:
+            log.warning(self.calibration_warning)
+
+    def check_optics(self, frame: Frame) -> None:
+        """Refuse the frame just taken if it is through another objective, or a raw mosaic."""
+        if frame.objective != self.objective:
+            raise UserError(
+                f"The objective was changed from {self.objective} to "
+                f"{frame.objective or 'another'}. Turn it back."
+            )
+        self._camera.check_mosaic()
+
     def apply(self, calibration: Calibration) -> None:
         self.calibration = calibration
         self._set_light(calibration.properties, calibration.exposure_ms)
         self.pixel_to_um = calibration.pixel_to_um or self.pixel_to_um
         if self._stage is not None:
+            self.lag.always_confirm = calibration.late_stage
             self._stage.take_up_um = max(TAKE_UP_UM, 2 * (calibration.backlash_um or 0))
             if calibration.settling_s is not None:
                 self._stage.settling_s = calibration.settling_s
@@ -131,6 +193,10 @@ class Microscope:
 
     def set_exposure(self, exposure_ms: float) -> None:
         self._camera.set_exposure(exposure_ms)
+        self.note_change()
+
+    def note_change(self) -> None:
+        """Say that the light or the slide has changed, so that the next frame is from after it."""
         self.lag.note_change()
         self._checks = FrameChecks()
 
@@ -181,14 +247,17 @@ class Microscope:
         def attempt() -> Frame:
             before = (self._stage and self._stage.just_read()) or self.position()
             # Asked during the exposure, so that a turret on a serial line costs no time.
-            asking = start(lambda: objective_name(self.core))
+            asking, frames = start(lambda: objective_name(self.core)), self.frames
             pixels, exposed_at = self.lag.take(before, self.pixel_um, self.abort, insist=checked)
             objective = finish(asking, self.instrument.timeout_s, self.abort)
+            if self.frames > frames + 1:
+                objective = self._ask(lambda: objective_name(self.core))
             frame = Frame(pixels, *before, exposed_at, objective)
             if has_moved(before, self.position()):
                 self._checks.distrust(frame)
                 raise Glitch("finds the stage moving", "Check that the stage holds its position")
             if checked:
+                self.check_optics(frame)
                 self._checks.check(frame, self.white_level)
             else:
                 self._checks.remember(frame)
@@ -233,11 +302,7 @@ class Microscope:
         self._cleanup.close()
 
     def _initialise(self) -> None:
-        stored = load_calibration(self.instrument)
-        if stored is not None and stored.fits(self.shape, self.configured_pixel_um):
-            self.apply(stored)
-        elif stored is not None:
-            log.warning("The calibration is for another frame size or objective, and is not used.")
+        self._choose_calibration()
         # Held open for the whole scan: it is quicker, and the core never opens a Python shutter.
         self.core.setAutoShutter(False)
         if (shutter := self.core.getShutterDevice()) and not self.core.getShutterOpen(shutter):
@@ -261,6 +326,7 @@ def open_microscope(
         cleanup.enter_context(locked(instrument))
         core = cores.load_core(instrument.cfg)
         cleanup.callback(cores.close_core, core)
+        choose_presets_and_camera(core, instrument)
         chosen = {
             **instrument.properties,
             **cores.seed_properties(core, seed),

@@ -19,6 +19,7 @@ class Repeats:
     """Noise tells a new frame from a repeat. A camera with none is waited for only once."""
 
     def __init__(self) -> None:
+        self.seen = False
         self._last: Pixels | None = None
         self._noisy = self._waited_in_vain = False
 
@@ -27,6 +28,7 @@ class Repeats:
     ) -> tuple[Pixels, datetime]:
         deadline, polls = time.monotonic() + patience_s, count()
         while self._is_repeat((taken := fetch())[0]):
+            self.seen = True
             if next(polls) >= LEAST_POLLS and time.monotonic() > deadline:
                 if self._noisy:
                     raise Hung("repeats an old frame", "Switch it off and on")

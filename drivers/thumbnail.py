@@ -6,7 +6,7 @@ from typing import Self
 import cv2
 import numpy as np
 
-from smearscan.drivers.frame import Pixels
+from smearscan.drivers.frame import Pixels, green
 
 SAMPLE_UM = 0.6
 MOST_SAMPLES = 384
@@ -35,12 +35,11 @@ class Thumbnail:
     @classmethod
     def of(cls, pixels: Pixels, pixel_um: float) -> Self:
         step = max(1, round(SAMPLE_UM / pixel_um), max(pixels.shape) // MOST_SAMPLES)
-        sample = np.atleast_3d(pixels[::step, ::step])
-        green = sample[..., sample.shape[2] // 2].astype(np.float32)
-        small = cv2.GaussianBlur(cv2.pyrDown(green), (0, 0), 1)
+        grey = green(pixels[::step, ::step]).astype(np.float32)
+        small = cv2.GaussianBlur(cv2.pyrDown(grey), (0, 0), 1)
         level = max(cv2.mean(small)[0], 1.0)
         detail = (small - cv2.blur(small, (21, 21))) / level
-        grain = float(np.median(np.abs(np.diff(green[::8], n=2, axis=1)))) / level
+        grain = float(np.median(np.abs(np.diff(grey[::8], n=2, axis=1)))) / level
         return cls(detail, float(np.abs(detail).max()), max(LEAST_CHANGE, grain))
 
     @property

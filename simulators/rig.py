@@ -168,12 +168,14 @@ class Rig:
         self.stage.catch_up()
         self.focus.catch_up()
         exposure, done_s = self._stream.next(self.mechanics)
+        repeated = not fault and self._last_shot is not None and self._last_shot[0] is exposure
         shown = self._develop(exposure, fault, out)
         x_um, y_um, z_um = shown.view.x_um, shown.view.y_um, shown.view.z_um
         defocus_um = z_um - self.slide.surface.height_um(x_um, y_um)
-        self.frames.append(
-            FrameTruth(exposure.start_s, x_um, y_um, z_um, defocus_um, exposure.moving, fault)
-        )
+        if not repeated:
+            self.frames.append(
+                FrameTruth(exposure.start_s, x_um, y_um, z_um, defocus_um, exposure.moving, fault)
+            )
         self.clock.wait_until(done_s)
 
     def _expose_at(self, start_s: float) -> Exposure:

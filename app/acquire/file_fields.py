@@ -19,6 +19,7 @@ from smearscan.app.io.images.reader import (
     split_into_tiles,
 )
 from smearscan.configs.errors import UserError
+from smearscan.drivers.bayer import is_mosaic
 from smearscan.pipelines.protocol import Protocol
 from smearscan.pipelines.thumbnails import thumbnail
 
@@ -91,6 +92,11 @@ def _read_checked(field: FileField, protocol: Protocol[Any]) -> DecodedImage:
     image = read_part(field.part)
     with naming(field.part.path):
         protocol.check_images(field.pixel_um, colour=image.pixels.ndim == 3)
+        if image.pixels.ndim == 2 and is_mosaic(image.pixels):
+            raise UserError(
+                "it is a colour camera's raw Bayer mosaic, so densities would be wrong. "
+                "Convert it to RGB in the camera's program, with gamma 1"
+            )
     return image
 
 

@@ -25,6 +25,8 @@ def frame_pool() -> AbstractContextManager[Pool]:
 def queueing_frames(microscope: Microscope, acquisition: Acquisition) -> Iterator["FrameQueue"]:
     """Inside, a stop halts the move under way. However it ends, no frame is left held back."""
     frames = FrameQueue(microscope, acquisition)
+    if warning := microscope.calibration_warning:
+        acquisition.notify(warning)
     idle, microscope.abort = microscope.abort, acquisition.stopped
     try:
         yield frames

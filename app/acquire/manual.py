@@ -35,6 +35,7 @@ class ManualSource(FieldSource):
         while True:
             acquisition.proceed()
             view = tracker.step()
+            self._microscope.check_optics(view.frame)
             preview = reduce_field(view.frame.pixels, self._microscope.white_level)
             acquisition.listener(LiveView(preview, view.sharpness, view.advice))
             if view.capture:

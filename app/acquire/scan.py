@@ -70,6 +70,11 @@ def reopen_scan(case: CaseIndex, lent: Microscope | None) -> Iterator[FieldSourc
         # One slide is measured under one exposure, even if the instrument was calibrated since.
         stored = case.attachment(CALIBRATION)
         calibration = read_calibration(stored) if stored else None
+        if calibration and calibration.colour not in (None, microscope.colour):
+            raise UserError(
+                f"{case.path} was begun with {calibration.light_path}. Set the camera back, or "
+                "scan into a new case."
+            )
         with microscope.temporarily(calibration, job.pixel_to_um), frame_pool() as pool:
             yield MotorizedSource(job, microscope, pool)
 
@@ -156,6 +161,7 @@ def _opened(
     instrument: Instrument, setup: ScanRequest | ScanJob, lent: Microscope | None
 ) -> AbstractContextManager[Microscope]:
     if lent is not None:
+        lent.follow_turret()
         lent.follow_hand()
         return nullcontext(lent)
     return open_microscope(instrument, setup.seed, setup.properties)

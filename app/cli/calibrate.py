@@ -38,27 +38,29 @@ def guided(
         return
     if instrument is None:
         raise UserError("Name the instrument to calibrate with --instrument.")
-    from smearscan.configs.calibration import calibration_path
+    from smearscan.configs.calibration import path_for
     from smearscan.configs.instrument import load_instrument
-    from smearscan.drivers.calibrate.steps import perform, steps_for
+    from smearscan.drivers.calibrate.rehearsal import has_simulator
+    from smearscan.drivers.calibrate.steps import perform_guided, steps_for
     from smearscan.drivers.microscope import open_microscope
 
     failed, told = [], ""
     chosen = load_instrument(instrument, protocol)
     with open_microscope(chosen, None, device_properties(properties)) as microscope:
         ask = not yes and sys.stdin.isatty() and not microscope.simulated
-        for each in _chosen(steps_for(microscope), step, ask):
+        attended = ask or (not yes and has_simulator(microscope))
+        for each in _chosen(steps_for(microscope), step, attended):
             if ask and each.instruction != told:
                 if not typer.confirm(f"\n{each.title}. {each.instruction} Ready?", True, err=True):
                     continue
                 told = each.instruction
             try:
-                typer.echo(f"{each.title}: {perform(each, microscope)}")
+                typer.echo(f"{each.title}: {perform_guided(each, microscope)}")
             except UserError as error:
                 failed.append(f"{each.title}: {error} (--step {each.name})")
                 typer.echo(f"{each.title}: failed", err=True)
         if microscope.calibration:
-            typer.echo(f"The calibration is in {calibration_path(microscope.instrument)}")
+            typer.echo(f"The calibration is in {path_for(chosen, microscope.calibration)}")
     if failed:
         raise UserError("\n".join(failed))
 

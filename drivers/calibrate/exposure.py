@@ -10,7 +10,7 @@ import numpy as np
 from smearscan.configs.calibration import Calibration
 from smearscan.configs.errors import UserError
 from smearscan.drivers.calibrate.measured import Measured, fresh_frame, glass_level
-from smearscan.drivers.free_running import green
+from smearscan.drivers.frame import green
 from smearscan.drivers.microscope import Microscope
 
 TARGET_SHARE = 0.82

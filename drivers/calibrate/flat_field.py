@@ -16,7 +16,7 @@ from smearscan.drivers.calibrate.measured import (
     glass_level,
     reduced,
 )
-from smearscan.drivers.free_running import green
+from smearscan.drivers.frame import green
 from smearscan.drivers.microscope import Microscope
 
 FLAT_SIDE = 6

@@ -37,7 +37,7 @@ def glass_level(pixels: Pixels, share: float = 0.9) -> Counts:
 
 def fresh_frame(microscope: Microscope) -> Pixels:
     """A frame from after whatever was just done to the light or the camera."""
-    microscope.lag.note_change()
+    microscope.note_change()
     return microscope.snap(checked=False).pixels
 
 

@@ -7,6 +7,7 @@ import numpy as np
 from smearscan.configs.calibration import Calibration
 from smearscan.configs.errors import UserError
 from smearscan.drivers.calibrate.measured import Measured, focus_here, fresh_frame
+from smearscan.drivers.frame import Frame, Position
 from smearscan.drivers.microscope import Microscope
 from smearscan.drivers.registration import shift_between
 from smearscan.drivers.sharpness import sharpness
@@ -15,6 +16,8 @@ MOST_BACKLASH_UM = 6.0
 RUN_UP_UM = 8.0
 PAUSES_S = (0.0, 0.01, 0.02, 0.04, 0.06, 0.09, 0.14, 0.2, 0.3, 0.5, 0.8, 1.2)
 STILL_UM = 0.15
+DEFOCUS_UM = 10.0
+LATER_FRAMES = 3
 LEAST_CONFIDENCE = 0.8
 
 
@@ -52,35 +55,53 @@ def _peak_um(
 
 
 def measure_settling(microscope: Microscope, _: Calibration) -> Measured:
-    """The shortest pause after which the first frame equals a later one, as does the next pause."""
-    start, stage = focus_here(microscope), microscope.stage
-    here = microscope.limits.nearest_xy(start.x_um, start.y_um)
+    """The shortest pause after which the first frame equals a later one, as does the next pause.
+
+    The camera's own lag is waited out in frames, here as in a scan, and is no part of the pause.
+    """
+    start, stage, lag = focus_here(microscope), microscope.stage, microscope.lag
     if shift_between(fresh_frame(microscope), fresh_frame(microscope))[2] < LEAST_CONFIDENCE:
         raise UserError("Too little is in view to see motion. Focus on many cells, and repeat.")
-    kept_s, shortest_s = stage.settling_s, None
+    (width_um, height_um), away_um = microscope.field_um, -stage.towards_slide * DEFOCUS_UM
+    trips_um = (width_um, 0, 0), (0, 0, away_um), (0, height_um, 0), (-width_um, 0, away_um)
+    kept, lag.always_confirm = (stage.settling_s, lag.always_confirm), False
+    shortest_s, elsewhere = None, lag.moves_elsewhere
     try:
         for pause_s in PAUSES_S:
             stage.settling_s = pause_s
-            if not all(_at_rest(microscope, here, way) for way in ((1, 0), (0, 1), (-1, 0))):
+            if not all(_at_rest(microscope, start, trip_um) for trip_um in trips_um):
                 shortest_s = None
             elif shortest_s is None:
                 shortest_s = pause_s
             else:
-                return Measured({"settling_s": shortest_s}, f"{1000 * shortest_s:.0f} ms.")
+                summary = f"{1000 * shortest_s:.0f} ms."
+                if lag.camera_frames:
+                    summary += (
+                        f" Scans also wait for the camera, {lag.camera_frames} frames behind."
+                    )
+                late = lag.moves_elsewhere > elsewhere
+                return Measured({"settling_s": shortest_s, "late_stage": late}, summary)
     finally:
-        stage.settling_s = kept_s
+        stage.settling_s, lag.always_confirm = kept
+        lag.confirming = True
     raise UserError(
         f"The picture still moves {PAUSES_S[-1]:g} s after the stage stops. "
         "Check the table for vibration and that the slide is held fast."
     )
 
 
-def _at_rest(microscope: Microscope, here: tuple[float, float], way: tuple[int, int]) -> bool:
-    away = np.add(here, np.multiply(way, microscope.field_um)).tolist()
-    microscope.move_to(*microscope.limits.nearest_xy(*away))
-    microscope.move_to(*here)
-    first, later = microscope.snap().pixels, fresh_frame(microscope)
+def _at_rest(microscope: Microscope, start: Frame, trip_um: Position) -> bool:
+    """Go away until the camera shows it, so that no old frame can pass for the return."""
+    limits, lag = microscope.limits, microscope.lag
+    home_um = start.x_um, start.y_um, start.z_um
+    for share in (1, 0):
+        x_um, y_um, z_um = np.multiply(share, trip_um) + home_um
+        lag.confirming = bool(share)
+        microscope.move_to(*limits.nearest_xy(x_um, y_um), limits.nearest_z(z_um))
+        first = microscope.snap().pixels
+    later = [microscope.snap().pixels for _ in range(LATER_FRAMES)][-1]
     dx, dy, confidence = shift_between(first, later)
-    smeared = sharpness(first, microscope.pixel_um) < 0.95 * sharpness(later, microscope.pixel_um)
-    moved_um = math.hypot(dx, dy) * microscope.pixel_um
-    return confidence >= LEAST_CONFIDENCE and moved_um < STILL_UM and not smeared
+    early, late, best = (sharpness(p, microscope.pixel_um) for p in (first, later, start.pixels))
+    arrived = shift_between(start.pixels, later)[2] >= LEAST_CONFIDENCE and late > 0.7 * best
+    still = confidence >= LEAST_CONFIDENCE and math.hypot(dx, dy) * microscope.pixel_um < STILL_UM
+    return arrived and still and early >= 0.95 * late

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Mapping
 from smearscan.configs.calibration import load_calibration
 from smearscan.configs.errors import UserError
 from smearscan.configs.instrument import Instrument
-from smearscan.drivers.doctor import motion, pictures
+from smearscan.drivers.doctor import camera, motion, pictures
 from smearscan.drivers.doctor.diagnosis import Diagnosis
 from smearscan.drivers.doctor.geometry import check_geometry
 from smearscan.drivers.doctor.software import check_software
@@ -13,7 +13,9 @@ from smearscan.drivers.microscope import Microscope, open_microscope
 
 Check = Callable[[Microscope, str], Diagnosis]
 
+LAG = "Lag"
 PICTURES: dict[str, Check] = {
+    "Raw frames": camera.check_mosaic,
     "Colour order": pictures.check_colour_order,
     "Exposure": pictures.check_exposure,
 }
@@ -30,6 +32,7 @@ def examine(
 ) -> Iterator[Diagnosis]:
     yield from check_software(instrument)
     checks = {"Frame": pictures.check_frame, **PICTURES, **({} if instrument.manual else MOTORS)}
+    checks[LAG] = camera.check_lag
     try:
         microscope = open_microscope(instrument, properties=properties)
     except UserError as error:
@@ -41,7 +44,7 @@ def examine(
         yield Diagnosis("ok", "Devices", "simulated." if microscope.simulated else "all answer.")
         blind = False
         for title, check in (checks | {"Calibration": pictures.check_calibration}).items():
-            if blind and title in PICTURES:
+            if blind and title in (*PICTURES, LAG):
                 yield Diagnosis("skipped", title, "needs a frame.")
                 continue
             found = _run(check, microscope, title)

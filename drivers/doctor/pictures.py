@@ -4,11 +4,10 @@ from datetime import UTC, datetime
 
 import numpy as np
 
-from smearscan.configs.calibration import load_calibration
 from smearscan.drivers.calibrate.exposure import LINEAR_WITHIN
 from smearscan.drivers.calibrate.measured import fresh_frame, glass_level, reduced
 from smearscan.drivers.doctor.diagnosis import Diagnosis
-from smearscan.drivers.free_running import green
+from smearscan.drivers.frame import green
 from smearscan.drivers.microscope import Microscope
 
 STALE_DAYS = 30
@@ -22,7 +21,8 @@ def check_frame(microscope: Microscope, title: str) -> Diagnosis:
         "ok",
         title,
         f"{width}×{height} {'colour' if microscope.colour else 'grey'}, "
-        f"{microscope.white_level.bit_length()} bits, {microscope.pixel_um:.4g} µm a pixel.",
+        f"{microscope.white_level.bit_length()} bits, {microscope.pixel_um:.4g} µm a pixel"
+        f"{f', through {microscope.objective}' * bool(microscope.objective)}.",
     )
 
 
@@ -66,12 +66,13 @@ def check_exposure(microscope: Microscope, title: str) -> Diagnosis:
 
 
 def check_calibration(microscope: Microscope, title: str) -> Diagnosis:
-    stored = load_calibration(microscope.instrument)
-    if stored is None:
-        return Diagnosis("warning", title, "is missing.", CALIBRATE)
+    if (stored := microscope.calibration) is None:
+        detail = "is missing."
+        if others := "; ".join(microscope.other_light_paths):
+            detail = f"is for another frame size or objective ({others}), and is not used."
+        return Diagnosis("warning", title, detail, CALIBRATE)
     days = (datetime.now(UTC) - stored.created).days
     faults = {
-        "stale: it is for another frame size or objective": microscope.calibration is None,
         f"stale: it is {days} days old": days > STALE_DAYS,
         "stale: the .cfg file has changed since": microscope.instrument.cfg.stat().st_mtime
         > stored.created.timestamp(),

@@ -7,8 +7,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from smearscan.drivers.frame import Pixels
-from smearscan.drivers.free_running import green
+from smearscan.drivers.frame import Pixels, green
 
 Grey = NDArray[np.float32]
 FINE_UM = 0.36

@@ -7,8 +7,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from smearscan.drivers.frame import Frame, Pixels
-from smearscan.drivers.free_running import frame_after
+from smearscan.drivers.frame import Frame
 from smearscan.drivers.manual.field_map import FieldMap, Place
 from smearscan.drivers.manual.keypoints import Point
 from smearscan.drivers.manual.preview import PreviewFrame, halved
@@ -50,7 +49,6 @@ class TrackedFrame:
 class ManualTracker:
     def __init__(self, microscope: Microscope) -> None:
         self._microscope, self._field_map = microscope, FieldMap()
-        self._pixels: Pixels | None = None
         self._preview: PreviewFrame | None = None
         self._place: Place | None = None
         self._blur_um = math.inf
@@ -62,8 +60,8 @@ class ManualTracker:
     def step(self) -> TrackedFrame:
         """Take one frame."""
         microscope, calibration = self._microscope, self._microscope.calibration
-        frame = frame_after(microscope, self._pixels)
-        self._pixels, blank = frame.pixels, calibration.blank if calibration else None
+        frame = microscope.snap(checked=False)
+        blank = calibration.blank if calibration else None
         preview = PreviewFrame.of(frame.pixels, microscope.pixel_um, blank)
         if problem := self._image_problem(preview):
             self._preview = self._place = None

@@ -91,7 +91,8 @@ class BloodProtocol(BundledProtocol[BloodSettings]):
         if not colour:
             raise UserError(
                 "The image is grey, and leukocytes are told apart by their colours. "
-                "Use a colour camera, or save the images in RGB."
+                "Use a colour camera, or save the images in RGB. For a camera's raw Bayer frames, "
+                "set bayer in the instrument file as `smearscan doctor` says."
             )
         if pixel_um > self.settings.coarsest_pixel_um:
             raise UserError(

@@ -35,6 +35,18 @@ def test_a_cameras_lag_is_learnt_on_bare_glass(name):
         assert not wrong and microscope.core.getExposure() == 10
 
 
+@pytest.mark.parametrize("latency_ms", [0, 20, 150, 300, 330])
+def test_a_fine_step_of_the_focus_is_waited_for_wherever_it_falls_between_frames(latency_ms):
+    with small(**TINY, Slide="blank", FreeRunning=1, LatencyMs=latency_ms) as microscope:
+        known = truth.of(microscope.core)
+        for step in range(1, 5):
+            known.rig.clock.wait_until(known.time_s + step / 4 / 15)
+            microscope.move_to(z_um=step)
+            arrived_s = known.time_s
+            microscope.snap()
+            assert known.frames[-1].time_s >= arrived_s
+
+
 def test_a_camera_whose_exposure_cannot_be_set_is_timed_by_moves(monkeypatch):
     with small(**TINY, FramesBehind=5, FocusOffsetUm=0) as microscope:
         monkeypatch.setattr(microscope.core, "setExposure", lambda *_: None)

@@ -3,6 +3,7 @@ import numpy as np
 import pytest
 
 from benchmarks.calibration import backlash_error_um, geometry_error
+from benchmarks.lag import audit
 from smearscan.configs.calibration import load_calibration
 from smearscan.configs.errors import UserError
 from smearscan.configs.instrument import load_instrument
@@ -43,6 +44,32 @@ def test_a_ringing_stage_gets_a_pause():
     with stand(**FINE, SettleMs=150, Slide="healthy") as microscope:
         calibration, _ = do(microscope, "settling")
         assert microscope.stage.settling_s == calibration.settling_s > 0
+
+
+@pytest.mark.parametrize(
+    ("rig", "pauses"), [({"FreeRunning": 1, "LatencyMs": 300}, False), ({"StageEchoes": 1}, True)]
+)
+def test_after_the_settling_step_a_late_rig_gives_frames_of_the_right_height(rig, pauses):
+    with stand(**FINE, **rig) as microscope:
+        calibration, summary = do(microscope, "settling")
+        assert calibration.late_stage == pauses != ("frames behind" in summary)
+    with stand(**FINE, **rig) as reopened:
+        wrong = audit(reopened)
+        for step in range(4):
+            reopened.move_to(20_000 + step // 2 * 100, 10_000, 3 * step)
+            reopened.snap()
+    assert not wrong
+
+
+def test_a_twin_covers_its_lamp_and_lays_its_specks_by_itself(tmp_path):
+    cfg, file = load_instrument("olympus-cx43-manual-sim").cfg, tmp_path / "twin.toml"
+    file.write_text(f"cfg = '{cfg}'\nmanual = true\npixel_um = 0.36")
+    steps = [word for name in ("flat", "dark", "glare") for word in ("--step", name)]
+    code, _, error = run("calibrate", "--instrument", str(file), *steps, *set_options(PixelUm=0.36))
+    calibration = load_calibration(load_instrument(str(file)))
+    assert code == 0, error
+    assert list(calibration.measured) == ["flat", "dark", "glare"]
+    assert calibration.glare == pytest.approx(0.02, abs=0.005)
 
 
 @pytest.mark.parametrize(("lamp", "bits"), [(0.2, 8), (3, 12)])
@@ -101,7 +128,7 @@ def test_a_manual_stand_has_no_motor_steps_and_refuses_cells_as_its_flat_field()
 
 
 def test_the_command_goes_on_after_a_failure_and_saves_in_the_users_folder(home):
-    steps = "--step", "exposure", "--step", "dark", "--step", "linearity"
+    steps = "--step", "exposure", "--step", "glare", "--step", "linearity"
     code, out, error = run("calibrate", "--instrument", "motic-ba400-sim", *steps, *set_options())
-    assert code == 1 and "--step dark" in error and str(home / "calibrations") in out
+    assert code == 1 and "--step glare" in error and str(home / "calibrations") in out
     assert load_calibration(load_instrument("motic-ba400-sim")).nonlinearity < 0.01

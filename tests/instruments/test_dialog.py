@@ -62,8 +62,17 @@ def test_a_step_is_measured_off_the_windows_thread_and_the_next_is_offered(
 
 
 def test_a_failed_step_gives_its_remedy_and_stays_chosen(qtbot, dialog):
+    measure(qtbot, dialog, 4)
+    assert "needs the flat" in dialog.banner.sentence.text() and dialog.steps.currentRow() == 4
+
+
+def test_a_dialog_opened_later_shows_what_is_stored_and_when(qtbot, dialog, station):
     measure(qtbot, dialog, 3)
-    assert "Cover the lamp" in dialog.banner.sentence.text() and dialog.steps.currentRow() == 3
+    later = CalibrationDialog(station, dialog)
+    date = station.microscope.calibration.measured["dark"].astimezone()
+    assert later.steps.item(3).text() == f"✓ Dark field\n4.1 counts\n{date:%Y-%m-%d %H:%M}"
+    assert later.steps.item(0).text().endswith("Not measured")
+    assert "340×256" in later.light_path.text()
 
 
 def test_a_stopped_step_saves_nothing_and_another_can_follow(qtbot, dialog, station):

@@ -82,6 +82,20 @@ def test_a_stale_calibration_is_a_warning(calibration, words):
     assert found.status == "warning" and words in found.detail
 
 
+@pytest.mark.parametrize(
+    ("changes", "title", "status", "words"),
+    [
+        ({"FramesBehind": 2}, "Lag", "warning", "the camera is 2 frames behind"),
+        ({"StageEchoes": 1, "FrameRate": 200}, "Lag", "warning", "stage or focus drive is late"),
+        ({"Bayer": "GBRG"}, "Raw frames", "failed", 'bayer = "GBRG"'),
+        ({"Colour": 0}, "Raw frames", "ok", "none"),
+    ],
+)
+def test_late_and_raw_frames_are_found(changes, title, status, words):
+    found = findings(**changes)[title]
+    assert found.status == status and words in found.detail
+
+
 def test_a_damaged_calibration_is_named():
     path = calibration_path(load_instrument(TWIN))
     path.parent.mkdir()

@@ -18,7 +18,7 @@ HELD = {"Hand": 0, "Surface": "flat", "FocusOffsetUm": 0, "PixelUm": 0.36, "Slid
 
 
 class Person:
-    """Puts the slide at chosen places, a frame at a time."""
+    """Puts the slide at chosen places, a frame at a time, so its camera must not run free."""
 
     def __init__(self, microscope):
         self.microscope, self.tracker = microscope, ManualTracker(microscope)
@@ -35,7 +35,7 @@ class Person:
 
 @pytest.fixture
 def person():
-    with stand(MANUAL, **HELD, AngleDeg=0) as microscope:
+    with stand(MANUAL, **HELD, AngleDeg=0, FreeRunning=0) as microscope:
         yield Person(microscope)
 
 

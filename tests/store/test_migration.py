@@ -251,12 +251,12 @@ def test_a_calibration_is_migrated_once(tmp_path, monkeypatch):
     def halve(values):
         return values | {name: values[name] / 2 for name in ("exposure_ms", "blank")}
 
-    monkeypatch.setattr(calibration, "MIGRATIONS", (halve,))
+    monkeypatch.setattr(calibration, "MIGRATIONS", (*calibration.MIGRATIONS, halve))
     (again := tmp_path / "again.npz").write_bytes(
         calibration.read_calibration(CALIBRATION).to_bytes()
     )
     read = calibration.read_calibration(again)
-    assert (read.version, read.exposure_ms) == (2, before.exposure_ms / 2)
+    assert (read.version, read.exposure_ms) == (3, before.exposure_ms / 2)
     assert np.array_equal(read.blank, before.blank / 2)
     monkeypatch.undo()
     with pytest.raises(UserError, match="newer smearscan"):

@@ -25,10 +25,12 @@ from smearscan.app.window.widgets import (
     scrolling,
     set_message,
 )
-from smearscan.drivers.calibrate.steps import perform, steps_for
+from smearscan.drivers.calibrate.rehearsal import has_simulator
+from smearscan.drivers.calibrate.steps import perform_guided, steps_for, stored
 from smearscan.drivers.faults import Halted
 
 LAST = "That was the last step. Those with a tick are saved."
+REHEARSED = " The simulator does this for you."
 
 
 class CalibrationDialog(Dialog):
@@ -39,12 +41,15 @@ class CalibrationDialog(Dialog):
         instrument = microscope.instrument
         super().__init__(f"Calibrate {instrument.title or instrument.name}", parent)
         self._station, self._steps, self.measuring = station, steps_for(microscope), False
+        self._rehearsed, self._failures = has_simulator(microscope), set[str]()
+        self.light_path = Message(max_lines=5)
         self.banner, self.steps, self.live = Banner(), QListWidget(), PictureView(80)
         self.instruction, self._progress = Message(role="title", max_lines=6), QProgressBar()
         self.meter, self.stage_controls = FocusMeter(), StageControls(station, self.banner)
         self.measure = button("Measure", self._begin, "primary")
         self.skip, self.stop = button("Skip", self._advance), button("Stop", station.halt)
         self._arrange()
+        self._show_stored()
         self.stage_controls.setVisible(not instrument.manual)
         self.stage_controls.bind_keys(self.live)
         station.previewed.connect(self._show_preview)
@@ -62,7 +67,9 @@ class CalibrationDialog(Dialog):
         self.steps.addItems(step.title for step in self._steps)
         self.steps.setWordWrap(True)
         self.steps.setSpacing(3)
-        self.steps.setMaximumWidth(280)
+        self.steps.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        left = panel(column(self.light_path, (self.steps, 1)))
+        left.setMaximumWidth(280)
         self.live.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
         self.measure.setDefault(True)
         self._progress.setRange(0, 0)
@@ -70,33 +77,51 @@ class CalibrationDialog(Dialog):
         side.setFixedWidth(310)
         middle = column(self.instruction, (self.live, 1), self._progress)
         buttons = row(None, self.measure, self.skip, self.stop, button("Done", self.accept))
-        body = row((self.steps, 2), (middle, 3), side, gap=12)
+        body = row((left, 2), (middle, 3), side, gap=12)
         self.setLayout(column((body, 1), self.banner, buttons, margin=12))
 
     def _instruct(self, place: int) -> None:
-        self.instruction.setText(self._steps[place].instruction)
+        step = self._steps[place]
+        self.instruction.setText(
+            step.instruction + REHEARSED * (self._rehearsed and bool(step.scene))
+        )
+
+    def _show_stored(self) -> None:
+        if (microscope := self._station.microscope) is None:
+            return
+        others = "; ".join(microscope.other_light_paths)
+        self.light_path.setText(
+            f"For {microscope.light_path.light_path}." + f" Also stored: {others}." * bool(others)
+        )
+        for place, step in enumerate(self._steps):
+            kept = stored(step, microscope.calibration)
+            mark = "✗ " if step.name in self._failures else "✓ " if kept else ""
+            not_none(self.steps.item(place)).setText(
+                f"{mark}{step.title}\n{kept or 'Not measured'}"
+            )
 
     def _begin(self) -> None:
         step = self._steps[self.steps.currentRow()]
         self._set_measuring(True)
         self.banner.notice(f"{step.title}: measuring. Do not touch the microscope.")
-        self._station.do(partial(perform, step), self._saved, self._failed)
+        self._station.do(partial(perform_guided, step), self._saved, self._failed)
 
     def _saved(self, finding: str) -> None:
         if not self.closed:
-            self.banner.notice(self._conclude("✓", finding))
+            self.banner.notice(self._conclude(finding, failed=False))
             self._advance()
 
     def _failed(self, error: BaseException) -> None:
         if not self.closed:
             why = "Stopped." if isinstance(error, Halted) else sentence_for(error)
-            self.banner.fault(f"{self._conclude('✗', 'Not saved.')} {why}")
+            self.banner.fault(f"{self._conclude('Not saved.', failed=True)} {why}")
 
-    def _conclude(self, mark: str, outcome: str) -> str:
-        title = self._steps[self.steps.currentRow()].title
-        not_none(self.steps.currentItem()).setText(f"{mark} {title}\n{outcome}")
+    def _conclude(self, outcome: str, failed: bool) -> str:
+        step = self._steps[self.steps.currentRow()]
+        (self._failures.add if failed else self._failures.discard)(step.name)
+        self._show_stored()
         self._set_measuring(False)
-        return f"{title}: {outcome}"
+        return f"{step.title}: {outcome}"
 
     def _advance(self) -> None:
         if (place := self.steps.currentRow() + 1) < len(self._steps):
@@ -116,3 +141,4 @@ class CalibrationDialog(Dialog):
         self.live.set_image(to_qimage(preview.picture))
         self.meter.set_value(preview.sharpness)
         set_message(self.problem, preview.warning)
+        self._show_stored()  # The turret may have been turned.

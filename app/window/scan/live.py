@@ -8,6 +8,8 @@ from PyQt6.QtCore import QRectF
 from smearscan.app.case.pictures import reduce_field
 from smearscan.app.window.graphics import painting, to_array
 from smearscan.app.window.micrographs import draw_ring, field_picture
+from smearscan.configs.errors import UserError
+from smearscan.drivers.frame import Frame
 from smearscan.drivers.microscope import Microscope
 from smearscan.drivers.sharpness import sharpness
 from smearscan.pipelines.field import Image
@@ -31,6 +33,7 @@ class PreviewFrame:
 
 def capture_preview(microscope: Microscope, ring_um: float) -> PreviewFrame:
     frame, white = microscope.snap(checked=False), microscope.white_level
+    trouble = _follow_optics(microscope, frame)
     preview, width_px = reduce_field(frame.pixels, white), frame.pixels.shape[1]
     width_um = width_px * microscope.pixel_um
     detail = max(sharpness(preview, width_um / preview.shape[1]), FLAT)
@@ -44,8 +47,21 @@ def capture_preview(microscope: Microscope, ring_um: float) -> PreviewFrame:
         width_um=width_um,
         place_um=(frame.x_um, frame.y_um, frame.z_um),
         sharpness=min(float(np.log(detail / FLAT) / np.log(CRISP / FLAT)), 1),
-        warning=light_warning(frame.pixels[::8, ::8], white),
+        warning=trouble
+        or light_warning(frame.pixels[::8, ::8], white)
+        or microscope.calibration_warning,
     )
+
+
+def _follow_optics(microscope: Microscope, frame: Frame) -> str:
+    """Why this picture could not be scanned. The view goes on, so that it can be put right."""
+    try:
+        if frame.objective != microscope.objective:
+            microscope.follow_turret()
+        microscope.check_optics(frame)
+    except UserError as error:
+        return str(error)
+    return ""
 
 
 def light_warning(pixels: Image, white_level: int) -> str:
