@@ -7,7 +7,7 @@ from smearscan.app.acquire import stage_check
 from smearscan.app.acquire.frame_queue import FrameQueue, queueing_frames
 from smearscan.app.acquire.jobs import ScanJob
 from smearscan.app.acquire.navigator import Navigator
-from smearscan.app.acquire.placement import EAGER_TRIES, Placer
+from smearscan.app.acquire.placement import EAGER_TRIES, Placed, Placer
 from smearscan.app.acquire.planning import plan_scan
 from smearscan.app.acquire.registration import relocate, stored_views
 from smearscan.app.acquire.retakes import retake_objects
@@ -51,6 +51,7 @@ class _Scan:
         self._fields, self._searched = acquisition.field_count, False
         self._navigator = Navigator(microscope, job, acquisition.proceed)
         self._placer = Placer(microscope, self._navigator, job.pixel_to_um, self._keep_geometry)
+        self._provisional: tuple[str, Placed] | None = None
 
     def run(self) -> str:
         try:
@@ -74,6 +75,7 @@ class _Scan:
         while True:
             ending = self._visit(area, grid)
             self._placer.conclude()
+            self._put_provisional()
             self._frames.drain()
             if self._job.refocus and not acquisition.wrong_input:
                 retake_objects(acquisition, self._placer, self._frames, area.region)
@@ -153,13 +155,24 @@ class _Scan:
                 break
             if stop.key not in self._visited:
                 self._take(stop)
+        self._put_provisional()
         self._frames.drain()
         return not acquisition.nothing_seen
 
     def _take(self, stop: Stop) -> None:
-        self._frames.put_placed(stop.key, self._placer.field(stop.key, stop.x_um, stop.y_um))
+        placed = self._placer.field(stop.key, stop.x_um, stop.y_um)
+        self._put_provisional()
+        if placed.provisional:
+            self._provisional = stop.key, placed
+        else:
+            self._frames.put_placed(stop.key, placed)
         self._visited.add(stop.key)
         self._fields += 1
+
+    def _put_provisional(self) -> None:
+        if self._provisional is not None:
+            self._frames.put_placed(*self._provisional)
+            self._provisional = None
 
     @property
     def _at_limit(self) -> bool:

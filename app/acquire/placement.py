@@ -37,6 +37,8 @@ class Placed:
     centre_um: tuple[float, float]
     pixel_to_um: Matrix
     """With `centre_um`, on the slide as it lay when the case began."""
+    provisional: bool = False
+    """It ends a bare stretch, in which an axis may have stuck. The next field will tell."""
 
 
 class Placer:
@@ -92,8 +94,9 @@ class Placer:
         if self._model.geometry != geometry:
             self._learnt()
         self.overlaps.add(view)
+        provisional = self._bare > 0 and view.tile.shows_specimen and not seen.ties
         self._note(key, view, proven=bool(seen.ties))
-        return self._placed(frame, view)
+        return replace(self._placed(frame, view), provisional=provisional)
 
     def retake(
         self, x_um: float, y_um: float, radius_um: float, defocus_um: float | None

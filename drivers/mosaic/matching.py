@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from smearscan.drivers.mosaic.tiles import Darkness, Floats, Tile
+from smearscan.drivers.mosaic.tiles import FAINTEST, Darkness, Floats, Tile
 from smearscan.drivers.registration import subpixel_peak
 
 Grey = NDArray[np.float32]
@@ -14,7 +14,7 @@ Grey = NDArray[np.float32]
 LEAST_CONTRAST_UM2 = 0.15
 """Of summed squared contrast. A shared part with less would match anything."""
 NEAR_UM = 3.5
-PEAK_UM = 2.4
+PEAK_UM = 2.6
 PEAK_DROP = 0.06
 """A distinct peak has fallen by this much at `PEAK_UM`, in every direction."""
 REPEAT_UM = 8.0
@@ -39,7 +39,7 @@ class Match:
 def match(tile: Tile, other: Tile, reach_um: float, least_share: float = 0.0) -> Match | None:
     """The best shift up to `reach_um` at which `least_share` of `tile` is shared.
 
-    None if the two lie too far apart. Only the overlap is read, so a strip costs little.
+    None if the overlap is bare, or if there is none. Only it is read, so a strip costs little.
     """
     reach = int(np.ceil(reach_um / tile.pitch_um))
     corners = np.array([(0, 0), (1, 0), (0, 1), (1, 1)]) * other.size - 0.5
@@ -52,6 +52,8 @@ def match(tile: Tile, other: Tile, reach_um: float, least_share: float = 0.0) ->
         return None
     part = np.asarray(tile.darkness[start[1] : end[1], start[0] : end[0]] / 255, np.float32)
     around, known = _resampled(other, tile.map_to(other), start + first, end + last)
+    if max(part.max(), around.max()) < 2 * FAINTEST / 255:
+        return None
     area_um2 = tile.pitch_um**2
     scores, contrast = _correlations(
         part, around, known, LEAST_CONTRAST_UM2 / area_um2, least_share * tile.darkness.size

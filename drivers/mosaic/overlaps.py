@@ -63,9 +63,7 @@ class Overlaps:
     def compare(self, view: View) -> Comparison:
         ties, unlike, untied = [], [], list(self._views)[-1:]
         for other in self._beside(view):
-            found = None
-            if view.tile.shows_specimen or other.tile.shows_specimen:
-                found = match(view.tile, other.tile, REACH_UM)
+            found = match(view.tile, other.tile, REACH_UM)
             untied = [each for each in untied if each is not other]
             if found is not None and found.distinct and found.score >= TIED_SCORE:
                 ties.append((other, found))
@@ -80,7 +78,7 @@ class Overlaps:
         """The fields that share a side with it. A corner holds too little."""
         views = list(self._views)
         apart_um = np.reshape([each.centre_um for each in views], (-1, 2)) - view.centre_um
-        apart = np.abs(apart_um @ np.linalg.inv(view.span_um).T)
+        apart = np.abs(apart_um @ view.tile.from_um.T / view.tile.size)
         return [views[at] for at in np.flatnonzero((apart.max(1) < 1) & (apart.min(1) < 0.5))]
 
 

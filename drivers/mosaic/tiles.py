@@ -17,10 +17,12 @@ Light = NDArray[np.float32]
 Darkness = NDArray[np.uint8]
 """(h, w) share of the light that the specimen takes, from 0 to 255."""
 
-PITCH_UM = 0.8
+PITCH_UM = 1.0
 LONGEST_SIDE = 400
 REMEMBERED_FRAMES = 8
 CELL_UM = 25.0
+HAZE = 30
+"""Darkness up to this that is wider than a cell is mucus or uneven light, and is taken off."""
 FAINTEST = 10
 """Darkness below this is noise, or the lamp's flicker."""
 LEAST_SPECIMEN_UM2 = 0.25
@@ -45,6 +47,10 @@ class Tile:
         return self.span_um / self.size
 
     @cached_property
+    def from_um(self) -> Floats:
+        return np.asarray(np.linalg.inv(self.to_um), float)
+
+    @cached_property
     def pitch_um(self) -> float:
         return float(np.hypot(*self.to_um[:, 0]))
 
@@ -59,12 +65,12 @@ class Tile:
 
     def share(self, place_um: Floats) -> Floats:
         """A place, from the centre, in widths and heights of the picture."""
-        return np.asarray(np.linalg.solve(self.span_um, place_um - self.centre_um), float)
+        return self.from_um @ (place_um - self.centre_um) / self.size
 
     def map_to(self, other: "Tile") -> Floats:
         """The 2×3 affine map from this tile's pixels to `other`'s."""
         start = (other.share(self.place_um(np.zeros(2))) + 0.5) * other.size - 0.5
-        return np.column_stack([np.linalg.solve(other.to_um, self.to_um), start])
+        return np.column_stack([other.from_um @ self.to_um, start])
 
     def coarser(self, factor: float) -> Self:
         width, height = (max(1, round(side / factor)) for side in self.size)
@@ -81,7 +87,7 @@ class Background:
     def __init__(self, shape: tuple[int, int], pixel_um: float) -> None:
         factor = max(1.0, PITCH_UM / pixel_um, max(shape) / LONGEST_SIDE)
         self._size = round(shape[1] / factor), round(shape[0] / factor)
-        self._cell_px = round(CELL_UM / (factor * pixel_um)) | 1
+        self._cell = np.ones((round(CELL_UM / (factor * pixel_um)) | 1,) * 2, np.uint8)
         self._recent: deque[Light] = deque(maxlen=REMEMBERED_FRAMES)
 
     def light(self, pixels: Pixels) -> Light:
@@ -101,9 +107,10 @@ class Background:
         for other in self._recent:
             np.maximum(glass, other, out=glass)
         if len(self._recent) < 3:  # Too few to have shown glass everywhere.
-            cell = np.ones((self._cell_px,) * 2, np.uint8)
-            glass = np.asarray(cv2.morphologyEx(glass, cv2.MORPH_CLOSE, cell), np.float32)
-        return darkness_against(light, glass)
+            glass = np.asarray(cv2.morphologyEx(glass, cv2.MORPH_CLOSE, self._cell), np.float32)
+        darkness = darkness_against(light, glass)
+        haze = np.minimum(cv2.morphologyEx(darkness, cv2.MORPH_OPEN, self._cell), HAZE)
+        return np.asarray(darkness - haze, np.uint8)
 
 
 def darkness_against(light: Light, glass: Light) -> Darkness:
