@@ -58,7 +58,7 @@ class FrameQueue:
             "x_um": x_um,
             "y_um": y_um,
             "pixel_to_um": placed.pixel_to_um,
-            "stated_pixel_um": self._pixel_um,
+            "measuring_pixel_um": self._pixel_um,
             "stage_um": (frame.x_um, frame.y_um),
         }
         record = self._record(key, frame, retaken is not None, "")

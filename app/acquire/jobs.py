@@ -86,3 +86,5 @@ class ScanJob(Job):
     """With `offset_um`, the slide's `Seating` when it was last scanned."""
     unproven: tuple[str, ...] = ()
     """The keys of fields that a faulty stage may have taken elsewhere. They are taken again."""
+    displaced: tuple[str, ...] = ()
+    """Those of them whose objects may lie in the wrong place, and so be counted twice."""

@@ -17,12 +17,12 @@ from smearscan.app.engine.acquisition import Acquisition
 from smearscan.app.engine.pools import Pool
 from smearscan.app.engine.source import FieldSource
 from smearscan.drivers.microscope import Microscope
-from smearscan.drivers.mosaic.examination import Misplaced
+from smearscan.drivers.mosaic.examination import Misplaced, Stuck
 from smearscan.pipelines.survey import ScanArea, Stop
 
 BLANK = (
     "The scan was stopped, as {} fields across the region show no specimen. Check that the slide "
-    "lies face up and near focus, and that the region covers the specimen."
+    "lies face up and near focus, that the region covers the specimen, and that the stage moves."
 )
 AGAIN = "-again"
 
@@ -56,8 +56,10 @@ class _Scan:
     def run(self) -> str:
         try:
             ending = self._scan()
-        except Misplaced:
-            self._save(unproven=(*self._job.unproven, *self._placer.unproven))
+        except Misplaced as fault:
+            job, keys = self._job, tuple(self._placer.unproven)
+            displaced = () if isinstance(fault, Stuck) else keys
+            self._save(unproven=job.unproven + keys, displaced=job.displaced + displaced)
             raise
         self._check_stage()
         return ending
@@ -106,6 +108,8 @@ class _Scan:
         geometry, stated_um = self._navigator.model.geometry, self._microscope.pixel_um
         if self._job.geometry is None and self._placer.tries > EAGER_TRIES:
             check = stage_check.unverified_check()
+        elif displaced := stage_check.displaced_check(self._acquisition.case, self._job.displaced):
+            check = displaced
         elif stage_check.is_off_scale(geometry, stated_um):
             check = stage_check.off_scale_check(geometry, stated_um)
         else:

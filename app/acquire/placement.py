@@ -9,7 +9,7 @@ from smearscan.app.acquire.navigator import Navigator
 from smearscan.configs.geometry import Matrix, pixel_size_um
 from smearscan.drivers.frame import Frame
 from smearscan.drivers.microscope import Microscope
-from smearscan.drivers.mosaic.examination import Misplaced, Unfollowed, examine_stage
+from smearscan.drivers.mosaic.examination import Misplaced, Stuck, Unfollowed, examine_stage
 from smearscan.drivers.mosaic.matching import match
 from smearscan.drivers.mosaic.overlaps import (
     REACH_UM,
@@ -86,7 +86,7 @@ class Placer:
             self._examine_at(frame, view, seen)
             frame, view, seen = self._look(x_um, y_um)
             if seen.unlike:
-                self._revisit(next(filter(_is_landmark, seen.unlike), self._landmark))
+                self._revisit(next(filter(_is_landmark, seen.unlike), self._landmark), Misplaced)
                 self._false_alarms += 1
                 self._ignored = 4**self._false_alarms
         geometry = self._model.geometry
@@ -164,7 +164,7 @@ class Placer:
         self._model.learn(found.steps)
         self._learnt()
 
-    def _revisit(self, landmark: View | None) -> None:
+    def _revisit(self, landmark: View | None, fault: type[Misplaced] = Stuck) -> None:
         """Go back to a field that showed something, which must still be there."""
         if landmark is None:
             return
@@ -173,7 +173,7 @@ class Placer:
             if found and found.score >= UNLIKE_SCORE:
                 self.unproven = []
                 return
-        raise Misplaced(
+        raise fault(
             "A field that was scanned a moment ago is no longer at its place: the stage has stuck "
             "or lost steps, the slide has slipped, or the camera or objective was moved.",
             "Check them, and that the slide is clipped into its holder.",

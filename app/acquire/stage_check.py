@@ -1,10 +1,14 @@
 """What the pictures showed of the stage and the pixel size, as a quality check of the case."""
 
+from collections.abc import Collection
+
+from smearscan.app.case.reader import Case
 from smearscan.configs.geometry import StageGeometry, pixel_size_um
 from smearscan.drivers.mosaic.examination import NOTABLE_SCALE
 from smearscan.pipelines.result import Check
 
 KEY, TITLE = "stage_geometry", "Stage and pixel size"
+MOST_DISPLACED = 0.01
 
 
 def is_off_scale(geometry: StageGeometry, stated_um: float) -> bool:
@@ -27,5 +31,20 @@ def unverified_check() -> Check:
     detail = (
         "The picture was never seen to follow the stage, so objects may be misplaced, missed or "
         "counted twice. Run `smearscan doctor` with cells in focus."
+    )
+    return Check(key=KEY, title=TITLE, passed=False, detail=detail, precondition="place")
+
+
+def displaced_check(case: Case, keys: Collection[str]) -> Check | None:
+    """None unless the fields with these keys hold a notable share of the objects."""
+    if not keys:
+        return None
+    fields = [field_id for field_id, record in case.fields().items() if record.key in keys]
+    doubtful = case.objects().query("accepted")["field"].isin(fields)
+    if doubtful.sum() <= MOST_DISPLACED * len(doubtful):
+        return None
+    detail = (
+        f"{doubtful.sum()} of {len(doubtful)} objects were found just before the stage or the "
+        "camera was seen to be at fault, and may be counted twice. Scan into a new case."
     )
     return Check(key=KEY, title=TITLE, passed=False, detail=detail, precondition="place")

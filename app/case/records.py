@@ -52,7 +52,7 @@ class FieldRecord(Settings):
     """With `x_um`, the place of the image's centre, pixel ((W - 1) / 2, (H - 1) / 2)."""
     z_um: float | None = None
     pixel_to_um: Matrix
-    stated_pixel_um: float | None = None
+    measuring_pixel_um: float | None = None
     """The pixel size by which objects are measured, where the stage's scale places them."""
     stage_um: tuple[float, float] | None = None
     """What the stage reported, where `x_um` and `y_um` come from registration."""
@@ -76,7 +76,7 @@ class FieldRecord(Settings):
 
     @property
     def pixel_um(self) -> float:
-        return self.stated_pixel_um or pixel_size_um(self.pixel_to_um)
+        return self.measuring_pixel_um or pixel_size_um(self.pixel_to_um)
 
     def to_um(self, x_px: Any, y_px: Any) -> tuple[Any, Any]:
         """The place on the sheet of a pixel, or of arrays of pixels."""

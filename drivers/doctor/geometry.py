@@ -6,6 +6,7 @@ from smearscan.drivers.doctor.diagnosis import Diagnosis
 from smearscan.drivers.focus.tracker import FocusTracker
 from smearscan.drivers.microscope import Microscope
 from smearscan.drivers.mosaic.examination import (
+    NOTABLE_BACKLASH_UM,
     NOTABLE_SCALE,
     SCALE_TOLERANCE,
     Measurement,
@@ -16,7 +17,6 @@ from smearscan.drivers.mosaic.examination import (
 from smearscan.drivers.mosaic.stage_model import SIGNIFICANT, Estimate, StageModel
 
 NOTABLE_TURN_DEG = 1.0
-NOTABLE_BACKLASH_UM = 2.0
 CALIBRATE = "Scans cope with this. Run `smearscan calibrate --step geometry`."
 
 

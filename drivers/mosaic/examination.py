@@ -20,7 +20,10 @@ SCALE_TOLERANCE = 0.1
 """Neighbouring objectives differ by a fifth or more."""
 TURN_TOLERANCE_DEG = 10.0
 """Beyond this, a calibration's flat field no longer fits."""
+NOTABLE_BACKLASH_UM = 2.0
 DEFOCUS_UM = 12.0
+MORE_PROBES = 3
+ALIKE_UM = 3.5
 
 
 class Misplaced(HardwareFault):
@@ -29,6 +32,10 @@ class Misplaced(HardwareFault):
     def __init__(self, finding: str, remedy: str) -> None:
         super().__init__(f"{finding} {remedy}")
         self.finding, self.remedy = finding, remedy
+
+
+class Stuck(Misplaced):
+    """The stage stood still. What it showed meanwhile was bare, or was not stored."""
 
 
 class Unfollowed(Misplaced):
@@ -59,7 +66,7 @@ def examine_stage(
     quick = prober.recentred(prober.probe(centre))
     found = _measured(prober, model, quick)
     if found and not thorough and not _surprises(found.estimate, model, expected):
-        return found
+        return _refined(prober, model, found)
     patient = (
         prober.again(quick, patient=True) if found else _unless_stuck(microscope, prober, quick)
     )
@@ -77,9 +84,20 @@ def examine_stage(
             "arrived: the camera runs behind, or the stage is still moving.",
             "Run `smearscan doctor`, and `smearscan calibrate --step settling`.",
         )
-    alike = [step for step in found.steps if confirmed.estimate.miss_um(step) < 3] if found else []
-    steps = confirmed.steps + alike
-    return Measurement(steps, Fit(model.geometry, steps).solve(), confirmed.frames)
+    return _refined(prober, model, confirmed)
+
+
+def _refined(prober: Prober, model: StageModel, found: Measurement) -> Measurement:
+    """Where scale or backlash may be off, probe again: a sparse slide has few overlaps to tell."""
+    estimate, steps, centre = found.estimate, list(found.steps), found.frames[0]
+    scale_um = abs(estimate.pixel_um - pixel_size_um(model.geometry.pixel_to_um))
+    play_um = np.abs(estimate.backlash_um - model.geometry.backlash_um)
+    if scale_um < 0.6 * estimate.doubt_um and play_um.max() < NOTABLE_BACKLASH_UM:
+        return found
+    for _ in range(MORE_PROBES):
+        probe = prober.probe(prober.look(np.array([centre.x_um, centre.y_um]), centre.z_um)[0])
+        steps += [step for step in prober.agreeing(probe) if estimate.miss_um(step) < ALIKE_UM]
+    return Measurement(steps, Fit(model.geometry, steps).solve(), found.frames)
 
 
 def _unless_stuck(microscope: Microscope, prober: Prober, failed: Probe) -> Probe | None:
@@ -89,7 +107,7 @@ def _unless_stuck(microscope: Microscope, prober: Prober, failed: Probe) -> Prob
         return None
     patient = prober.again(failed, patient=True)
     if stuck := specimen.stuck_axes(patient):
-        raise Misplaced(
+        raise Stuck(
             f"The stage reports moves along {stuck}, but the picture stays where it is.",
             "Check that the stage's motors are on and coupled to it, and that the slide is "
             "clipped into its holder.",
