@@ -43,6 +43,10 @@ LATE = (
 log = logging.getLogger(__name__)
 
 
+class LateFrames(HardwareFault):
+    """Frames that were already handed over may be of other places."""
+
+
 @dataclass
 class _Record:
     """What the moves of the stage, or those of the focus alone, have shown."""
@@ -254,7 +258,7 @@ class Lag:
             self.moves_elsewhere += elsewhere
             if self._on_trust and self._surprised:  # Once may be a passing fault.
                 self._on_trust = self._surprised = False
-                raise HardwareFault(LATE)
+                raise LateFrames(LATE)
             self._surprised = self._on_trust
         if lag > self.frames:
             log.info("The picture comes %d frames after a move, which are now waited for.", lag)

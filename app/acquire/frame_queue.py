@@ -10,8 +10,10 @@ from smearscan.app.engine.acquisition import Acquisition, Stopped
 from smearscan.app.engine.pools import Pool, thread_pool
 from smearscan.drivers.faults import Halted
 from smearscan.drivers.frame import Frame
+from smearscan.drivers.lag import LateFrames
 from smearscan.drivers.microscope import Microscope
 from smearscan.pipelines.illumination import FIELDS_WANTED, estimate_illumination, sample_of
+from smearscan.pipelines.result import Check
 
 DEPTH = 4
 """The fields in the queue. It is the same on every computer, as it decides where a scan stops."""
@@ -32,6 +34,16 @@ def queueing_frames(microscope: Microscope, acquisition: Acquisition) -> Iterato
         yield frames
     except Halted as halted:
         raise Stopped from halted
+    except LateFrames as late:  # A resume would not take the doubtful fields again.
+        failed = Check(
+            key="late_frames",
+            title="Camera and stage in step",
+            passed=False,
+            detail=str(late),
+            precondition="place",
+        )
+        acquisition.record_checks([failed])
+        raise
     finally:
         microscope.abort = idle
         frames.release()

@@ -2,6 +2,11 @@ import pytest
 
 from benchmarks.lag import audit
 from benchmarks.rigs.camera import RIGS
+from benchmarks.small_scans import request
+from smearscan.app.acquire.resume import resume
+from smearscan.app.acquire.scan import scan
+from smearscan.app.case.reader import Case
+from smearscan.app.engine.runner import Interrupted
 from smearscan.drivers.faults import HardwareFault
 from smearscan.drivers.focus.tracker import FocusTracker
 from smearscan.drivers.lag import AUDIT_MOVES
@@ -78,6 +83,18 @@ def test_a_camera_that_falls_behind_later_stops_the_work():
         change(microscope, FramesBehind=1)
         with pytest.raises(HardwareFault, match="camera has fallen behind"):
             walk(microscope, AUDIT_MOVES + 2, first=6)
+
+
+def test_a_case_with_doubtful_frames_keeps_a_failed_check_when_it_is_resumed(tmp_path):
+    asked = request(tmp_path / "case", fields=1, refocus=False)
+    with small(FocusOffsetUm=0) as microscope:
+        walk(microscope, 5)
+        change(microscope, FramesBehind=1)
+        with pytest.raises(Interrupted, match="camera has fallen behind"):
+            scan(asked, microscope=microscope)
+        change(microscope, FramesBehind=0)
+        checks = Case.open(resume(asked.out, microscope=microscope)).precondition_checks()
+    assert [check.passed for check in checks if check.key == "late_frames"] == [False]
 
 
 def test_a_picture_that_never_rests_is_refused():
