@@ -23,7 +23,7 @@ TURN_TOLERANCE_DEG = 10.0
 NOTABLE_BACKLASH_UM = 2.0
 DEFOCUS_UM = 12.0
 MORE_PROBES = 3
-ALIKE_UM = 3.5
+ALIKE_UM = 8.0
 
 
 class Misplaced(HardwareFault):
@@ -92,10 +92,14 @@ def _refined(prober: Prober, model: StageModel, found: Measurement) -> Measureme
     estimate, steps, centre = found.estimate, list(found.steps), found.frames[0]
     scale_um = abs(estimate.pixel_um - pixel_size_um(model.geometry.pixel_to_um))
     play_um = np.abs(estimate.backlash_um - model.geometry.backlash_um)
-    if scale_um < 0.6 * estimate.doubt_um and play_um.max() < NOTABLE_BACKLASH_UM:
+    as_known = scale_um < 0.6 * estimate.doubt_um and play_um.max() < NOTABLE_BACKLASH_UM
+    if as_known and len(steps) == len(WAYS):
         return found
+    # Away from a move that lost the specimen, since three moves confound scale and backlash.
+    inward_um = np.sum([step.second.stage_um - step.first.stage_um for step in steps], axis=0)
+    place_um = np.add(inward_um, (centre.x_um, centre.y_um))
     for _ in range(MORE_PROBES):
-        probe = prober.probe(prober.look(np.array([centre.x_um, centre.y_um]), centre.z_um)[0])
+        probe = prober.probe(prober.look(place_um, centre.z_um)[0])
         steps += [step for step in prober.agreeing(probe) if estimate.miss_um(step) < ALIKE_UM]
     return Measurement(steps, Fit(model.geometry, steps).solve(), found.frames)
 

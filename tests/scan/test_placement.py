@@ -18,6 +18,7 @@ from smearscan.app.window.scan.moves import go_to_cell
 from smearscan.configs.errors import UserError
 from smearscan.configs.geometry import Region
 from smearscan.simulators import truth
+from tests.scan.test_resuming import rewrite_job
 
 DNA = {"Width": 400, "Height": 300, "PixelUm": 0.36, "Density": 3, "BarePatches": 0}
 BLOOD = {"Width": 600, "Height": 450, "PixelUm": 0.225, "Slide": "leukaemic"}
@@ -137,3 +138,15 @@ def test_a_slide_seated_again_resumes_and_its_cells_are_found(tmp_path, camera, 
     with opened(camera, StageBacklashUm=3, SlideShiftYUm=-300, SlideAngleDeg=1) as microscope:
         go_to_cell(microscope, out, int(cell.name))
         assert math.dist(truth.of(microscope.core).position_um()[:2], (cell.x_um, cell.y_um)) < 4
+
+
+def test_objects_that_a_fault_may_have_displaced_fail_the_resumed_case(tmp_path):
+    out = tmp_path / "case"
+    asked = ScanRequest(protocol="blood", instrument="demo", out=out, region=REGION, whole=True)
+    with opened(BLOOD) as microscope:
+        scan(asked, *stopping_after(1), microscope)
+        rewrite_job(out, lambda job: job | {"displaced": ["field-00001", "field-00002"]})
+        case = Case.open(resume(out, microscope=microscope))
+    (check,) = (each for each in case.precondition_checks() if each.key == "stage_geometry")
+    assert not check.passed
+    assert case.assess().result.verdict != "negative"
