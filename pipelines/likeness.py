@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from smearscan.pipelines.field import Floats, Image
+from smearscan.pipelines.field_stop import without_field_stop
 from smearscan.pipelines.thumbnails import Candidate, oriented
 
 COARSE_PX, FINE_PX = 96, 384
@@ -48,13 +49,14 @@ def likeness(
     `outlines` are the (N, 2) corners of the objects in `first`, in shares of its width and height.
     """
     longest = min(FINE_PX, max(first.shape), max(second.shape))
-    one = _log_light(_grey(first), _size(first, longest))
-    other = _log_light(oriented(_grey(second), guess.orientation), _size(first, longest))
+    one, lit = _log_light(_grey(first), _size(first, longest))
+    other, other_lit = _log_light(oriented(_grey(second), guess.orientation), _size(first, longest))
     if (warp := _registration(one, other, guess)) is None:
         return None
     size, inverse = one.shape[::-1], cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
     moved = cv2.warpAffine(other, warp, size, None, inverse, cv2.BORDER_REPLICATE)
-    shared = _eroded(cv2.warpAffine(np.ones_like(one), warp, size, None, inverse) > 0.99, RIM_PX)
+    moved_lit = cv2.warpAffine(other_lit.astype(np.float32), warp, size, None, inverse) > 0.99
+    shared = _eroded(lit & moved_lit, RIM_PX)
     sigma = max(longest / COARSE_PX, 1)
     coarse, fine = ([_band(each, at) for each in (one, moved)] for at in (sigma, 1))
     corners = sorted((np.rint(o * size).astype(np.int32) for o in outlines), key=cv2.contourArea)
@@ -82,9 +84,10 @@ def _grey(rgb: Image) -> Image:
     return cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY)
 
 
-def _log_light(grey: Image, size: tuple[int, int]) -> Floats:
-    small = cv2.resize(grey, size, interpolation=cv2.INTER_AREA)
-    return np.asarray(np.log(small + np.float32(16)), np.float32)
+def _log_light(grey: Image, size: tuple[int, int]) -> tuple[Floats, Mask]:
+    """With the part that lies inside any field stop."""
+    small, lit = without_field_stop(cv2.resize(grey, size, interpolation=cv2.INTER_AREA))
+    return np.asarray(np.log(small + np.float32(16)), np.float32), lit
 
 
 def _registration(one: Floats, other: Floats, guess: Candidate) -> Floats | None:

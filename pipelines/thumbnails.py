@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 from scipy import fft, ndimage
 
 from smearscan.pipelines.field import Floats, Image
+from smearscan.pipelines.field_stop import without_field_stop
 
 SIDE_PX = 32
 CYCLES = (1.5, 11.5)
@@ -62,7 +63,7 @@ def oriented(pixels: Image, orientation: int, rows: int = 0) -> Image:
 def thumbnail(rgb: Image) -> Thumbnail:
     """(32, 32) from (H, W, 3) uint8: the logarithm of the green channel, at full contrast."""
     green = cv2.resize(cv2.extractChannel(rgb, 1), (8 * SIDE_PX,) * 2)
-    small = cv2.resize(green, (2 * SIDE_PX,) * 2, interpolation=cv2.INTER_AREA)
+    small, _ = without_field_stop(cv2.resize(green, (2 * SIDE_PX,) * 2, None, 0, 0, cv2.INTER_AREA))
     smooth = cv2.GaussianBlur(np.log(small + np.float32(16)), (0, 0), 0.8)
     light = cv2.resize(smooth, (SIDE_PX, SIDE_PX))
     return np.asarray(np.rint(255 * (light - light.min()) / (np.ptp(light) + 1e-6)), np.uint8)

@@ -96,6 +96,13 @@ def cropped(pixels: Image, share: float = 0.04) -> Image:
     return cv2.resize(pixels[top:-top, left:-left], (width, height))
 
 
+def in_eyepiece(pixels: Image) -> Image:
+    """Black outside a disc, as a phone sees the field."""
+    height, width = pixels.shape[:2]
+    lit = cv2.circle(np.zeros((height, width)), (width // 2, height // 2), height // 2, 1, -1)
+    return (pixels * cv2.blur(lit, (5, 5))[..., None]).astype(np.uint8)
+
+
 COPIES: dict[str, Change] = {
     "unchanged": lambda pixels: pixels,
     "as JPEG of quality 30": lambda pixels: jpeg(pixels, 30),

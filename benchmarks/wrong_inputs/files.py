@@ -92,6 +92,10 @@ def _overlaid(
     return _saving(lambda: burnt_in(pictures(), overlay))
 
 
+def _in_eyepiece(pictures: Callable[[], list[Image]]) -> Callable[[Path], None]:
+    return _saving(lambda: [scenes.in_eyepiece(each) for each in pictures()])
+
+
 def simulated_inputs() -> list[Input]:
     blood, crops = {"protocol": "blood"}, {"single_cell": True}
     smears, nuclei = partial(fields, kind="leukaemic"), partial(scenes.nuclei, 24)
@@ -110,6 +114,7 @@ def simulated_inputs() -> list[Input]:
             Input(f"one copy, {name}", REPEATS, _saving(partial(_with_copy, fields, change)))
             for name, change in scenes.COPIES.items()
         ),
+        Input("a copy, in an eyepiece", REPEATS, _in_eyepiece(lambda: [*fields(), field(3)])),
         Input("a crop twice", REPEATS, _saving(lambda: _with_copy(nuclei, scenes.jpeg)), **crops),
         Input("a blue time stamp on blood", OVERLAY, _overlaid(scenes.time_stamp, smears), **blood),
         Input("a cross-hair on blood", OVERLAY, _overlaid(scenes.cross_hair, smears), **blood),
@@ -118,6 +123,7 @@ def simulated_inputs() -> list[Input]:
         Input("a time stamp that is not counted", PASSES, _overlaid(scenes.time_stamp, fields)),
         Input("nuclei, with dust and vignetting", PASSES, _saving(fields)),
         Input("blood, with dust and vignetting", PASSES, _saving(smears), **blood),
+        Input("nuclei, in an eyepiece", PASSES, _in_eyepiece(sparse)),
         Input("a very dusty sensor", PASSES, _saving(lambda: fields(density=1, dust=60))),
         Input("bare glass", PASSES, _saving(lambda: fields(density=0))),
         Input("fields that overlap by 10 %", PASSES, _saving(lambda: fields(step=0.9))),
