@@ -1,6 +1,6 @@
 """Whether a case is whole, and of the specimen, scale and files that its protocol assumes."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import pandas as pd
@@ -11,6 +11,8 @@ from smearscan.app.case.records import FieldRecord
 from smearscan.pipelines.result import Check, Overruling
 
 FIELD_COLUMNS = ("image", "pixel_um", "width_px", "height_px", "x_um", "y_um", "focus")
+ONE_SERIES = ("one_image_size", "one_stated_scale")
+"""The checks without which a case's images need not have one scale."""
 
 
 def field_table(records: Mapping[int, FieldRecord]) -> pd.DataFrame:
@@ -44,6 +46,21 @@ def with_overrulings(checks: Iterable[Check], decisions: Decisions) -> list[Chec
         check.model_copy(update={"overruling": given.get((check.key, check.text))})
         for check in checks
     ]
+
+
+def without_moot(checks: Sequence[Check]) -> list[Check]:
+    """Without the checks that assume what another has disproved, since they would mislead.
+
+    Another specimen or previews upset the scale, and a wrong scale upsets a film's density. Such a
+    check comes back when the other is overruled.
+    """
+    failed = [check for check in checks if check.fails]
+    kinds = {check.precondition for check in failed}
+    moot = {
+        "scale": "specimen" in kinds or any(check.key in ONE_SERIES for check in failed),
+        "place": not kinds.isdisjoint(("specimen", "scale")),
+    }
+    return [each for each in checks if each.overruling or not moot.get(each.precondition or "")]
 
 
 def completeness_check(db: Database) -> Check | None:

@@ -23,6 +23,7 @@ from smearscan.app.case.preconditions import (
     field_table,
     recorded_checks,
     with_overrulings,
+    without_moot,
 )
 from smearscan.app.case.signed_assessment import read_assessment, under_signed_result
 from smearscan.app.case.summary import summarize
@@ -134,7 +135,7 @@ class Case(CaseIndex):
                 self._checked = last_field, self.rules().check_preconditions(fields, objects)
             decisions = self.decisions()
             by_key = {each.key: each for each in (*self._checked[1], *recorded_checks(decisions))}
-            return with_overrulings(by_key.values(), decisions)
+            return without_moot(with_overrulings(by_key.values(), decisions))
 
     def table(self, snapshot: Snapshot | None = None) -> pd.DataFrame:
         """The objects with the columns that depend on the whole case, such as `dna_c`."""

@@ -16,6 +16,7 @@ import pandas as pd
 from benchmarks.tables import print_table
 from benchmarks.wrong_inputs import blood_scenes as scenes
 from benchmarks.wrong_inputs.blood_scenes import Change, film, in_order, patient, recoloured, scaled
+from smearscan.app.case.preconditions import without_moot
 from smearscan.pipelines.field import Field
 from smearscan.pipelines.protocol import Protocol
 from smearscan.pipelines.registry import build_protocol, choose_recipe
@@ -91,7 +92,8 @@ class Input:
     """Words that the failed check has to say."""
 
     def checks(self) -> list[Check]:
-        return protocol().check_preconditions(*tables(list(map(self.change, self.images()))))
+        images = list(map(self.change, self.images()))
+        return without_moot(protocol().check_preconditions(*tables(images)))
 
     def outcome(self) -> str:
         return ", ".join(check.key for check in self.checks() if check.fails) or PASSES

@@ -15,6 +15,7 @@ import pandas as pd
 from benchmarks.tables import print_table
 from benchmarks.wrong_inputs import dna_scenes as scenes
 from benchmarks.wrong_inputs.dna_scenes import changed, grey, restained, scaled, sheets, simulated
+from smearscan.app.case.preconditions import without_moot
 from smearscan.pipelines.field import Field
 from smearscan.pipelines.protocol import Protocol
 from smearscan.pipelines.registry import build_protocol, choose_recipe
@@ -63,7 +64,7 @@ def tables(fields: Sequence[Field]) -> tuple[pd.DataFrame, pd.DataFrame]:
 
 
 def checks(fields: Sequence[Field]) -> list[Check]:
-    return protocol().check_preconditions(*tables(fields))
+    return without_moot(protocol().check_preconditions(*tables(fields)))
 
 
 def outcome(found: Sequence[Check]) -> str:

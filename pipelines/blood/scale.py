@@ -18,6 +18,8 @@ _FEWEST_LEUKOCYTES, _FEW_IMAGES = 5, 3
 _SCATTER = 0.25
 """Twice the standard error of the log of one red cell's diameter."""
 _OTHER_MAGNIFICATION, _SURE_CELLS = 1.75, 6
+_MANY_IMAGES = 0.1
+"""As a share of all."""
 _ENOUGH_TO_STOP = 30
 
 
@@ -52,8 +54,11 @@ def magnification_check(films: pd.DataFrame) -> Check | None:
         return None
     diameter_um = _diameter_um(films)
     ratio = films["red_cell_um"] / diameter_um
-    sure = (_typical_cells(films) >= _SURE_CELLS) & (films["red_cells_of_stain"] >= 0.35)
-    odd = films[sure & ~ratio.between(1 / _OTHER_MAGNIFICATION, _OTHER_MAGNIFICATION)]
+    alike = ratio.between(1 / _OTHER_MAGNIFICATION, _OTHER_MAGNIFICATION)
+    off, cells = ~alike & (films["red_cells_of_stain"] >= 0.35), _typical_cells(films)
+    # Through a stronger objective each image holds few cells, but they bear one another out.
+    together = off.mean() >= _MANY_IMAGES and cells[off].sum() >= _SURE_CELLS
+    odd = films[off & ((cells >= _SURE_CELLS) | together)]
     detail = "The red cells are of much the same size in every image."
     if len(odd):
         detail = (

@@ -13,13 +13,13 @@ REMEDY = "Analyse the slide again without them."
 def check_preconditions(
     fields: pd.DataFrame, objects: pd.DataFrame, rules: ReferenceRules
 ) -> list[Check]:
-    """The checks end at the first that fails, since each assumes those before it."""
+    """After a wrong specimen only the scale is checked, in case that failure is overruled."""
     if "ovals" not in fields:
         return []
     fields = fields[fields["ovals"].notna()]
     specimen = specimen_check(fields, objects)
     if not specimen.passed:
-        return [specimen]
+        return [specimen, scale_check(fields, rules.area_um2)]
     foreign = foreign_fields(fields)
     own = fields[~foreign]
     if own.empty:

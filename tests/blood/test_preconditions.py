@@ -11,6 +11,7 @@ from benchmarks.wrong_inputs import blood_scenes as scenes
 from benchmarks.wrong_inputs.blood import (
     FOREIGN,
     INPUTS,
+    MAGNIFICATION,
     PASSES,
     PLACE,
     SCALE,
@@ -66,6 +67,19 @@ def test_a_disc_is_measured_whatever_its_pallor(radius_px):
 def test_any_image_gives_finite_evidence(height, width, brightest, pixel_um):
     pixels = np.random.default_rng(0).integers(0, brightest + 1, (height, width, 3), np.uint8)
     assert np.isfinite(list(measure_evidence(Field(pixels, pixel_um), []).values())).all()
+
+
+def test_the_scale_is_checked_in_case_wrong_colours_are_overruled():
+    found = checks(*tables([scenes.scaled(0.5)(scenes.in_order(0, 2, 1)(scenes.film()[0]))]))
+    assert found[SPECIMEN].fails and found[SCALE].fails
+
+
+@pytest.mark.parametrize(("usual", "passed"), [(4, False), (100, True)])
+def test_many_images_with_few_red_cells_each_show_another_magnification(usual, passed):
+    fields, objects = tables(scenes.film()[:1])
+    closer = fields.assign(red_cells=4.0, red_cells_typical=1.0, red_cell_um=17.0)
+    mixed = pd.concat([fields] * usual + [closer] * 2, ignore_index=True)
+    assert checks(mixed, objects)[MAGNIFICATION].passed == passed
 
 
 def test_crops_without_red_cells_are_neither_failed_nor_vouched_for():

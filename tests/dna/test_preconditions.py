@@ -59,8 +59,12 @@ def test_each_kind_of_input_fails_its_own_check_or_none(kind):
     ],
 )
 def test_the_cause_is_named(name, cause):
-    (check,) = checks(next(kind for kind in inputs.wrong_kinds() if kind.name == name).fields())
+    check, _ = checks(next(kind for kind in inputs.wrong_kinds() if kind.name == name).fields())
     assert cause in check.detail
+
+
+def test_the_scale_is_checked_in_case_a_wrong_specimen_is_overruled():
+    assert [check.precondition for check in checks(inputs.blood())] == ["specimen", "scale"]
 
 
 def test_neither_bare_glass_nor_one_odd_field_stops_a_scan():

@@ -20,6 +20,7 @@ from tests.store.cases import make_case, sign
 
 KINDS = ("specimen", "scale", "files", "place")
 FILE = "Doe_Jane_preview.png"
+SIZE = "one_image_size"
 
 
 def check(kind, passed=False, **more):
@@ -74,6 +75,24 @@ def test_a_stray_file_hides_no_leukaemia(tmp_path):
     assert len(Case.open(path).assess().galleries[0].ids) == 60
     report, message = printed(path)
     assert "urgently" in report and "|inadequate|||A|" in message and "%" not in message
+
+
+@pytest.mark.parametrize(
+    ("cause", "effect"),
+    [
+        (check("files").model_copy(update={"key": SIZE}), "scale"),
+        (check("specimen"), "scale"),
+        (check("scale"), "place"),
+    ],
+)
+def test_a_failure_that_another_explains_waits_until_that_is_overruled(tmp_path, cause, effect):
+    with CaseWriter.resume(path := make_case(tmp_path / "case")) as writer:
+        writer.record_checks([check(effect), cause])
+    with Review.open(path, "Reviewer B") as review:
+        assert review.assessment.result.reasons == (cause.detail,)
+        review.overrule(cause.key, "It is right")
+        assert review.assessment.result.verdict == "inadequate"
+        assert check(effect).detail in review.assessment.result.reasons
 
 
 def test_an_overruled_check_is_printed_with_its_reason_and_can_be_undone(tmp_path):
