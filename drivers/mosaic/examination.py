@@ -20,7 +20,7 @@ SCALE_TOLERANCE = 0.1
 """Neighbouring objectives differ by a fifth or more."""
 TURN_TOLERANCE_DEG = 10.0
 """Beyond this, a calibration's flat field no longer fits."""
-NOTABLE_BACKLASH_UM = 2.0
+NOTABLE_BACKLASH_UM = 2.5
 DEFOCUS_UM = 12.0
 MORE_PROBES = 3
 ALIKE_UM = 8.0
@@ -92,7 +92,7 @@ def _refined(prober: Prober, model: StageModel, found: Measurement) -> Measureme
     estimate, steps, centre = found.estimate, list(found.steps), found.frames[0]
     scale_um = abs(estimate.pixel_um - pixel_size_um(model.geometry.pixel_to_um))
     play_um = np.abs(estimate.backlash_um - model.geometry.backlash_um)
-    as_known = scale_um < 0.6 * estimate.doubt_um and play_um.max() < NOTABLE_BACKLASH_UM
+    as_known = scale_um < 0.75 * estimate.doubt_um and play_um.max() < NOTABLE_BACKLASH_UM
     if as_known and len(steps) == len(WAYS):
         return found
     # Away from a move that lost the specimen, since three moves confound scale and backlash.
