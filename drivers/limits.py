@@ -34,6 +34,13 @@ class Limits:
             )
         return limits
 
+    def restated(self, instrument: Instrument, z_um: float) -> Self:
+        """With the stated limits of `instrument`. A side that it leaves unset grows no wider."""
+        new = self.of(instrument, z_um)
+        low = max(new.z_min_um, self.z_min_um) if instrument.z_min_um is None else new.z_min_um
+        high = min(new.z_max_um, self.z_max_um) if instrument.z_max_um is None else new.z_max_um
+        return type(self)(new.travel, low, high)
+
     def reaches(self, x_um: float, y_um: float) -> bool:
         finite = math.isfinite(x_um) and math.isfinite(y_um)
         return finite and (self.travel is None or self.travel.contains(x_um, y_um))

@@ -215,6 +215,13 @@ class Microscope:
         if self._stage is not None and self._slide_position is None:
             self._stage.start_from(self.position()[2])
 
+    def adopt_limits(self, instrument: Instrument) -> None:
+        """Go on as `instrument`, which differs only in its limits and its files. Nothing moves."""
+        if instrument.file != self.instrument.file:
+            self._cleanup.enter_context(locked(instrument))
+        self.stage.adopt_limits(instrument, self.position()[2])
+        self.instrument = instrument
+
     def move_to(
         self,
         x_um: float | None = None,

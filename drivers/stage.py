@@ -32,7 +32,7 @@ class StageDriver:
         self.xy = XYAxis(core, xy_label, instrument, instrument.xy_tolerance_um)
         self.focus = FocusAxis(core, z_label, instrument)
         away = core.getFocusDirection(z_label) == FocusDirection.AwayFromSample
-        self.towards_slide: int = instrument.z_towards_slide or (-1 if away else 1)
+        self._configured_towards = -1 if away else 1
         self.take_up_um = TAKE_UP_UM
         self.settling_s = max(core.getDeviceDelayMs(xy_label), 0.0) / 1000
         """The pause after a move. It replaces the `.cfg`'s delay, which some adapters wait out."""
@@ -47,6 +47,10 @@ class StageDriver:
         self.limits = Limits.of(instrument, self._last[2])
         self._left_at_um: float | None = self._last[2]
         """The height after the last move. It is unknown if that move failed."""
+
+    @property
+    def towards_slide(self) -> int:
+        return self._instrument.z_towards_slide or self._configured_towards
 
     @property
     def _last(self) -> Position:
@@ -71,6 +75,10 @@ class StageDriver:
         turned = left_um is not None and abs(z_um - left_um) > tolerance_um
         if turned or self.limits.room_um(z_um) < -tolerance_um:
             self.limits, self._left_at_um = Limits.of(self._instrument, z_um), z_um
+
+    def adopt_limits(self, instrument: Instrument, z_um: float) -> None:
+        self.limits = self.limits.restated(instrument, z_um)
+        self._instrument, self._engaged_at_um = instrument, None
 
     def move(self, xy_um: Target, z_um: float | None, abort: Event, take_up: bool) -> Position:
         """One attempt. After a failure the axes are told to stop."""

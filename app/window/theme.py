@@ -5,6 +5,7 @@ from PyQt6.QtGui import QColor, QPalette
 GROUND, CARD, RAISED, EDGE = "#171b21", "#20262e", "#2c343f", "#3b4552"
 TEXT, QUIET, FAINT = "#e8ecf1", "#a3aebb", "#6b7785"
 ACCENT, ACCEPTED, REJECTED, WARNING = "#2a74b8", "#56b4e9", "#f08a3c", "#f0c75e"
+FAULT = "#66300f"
 ACCEPTED_INK, REJECTED_INK = "#0072b2", "#d55e00"
 """The same pair, dark enough to draw on a bright slide."""
 VERDICTS = {"suspicious": REJECTED, "atypical": WARNING, "negative": ACCEPTED}
@@ -16,7 +17,7 @@ QDialog, QWidget[role=ground] {{ background: {GROUND}; }}
 QFrame[role=card] {{ background: {CARD}; border-radius: 8px; }}
 QFrame[role=header] {{ background: {CARD}; }}
 QFrame[role=notice] {{ background: #1d3a55; border-radius: 8px; }}
-QFrame[role=fault] {{ background: #66300f; border-radius: 8px; }}
+QFrame[role=fault] {{ background: {FAULT}; border-radius: 8px; }}
 QLabel, Message, QScrollArea, QWidget[role=clear] {{ background: transparent; border: none; }}
 Message {{ padding: 0; }}
 QLabel[role=brand] {{ font-size: 16px; font-weight: bold; color: {ACCEPTED}; padding-right: 14px; }}

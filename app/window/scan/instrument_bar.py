@@ -1,11 +1,11 @@
-"""The choice of instrument, and the Unload, Daily check and Calibrate buttons."""
+"""The choice of instrument, the Set up menu, and the Unload, Daily check and Calibrate buttons."""
 
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
 from PyQt6.QtCore import pyqtSignal
-from PyQt6.QtWidgets import QFileDialog, QWidget
+from PyQt6.QtWidgets import QFileDialog, QMenu, QWidget
 
 from smearscan.app.window import preferences
 from smearscan.app.window.widgets import button, column, combo, not_none, row, text
@@ -19,13 +19,14 @@ class InstrumentBar(QWidget):
     loading = pyqtSignal()
     calibrating = pyqtSignal()
     checking = pyqtSignal()
+    adding = pyqtSignal()
+    examining = pyqtSignal()
+    limiting = pyqtSignal()
 
     def __init__(self) -> None:
         super().__init__()
-        self.choice = combo()
-        for name, title in _instruments():
-            self.choice.addItem(title, name)
-        self.choice.addItem("From a file…", None)
+        self.choice = combo(4)
+        self._list()
         not_none(self.choice.view()).setMinimumWidth(420)
         self.name = ""
         self.choose(preferences.read("instrument", _first_choice()))
@@ -34,9 +35,17 @@ class InstrumentBar(QWidget):
         self.load = button("Unload", self.loading.emit, tip="The stage is lowered first.")
         self.calibrate = button("Calibrate…", self.calibrating.emit)
         self.check = button("Daily check", self.checking.emit, tip="Scan the control slide.")
+        self.menu = QMenu(self)
+        self.menu.addAction("&Add a stand…", self.adding.emit)
+        self.menu.addAction("&Doctor…", self.examining.emit)
+        self.limits = not_none(self.menu.addAction("&Limits…", self.limiting.emit))
+        self.set_up = button(
+            "Set up", self._show_menu, tip="Add a stand, check it, set its limits."
+        )
+        choice = row((self.choice, 1), self.set_up, gap=4)
         heading = row(text("Microscope", "heading"), None, self.stamp)
         self.setLayout(
-            column(heading, self.choice, row(self.load, self.check, self.calibrate, gap=4), gap=6)
+            column(heading, choice, row(self.load, self.check, self.calibrate, gap=4), gap=6)
         )
         self.setProperty("role", "clear")
         self.stamp.hide()
@@ -47,18 +56,37 @@ class InstrumentBar(QWidget):
         self.name = name
         self.choice.setCurrentIndex(self.choice.findData(name))
 
+    def adopt(self, name: str) -> None:
+        """Select an instrument whose file was just written, and remember it."""
+        self._list()
+        self.choose(name)
+        preferences.write("instrument", name)
+
+    def _list(self) -> None:
+        self.choice.clear()
+        for name, title in listed_instruments():
+            self.choice.addItem(title, name)
+        self.choice.addItem("From a file…", None)
+
+    def _show_menu(self) -> None:
+        self.menu.popup(self.set_up.mapToGlobal(self.set_up.rect().bottomLeft()))
+
     def _activated(self) -> None:
         name = self.choice.currentData()
         if name is None:
-            kinds = "Instruments and Micro-Manager configurations (*.toml *.cfg)"
-            name = QFileDialog.getOpenFileName(self, "Choose a microscope", "", kinds)[0]
+            name = ask_for_file(self)
         self.choose(name or self.name)
         if name:
             preferences.write("instrument", name)
             self.chosen.emit()
 
 
-def _instruments() -> Iterator[tuple[str, str]]:
+def ask_for_file(parent: QWidget) -> str:
+    kinds = "Instruments and Micro-Manager configurations (*.toml *.cfg)"
+    return QFileDialog.getOpenFileName(parent, "Choose a microscope", "", kinds)[0]
+
+
+def listed_instruments() -> Iterator[tuple[str, str]]:
     for name, path in named_files("instruments").items():
         title = ""
         with suppress(UserError):  # It is said when the instrument is chosen.

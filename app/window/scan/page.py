@@ -23,6 +23,7 @@ from smearscan.app.window.scan.maintenance import Maintenance
 from smearscan.app.window.scan.monitor import Monitor
 from smearscan.app.window.scan.moves import go_to_cell
 from smearscan.app.window.scan.runner import ScanRunner
+from smearscan.app.window.scan.set_up.tasks import SetUpTasks
 from smearscan.app.window.scan.stage_controls import STOPPED, StageControls
 from smearscan.app.window.scan.station import Setup, Station
 from smearscan.app.window.widgets import (
@@ -36,7 +37,7 @@ from smearscan.app.window.widgets import (
     shortcut,
 )
 from smearscan.configs.errors import UserError
-from smearscan.configs.instrument import load_instrument
+from smearscan.configs.instrument import Instrument, load_instrument
 from smearscan.drivers.faults import Halted
 
 
@@ -57,6 +58,7 @@ class ScanPage(QWidget):
             Maintenance(self.station, self.banner),
             BackgroundWorker("known ids"),
         )
+        self.set_up = SetUpTasks(self.station, self.instruments, self.form.protocol, self.banner)
         self._arrange(docked=viewer is not None)
         self.setFocusProxy(self.form.ids["slide_id"])
         self._connect()
@@ -135,6 +137,8 @@ class ScanPage(QWidget):
         self.instruments.loading.connect(self.maintenance.load_or_unload)
         self.instruments.calibrating.connect(self.maintenance.calibrate)
         self.instruments.checking.connect(self.maintenance.offer_check)
+        self.set_up.changed.connect(self._choose_instrument)
+        self.set_up.limited.connect(self._show_instrument)
         self.maintenance.check_begun.connect(self._check_daily)
         self.run.checked.connect(self.maintenance.report_check)
         self.form.protocol_chosen.connect(self._choose_instrument)
@@ -163,10 +167,13 @@ class ScanPage(QWidget):
 
     def _use(self, setup: Setup) -> None:
         if setup != self.station.setup:
-            self.monitor.canvas.clear()
-            self.monitor.map.set_travel(setup.instrument.travel)
-            self.form.region.offer(setup.instrument)
+            self._show_instrument(setup.instrument)
         self.station.use(setup)
+
+    def _show_instrument(self, instrument: Instrument) -> None:
+        self.monitor.canvas.clear()
+        self.monitor.map.set_travel(instrument.travel)
+        self.form.region.offer(instrument)
 
     def _adopt(self, request: ScanRequest) -> None:
         setup = Setup(instrument_for(request), request.seed, request.properties)
@@ -239,6 +246,8 @@ class ScanPage(QWidget):
         if station.unloaded:
             self.monitor.canvas.clear()
         bar.choice.setEnabled(ready and not station.unloaded)
+        bar.set_up.setEnabled(ready and not station.unloaded)
+        bar.limits.setEnabled(station.setup is not None and not manual)
         bar.stamp.setVisible(bool(microscope and microscope.simulated))
         bar.load.setText("Load" if station.unloaded else "Unload")
         bar.load.setEnabled(usable and not manual)

@@ -1,8 +1,9 @@
 """The window's microscope. One thread runs its commands, and takes preview frames when idle."""
 
-from collections.abc import Callable, Mapping
-from contextlib import suppress
+from collections.abc import Callable, Generator, Mapping
+from contextlib import closing, suppress
 from dataclasses import dataclass, field
+from functools import partial
 from typing import TypeVar
 
 from PyQt6.QtCore import QObject, QTimer, pyqtSignal
@@ -31,6 +32,7 @@ class Station(QObject):
     changed = pyqtSignal()
     previewed = pyqtSignal(object)
     failed = pyqtSignal(str)
+    _stepped = pyqtSignal(object)
 
     def __init__(self) -> None:
         super().__init__()
@@ -46,6 +48,7 @@ class Station(QObject):
         self._opened: Setup | None = None
         self._halts = 0
         self._work = BackgroundWorker("microscope")
+        self._stepped.connect(self._deliver)
         self._timer = QTimer(self)
         self._timer.timeout.connect(self._request_preview)
         self._timer.start(PREVIEW_EVERY_MS)
@@ -91,6 +94,43 @@ class Station(QObject):
         self._count(+1)
         self._work.run(work, done, failed)
 
+    def amend(self, setup: Setup, then: Callable[[], object]) -> None:
+        """Take up new limits without loading the devices again, which may move some stages."""
+
+        def adopt(microscope: Microscope) -> None:
+            microscope.adopt_limits(setup.instrument)
+            self.setup = self._opened = setup
+
+        def reopen(_: BaseException) -> None:
+            self.use(setup)
+            then()
+
+        self.do(adopt, lambda _: then(), reopen)
+
+    def hand_over(
+        self,
+        steps: Generator[T, None, None],
+        each: Callable[[T], object],
+        then: Callable[[BaseException | None], object],
+    ) -> None:
+        """Close the microscope for `steps`, which open their own. `halt` ends them between two."""
+        halts = self._halts
+
+        def work() -> None:
+            self._release()
+            with closing(steps):
+                for step in steps:
+                    self._stepped.emit(partial(each, step))
+                    if halts != self._halts:
+                        raise Halted
+
+        def ended(error: BaseException | None) -> None:
+            self._count(-1)
+            then(error)
+
+        self._count(+1)
+        self._work.run(work, ended, ended)
+
     def unload(self) -> None:
         # From the first step down, the stage is no longer fit to be jogged or scanned.
         self.unloaded = True
@@ -133,6 +173,10 @@ class Station(QObject):
         microscope, self.microscope = self.microscope, None
         if microscope:
             microscope.close()
+
+    def _deliver(self, step: Callable[[], object]) -> None:
+        if not self._work.closed:
+            step()
 
     def _count(self, change: int) -> None:
         self.commands += change
