@@ -61,14 +61,15 @@ def overrides(instrument: Instrument, protocol: str) -> Iterator[str]:
     for name, table in tables.items():
         if keys := ", ".join(key for key in KEYS if key in table):
             if name == protocol:
-                yield f"Saved for {name} alone: {keys}."
+                yield f"These apply to the protocol {name} alone: {keys}."
             else:
                 yield f"The protocol {name} keeps its own {keys}. Choose it to change that."
 
 
 def with_limits(instrument: Instrument, saved: Instrument) -> Instrument:
-    """`instrument` with the limits and the files of `saved`, and its other settings unchanged."""
-    return instrument.model_copy(update={k: getattr(saved, k) for k in (*KEYS, "file", "cfg")})
+    """`instrument` with the limits of `saved`, and with its files if it is a copy."""
+    keys = KEYS if saved.file == instrument.file else (*KEYS, "file", "cfg")
+    return instrument.model_copy(update={key: getattr(saved, key) for key in keys})
 
 
 def _edited(text: str, old: Instrument, protocol: str, limits: StandLimits) -> str:
@@ -107,7 +108,8 @@ def _plain(number: float) -> float:
 def _check_other_protocols(values: dict[str, Any]) -> None:
     """A region beyond the travel is let pass: it only keeps that protocol's scan from starting."""
     tables = {f"the protocol {name}": own for name, own in values.get("protocols", {}).items()}
-    for title, table in (tables | {"the other protocols": {}}).items():
+    tables["the other protocols"] = {}
+    for title, table in tables.items():
         merged = {k: v for k, v in (values | table).items() if k in KEYS and k != "default_region"}
         if fault := next(StandLimits(**merged).contradictions(), None):
             raise UserError(f"This contradicts what is set for {title}. {fault}")

@@ -30,7 +30,7 @@ def check_limits(microscope: Microscope, title: str) -> Diagnosis:
             "warning",
             title,
             f"{here}. Not set: {', '.join(unset)}.",
-            "Run `smearscan instruments copy` and enter them in the copy.",
+            "Enter them in the window under Set up, Limits, or in your own instrument file.",
         )
     return Diagnosis("ok", title, f"{here}.")
 

@@ -16,6 +16,7 @@ from smearscan.app.acquire.scan import scan
 from smearscan.app.case.records import Identifiers
 from smearscan.app.window.review.signoff import SignDialog
 from smearscan.app.window.scan.calibration import CalibrationDialog
+from smearscan.app.window.scan.set_up.limits import LimitsDialog
 from tests.store.cases import sign
 
 IMAGES = Path(__file__).parents[2] / "docs" / "images"
@@ -52,6 +53,19 @@ def scanning():
     until(lambda: not page.station.commands and dialog.live.image)
     wait(1000)
     save(dialog, "calibration")
+    user.close()
+
+
+def setting_up():
+    user = User((SIZE[0], 660))
+    page = user.window.scan
+    until(lambda: page.station.microscope and not page.station.commands)
+    page.instruments.limits.trigger()
+    dialog = user.dialog(LimitsDialog)
+    user.click(dialog.stage_controls.keys["Home"])
+    until(lambda: not page.station.commands and dialog.live.image)
+    wait(1000)
+    save(dialog, "limits")
     user.close()
 
 
@@ -94,6 +108,7 @@ def main():
     with TemporaryDirectory(prefix="smearscan-") as home, chdir(home):
         os.environ["SMEARSCAN_HOME"] = home
         scanning()
+        setting_up()
         reviewing()
         worklist_and_learning()
         failed_check()

@@ -45,20 +45,20 @@ def enter(user, dialog, name, *values):
         user.type(str(value))
 
 
-def save(user, dialog, answer=None):
-    """Press Save, give `answer` if there is a question, and return the question."""
+def answering(user, button, answer="Go back"):
+    """Press the button, give `answer` if there is a question, and return the question."""
     asked, timer = [], QTimer()
 
     def reply():
         if isinstance(box := QApplication.activeModalWidget(), QMessageBox):
             asked.append(box.text())
-            chosen = next(b for b in box.buttons() if b.text() == (answer or "Go back"))
+            chosen = next(b for b in box.buttons() if b.text() == answer)
             QTest.mouseClick(chosen, LEFT)
 
     timer.timeout.connect(reply)
     timer.start(20)
     idle(user.window.scan)
-    user.click(dialog.save)
+    user.click(button)
     idle(user.window.scan)
     timer.stop()
     return "".join(asked)
@@ -99,12 +99,12 @@ def test_from_a_bare_cfg_to_a_first_scan(open_user, stand, tmp_path, monkeypatch
     enter(user, dialog, "z_max_um", 100)
     dialog.form.direction.setFocus()
     user.press("Down")
-    assert not save(user, dialog) and "must be below" in dialog.banner.sentence.text()
+    assert not answering(user, dialog.save) and "must be below" in dialog.banner.sentence.text()
     enter(user, dialog, "z_min_um", -300)
     position = microscope.position()
-    assert "to -300 µm" in save(user, dialog, "Go back")
+    assert "to -300 µm" in answering(user, dialog.save, "Go back")
     assert load_instrument("bench 2").z_min_um is None and microscope.limits.z_min_um > -300
-    save(user, dialog, "Save these limits")
+    answering(user, dialog.save, "Save these limits")
     assert idle(page) is microscope and microscope.position() == position
     assert (microscope.limits.z_min_um, microscope.limits.z_max_um) == (-300, 100)
     region = load_instrument("bench 2").default_region
@@ -132,7 +132,7 @@ def test_a_stand_that_does_not_open_is_examined_and_put_right(open_user, stand):
     user.press("Esc")
     dialog = set_up(user, LimitsDialog)
     enter(user, dialog, "z_max_um", 150)
-    assert "from -400 µm to 150 µm" in save(user, dialog, "Save these limits")
+    assert "from -400 µm to 150 µm" in answering(user, dialog.save, "Save these limits")
     assert idle(page).limits.z_max_um == 150 and not page.banner.shows_fault
 
 
@@ -154,11 +154,20 @@ def test_the_copy_of_a_shipped_instrument_is_locked_at_once(open_user, home):
     user = open_user()
     dialog = set_up(user, LimitsDialog)
     enter(user, dialog, "z_max_um", 120)
-    assert not save(user, dialog)
+    assert not answering(user, dialog.save)
     copy = load_instrument("demo", user.window.scan.form.protocol.value)
     assert copy.file.parent == home / "instruments" and idle(user.window.scan).instrument == copy
     with pytest.raises(UserError, match="in use"):
         open_microscope(copy)
+
+
+def test_closing_asks_before_it_drops_what_was_typed(open_user, stand):
+    user, before = open_user(), stand.read_bytes()
+    dialog = set_up(user, LimitsDialog)
+    enter(user, dialog, "z_max_um", 120)
+    assert "not saved" in answering(user, dialog.leave, "Go back") and not dialog.closed
+    answering(user, dialog.leave, "Discard")
+    assert not QApplication.activeModalWidget() and stand.read_bytes() == before
 
 
 @SCREENS
@@ -171,7 +180,6 @@ def test_the_dialogs_fit(open_user, stand, size, fonts):
     assert_fits(dialog, size, dialog.browse, dialog.confirm)
     user.press("Esc")
     dialog = set_up(user, DoctorDialog)
-    dialog._activity = LONG
     dialog._arrived(Diagnosis("failed", "<b>Frame", LONG, LONG))
     assert "<b>Frame" in dialog.report.toPlainText()
     assert_fits(dialog, size, dialog.start, dialog.stop, dialog.copy)

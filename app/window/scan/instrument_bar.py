@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from PyQt6.QtCore import pyqtSignal
+from PyQt6.QtCore import Qt, pyqtSignal
 from PyQt6.QtWidgets import QFileDialog, QMenu, QWidget
 
 from smearscan.app.window import preferences
@@ -25,7 +25,7 @@ class InstrumentBar(QWidget):
 
     def __init__(self) -> None:
         super().__init__()
-        self.choice = combo(4)
+        self.choice = combo()
         self._list()
         not_none(self.choice.view()).setMinimumWidth(420)
         self.name = ""
@@ -42,10 +42,10 @@ class InstrumentBar(QWidget):
         self.set_up = button(
             "Set up", self._show_menu, tip="Add a stand, check it, set its limits."
         )
-        choice = row((self.choice, 1), self.set_up, gap=4)
-        heading = row(text("Microscope", "heading"), None, self.stamp)
+        heading = row(text("Microscope", "heading"), self.set_up, None, self.stamp)
+        heading.setAlignment(self.stamp, Qt.AlignmentFlag.AlignVCenter)
         self.setLayout(
-            column(heading, choice, row(self.load, self.check, self.calibrate, gap=4), gap=6)
+            column(heading, self.choice, row(self.load, self.check, self.calibrate, gap=4), gap=6)
         )
         self.setProperty("role", "clear")
         self.stamp.hide()

@@ -38,6 +38,7 @@ class DoctorDialog(Dialog):
         super().__init__(f"Doctor: {Path(name).name}", parent)
         self._station, self._name, self._protocol, self._ended = station, name, protocol, ended
         self.found: list[Diagnosis] = []
+        self._activity = RUNNING
         self.state, self.report, self._progress = Alert(), QTextEdit(), QProgressBar()
         self.report.setReadOnly(True)
         self.report.setTabChangesFocus(True)

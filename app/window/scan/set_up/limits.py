@@ -19,6 +19,7 @@ from smearscan.app.window.scan.meter import FocusMeter
 from smearscan.app.window.scan.set_up.limits_form import LimitsForm
 from smearscan.app.window.scan.stage_controls import StageControls
 from smearscan.app.window.scan.station import Station
+from smearscan.app.window.screen import MIN_WINDOW
 from smearscan.app.window.widgets import button, card, column, panel, row, scrolling, set_message
 from smearscan.configs.errors import UserError
 from smearscan.configs.instrument import load_instrument
@@ -57,6 +58,7 @@ class LimitsDialog(Dialog):
         station.changed.connect(self._show_state)
         self._show_state()
         self.fill_window()
+        self.resize(self.size().expandedTo(MIN_WINDOW))
 
     def done(self, result: int) -> None:
         self._station.halt()
@@ -66,11 +68,12 @@ class LimitsDialog(Dialog):
 
     def _arrange(self, note: str) -> None:
         self.live.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
-        side = scrolling(panel(column(card(self.meter, self.problem, self.stage_controls), None)))
+        steering = card(self.place, self.meter, self.problem, self.stage_controls)
+        side = scrolling(panel(column(steering, None)))
         side.setFixedWidth(310)
         left = scrolling(self.form)
-        left.setMinimumWidth(380)
-        body = row((left, 1), (column(self.place, (self.live, 1)), 1), side, gap=12)
+        left.setMinimumWidth(350)
+        body = row((left, 1), (self.live, 1), side)
         buttons = row((Message(note, "warning", 2), 1), self.save, self.leave)
         self.setLayout(column((body, 1), self.banner, buttons, margin=12))
 

@@ -17,6 +17,10 @@ ADVICE = {
     "load_xy_um": "Optional: where slides are changed, and what is usually scanned.",
 }
 """Shown above these places."""
+DIRECTION_ADVICE = (
+    "Closer and Farther may be swapped until this is saved. "
+    "Back the objective off with the knob: if z falls, choose rising z."
+)
 
 
 class LimitsForm(QWidget):
@@ -41,6 +45,7 @@ class LimitsForm(QWidget):
         for name in PLACES:
             self._add_place(name)
             if name == "z_max_um":
+                self._advise(DIRECTION_ADVICE)
                 line = self._grid.rowCount()
                 self._grid.addWidget(text("The slide is approached by", wrap=True), line, 0)
                 self._grid.addWidget(self.direction, line, 1, 1, 2)
@@ -59,10 +64,13 @@ class LimitsForm(QWidget):
         for box, words in zip(self.boxes[name], entry, strict=True):
             box.setText(words)
 
+    def _advise(self, words: str) -> None:
+        self._grid.addWidget(text(words, "quiet", True), self._grid.rowCount(), 0, 1, 3)
+
     def _add_place(self, name: str) -> None:
         title, axes = PLACES[name]
         if name in ADVICE:
-            self._grid.addWidget(text(ADVICE[name], "quiet", True), self._grid.rowCount(), 0, 1, 3)
+            self._advise(ADVICE[name])
         for box, axis in zip(self.boxes[name], axes, strict=True):
             box.setPlaceholderText(axis)
             box.setAccessibleName(f"{title}, {axis}")

@@ -7,6 +7,7 @@ from PyQt6.QtWidgets import QLineEdit, QWidget
 
 from smearscan.app.laboratory.instruments import add_stand
 from smearscan.app.window.dialog import Dialog
+from smearscan.app.window.message import Message
 from smearscan.app.window.scan.instrument_bar import ask_for_file, listed_instruments
 from smearscan.app.window.widgets import button, column, combo, row, text
 from smearscan.configs.errors import UserError
@@ -31,11 +32,11 @@ class NewStandDialog(Dialog):
         self.confirm = button("Add", self._add, "primary")
         self.confirm.setDefault(True)
         source = text("Copy from", "heading"), row((self.source, 1), self.browse)
-        name = text("Name", "heading"), self.name
+        naming = text("Name", "heading"), self.name
         buttons = row(None, self.confirm, button("Cancel", self.reject))
-        about = text(ABOUT, "quiet", wrap=True)
-        self.setLayout(column(about, *source, *name, self.problem, None, buttons, margin=12))
-        self.resize(560, 270)
+        about = Message(ABOUT, "quiet", 4)
+        self.setLayout(column(about, *source, *naming, self.problem, None, buttons, margin=12))
+        self.resize(560, 330)
 
     def _browse(self) -> None:
         if path := ask_for_file(self):
