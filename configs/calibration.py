@@ -39,7 +39,12 @@ def _date_each_step(values: Document) -> Document:
     return values | {"measured": dict.fromkeys(steps, values["created"]), "colour": colour}
 
 
-MIGRATIONS: tuple[Step, ...] = (_date_each_step,)
+def _from_format_1(values: Document) -> Document:
+    """Its settling time was measured while the adapter waited out the `.cfg`'s `Delay`."""
+    return _date_each_step(values) | {"settling_after_delay": values.get("settling_s") is not None}
+
+
+MIGRATIONS: tuple[Step, ...] = (_from_format_1,)
 """Each gets the stored settings and arrays together, by name."""
 LIGHT_PATH = ("camera", "objective", "presets", "shape", "colour")
 ARRAYS = ("dark", "blank")
@@ -78,6 +83,8 @@ class Calibration(Settings):
     """Of x and of y."""
     settling_s: float | None = Field(None, ge=0)
     """How long the picture still moves after the stage reports that it is idle."""
+    settling_after_delay: bool = False
+    """Whether `settling_s` adds to the `.cfg`'s `Delay`. Otherwise it replaces it."""
     late_stage: bool = False
     """Whether the stage reports arrival while it is on its way."""
 

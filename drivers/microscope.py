@@ -158,7 +158,8 @@ class Microscope:
             self.lag.always_confirm = calibration.late_stage
             self._stage.take_up_um = max(TAKE_UP_UM, 2 * (calibration.backlash_um or 0))
             if calibration.settling_s is not None:
-                self._stage.settling_s = calibration.settling_s
+                delay_s = self._stage.delay_s if calibration.settling_after_delay else 0.0
+                self._stage.settling_s = delay_s + calibration.settling_s
 
     @contextmanager
     def temporarily(

@@ -34,7 +34,8 @@ class StageDriver:
         away = core.getFocusDirection(z_label) == FocusDirection.AwayFromSample
         self._configured_towards = -1 if away else 1
         self.take_up_um = TAKE_UP_UM
-        self.settling_s = max(core.getDeviceDelayMs(xy_label), 0.0) / 1000
+        self.delay_s = max(core.getDeviceDelayMs(xy_label), 0.0) / 1000
+        self.settling_s = self.delay_s
         """The pause after a move. It replaces the `.cfg`'s delay, which some adapters wait out."""
         core.setDeviceDelayMs(xy_label, 0.0)
         self._engaged_at_um: float | None = None

@@ -80,7 +80,8 @@ def measure_settling(microscope: Microscope, _: Calibration) -> Measured:
                         f" Scans also wait for the camera, {lag.camera_frames} frames behind."
                     )
                 late = lag.moves_elsewhere > elsewhere
-                return Measured({"settling_s": shortest_s, "late_stage": late}, summary)
+                pause = {"settling_s": shortest_s, "settling_after_delay": False}
+                return Measured(pause | {"late_stage": late}, summary)
     finally:
         stage.settling_s, lag.always_confirm = kept
         lag.confirming = True

@@ -1,12 +1,16 @@
+import json
+from types import SimpleNamespace
+
 import cv2
 import numpy as np
 import pytest
 
 from benchmarks.calibration import backlash_error_um, geometry_error
 from benchmarks.lag import audit
-from smearscan.configs.calibration import load_calibration
+from smearscan.configs.calibration import calibration_path, load_calibration
 from smearscan.configs.errors import UserError
 from smearscan.configs.instrument import load_instrument
+from smearscan.drivers import stage
 from smearscan.drivers.calibrate import geometry
 from smearscan.drivers.calibrate.steps import STEPS, perform, steps_for
 from smearscan.simulators.sensor import flat_field
@@ -17,6 +21,23 @@ from tests.instruments.stand import FINE, change, set_options, stand
 def do(microscope, *names):
     summaries = [perform(step, microscope) for step in STEPS if step.name in names]
     return load_calibration(microscope.instrument), " ".join(summaries)
+
+
+@pytest.mark.parametrize("old_s", [0, 0.04])
+def test_a_settling_time_of_format_1_adds_to_the_delay_until_it_is_measured_again(
+    old_s, monkeypatch
+):
+    monkeypatch.setattr(stage, "time", SimpleNamespace(sleep=float, perf_counter=float))
+    name = "olympus-cx43-sim"
+    old = {"version": 1, "created": "2027-01-02T10:00:00Z", "settling_s": old_s}
+    (path := calibration_path(load_instrument(name))).parent.mkdir(parents=True)
+    np.savez(path, settings=json.dumps(old))
+    for step in ("exposure", "settling"):
+        with stand(name, FreeRunning=0, LatencyMs=0, Slide="diploid", **FINE) as microscope:
+            assert microscope.stage.settling_s == pytest.approx(0.3 + old_s)
+            calibration, _ = do(microscope, step)
+    with stand(name, **FINE) as microscope:
+        assert microscope.stage.settling_s == calibration.settling_s < 0.3
 
 
 def test_scale_and_angle_meet_their_tolerances():
