@@ -150,6 +150,8 @@ def _wrong_specimens() -> Iterator[Input]:
         ("channels rotated", in_order(1, 2, 0), "wrong order"),
         ("grey film saved as RGB", in_order(1, 1, 1), "grey"),
         ("inverted film", recoloured(np.invert), "inverted"),
+        ("film in one blue dye", scenes.in_one_dye(1.3, 0.7, 0.45), "another stain"),
+        ("unstained film", scenes.in_one_dye(0.45, 0.5, 0.68), "unstained"),
         ("lamp off", scenes.cast(0, 0, 0), "dark"),
     ):
         yield Input(name, SPECIMEN, film, change, cause=cause)

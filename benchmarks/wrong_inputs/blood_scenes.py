@@ -152,6 +152,16 @@ def cast(*gains: float) -> Change:
     return recoloured(lambda pixels: cv2.transform(pixels, np.diag(gains)))
 
 
+def in_one_dye(*dye: float) -> Change:
+    """`dye` is the density in red, green and blue, over the picture's own in green."""
+
+    def change(pixels: np.ndarray) -> np.ndarray:
+        green = pixels[..., 1:2]
+        return np.uint8(225 * (green / np.percentile(green, 90)).clip(0, 1) ** np.array(dye))
+
+    return recoloured(change)
+
+
 def gamma(power: float) -> Change:
     return recoloured(lambda pixels: np.uint8(255 * np.linspace(0, 1, 256) ** power)[pixels])
 

@@ -125,6 +125,10 @@ def right_kinds() -> Iterator[Kind]:
         "one field with a bubble": lambda: [*slide(3), *changed(slide()[3:], scenes.bubbled)],
         "one field with a lump of tumour": partial(among, scenes.lump),
         "a lump of tumour, in grey": lambda: grey(among(scenes.lump)),
+        "half of the images of pure tumour at 8c": lambda: [
+            *slide(6, "diploid")[:3],
+            *simulated("tumour", 3, 22, stemline_c=8, abnormal_share=1),
+        ],
         "some fields of giant tumour cells": lambda: [
             *slide(6, "diploid"),
             *simulated("tumour", 2, 22, stemline_c=12, abnormal_share=1),
@@ -149,6 +153,7 @@ def wrong_kinds() -> Iterator[Kind]:
         "strong counterstain": lambda: restained(slide(2), scenes.THIONIN, scenes.PINK, 0.25),
         "a stain that green does not absorb": lambda: restained(slide(2), (1, 0.1, 0.05)),
         "yellow nuclei": lambda: restained(slide(2), (0.05, 0.25, 1.2)),
+        "brown nuclei": lambda: restained(slide(2), scenes.DAB),
         "inverted": lambda: changed(slide(2), np.invert),
         "fluorescence": lambda: changed(slide(2), scenes.fluorescent),
         "pixel noise": partial(scenes.noise, 1, 0.5),
@@ -171,6 +176,12 @@ def wrong_kinds() -> Iterator[Kind]:
     }
     for name, (key, make) in strays.items():
         yield Kind(f"{name} among right ones", "composed", key, partial(among, make))
+    yield Kind(
+        "half of the images at twice the magnification",
+        "composed",
+        MAGNIFICATION,
+        lambda: [*slide(6, "diploid")[:3], *scenes.magnified(slide(6, "diploid")[3:], 2)],
+    )
 
 
 def real_kinds(data: Path) -> Iterator[Kind]:

@@ -22,6 +22,7 @@ Colour = tuple[float, float, float]
 
 # Optical densities in red, green and blue, over that in green.
 MAGENTA, THIONIN, VIOLET = (0.24, 1, 0.36), (1.35, 1, 0.25), (0.63, 1, 0.1)
+DAB = (0.47, 1, 1.37)
 YELLOW, GREEN, PINK = (0.4, 1, 2.8), (2.2, 1, 1.4), (0.2, 1, 0.55)
 PIXEL_UM, SHAPE, GLASS = 0.25, (720, 960), 230
 SETS_UM = images.PIXEL_UM | {
@@ -86,6 +87,17 @@ def cast(fields: Sequence[Field], gains: Colour) -> list[Field]:
 def resized(fields: Sequence[Field], factor: float) -> list[Field]:
     """At another magnification, under the same stated pixel size."""
     return changed(fields, lambda p: cv2.resize(p, None, None, factor, factor, cv2.INTER_AREA))
+
+
+def magnified(fields: Sequence[Field], factor: float) -> list[Field]:
+    """Through a stronger objective: the middle of each field, in an image of the same size."""
+
+    def change(pixels: np.ndarray) -> np.ndarray:
+        height, width = pixels.shape[:2]
+        zoom = cv2.getRotationMatrix2D((width / 2, height / 2), 0, factor)
+        return cv2.warpAffine(pixels, zoom, (width, height))
+
+    return changed(fields, change)
 
 
 def restained(

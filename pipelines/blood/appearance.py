@@ -1,6 +1,7 @@
 """What each image appears to show, from the features that `measure_evidence` gave its field."""
 
 from enum import StrEnum
+from itertools import permutations
 
 import numpy as np
 import pandas as pd
@@ -17,6 +18,7 @@ class Appearance(StrEnum):
     GLASS = "glass"
     SWAPPED = "swapped"
     SHUFFLED = "shuffled"
+    OTHER_STAIN = "other stain"
     INVERTED = "inverted"
     COLOURLESS = "colourless"
     NUCLEI = "nuclei"
@@ -54,6 +56,7 @@ def appearances(fields: pd.DataFrame) -> "pd.Series[str]":
     grey = stained < 0.002 + np.where(film, 0.1, 0.5) * fields["dark"]
     sparse, nuclei = stained < 0.25, (fields["leukocyte_cover"] > 0) | (stained > 0.02)
     magenta_or_blue = ((blue > red) | (red > 0.95)) & (blue < 0.6)
+    miscoloured = film & _green_misplaced(fields)
     rules = {
         Appearance.INVERTED: (fields["inverted"] > 0) | (~film & (fields["ground"] < 0.25)),
         Appearance.GLASS: ~film & (stained < 0.002) & (fields["dark"] < 0.01),
@@ -61,7 +64,8 @@ def appearances(fields: pd.DataFrame) -> "pd.Series[str]":
         Appearance.OTHER_COLOURS: (cyan > 0.12)
         & (yellow > 0.12)
         & (~film | ((stained > 0.5) & (fields["red_cells_pale"] < 0.3))),
-        Appearance.SHUFFLED: film & _green_misplaced(fields),
+        Appearance.SHUFFLED: miscoloured & _right_in_another_order(fields),
+        Appearance.OTHER_STAIN: miscoloured,
         Appearance.SWAPPED: film & _nucleus_redder(fields),
         Appearance.FILM: film,
         Appearance.NUCLEI: roomy & sparse & nuclei & magenta_or_blue,
@@ -100,4 +104,21 @@ def _nucleus_redder(fields: pd.DataFrame) -> "pd.Series[bool]":
 def _green_misplaced(fields: pd.DataFrame) -> "pd.Series[bool]":
     (red, blue), nucleus = hue(fields, "red_cell"), hue(fields, "nucleus")
     cells, nuclei = np.maximum(red, blue), np.maximum(*nucleus)
-    return pd.Series((red > 1.25) | (blue > 1.5) | ((nuclei > 1.6) & (cells > 1)), fields.index)
+    unstained = (blue > 1.2) & (red > 0.7)
+    wrong = (red > 1.25) | (blue > 1.5) | unstained | ((nuclei > 1.6) & (cells > 1))
+    return pd.Series(wrong, fields.index)
+
+
+def _right_in_another_order(fields: pd.DataFrame) -> "pd.Series[bool]":
+    """Whether some order of the channels gives both dyes: red cells, and a bluer nucleus."""
+    cells, nuclei = (
+        fields[[f"{name}_{channel}" for channel in ("red", "green", "blue")]].to_numpy(float).T
+        for name in ("red_cell", "nucleus")
+    )
+    right = np.zeros(len(fields), bool)
+    for order in list(permutations(range(3)))[1:]:
+        (own_red, own_green, own_blue), (red, green, blue) = cells[[*order]], nuclei[[*order]]
+        eosin = (own_red < own_green) & (own_blue < 1.2 * own_green)
+        bluer = (red - blue) * own_green - (own_red - own_blue) * green > 0.15 * green * own_green
+        right |= eosin & (green > red) & (red > blue) & bluer
+    return pd.Series(right, fields.index)

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from smearscan.pipelines.result import Check
+from smearscan.pipelines.strays import is_scan, stray_check
 
 RED_CELL_UM = 7.5
 _PLAUSIBLE_UM = (5.2, 10.1)
@@ -49,8 +50,8 @@ def scale_check(films: pd.DataFrame, objects: pd.DataFrame) -> Check:
 
 
 def magnification_check(films: pd.DataFrame) -> Check | None:
-    """None for a scan, whose fields all come through one objective."""
-    if len(films) < 2 or (films["focus"] != "unknown").any():
+    """None unless it fails. A scan's fields all come through one objective."""
+    if len(films) < 2 or is_scan(films):
         return None
     diameter_um = _diameter_um(films)
     ratio = films["red_cell_um"] / diameter_um
@@ -59,21 +60,14 @@ def magnification_check(films: pd.DataFrame) -> Check | None:
     # Through a stronger objective each image holds few cells, but they bear one another out.
     together = off.mean() >= _MANY_IMAGES and cells[off].sum() >= _SURE_CELLS
     odd = films[off & ((cells >= _SURE_CELLS) | together)]
-    detail = "The red cells are of much the same size in every image."
-    if len(odd):
-        detail = (
-            f"In {len(odd):,} of {len(films):,} images the red cells are {_diameter_um(odd):.1f} "
-            f"µm across, and in the rest {diameter_um:.1f} µm. Those images are at another "
-            "magnification, or were resized. Take them out, and analyse the rest as a new case."
-        )
-    return Check(
-        key="one_magnification",
-        title="One magnification",
-        precondition="files",
-        passed=odd.empty,
-        detail=detail,
-        images=tuple(odd["image"].unique()),
+    if odd.empty:
+        return None
+    found = (
+        f"In {len(odd):,} of {len(films):,} images the red cells are {_diameter_um(odd):.1f} "
+        f"µm across, and in the rest {diameter_um:.1f} µm. Those images are at another "
+        "magnification, or were resized."
     )
+    return stray_check("one_magnification", "One magnification", found, odd)
 
 
 def _typical_cells(films: pd.DataFrame) -> "pd.Series[float]":

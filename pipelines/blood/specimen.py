@@ -11,6 +11,7 @@ from smearscan.pipelines.blood.appearance import (
     nucleus_blueness,
 )
 from smearscan.pipelines.result import Check
+from smearscan.pipelines.strays import is_scan, stray_check
 
 _REMEDY = "Check the slide, and that blood is the right protocol for it."
 CAUSES: dict[str, str] = {
@@ -18,6 +19,9 @@ CAUSES: dict[str, str] = {
     "the camera's or the files' colour order to RGB, and image the slide again.",
     Appearance.SHUFFLED: "The red cells have colours that no Romanowsky stain gives, as when the "
     "colour channels are in the wrong order. Set the camera's or the files' colour order to RGB.",
+    Appearance.OTHER_STAIN: "What looks like red cells does not have a Romanowsky stain's colours. "
+    "This may be an unstained film, another stain, or no slide at all. Check the slide, its stain "
+    "and the camera's colours.",
     Appearance.INVERTED: "The ground is darker than what lies on it, as in an inverted, dark-field "
     "or fluorescence image. Use bright-field images of a stained blood film.",
     Appearance.COLOURLESS: "There is no stain to be seen, only shades of grey. Use colour images "
@@ -37,8 +41,8 @@ _PLAINLY_FOREIGN = CAUSES.keys() - {Appearance.GLASS, Appearance.NO_RED_CELLS}
 _MANY = 10
 _FEWEST_FILMS = 0.1
 """Red cells in a smaller share of many images are chance likenesses."""
-_BLUE_RED_CELLS = 0.2
-"""Red cells that take this much more red than blue, relative to green, have the two swapped."""
+_BLUE_RED_CELLS, _BLUE_RATIO = 0.2, 1.35
+"""Red cells that take this much more red than blue, or this many times as much, are too blue."""
 _OTHER_HUE = 0.25
 
 
@@ -47,13 +51,17 @@ def specimen_check(fields: pd.DataFrame, seen: "pd.Series[str]") -> Check | None
     films = int((seen == Appearance.FILM).sum())
     against = seen[seen.isin(CAUSES.keys() - {Appearance.GLASS})]
     if _swapped(fields, seen):
-        return _failure(Appearance.SWAPPED, conclusive=bool((seen == Appearance.SWAPPED).any()))
+        # Only a nucleus shows that swapping the two back would give a Romanowsky film.
+        shown = bool((seen == Appearance.SWAPPED).any())
+        return _failure(Appearance.SWAPPED if shown else Appearance.OTHER_STAIN, conclusive=shown)
     if _bears_out_a_film(fields, seen):
         detail = f"Red cells in a Romanowsky stain are seen in {films:,} of {len(seen):,} images."
         return _check(True, detail)
     if len(against) > _FEWEST_FILMS * (seen != Appearance.GLASS).sum():
         plain = against[against.isin(_PLAINLY_FOREIGN)]
         cause = (plain if 3 * len(plain) >= len(against) else against).mode()[0]
+        if cause == Appearance.OTHER_STAIN and (against == Appearance.SHUFFLED).mean() > 0.1:
+            cause = Appearance.SHUFFLED
         return _failure(
             cause, conclusive=bool(_has_content(fields, seen)[against.index].mean() > 0.5)
         )
@@ -63,33 +71,36 @@ def specimen_check(fields: pd.DataFrame, seen: "pd.Series[str]") -> Check | None
 
 
 def foreign_images_check(fields: pd.DataFrame, seen: "pd.Series[str]") -> Check | None:
-    """For a case that is mostly blood. None for a scan, whose fields are all of one slide."""
-    if len(fields) < 2 or (fields["focus"] != "unknown").any():
+    """For a case that is mostly blood. None unless it fails. A scan is all of one slide."""
+    if len(fields) < 2 or is_scan(fields):
         return None
-    foreign = seen[is_foreign(fields, seen)]
-    detail = "No image is plainly of another specimen."
-    if len(foreign):
-        cause = CAUSES[foreign.mode()[0]].partition(". ")[0]
-        detail = (
-            f"Unlike the rest, {len(foreign):,} of {len(seen):,} images do not show a blood film "
-            f"as it should look. {cause}. Take them out, and analyse the rest as a new case."
-        )
-    return Check(
-        key="all_images_blood",
-        title="All images of blood",
-        precondition="files",
-        passed=foreign.empty,
-        detail=detail,
-        images=tuple(fields.loc[foreign.index, "image"].unique()),
+    foreign = is_foreign(fields, seen)
+    if not foreign.any():
+        return None
+    looks = seen[foreign].replace(Appearance.FILM.value, Appearance.OTHER_COLOURS.value)
+    found = (
+        f"Unlike the rest, {foreign.sum():,} of {len(seen):,} images do not show a blood film "
+        f"as it should look. {CAUSES[looks.mode()[0]].partition('. ')[0]}."
     )
+    return stray_check("all_images_blood", "All images of blood", found, fields[foreign])
 
 
 def is_foreign(fields: pd.DataFrame, seen: "pd.Series[str]") -> "pd.Series[bool]":
     """The images that cannot be of the film that the others show, however thick or blurred."""
-    hues = pd.concat(hue(fields, "stain"), axis=1)
-    off_hue = (hues - hues[seen == Appearance.FILM].median()).abs().max(axis=1) > _OTHER_HUE
-    other_stain = (seen == Appearance.NO_RED_CELLS) & off_hue & (fields["stained"] > 0.15)
-    return (seen.isin(_PLAINLY_FOREIGN) & _has_content(fields, seen)) | other_stain
+    film = seen == Appearance.FILM
+
+    def off_hue(name: str) -> "pd.Series[float]":
+        hues = pd.concat(hue(fields, name), axis=1)
+        return (hues - hues[film].median()).abs().max(axis=1)
+
+    other_stain = (seen == Appearance.NO_RED_CELLS) & (off_hue("stain") > _OTHER_HUE)
+    # A few dense, flat discs in cytoplasm pass for red cells, but are another specimen's nuclei.
+    discs = film & (fields["red_cells_pale"] < 0.3) & (fields["red_cells_of_stain"] < 0.5)
+    discs &= fields["red_cell_green"] > 2 * fields.loc[film, "red_cell_green"].median()
+    discs &= (off_hue("red_cell") > _OTHER_HUE) & (off_hue("stain") > _OTHER_HUE / 2)
+    other_stain |= discs & ~is_nuclear_purple(fields)
+    plain = seen.isin(_PLAINLY_FOREIGN) & _has_content(fields, seen)
+    return plain | (other_stain & (fields["stained"] > 0.15))
 
 
 def _has_content(fields: pd.DataFrame, seen: "pd.Series[str]") -> "pd.Series[bool]":
@@ -117,7 +128,9 @@ def _swapped(fields: pd.DataFrame, seen: "pd.Series[str]") -> bool:
         return False
     if wrong > right:
         return bool(wrong >= len(films) or bluish > -0.1)
-    return bool(wrong == right and bluish > _BLUE_RED_CELLS)
+    # In a deep stain both hues are small, and so is their difference.
+    deep = len(films) >= 3 and (red / blue.clip(lower=0.01)).median() > _BLUE_RATIO
+    return bool(wrong == right and (bluish > _BLUE_RED_CELLS or deep))
 
 
 def _crops_lack_red_cells(fields: pd.DataFrame, seen: "pd.Series[str]") -> bool:

@@ -54,6 +54,8 @@ def measure_field(light: Light) -> dict[str, float]:
     level = _sampled(light, ovals)
     features["grain"] = _grain(level, ovals)
     if (hues := _hues(level)) is not None:
+        features["blue_hue"] = float(np.median(hues[:, 1]))
+        hues = np.sort(hues)
         features["least_hue"], features["most_hue"] = np.sort(hues, 0)[len(hues) // 2].tolist()
         rulers &= hues[:, 0] < _GREY_DIRT
     features["stained_ovals"] = float(np.count_nonzero(rulers))
@@ -123,11 +125,11 @@ def _grain(level: Values, ovals: Ovals) -> float:
 
 
 def _hues(level: Values) -> Values | None:
-    """(N, 2): each oval's density in red and in blue over that in green, the lower first."""
+    """(N, 2): each oval's density in red and in blue over that in green."""
     if not np.ptp(level, axis=-1).any():
         return None
     density = np.sort(level[:, 1], axis=1)[:, level.shape[2] // 2] - level[:, 0].mean(1)
-    return np.sort(density[:, ::2] / np.maximum(density[:, 1:2], 0.02))
+    return np.asarray(density[:, ::2] / np.maximum(density[:, 1:2], 0.02))
 
 
 def _other_colour_cover(field: Field) -> float:

@@ -10,10 +10,12 @@ from typing import Self
 
 import numpy as np
 import pandas as pd
+from scipy.ndimage import binary_opening
 
 from smearscan.pipelines.dna.mixture import two_sizes
 from smearscan.pipelines.dna.peaks import Mask, Values
 from smearscan.pipelines.result import Check
+from smearscan.pipelines.strays import is_scan
 
 LEUKOCYTE_AREA = 0.5
 """Over that of a normal epithelial nucleus. All limits on areas below are such ratios."""
@@ -21,6 +23,9 @@ TOLERATED = 1.42
 """Between a pixel size that is 20 % off and one that is off by 1.6 times."""
 GROSS = ((10, 0.29, 4.5), (4, 0.13, 9.0))
 """With this many nuclei, three quarters are never below the first area or above the second."""
+_SEVERAL_FIELDS, _MANY_NUCLEI = 3, 12
+_RUN = 5
+"""A change of objective during a scan shows in at least this many fields in a row."""
 _KEPT = 24
 _AREAS = [f"ruler_{n}_um2" for n in range(_KEPT)]
 _DENSITIES = [f"ruler_{n}_od" for n in range(_KEPT)]
@@ -53,7 +58,8 @@ class Rulers:
         return area[area > 0], od[area > 0]
 
 
-def scale_check(fields: pd.DataFrame, normal_um2: float) -> Check:
+def scale_check(fields: pd.DataFrame, normal_um2: float) -> Check | None:
+    """None without both leukocytes and normal epithelium, unless the error is gross."""
     area, od = Rulers.of(fields, normal_um2).pooled()
     kinds = normal_kinds(area, od)
     factor = _fine_error(kinds) or _gross_error(area)
@@ -72,10 +78,7 @@ def scale_check(fields: pd.DataFrame, normal_um2: float) -> Check:
             f"{large:.0f} µm² (large and pale), which does not contradict the pixel size."
         )
     else:
-        detail = (
-            "Not verified: that needs both leukocytes and normal epithelial nuclei, "
-            "since a tumour's nuclei can have any size."
-        )
+        return None
     # A few fields may all lie in one sheet of tumour.
     conclusive = not factor or len(area) >= 30
     return Check(
@@ -98,11 +101,53 @@ def other_magnification(fields: pd.DataFrame, normal_um2: float) -> Mask:
     usual_area, usual_od = np.nanmedian(area), np.nanmedian(od)
     # Leukocytes, their lobes and pyknotic nuclei are small too, but denser for it.
     small = _quantiles(rulers.area, counts, 0.75) < min(0.36, usual_area / 2.5)
-    small &= (counts >= 5) & (np.abs(np.log(od / usual_od)) < 0.3)
+    as_dense = np.abs(np.log(od / usual_od)) < 0.3
+    small &= (counts >= 5) & as_dense
     large = (counts >= 2) & (area > 2.3 * usual_area)
-    giants = (counts >= 2) & (_quantiles(rulers.area, counts, 0.25) > GROSS[-1][2])
     wrong = (_fine_error(normal_kinds(*rulers.pooled(large))) or 1) > 1
-    return np.asarray(small | (large & (giants | wrong)))
+    giants = large & as_dense & (_quantiles(rulers.area, counts, 0.25) > GROSS[-1][2])
+    giants &= giants.sum() >= _SEVERAL_FIELDS or counts[giants].sum() >= _MANY_NUCLEI
+    covers = fields["solid_cover"].to_numpy(float)
+    others = small | giants | (large & wrong) | _magnified(rulers, counts, covers)
+    if is_scan(fields):
+        told = others | (counts >= 2)
+        others[told] = binary_opening(others[told], np.ones(_RUN)) if told.any() else False
+    return np.asarray(others)
+
+
+def _magnified(rulers: Rulers, counts: np.ndarray, covers: Values) -> Mask:
+    """The fields of large nuclei, if together they are an enlarged copy of the normal fields.
+
+    Magnification multiplies every area by one factor, and changes neither the nuclei's density nor
+    the share of the field that they cover. A tumour's nuclei are denser or more varied, lie closer
+    for their size, or have normal ones among them.
+    """
+    area = _quantiles(rulers.area, counts, 0.5)
+    normal = (counts >= 2) & (area > TOLERATED**-2) & (area < TOLERATED**2)
+    if counts[normal].sum() < _MANY_NUCLEI:
+        return np.zeros(len(counts), bool)
+    large = (counts >= 2) & ~normal & (area > 2 * np.median(area[normal]))
+    if large.sum() < 2 or counts[large].sum() < _MANY_NUCLEI:
+        return np.zeros(len(counts), bool)
+    (own_area, own_od), (area, od) = rulers.pooled(normal), rulers.pooled(large)
+    factor = np.median(area) / np.median(own_area)
+
+    def alike(values: Values, own: Values, within: float) -> bool:
+        ratios = np.quantile(values, (0.25, 0.5, 0.75)) / np.quantile(own, (0.25, 0.5, 0.75))
+        return bool(np.abs(np.log(ratios)).mean() < np.log(within))
+
+    content = np.log(area * od / np.median(own_area * own_od))
+    copy = (
+        factor > 2.3
+        and alike(od, own_od, 1.15)
+        and alike(area / factor, own_area, 1.2)
+        and 1 / 2.5 < np.median(covers[large]) / np.median(covers[normal]) < 2
+        # Normal nuclei share one DNA peak, which magnification moves whole and does not widen.
+        and abs(np.median(content) - np.log(factor)) < _PEAK
+        and np.mean(np.abs(content - np.median(content)) < _PEAK) > 0.6
+        and np.mean(np.abs(content) < 2 * _PEAK) < 0.08
+    )
+    return np.asarray(large & copy)
 
 
 def normal_kinds(area: Values, od: Values) -> tuple[float, float] | None:

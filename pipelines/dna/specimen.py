@@ -5,6 +5,7 @@ import pandas as pd
 
 from smearscan.pipelines.dna.peaks import Mask
 from smearscan.pipelines.result import Check
+from smearscan.pipelines.strays import is_scan
 
 ENOUGH_OVALS = 5
 GROUND_OD, GROUND_OD_UNDER_FEULGEN = 0.12, 0.2
@@ -31,6 +32,8 @@ CAUSES = {
     "Check the slide or the files.",
     "colour": "The stain absorbs hardly any green light, in which DNA is measured. "
     "Use Feulgen's stain with pararosaniline or thionin, and check the camera's channels.",
+    "brown": "The nuclei are brown, as in an immunostain with DAB. DNA can be measured only in "
+    "Feulgen's stain, which is magenta or blue: check the slide or the files.",
 }
 """In the order in which they are named."""
 NO_NUCLEI = (
@@ -40,12 +43,12 @@ NO_NUCLEI = (
 FEATURES = [
     *("ovals", "hollow_ovals", "solid_cover", "pale_solid_cover", "body_cover", "pale_body_cover"),
     *("dense_blobs", "dense_cover", "shapeless_cover", "glow", "other_colour_cover"),
-    *("stained_ovals", "grain", "ground_od", "least_hue", "most_hue"),
+    *("stained_ovals", "grain", "ground_od", "least_hue", "most_hue", "blue_hue"),
 ]
 
 
-def specimen_check(fields: pd.DataFrame, objects: pd.DataFrame) -> Check:
-    """Judges the usual field, among those that show anything."""
+def specimen_check(fields: pd.DataFrame, objects: pd.DataFrame) -> Check | None:
+    """Judges the usual field, among those that show anything. None where it cannot tell."""
     seen = fields.reindex(columns=FEATURES)
     ovals = seen["ovals"].sum()
     shows = (seen["ovals"] > 0) | (seen["dense_cover"] > 0.02) | (seen["body_cover"] > 0.05)
@@ -64,12 +67,9 @@ def specimen_check(fields: pd.DataFrame, objects: pd.DataFrame) -> Check:
         unseen = seen["other_colour_cover"].mean() > 0.002
         cause = CAUSES["covered"] if covered else CAUSES["colour"] if unseen else NO_NUCLEI
         return _check(False, cause, conclusive=False)
-    if nuclei < ENOUGH_OVALS:
-        return _check(True, "Not verified: the images show too few nuclei to tell the stain.")
-    if (usual["body_cover"] > PACKED_COVER).any():
-        return _check(True, "Not verified: the images show too little ground around the nuclei.")
-    if _smooth_crowd(usual).any():
-        return _check(True, "Not verified: the nuclei are as smooth and crowded as red cells.")
+    too_little_ground = (usual["body_cover"] > PACKED_COVER).any()
+    if nuclei < ENOUGH_OVALS or too_little_ground or _smooth_crowd(usual).any():
+        return None
     return _check(True, "The images show stained nuclei on a nearly clear ground.")
 
 
@@ -88,8 +88,8 @@ def foreign_fields(fields: pd.DataFrame) -> Mask:
     stained = faults["cytoplasm"] & (seen["ovals"] >= 10)
     others = (covered | stained | faults["bodies"] | faults["marks"]) & clear & ~alike
     printed = faults["marks"] & (seen["hollow_share"] > 0.3)
-    # A scan, which judges each field's focus, meets pen marks and labels but no stray files.
-    pictures = (faults["dark"] | printed | others) & (fields["focus"] == "unknown")
+    # A scan meets pen marks and labels but no stray files.
+    pictures = (faults["dark"] | printed | others) & (not is_scan(fields))
     return np.asarray((faults["blood"] & ~(apart < 0.1)) | pictures)
 
 
@@ -107,6 +107,8 @@ def _faults(seen: pd.DataFrame) -> pd.DataFrame:
     clumped = (shapeless > 0.08) & (nuclear < 0.35) & (seen["ovals"] >= 20) & ~pure
     tight = (bodies > 0.5) & (seen["least_hue"] >= PURE_HUE)
     marked = (seen["dense_blobs"] >= 25) & (seen["dense_cover"] > 0.03) & (nuclear < 0.15)
+    # Thionin with red and blue swapped absorbs blue most too, but lets far more red through.
+    brown = (seen["blue_hue"] > 1.15) & seen["least_hue"].between(0.35, 0.85)
     faults = {
         "blood": _red_cells(seen) | (unexplained & (seen["hollow_share"] > 0.15)),
         "dark": seen["glow"] > GLOW,
@@ -115,6 +117,7 @@ def _faults(seen: pd.DataFrame) -> pd.DataFrame:
         "cytoplasm": stained | clumped | tight,
         "marks": marked & (~pure | (seen["dense_blobs"] > 1000)),
         "colour": seen["most_hue"] > 3,
+        "brown": brown & (seen["all_ovals"] >= ENOUGH_OVALS),
     }
     return pd.DataFrame(faults)
 

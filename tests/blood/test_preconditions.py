@@ -79,7 +79,22 @@ def test_many_images_with_few_red_cells_each_show_another_magnification(usual, p
     fields, objects = tables(scenes.film()[:1])
     closer = fields.assign(red_cells=4.0, red_cells_typical=1.0, red_cell_um=17.0)
     mixed = pd.concat([fields] * usual + [closer] * 2, ignore_index=True)
-    assert checks(mixed, objects)[MAGNIFICATION].passed == passed
+    assert (MAGNIFICATION not in checks(mixed, objects)) == passed
+
+
+@pytest.mark.parametrize("dye", [(1.85, 1, 0.65), (0.9, 1, 1.35), (0.68, 1, 0.3)])
+def test_no_channel_order_is_blamed_for_a_film_in_one_dye(dye):
+    check = checks(*tables(list(map(scenes.in_one_dye(*dye), scenes.film()))))[SPECIMEN]
+    assert check.fails
+    assert not re.search("swapped|order", check.detail)
+
+
+def test_a_deep_stain_without_leukocytes_shows_that_it_is_too_blue():
+    fields, objects = tables(scenes.film())
+    fields = fields.assign(red_cell_green=0.6, nucleus_red=0.0, nucleus_green=0.0, nucleus_blue=0.0)
+    right = fields.assign(red_cell_red=0.18, red_cell_blue=0.27)
+    swapped = fields.assign(red_cell_red=0.27, red_cell_blue=0.18)
+    assert [checks(each, objects)[SPECIMEN].passed for each in (right, swapped)] == [True, False]
 
 
 def test_crops_without_red_cells_are_neither_failed_nor_vouched_for():
@@ -95,7 +110,7 @@ def test_bare_glass_is_no_reason_to_stop_a_scan():
 def test_bare_glass_beside_a_film_is_harmless():
     found = checks(*tables(scenes.film()[:1] + 10 * scenes.empty("blank")))
     assert found[SPECIMEN].passed
-    assert found[FOREIGN].passed
+    assert FOREIGN not in found
 
 
 def test_fields_of_the_first_release_get_no_check():

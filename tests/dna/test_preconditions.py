@@ -15,7 +15,7 @@ from smearscan.configs.dna_protocol import ReferenceRules
 from smearscan.pipelines.dna.evidence import measure_field
 from smearscan.pipelines.dna.light import Light
 from smearscan.pipelines.dna.preconditions import check_preconditions
-from smearscan.pipelines.dna.scale import ruler_features, scale_check
+from smearscan.pipelines.dna.scale import other_magnification, ruler_features, scale_check
 from smearscan.pipelines.field import Field
 
 NO_OBJECTS = pd.DataFrame()
@@ -55,16 +55,18 @@ def test_each_kind_of_input_fails_its_own_check_or_none(kind):
         ("tissue in haematoxylin and eosin", "tissue section"),
         ("a stain that green does not absorb", "green light"),
         ("printed text", "print"),
+        ("brown nuclei", "DAB"),
         ("bare glass", "glass is bare"),
     ],
 )
 def test_the_cause_is_named(name, cause):
-    check, _ = checks(next(kind for kind in inputs.wrong_kinds() if kind.name == name).fields())
+    check, *_ = checks(next(kind for kind in inputs.wrong_kinds() if kind.name == name).fields())
     assert cause in check.detail
 
 
 def test_the_scale_is_checked_in_case_a_wrong_specimen_is_overruled():
-    assert [check.precondition for check in checks(inputs.blood())] == ["specimen", "scale"]
+    found = checks(scenes.scaled(scenes.restained(inputs.slide(), scenes.DAB), 2))
+    assert [check.precondition for check in found if check.fails] == ["specimen", "scale"]
 
 
 def test_neither_bare_glass_nor_one_odd_field_stops_a_scan():
@@ -90,16 +92,14 @@ def test_a_laboratory_can_state_the_size_of_its_nuclei():
 def test_a_pure_tumour_is_neither_failed_nor_verified(area_um2, spread, seed):
     rng = np.random.default_rng(seed)
     areas, contents = area_um2 * rng.lognormal(0, spread, 500), 40 * rng.lognormal(0, 0.06, 500)
-    check = scale_check(ruled(areas, contents), 55)
-    assert check.passed
-    assert check.detail.startswith("Not verified")
+    assert scale_check(ruled(areas, contents), 55) is None
 
 
 def test_a_few_normal_cells_vouch_for_a_tumour_of_two_sizes():
     rng = np.random.default_rng(0)
     areas = np.repeat([27, 70, 150], [20, 15, 400]) * rng.lognormal(0, 0.15, 435)
     contents = np.repeat([17, 45], [20, 415]) * rng.lognormal(0, 0.04, 435)
-    assert scale_check(ruled(areas, contents), 55).passed
+    assert scale_check(ruled(areas, contents), 55) is None
     assert not scale_check(ruled(areas[20:], contents[20:]), 55).passed
 
 
@@ -109,8 +109,54 @@ def test_any_one_image_of_a_right_slide_passes():
 
 
 def test_one_nucleus_verifies_nothing():
-    found = checks(scenes.simulated_crops("diploid", 1))
-    assert [(c.passed, c.detail.startswith("Not verified")) for c in found] == [(True, True)] * 2
+    assert checks(scenes.simulated_crops("diploid", 1)) == []
+
+
+def series(*parts, focus="unknown"):
+    """Each part is a number of fields, their nuclei, and their area and density over normal."""
+    rng, rows = np.random.default_rng(0), []
+    for count, nuclei, area, od in parts:
+        for _ in range(count):
+            sizes = rng.lognormal(0, 0.2, nuclei)
+            ruler = ruler_features(55 * area * sizes, 0.27 * od / sizes)
+            rows.append(ruler | {"solid_cover": nuclei * area / 1000})
+    return pd.DataFrame(rows).assign(focus=focus)
+
+
+@pytest.mark.parametrize("focus", ["unknown", "sharp"])
+@pytest.mark.parametrize(
+    ("odd", "named"),
+    [
+        pytest.param((20, 5, 4, 1), 20, id="twice the magnification"),
+        pytest.param((6, 2, 16, 1), 6, id="four times the magnification"),
+        pytest.param((1, 2, 12, 1), 0, id="two giant nuclei"),
+        pytest.param((20, 5, 4, 1.4), 0, id="a hyperchromatic tumour"),
+        pytest.param((20, 20, 4, 1), 0, id="a pale tumour, as many to a field"),
+    ],
+)
+def test_another_magnification_is_told_from_a_tumour(odd, named, focus):
+    others = other_magnification(series((20, 20, 1, 1), odd, focus=focus), 55)
+    assert others.tolist() == [False] * 20 + [bool(named)] * odd[0]
+
+
+def test_large_pale_nuclei_of_many_dna_contents_are_no_enlarged_copy():
+    fields = series((20, 20, 1, 1), (20, 5, 4, 1))
+    densities = fields.filter(regex="ruler_.*_od").columns
+    fields[densities] *= np.random.default_rng(0).lognormal(0, 0.3, (40, len(densities)))
+    assert not other_magnification(fields, 55).any()
+
+
+def test_giant_nuclei_here_and_there_in_a_scan_are_no_change_of_objective():
+    fields = series(*[(5, 20, 1, 1), (1, 2, 12, 1)] * 10, focus="sharp")
+    assert not other_magnification(fields, 55).any()
+
+
+def test_a_scan_is_told_to_scan_again():
+    right = inputs.slide(6, "diploid")
+    fields = measured([*right, *scenes.magnified(right, 2)]).assign(focus="sharp")
+    last = check_preconditions(fields, NO_OBJECTS, ReferenceRules())[-1]
+    assert (last.key, last.conclusive) == (inputs.MAGNIFICATION, False)
+    assert "Scan the slide again" in last.detail
 
 
 def test_only_the_strays_are_named():
@@ -148,11 +194,12 @@ def test_fields_of_an_earlier_release_are_left_out():
     pixel_um=st.sampled_from([0.04, 0.3, 1]),
     single_cell=st.booleans(),
 )
-def test_any_image_gives_finite_evidence_and_a_check(shape, channels, top, pixel_um, single_cell):
+def test_any_image_gives_finite_evidence_and_no_stray(shape, channels, top, pixel_um, single_cell):
     pixels = np.random.default_rng(0).integers(0, top + 1, shape + channels, np.uint16)
     table = measured([Field(pixels, pixel_um, 65535, single_cell=single_cell)])
     assert np.isfinite(table.drop(columns=["image", "focus"])).all(axis=None)
-    assert check_preconditions(table, NO_OBJECTS, ReferenceRules())[0].key == inputs.SPECIMEN
+    found = check_preconditions(table, NO_OBJECTS, ReferenceRules())
+    assert {check.key for check in found} <= {inputs.SPECIMEN, inputs.SCALE}
 
 
 def test_a_blood_film_is_stored_in_full_and_gives_no_figure(tmp_path):
