@@ -59,6 +59,7 @@ class ScanPage(QWidget):
             BackgroundWorker("known ids"),
         )
         self.set_up = SetUpTasks(self.station, self.instruments, self.form.protocol, self.banner)
+        self._fixed_column: QWidget | None = None
         self._arrange(docked=viewer is not None)
         self.setFocusProxy(self.form.ids["slide_id"])
         self._connect()
@@ -111,6 +112,9 @@ class ScanPage(QWidget):
         if self.station.setup is None:
             self._choose_instrument()
         self._show_state()
+        if self._fixed_column:  # The font is known only now, and a large one needs more room.
+            buttons_px = self.instruments.minimumSizeHint().width()
+            self._fixed_column.setFixedWidth(max(300, buttons_px + 40))
 
     def hideEvent(self, event: QHideEvent | None) -> None:
         self.station.live = False
@@ -123,7 +127,7 @@ class ScanPage(QWidget):
             settings.addWidget(self.monitor, 1)
             body = row(left)
         else:
-            left.setFixedWidth(300)
+            self._fixed_column = left
             body = row(left, (self.monitor, 1))
         self.setLayout(column(self.banner, self.alert, (body, 1), margin=8))
 
