@@ -40,7 +40,7 @@ def queueing_frames(microscope: Microscope, acquisition: Acquisition) -> Iterato
             title="Camera and stage in step",
             passed=False,
             detail=str(late),
-            precondition="place",
+            precondition="files",  # Cells may be counted twice, so no figure stands.
         )
         acquisition.record_checks([failed])
         raise

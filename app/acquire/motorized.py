@@ -106,10 +106,12 @@ class _Scan:
 
     def _check_stage(self) -> None:
         geometry, stated_um = self._navigator.model.geometry, self._microscope.pixel_um
-        if self._job.geometry is None and self._placer.tries > EAGER_TRIES:
-            check = stage_check.unverified_check()
-        elif displaced := stage_check.displaced_check(self._acquisition.case, self._job.displaced):
+        if displaced := stage_check.displaced_check(self._acquisition.case, self._job.displaced):
             check = displaced
+        elif self._job.geometry is None and self._placer.tries > EAGER_TRIES:
+            check = stage_check.unverified_check()
+        elif rescaled := stage_check.rescaled_check(stated_um, self._job.configured_pixel_um):
+            check = rescaled
         elif stage_check.is_off_scale(geometry, stated_um):
             check = stage_check.off_scale_check(geometry, stated_um)
         else:

@@ -4,7 +4,7 @@ from collections.abc import Collection
 
 from smearscan.app.case.reader import Case
 from smearscan.configs.geometry import StageGeometry, pixel_size_um
-from smearscan.drivers.mosaic.examination import NOTABLE_SCALE
+from smearscan.drivers.mosaic.examination import NOTABLE_SCALE, SCALE_TOLERANCE
 from smearscan.pipelines.result import Check
 
 KEY, TITLE = "stage_geometry", "Stage and pixel size"
@@ -27,6 +27,18 @@ def off_scale_check(geometry: StageGeometry, stated_um: float) -> Check:
     return Check(key=KEY, title=TITLE, passed=True, detail=detail)
 
 
+def rescaled_check(calibrated_um: float, configured_um: float) -> Check | None:
+    """None unless the two differ widely. It passes, since the calibration may be the right one."""
+    if abs(calibrated_um / configured_um - 1) <= SCALE_TOLERANCE:
+        return None
+    detail = (
+        f"Objects are measured by the calibration's {calibrated_um:.3g} µm a pixel, though "
+        f"{configured_um:.3g} µm is configured. If the stage does not travel what it reports, the "
+        "calibration and every size are wrong. Check the pixel size with a stage micrometer."
+    )
+    return Check(key=KEY, title=TITLE, passed=True, detail=detail)
+
+
 def unverified_check() -> Check:
     detail = (
         "The picture was never seen to follow the stage, so objects may be misplaced, missed or "
@@ -36,7 +48,10 @@ def unverified_check() -> Check:
 
 
 def displaced_check(case: Case, keys: Collection[str]) -> Check | None:
-    """None unless the fields with these keys hold a notable share of the objects."""
+    """None unless the fields with these keys hold a notable share of the objects.
+
+    As with a file that is given twice, it voids the figures: doubled cells must flag no case.
+    """
     if not keys:
         return None
     fields = [field_id for field_id, record in case.fields().items() if record.key in keys]
@@ -47,4 +62,4 @@ def displaced_check(case: Case, keys: Collection[str]) -> Check | None:
         f"{doubtful.sum()} of {len(doubtful)} objects were found just before the stage or the "
         "camera was seen to be at fault, and may be counted twice. Scan into a new case."
     )
-    return Check(key=KEY, title=TITLE, passed=False, detail=detail, precondition="place")
+    return Check(key=KEY, title=TITLE, passed=False, detail=detail, precondition="files")

@@ -17,6 +17,7 @@ from smearscan.app.case.reader import Case
 from smearscan.app.window.scan.moves import go_to_cell
 from smearscan.configs.errors import UserError
 from smearscan.configs.geometry import Region
+from smearscan.drivers.mosaic.stage_model import as_matrix
 from smearscan.simulators import truth
 from tests.scan.test_resuming import rewrite_job
 
@@ -148,5 +149,16 @@ def test_objects_that_a_fault_may_have_displaced_fail_the_resumed_case(tmp_path)
         rewrite_job(out, lambda job: job | {"displaced": ["field-00001", "field-00002"]})
         case = Case.open(resume(out, microscope=microscope))
     (check,) = (each for each in case.precondition_checks() if each.key == "stage_geometry")
-    assert not check.passed
-    assert case.assess().result.verdict != "negative"
+    assert check.voids_figures
+    assert case.assess().result.verdict == "inadequate"
+
+
+def test_a_pixel_size_that_a_short_stage_doubled_is_told_in_the_case(tmp_path):
+    out = tmp_path / "case"
+    asked = ScanRequest(protocol="dna", instrument="demo", out=out, region=REGION, fields=2)
+    with opened(StageTravelX=0.5, StageTravelY=0.5) as microscope:
+        doubled = as_matrix(2 * np.array(truth.of(microscope.core).pixel_to_um))
+        microscope.apply(microscope.light_path.model_copy(update={"pixel_to_um": doubled}))
+        case = Case.open(scan(asked, microscope=microscope))
+    (check,) = (each for each in case.precondition_checks() if each.key == "stage_geometry")
+    assert "0.72 µm a pixel, though 0.36 µm is configured" in check.detail
