@@ -51,7 +51,7 @@ def copy(
 def doctor(
     instrument: InstrumentName, protocol: ForProtocol = None, properties: Properties = None
 ) -> None:
-    """Check an instrument step by step. The stage moves by 40 µm and the focus by 3 µm."""
+    """Check an instrument step by step. It focuses, and moves the stage by about a field."""
     from smearscan.configs.instrument import load_instrument
     from smearscan.drivers.doctor.examination import examine
 

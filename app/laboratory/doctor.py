@@ -21,14 +21,15 @@ def findings(
 
 
 def summary(found: Sequence[Diagnosis], complete: bool) -> str:
-    failed, warned = (
+    failed, warned, skipped = (
         ", ".join(each.title for each in found if each.status == status)
-        for status in ("failed", "warning")
+        for status in ("failed", "warning", "skipped")
     )
     sentences = [
         f"FAILED: {failed}. Do not scan until that is put right." if failed else "",
         "" if complete else "Not every check was made.",
         "Nothing failed." if complete and not failed else "",
         f"Warnings: {warned}." if warned else "",
+        f"Not checked: {skipped}." if skipped else "",
     ]
     return " ".join(filter(None, sentences))

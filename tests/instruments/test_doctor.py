@@ -2,6 +2,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
+from smearscan.app.laboratory.doctor import summary
 from smearscan.configs.calibration import Calibration, calibration_path, save_calibration
 from smearscan.configs.instrument import load_instrument
 from smearscan.drivers.doctor import software
@@ -22,6 +23,11 @@ def test_a_sound_instrument_passes_with_a_warning_for_its_calibration():
     assert code == 0 and "device interface" in out
     unusual = [line for line in out.splitlines() if not line.startswith(("ok", " "))]
     assert unusual == ["warning Calibration: is missing."]
+
+
+def test_the_summary_names_the_checks_that_bare_glass_left_unmade():
+    found = findings(Density=0, Debris=0, StageTravelX=0)
+    assert "Picture and stage" in summary(list(found.values()), True).partition("Not checked:")[2]
 
 
 @pytest.mark.parametrize(

@@ -16,7 +16,7 @@ from smearscan.drivers.doctor.diagnosis import Diagnosis
 from smearscan.drivers.faults import Halted
 
 WARNING = (
-    "The stage and the focus will move a little, within their limits. "
+    "The stage will move by about a field, and the focus is searched, within their limits. "
     "Focus on a stained slide, keep your hands clear, and press Start."
 )
 RUNNING = "Checking. Do not touch the microscope."
