@@ -96,7 +96,7 @@ class DefocusEstimator:
 
     def update(self, stack: FocusStack, fit: PatchFits, rises_um: Floats, peak: FocusPeak) -> None:
         """Refit the blur model and both cues with a stack whose focus is `peak`."""
-        on = peak.agreeing > 0.5
+        on = peak.located
         defocus_um = np.array(stack.heights_um) - peak.z_um
         order = np.argsort(np.abs(defocus_um))
         near = defocus_um[np.abs(defocus_um) < 5 * self.tolerance_um]

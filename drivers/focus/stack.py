@@ -8,6 +8,7 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from smearscan.drivers.focus.spectra import (
     Floats,
@@ -29,6 +30,8 @@ LARGEST_OBJECT_UM = 26.0
 SOFTEST_UM2 = 2.0
 """No patch this soft is in focus, though overlapping blurs can have a local minimum."""
 KEPT_FRAMES = 4
+VAGUE_UM = 3.0
+"""A patch with a larger error fits any height, so it is no evidence for one."""
 
 
 @dataclass(frozen=True)
@@ -68,14 +71,20 @@ class FocusPeak:
     agreeing: Floats
     """Each patch's chance of lying at this height."""
     objects: float
-    """How many separate objects lie here."""
+    """How many separate objects may lie here."""
     log_odds: float
     """Against all the patches lying off the surface."""
+    located: NDArray[np.bool_]
+    """The patches that were measured to lie here."""
+    support: float
+    """How many separate objects those show."""
+    rivals: float
+    """How many are in focus somewhere else."""
 
     @property
     def outlier_prior(self) -> float:
         """The chance, from the number of objects alone, that this is not the surface."""
-        return float(OFF_SURFACE_SHARE ** max(self.objects, 1))
+        return float(OFF_SURFACE_SHARE ** max(self.support, 1))
 
 
 class FocusStack:
@@ -208,7 +217,10 @@ def consensus(fit: PatchFits, expected: HeightEstimate | None) -> FocusPeak | No
     alone_um = float(np.sqrt(agreeing.sum() / weights.sum()))
     error_um = min(alone_um, math.hypot(weights.sum() ** -0.5, shared_um, LEAST_ERROR_UM))
     log_odds = float(np.log1p(_odds(fit, z_um)) @ fit.objects)
-    return FocusPeak(z_um, error_um, agreeing, float(agreeing @ fit.objects), log_odds)
+    located = (agreeing > 0.5) & (fit.error_um < VAGUE_UM)
+    elsewhere = ~located & np.isfinite(fit.error_um) & (np.abs(fit.z_um - z_um) > VAGUE_UM)
+    objects, support, rivals = (float(on @ fit.objects) for on in (agreeing, located, elsewhere))
+    return FocusPeak(z_um, error_um, agreeing, objects, log_odds, located, support, rivals)
 
 
 def height_prior(z_um: Floats | float, expected: HeightEstimate) -> Floats:

@@ -57,6 +57,8 @@ class FocusSurface:
         )
         self._anchors: dict[tuple[int, int], Sample] = {}
         self._latest: deque[Sample] = deque(maxlen=3)
+        self.support = 0.0
+        """How many objects were seen to lie on it. While they are few, they may all float."""
 
     def add(
         self, x_um: float, y_um: float, time: int, height: HeightEstimate, outlier_prior: float = 0

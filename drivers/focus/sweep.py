@@ -16,6 +16,8 @@ ENOUGH_CELLS = 3
 CROWDED_CELLS = 15
 """No coverslip is so dusty."""
 LONGEST_WAIT_FIELDS = 32
+LIFTS_UM = (-15.0, -10.0, -5.0, 5.0, 10.0, 15.0)
+"""From a floating cell, one of these steps ends within 2.5 µm of the surface."""
 
 
 class Sweeper:
@@ -54,6 +56,14 @@ class Sweeper:
             return None
         self._wait = 2
         return found
+
+    def fuller_plane(self, frame: Frame) -> tuple[Frame, Content] | None:
+        """The plane that shows most within a floating cell's reach, unless that is `frame`'s."""
+        microscope, finder = self._microscope, self._finder
+        ahead_um = (frame.z_um + microscope.stage.towards_slide * lift for lift in LIFTS_UM)
+        heights_um = dict.fromkeys(map(microscope.limits.nearest_z, ahead_um))
+        best = max((self._sample_at(z, None) for z in heights_um), key=lambda at: at[1].amount)
+        return best if best[1].amount > finder.find(finder.overview(frame.pixels)).amount else None
 
     def _defer(self) -> None:
         self._seen_cells, self._waited, self._wait = True, 0, LONGEST_WAIT_FIELDS // 2

@@ -18,7 +18,7 @@ from smearscan.drivers.focus.retake import focus_object
 from smearscan.drivers.focus.search import OUTLIER_CHANCE, SearchResult, search
 from smearscan.drivers.focus.settling import Settling
 from smearscan.drivers.focus.spectra import Floats
-from smearscan.drivers.focus.stack import FocusStack, green_of
+from smearscan.drivers.focus.stack import FocusPeak, FocusStack, green_of
 from smearscan.drivers.focus.surface import FocusSurface, HeightEstimate
 from smearscan.drivers.focus.sweep import Sweeper
 from smearscan.drivers.frame import Frame
@@ -48,6 +48,8 @@ class FocusTracker:
         self._contrasts: deque[float] = deque(maxlen=9)
         self._outliers: deque[tuple[float, float, HeightEstimate]] = deque(maxlen=3)
         self._unaudited = 0
+        self._outnumbered = False
+        """Whether the last search ended on fewer objects than lie elsewhere in its field."""
 
     def capture(self, x_um: float, y_um: float) -> Frame:
         """The field at a place, labelled `sharp`, `blurred` or `empty`.
@@ -61,17 +63,19 @@ class FocusTracker:
         if expected is not None:
             first = self._settling.steady(first, content)
         frame = self._focus(first, content, expected)
+        frames = self._microscope.frames
+        if self._may_float and (found := self._sweeper.fuller_plane(frame)) is not None:
+            frame = self._better_of(frame, *found)
         if frame.focus == "sharp":
             self._contrasts.append(content.contrast)
         if frame.pixels is not first.pixels:
             overview = self._finder.overview(frame.pixels)
-        frames = self._microscope.frames
         if (found := self._sweeper.other_plane(frame, overview, expected)) is not None:
             frame = self._better_of(frame, *found)
         if expected is None or self._microscope.frames > frames:
             self._microscope.move_to(z_um=self._microscope.limits.nearest_z(frame.z_um))
         self._finder.update_dust(frame, overview)
-        return frame
+        return replace(frame, focus="blurred") if self._may_float else frame
 
     def refocus(
         self, x_um: float, y_um: float, radius_um: float, defocus_um: float | None = None
@@ -92,15 +96,20 @@ class FocusTracker:
         spot_px = np.array(microscope.shape[::-1]) / 2 + off_centre_px
         return focus_object(microscope, self._estimator, first, spot_px, radius_um, surface_um)
 
+    @property
+    def _may_float(self) -> bool:
+        """Whether the field is sharp on a minority, and no other field vouches for its height."""
+        return self._outnumbered and self._surface.support < CROWD
+
     def _better_of(self, frame: Frame, elsewhere: Frame, content: Content) -> Frame:
-        """Focus on another plane. If it shows more, the surface so far was dust, and is dropped."""
-        kept, self._surface = self._surface, FocusSurface()
+        """Focus on another plane. If it shows more, the surface was on strays, and is dropped."""
+        kept, self._surface = (self._surface, self._outnumbered), FocusSurface()
         there = self._focus(elsewhere, content, None)
         if there.focus == "sharp" and (
             frame.focus != "sharp" or self._content(there).amount > self._content(frame).amount
         ):
             return there
-        self._surface = kept
+        self._surface, self._outnumbered = kept
         return frame
 
     def _content(self, frame: Frame) -> Content:
@@ -116,6 +125,7 @@ class FocusTracker:
         return 0.08 * median(self._contrasts) if near else 0.0
 
     def _focus(self, first: Frame, content: Content, expected: HeightEstimate | None) -> Frame:
+        self._outnumbered = False
         if not len(content.spots_px):
             return replace(first, focus="empty")
         if expected is None or expected.error_um > FAR_UM:
@@ -194,11 +204,21 @@ class FocusTracker:
         error_um = math.hypot(peak.error_um, outcome.outlier_chance**0.5 * doubt_um)
         frame = stack.nearest(peak.z_um)
         if abs(frame.z_um - peak.z_um) + peak.error_um < 3 * self._estimator.tolerance_um:
+            if self._overrules(peak, expected):
+                self._surface, error_um = FocusSurface(), peak.error_um
             self._record(first, HeightEstimate(peak.z_um, error_um), peak.outlier_prior)
+            self._surface.support += peak.support
         if outcome.sharp:
+            self._outnumbered = peak.rivals > peak.support
             self._estimator.update(stack, outcome.fit, outcome.rises_um, peak)
             self._unaudited = 0
         return replace(frame, focus="sharp" if outcome.sharp else "blurred")
+
+    def _overrules(self, peak: FocusPeak, expected: HeightEstimate | None) -> bool:
+        """Whether more objects contradict the surface than the few on which it rests."""
+        if expected is None or self._surface.support >= min(peak.support, CROWD):
+            return False
+        return abs(peak.z_um - expected.z_um) > 3 * math.hypot(expected.error_um, peak.error_um)
 
     def _confirms_a_step(self, first: Frame, outcome: SearchResult) -> bool:
         """Whether an outlier nearby had the same height, which shows a step in the surface."""

@@ -6,7 +6,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from benchmarks import focus, focus_slides
+from benchmarks.watching import simulated
 from smearscan.drivers.focus import surface
+from smearscan.drivers.focus.content import ContentFinder
+from smearscan.drivers.focus.defocus import DefocusEstimator
+from smearscan.drivers.focus.stack import FocusStack, consensus
 from smearscan.drivers.focus.surface import FocusSurface, HeightEstimate
 from smearscan.drivers.focus.tracker import FocusTracker
 from smearscan.simulators import truth
@@ -23,6 +27,42 @@ def test_the_first_field_is_found_from_far_on_either_side(slide, start_um):
     with small(Slide=slide, FocusOffsetUm=0) as microscope:
         microscope.move_to(z_um=start_um)
         assert sharp(microscope, FocusTracker(microscope).capture(X, Y))
+
+
+def floating(seed, **settings):
+    camera = {"Clock": "virtual", "Width": 680, "Height": 512, "PixelUm": 0.3384}
+    return simulated(seed, camera | settings, pixel_um=0.36)
+
+
+def test_a_first_field_that_is_sharp_on_a_floating_cell_ends_on_the_surface():
+    with floating(2028, Density=2) as microscope:
+        assert sharp(microscope, FocusTracker(microscope).capture(20115, 10092))
+
+
+def test_a_surface_on_a_few_floating_cells_is_given_up_and_no_field_on_it_is_called_sharp():
+    with floating(53, Density=0.4, OffSurface=0.25) as microscope:
+        microscope.move_to(X, Y, truth.of(microscope.core).focus_um(X, Y) - 24)
+        tracker = FocusTracker(microscope)
+        first, *later = (tracker.capture(X + 207 * step, Y) for step in range(4))
+        assert first.focus == "blurred" or sharp(microscope, first)
+        assert all(sharp(microscope, frame) for frame in later)
+
+
+def test_patches_too_blurred_to_place_neither_support_a_peak_nor_teach_the_blur_model():
+    with floating(2028, Density=2) as microscope:
+        finder = ContentFinder(microscope.shape, microscope.pixel_um)
+        frames = []
+        for z_um in (0, 5, -3.9, 1.1, -3.1, 2.4, -1.6):  # Around a cell 10 µm off the surface.
+            microscope.move_to(20115, 10092, z_um)
+            frames.append(microscope.snap())
+    spots_px = finder.find(finder.overview(frames[0].pixels)).spots_px
+    stack, estimator = FocusStack(spots_px, np.zeros(len(spots_px)), 0.36), DefocusEstimator(0.36)
+    for frame in frames:
+        stack.add(frame)
+    peak = consensus(fit := stack.fit(estimator.blur_model), HeightEstimate(-2.9, 0.2))
+    estimator.update(stack, fit, stack.rises_um, peak)
+    assert peak.support <= 1 < peak.rivals
+    assert estimator.blur_model.curvature > 0.05
 
 
 def test_bare_glass_is_empty_and_the_dust_on_the_sensor_is_no_focus():
