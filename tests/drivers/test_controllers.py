@@ -8,6 +8,7 @@ import pytest
 
 from benchmarks.counting import score
 from benchmarks.small_scans import properties, request
+from smearscan.app.acquire.resume import resume
 from smearscan.app.acquire.scan import scan
 from smearscan.app.case.reader import Case
 from smearscan.app.engine.runner import Interrupted
@@ -70,6 +71,20 @@ def test_priors_twin_halts_its_stage_and_goes_on_from_where_its_focus_ends():
         x_um, _, z_um = microscope.move_to(z_um=100, take_up=False)
     assert x_um < 39_900 and z_um == pytest.approx(100)
     assert [z_um for *_, z_um in known.targets] == pytest.approx([-303, -303, 100])
+
+
+def test_a_snap_that_never_returns_on_the_motic_twin_leaves_a_case_that_resumes(tmp_path):
+    name, out = "motic-ba400-sim", tmp_path / "case"
+    impatient = load_instrument(name).model_copy(update={"timeout_s": 0.5})
+    with open_microscope(impatient, 3, properties("dna")) as microscope:
+        change(microscope, Faults="snap-hangs@5")
+        with pytest.raises(Interrupted, match=r"camera .* did not answer"):
+            scan(request(out, "dna", instrument=name, region=FEW_FIELDS), microscope=microscope)
+    assert not Case.open(out).finished
+    with twin(name) as microscope:
+        resume(out, microscope=microscope)
+        found = score(case := Case.open(out), truth.of(microscope.core))
+    assert case.finished and found.once == found.cells > 0
 
 
 def test_the_delay_is_waited_once_until_a_measured_pause_replaces_it(monkeypatch):

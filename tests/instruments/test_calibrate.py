@@ -13,6 +13,7 @@ from smearscan.configs.instrument import load_instrument
 from smearscan.drivers import stage
 from smearscan.drivers.calibrate import geometry
 from smearscan.drivers.calibrate.steps import STEPS, perform, steps_for
+from smearscan.simulators import devices
 from smearscan.simulators.sensor import flat_field
 from tests.cli import run
 from tests.instruments.stand import FINE, change, set_options, stand
@@ -101,6 +102,24 @@ def test_exposure_and_gains_make_glass_bright_and_grey(lamp, bits):
     with stand(**light) as reopened:
         glass = reopened.snap().pixels[100:150, 150:200].mean(axis=(0, 1)) / reopened.white_level
     assert glass == pytest.approx([0.82] * 3, abs=0.04) and np.ptp(glass) < 0.02
+
+
+def test_a_camera_without_colour_gains_is_calibrated_and_told_to_balance_itself(monkeypatch):
+    offer = devices._offer
+
+    def without_gains(device, rig, names):
+        offer(device, rig, [name for name in names if not name.startswith("gain_")])
+
+    monkeypatch.setattr(devices, "_offer", without_gains)
+    light = {"LampBlue": 0.7, "LampRed": 1.2, "Slide": "blank"}
+    with stand(**light) as microscope:
+        assert not microscope.core.hasProperty("Camera", "GainBlue")
+        calibration, summary = do(microscope, "exposure", "linearity", "flat")
+    assert calibration.properties == {} and "camera's own controls" in summary
+    with stand(**light) as reopened:
+        glass = reopened.snap().pixels[100:150, 150:200].mean(axis=(0, 1)) / reopened.white_level
+    assert glass * calibration.white_balance == pytest.approx([glass[1]] * 3, abs=0.02)
+    assert glass.max() == pytest.approx(0.82, abs=0.04)
 
 
 @pytest.mark.parametrize("colour", [1, 0])
