@@ -61,6 +61,7 @@ class _Scan:
             displaced = () if isinstance(fault, Stuck) else keys
             self._save(unproven=job.unproven + keys, displaced=job.displaced + displaced)
             raise
+        self._refuse_repeats()
         self._check_stage()
         return ending
 
@@ -103,6 +104,12 @@ class _Scan:
                 "Fasten the camera, run `smearscan calibrate` and scan into a new case.",
             )
         self._save(pixel_to_um=self._microscope.pixel_to_um, geometry=geometry)
+
+    def _refuse_repeats(self) -> None:
+        case, pixel_um = self._acquisition.case, self._microscope.pixel_um
+        if self._job.geometry is None and (check := stage_check.repeated_check(case, pixel_um)):
+            self._acquisition.record_checks([check])
+            raise Stuck(check.detail, "Check the stage's motors, and scan into a new case.")
 
     def _check_stage(self) -> None:
         geometry, stated_um = self._navigator.model.geometry, self._microscope.pixel_um

@@ -1,6 +1,10 @@
 """What the pictures showed of the stage and the pixel size, as a quality check of the case."""
 
 from collections.abc import Collection
+from itertools import pairwise
+
+import numpy as np
+from scipy.spatial import KDTree
 
 from smearscan.app.case.reader import Case
 from smearscan.configs.geometry import StageGeometry, pixel_size_um
@@ -9,6 +13,8 @@ from smearscan.pipelines.result import Check
 
 KEY, TITLE = "stage_geometry", "Stage and pixel size"
 MOST_DISPLACED = 0.01
+SAME_PLACE_UM = 3.0
+LEAST_REPEATED = 10
 
 
 def is_off_scale(geometry: StageGeometry, stated_um: float) -> bool:
@@ -61,5 +67,30 @@ def displaced_check(case: Case, keys: Collection[str]) -> Check | None:
     detail = (
         f"{doubtful.sum()} of {len(doubtful)} objects were found just before the stage or the "
         "camera was seen to be at fault, and may be counted twice. Scan into a new case."
+    )
+    return Check(key=KEY, title=TITLE, passed=False, detail=detail, precondition="files")
+
+
+def repeated_check(case: Case, pixel_um: float) -> Check | None:
+    """None unless most objects lie where one lay in the frame before.
+
+    It needs no focus. Under a great depth of field, the probe cannot tell cells from dust.
+    """
+    fields = [field_id for field_id, record in case.fields().items() if record.kind == "field"]
+    objects = case.objects().query("accepted")
+    frames = [
+        np.asarray(found[["x_px", "y_px"]]) * pixel_um
+        for _, found in objects[objects["field"].isin(fields)].groupby("field")
+    ]
+    repeated = sum(
+        int((KDTree(before).query(now)[0] < SAME_PLACE_UM).sum())
+        for before, now in pairwise(frames)
+    )
+    count = sum(map(len, frames[1:]))
+    if repeated < LEAST_REPEATED or repeated <= count / 2:
+        return None
+    detail = (
+        f"The stage reports moves, but the picture stays where it is: {repeated} of {count} "
+        "objects lie just where one lay in the field before."
     )
     return Check(key=KEY, title=TITLE, passed=False, detail=detail, precondition="files")

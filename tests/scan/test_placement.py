@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 from benchmarks.placement import run, tally
+from benchmarks.second_stand import START_UM, Stand
 from benchmarks.small_scans import stopping_after
 from benchmarks.watching import simulated
 from smearscan.app.acquire.jobs import ScanJob
@@ -79,6 +80,30 @@ def test_a_fault_stops_the_scan_and_leaves_nothing_counted_twice(tmp_path, rig, 
     assert re.search(words, done.stop)
     assert not done.case.finished
     assert faults(done.case, done.known)[::2] == (0, 0)
+
+
+def test_a_stuck_stage_is_caught_where_the_depth_of_field_hides_it_from_the_probe(tmp_path):
+    class Deep(Stand):
+        def _blur(self, plane, defocus_um, wavelength_um):
+            return super()._blur(plane, 0.0, wavelength_um)
+
+        def photograph(self, out):
+            said, self.place_um = self.place_um, list(START_UM)
+            super().photograph(out)
+            self.place_um = said
+
+    x_um, y_um, _ = START_UM
+    asked = ScanRequest(
+        protocol="dna",
+        profile="oral",
+        instrument=str(Deep().write_cfg(tmp_path)),
+        out=tmp_path / "case",
+        region=Region.between(x_um, y_um, x_um + 450, y_um + 150),
+        refocus=False,
+    )
+    with pytest.raises(UserError, match="stage reports moves, but the picture stays"):
+        scan(asked)
+    assert Case.open(asked.out).assess().result.verdict == "inadequate"
 
 
 def test_dust_and_bare_glass_raise_no_alarm_and_cost_no_frames(tmp_path):
