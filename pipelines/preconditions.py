@@ -26,3 +26,8 @@ def under_preconditions(result: Result, checks: Sequence[Check]) -> Result:
     else:
         changes |= {"reasons": (*result.reasons, *faults, *overruled)}
     return result.model_copy(update=changes)
+
+
+def shows_no_specimen(checks: Sequence[Check]) -> bool:
+    """Whether the images so far hold nothing by which to judge the specimen."""
+    return any(c.fails and c.precondition == "specimen" and not c.conclusive for c in checks)

@@ -12,16 +12,23 @@ from smearscan.app.acquire.planning import plan_scan
 from smearscan.app.acquire.registration import relocate, stored_views
 from smearscan.app.acquire.retakes import retake_objects
 from smearscan.app.acquire.route import Plan, upright_field_um
-from smearscan.app.acquire.specimen_search import FEWEST_PROBES, LONGEST_SEARCH_S, spread_stops
+from smearscan.app.acquire.specimen_search import (
+    FEWEST_FIELDS,
+    FEWEST_PROBES,
+    looks_blank,
+    out_of_time,
+    spread_stops,
+)
 from smearscan.app.engine.acquisition import Acquisition
 from smearscan.app.engine.pools import Pool
 from smearscan.app.engine.source import FieldSource
 from smearscan.drivers.microscope import Microscope
 from smearscan.drivers.mosaic.examination import Misplaced, Stuck
+from smearscan.pipelines.preconditions import shows_no_specimen
 from smearscan.pipelines.survey import ScanArea, Stop
 
 BLANK = (
-    "The scan was stopped, as {} fields across the region show no specimen. Check that the slide "
+    "The scan was stopped, as {} images across the region show no specimen. Check that the slide "
     "lies face up and near focus, that the region covers the specimen, and that the stage moves."
 )
 AGAIN = "-again"
@@ -144,8 +151,8 @@ class _Scan:
         """Returns why no further field can be taken, or nothing if enough was seen."""
         acquisition = self._acquisition
         for stop in acquisition.protocol.route(area, grid, acquisition.stored):
-            if acquisition.nothing_seen and not self._searched and not self._find_specimen(grid):
-                return BLANK.format(self._fields)
+            if self._nothing_seen and not self._searched and not self._find_specimen(grid):
+                return BLANK.format(self._navigator.captures)
             if stop.key in self._visited:
                 continue
             if acquisition.wrong_input:
@@ -162,15 +169,21 @@ class _Scan:
         acquisition, self._searched = self._acquisition, True
         acquisition.notify("No specimen so far. Looking over the whole region.")
         for number, stop in enumerate(spread_stops(grid)):
-            if self._at_limit or not acquisition.nothing_seen:
+            if self._at_limit or not self._nothing_seen:
                 return True
-            if number >= FEWEST_PROBES and self._navigator.busy_s > LONGEST_SEARCH_S:
+            fewest = FEWEST_FIELDS if self._navigator.only_empty else FEWEST_PROBES
+            if number >= fewest and out_of_time(self._navigator):
                 break
             if stop.key not in self._visited:
                 self._take(stop)
         self._put_provisional()
         self._frames.drain()
-        return not acquisition.nothing_seen
+        return not shows_no_specimen(acquisition.case.precondition_checks())
+
+    @property
+    def _nothing_seen(self) -> bool:
+        by_autofocus = looks_blank(self._navigator) and not self._job.whole
+        return by_autofocus or shows_no_specimen(self._acquisition.failed_checks)
 
     def _take(self, stop: Stop) -> None:
         placed = self._placer.field(stop.key, stop.x_um, stop.y_um)

@@ -28,12 +28,15 @@ class Navigator:
         self.background = Background(microscope.shape, microscope.pixel_um)
         self.busy_s = 0.0
         """The time spent in `capture`, without pauses."""
+        self.captures, self.only_empty = 0, True
 
     def capture(self, x_um: float, y_um: float) -> Frame:
         self._before_move()
         begun = time.monotonic()
         frame = self._tracker.capture(*self._reachable(self._on_stage(x_um, y_um)))
         self.busy_s += time.monotonic() - begun
+        self.captures += 1
+        self.only_empty &= frame.focus == "empty"
         self.model.follow(frame)
         return frame
 

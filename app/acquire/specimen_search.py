@@ -5,13 +5,24 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 from scipy.spatial.distance import cdist
 
+from smearscan.app.acquire.navigator import Navigator
 from smearscan.pipelines.survey import Stop
 
 MOST_PROBES = 64
-FEWEST_PROBES = 9
-"""However slow the stand is, these are visited before a slide is called blank."""
-LONGEST_SEARCH_S = 24.0
-"""Of moving and focusing since the scan began. With the last probe and its analysis, under 30 s."""
+FEWEST_PROBES = 5
+"""However slow the stand is, this many places are seen before a slide is called blank."""
+FEWEST_FIELDS = 2
+"""Of those, stored for the protocol to judge."""
+LONGEST_SEARCH_S = 19.0
+"""Of moving and focusing since the scan began. With the last fields and a focus sweep, 30 s."""
+
+
+def looks_blank(navigator: Navigator) -> bool:
+    return navigator.only_empty and navigator.captures >= FEWEST_PROBES
+
+
+def out_of_time(navigator: Navigator) -> bool:
+    return navigator.busy_s > LONGEST_SEARCH_S
 
 
 def spread_stops(grid: Sequence[Stop]) -> Iterator[Stop]:

@@ -50,7 +50,7 @@ def unverified_check() -> Check:
         "The picture was never seen to follow the stage, so objects may be misplaced, missed or "
         "counted twice. Run `smearscan doctor` with cells in focus."
     )
-    return Check(key=KEY, title=TITLE, passed=False, detail=detail, precondition="place")
+    return Check(key=KEY, title=TITLE, passed=False, detail=detail, precondition="files")
 
 
 def displaced_check(case: Case, keys: Collection[str]) -> Check | None:

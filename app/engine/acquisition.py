@@ -90,10 +90,9 @@ class Acquisition:
         return " ".join(check.detail for check in self._stream.standing.failed if check.conclusive)
 
     @property
-    def nothing_seen(self) -> bool:
-        """Whether the fields so far show no specimen to judge."""
-        failed = self._stream.standing.failed
-        return any(check.precondition == "specimen" and not check.conclusive for check in failed)
+    def failed_checks(self) -> Sequence[Check]:
+        """Those that void the result so far, if a failure may end the acquisition."""
+        return self._stream.standing.failed
 
     @property
     def stored(self) -> Mapping[str, Mapping[str, float]]:

@@ -1,5 +1,7 @@
 """A scan of the wrong slide, or of a blank one, stops early and says why."""
 
+import math
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -8,6 +10,7 @@ from scipy.spatial.distance import cdist
 
 from benchmarks import small_scans
 from smearscan.app import api
+from smearscan.app.acquire import specimen_search
 from smearscan.app.acquire.scan import scan
 from smearscan.app.acquire.specimen_search import spread_stops
 from smearscan.app.case.reader import Case
@@ -41,7 +44,7 @@ def failed(summary):
 
 @pytest.mark.parametrize(("protocol", "slide"), [("dna", "healthy"), ("blood", "diploid")])
 def test_the_wrong_slide_stops_the_scan_within_twenty_fields(tmp_path, protocol, slide):
-    found = scanned(tmp_path, protocol, CAMERA | {"Slide": slide}, region=WIDE)
+    found = scanned(tmp_path, protocol, {"Slide": slide}, region=WIDE)
     assert (found["result"], found["status"], failed(found)) == (*VOID, ["specimen"])
     assert found["fields"] <= 20 and found["details"]["reasons"][0] in found["end_reason"]
 
@@ -58,13 +61,23 @@ def test_with_whole_the_wrong_slide_is_scanned_to_the_end(tmp_path):
 
 
 @pytest.mark.parametrize("protocol", ["dna", "blood"])
-def test_a_blank_slide_is_probed_all_over_and_given_up(tmp_path, protocol):
+def test_a_blank_slide_is_probed_all_over_and_given_up(tmp_path, monkeypatch, protocol):
+    monkeypatch.setattr(specimen_search, "LONGEST_SEARCH_S", math.inf)
     region = Region.between(14_000, 4_000, 26_000, 16_000)
     found = scanned(tmp_path, protocol, CAMERA | {"Slide": "blank"}, region=region)
     assert (found["result"], found["status"], failed(found)) == (*VOID, ["specimen"])
     assert "show no specimen" in found["end_reason"] and found["fields"] <= 20 + 64
     places = np.array([(each.x_um, each.y_um) for each in Case.open(tmp_path).fields().values()])
     assert (np.ptp(places, axis=0) > 8_000).all()
+
+
+@pytest.mark.parametrize("protocol", ["dna", "blood"])
+def test_once_its_time_is_up_a_blank_slide_costs_seven_images(tmp_path, monkeypatch, protocol):
+    monkeypatch.setattr(specimen_search, "LONGEST_SEARCH_S", 0)
+    region = Region.between(14_000, 4_000, 26_000, 16_000)
+    found = scanned(tmp_path, protocol, CAMERA | {"Slide": "blank"}, region=region)
+    assert (found["result"], found["status"], failed(found)) == (*VOID, ["specimen"])
+    assert "as 7 images across the region" in found["end_reason"]
 
 
 def test_a_deposit_in_the_middle_of_the_region_is_found(tmp_path, monkeypatch):
