@@ -36,7 +36,7 @@ INSTRUMENT = {
 STEP_UM = 0.1
 """By which a drive may round a target at a limit."""
 PARTS = re.compile(r"stage|focus drive|camera|calibration")
-MAY_STOP = re.compile(r"stuck|half travel|objective|turned 90|echo|homed|steps of")
+MAY_STOP = re.compile(r"stuck|half travel|objective|turned 90|echo|homed|steps of|Bayer")
 """Every other rig is ordinary, and must be scanned to the end."""
 PROFILES = {"dna": "oral", "blood": "200-cells"}
 MOST_WRONG = 0.01

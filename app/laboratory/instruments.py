@@ -76,7 +76,8 @@ def own_instrument(source: str) -> str:
     instrument = load_instrument(source)
     if instrument.bare:
         return add_stand(source, instrument.name)
-    if not instrument.file.is_relative_to(SHIPPED.resolve()):
+    # File by file, since some installers link each one to another folder.
+    if instrument.file not in {path.resolve() for path in SHIPPED.glob("instruments/*")}:
         return source
     copy_instrument(source)  # Under the same name it keeps its key, and so its history.
     return instrument.name

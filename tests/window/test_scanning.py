@@ -264,7 +264,9 @@ def test_the_daily_check(open_user, stand):
 
 @pytest.mark.parametrize(("protocol", "slide"), [("blood", "aneuploid"), ("dna", "blank")])
 def test_the_wrong_slide_is_said_before_it_is_unloaded(open_user, tmp_path, protocol, slide):
-    small = {"Slide": slide, "Width": 320, "Height": 256, "PixelUm": 0.18}
+    small = {"Slide": slide, "Width": 320, "Height": 256}
+    if protocol == "blood":  # The same field, in the pixels that its configuration states.
+        small |= {"Width": 768, "Height": 614}
     region = Region.between(20_000, 10_000, 20_280, 10_220)
     user = open_user(
         request=request(tmp_path / "case", protocol, small, region=region, whole=False)
