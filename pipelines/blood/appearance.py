@@ -121,4 +121,4 @@ def _right_in_another_order(fields: pd.DataFrame) -> "pd.Series[bool]":
         eosin = (own_red < own_green) & (own_blue < 1.2 * own_green)
         bluer = (red - blue) * own_green - (own_red - own_blue) * green > 0.15 * green * own_green
         right |= eosin & (green > red) & (red > blue) & bluer
-    return pd.Series(right, fields.index)
+    return pd.Series(right, fields.index).astype(bool)

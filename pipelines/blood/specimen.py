@@ -100,7 +100,8 @@ def is_foreign(fields: pd.DataFrame, seen: "pd.Series[str]") -> "pd.Series[bool]
     discs &= (off_hue("red_cell") > _OTHER_HUE) & (off_hue("stain") > _OTHER_HUE / 2)
     other_stain |= discs & ~is_nuclear_purple(fields)
     plain = seen.isin(_PLAINLY_FOREIGN) & _has_content(fields, seen)
-    return plain | (other_stain & (fields["stained"] > 0.15))
+    foreign: pd.Series[bool] = plain | (other_stain & (fields["stained"] > 0.15))
+    return foreign
 
 
 def _has_content(fields: pd.DataFrame, seen: "pd.Series[str]") -> "pd.Series[bool]":
