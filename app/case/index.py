@@ -77,18 +77,10 @@ class CaseIndex:
 
     @contextmanager
     def writing(self) -> Iterator[database.Database]:
-        if self.stored_format() < migrations.FORMAT_VERSION:
-            self._migrate()
-        with database.transaction(files.inside(self.path, files.INDEX), write=True) as db:
-            yield db
-
-    def _migrate(self) -> None:
-        """One transaction, so that a failure or a power cut leaves the case as it was."""
         with database.transaction(files.inside(self.path, files.INDEX), write=True) as db:
             if (old := database.stored_format(db, self.path)) < migrations.FORMAT_VERSION:
-                migrations.migrate_index(db, old)
-                formats = {"from": old, "to": migrations.FORMAT_VERSION}
-                trail.append(db, trail.MACHINE, "migrate", **formats, version=VERSION)
+                _migrate(db, old)
+            yield db
 
     @contextmanager
     def reading(self) -> Iterator[database.Database]:
@@ -191,6 +183,15 @@ class CaseIndex:
     def attachment(self, name: str) -> Path | None:
         sha256 = self.meta("attachments").get(name)
         return files.inside(self.path, files.attachment_file(name, sha256)) if sha256 else None
+
+
+def _migrate(db: database.Database, old: int) -> None:
+    """A transaction of its own, so that a failure or a power cut leaves the case as it was."""
+    migrations.migrate_index(db, old)
+    formats = {"from": old, "to": migrations.FORMAT_VERSION}
+    trail.append(db, trail.MACHINE, "migrate", **formats, version=VERSION)
+    db.execute("COMMIT")
+    db.execute("BEGIN IMMEDIATE")
 
 
 class UnmigratedIndex(CaseIndex):

@@ -67,12 +67,11 @@ class Case(CaseIndex):
                 if self._snapshot and self._snapshot.revision == revision:
                     return self._snapshot
                 self._table.load(db)
-                decisions, state = (
-                    self._replayed(db),
-                    (completeness_check(db), database.last_field(db)),
-                )
+                decisions = self._replayed(db)
+                incomplete, last_field = completeness_check(db), database.last_field(db)
+            objects = self._table.reviewed(decisions)
             self._snapshot = Snapshot(
-                revision, self._table.reviewed(decisions), *state, decisions.signature
+                revision, objects, incomplete, last_field, decisions.signature
             )
             return self._snapshot
 
