@@ -29,7 +29,7 @@ Stops = tuple[Event, ...]
 T = TypeVar("T")
 
 
-class Axis(ABC):
+class MotorAxis(ABC):
     """Every method but `read` and `stop` is for one thread at a time."""
 
     title: str
@@ -166,7 +166,7 @@ class Axis(ABC):
     def _put(self, target: Place) -> None: ...
 
 
-class XYAxis(Axis):
+class XYAxis(MotorAxis):
     title, coordinates, jitter_um, slowest_um_s = "The stage", "xy", XY_JITTER_UM, 1000.0
 
     def _get(self) -> Place:

@@ -9,7 +9,7 @@ import math
 from collections import deque
 
 from smearscan.configs.instrument import Instrument
-from smearscan.drivers.axis import Z_JITTER_UM, Axis, Stops
+from smearscan.drivers.axis import Z_JITTER_UM, MotorAxis, Stops
 from smearscan.drivers.faults import HardwareFault
 from smearscan.drivers.micromanager.core import Core
 from smearscan.drivers.stillness import Place, Reading
@@ -19,7 +19,7 @@ HALF_STEP_UM = 0.06
 COARSEST_STEP_UM = 10.0
 
 
-class FocusAxis(Axis):
+class FocusAxis(MotorAxis):
     title, coordinates, jitter_um, slowest_um_s = "The focus drive", "z", Z_JITTER_UM, 50.0
 
     def __init__(self, core: Core, label: str, instrument: Instrument) -> None:

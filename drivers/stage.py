@@ -10,7 +10,7 @@ from threading import Event, Lock
 
 from smearscan.configs.errors import UserError
 from smearscan.configs.instrument import Instrument
-from smearscan.drivers.axis import XY_JITTER_UM, Z_JITTER_UM, Axis, Stops, XYAxis
+from smearscan.drivers.axis import XY_JITTER_UM, Z_JITTER_UM, MotorAxis, Stops, XYAxis
 from smearscan.drivers.faults import Glitch, Halted, Hung, finish, start
 from smearscan.drivers.focus_axis import FocusAxis
 from smearscan.drivers.frame import Position
@@ -60,7 +60,7 @@ class StageDriver:
     def read(self) -> Position:
         return self._read(self.xy, self.focus)
 
-    def _read(self, *axes: Axis) -> Position:
+    def _read(self, *axes: MotorAxis) -> Position:
         for axis in axes:
             axis.read()
         self._read_at_s = time.perf_counter()
@@ -133,7 +133,7 @@ class StageDriver:
         if z_um is not None:
             self.focus.confirm_rest(self.limits.room_um(z_um) - take_up * self.take_up_um, stops)
             steps = self._z_steps(z_um, take_up)
-        moved: list[Axis] = [self.focus] if steps and self._send_z(steps[0], stops) else []
+        moved: list[MotorAxis] = [self.focus] if steps and self._send_z(steps[0], stops) else []
         if xy_um is not None and self.xy.send(xy_um, stops):
             moved.insert(0, self.xy)
         if len(steps) == 2:
@@ -146,7 +146,7 @@ class StageDriver:
             self._z_misses_um.extend([position[2] - steps[-1]] * take_up)
         return position
 
-    def _settle(self, moved: list[Axis], stops: Stops) -> Position:
+    def _settle(self, moved: list[MotorAxis], stops: Stops) -> Position:
         """Wait for the axes, and then for the picture. The first of `moved` takes longest."""
         for axis in (self.xy, self.focus):
             axis.arrive(stops)

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from smearscan.pipelines.field import Floats, Image
 from smearscan.pipelines.field_stop import without_field_stop
-from smearscan.pipelines.thumbnails import Candidate, oriented
+from smearscan.pipelines.thumbnails import SimilarPair, oriented
 
 COARSE_PX, FINE_PX = 96, 384
 """The longer side at which pictures are registered, and at most that at which they are compared."""
@@ -42,7 +42,7 @@ class Likeness:
 
 
 def likeness(
-    first: Image, second: Image, outlines: Sequence[Floats], guess: Candidate
+    first: Image, second: Image, outlines: Sequence[Floats], guess: SimilarPair
 ) -> Likeness | None:
     """None if the two (H, W, 3) uint8 pictures cannot be registered. Their sizes may differ.
 
@@ -90,7 +90,7 @@ def _log_light(grey: Image, size: tuple[int, int]) -> tuple[Floats, Mask]:
     return np.asarray(np.log(small + np.float32(16)), np.float32), lit
 
 
-def _registration(one: Floats, other: Floats, guess: Candidate) -> Floats | None:
+def _registration(one: Floats, other: Floats, guess: SimilarPair) -> Floats | None:
     """The affine map from pixels of `one` to `other`, by Evangelidis and Psarakis (2008)."""
     size = _size(one, COARSE_PX)
     small = [_band(cv2.resize(each, size, None, 0, 0, cv2.INTER_AREA), 1) for each in (one, other)]

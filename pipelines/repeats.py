@@ -7,7 +7,7 @@ from scipy.cluster.hierarchy import DisjointSet
 
 from smearscan.pipelines.field import Floats, Image
 from smearscan.pipelines.likeness import Likeness, likeness
-from smearscan.pipelines.thumbnails import Candidate, Thumbnail, candidates
+from smearscan.pipelines.thumbnails import SimilarPair, Thumbnail, candidates
 
 UNMOVED = 0.025
 ALIKE, CROPS_ALIKE, SAME_EXPOSURE = 0.75, 0.9, 0.96
@@ -64,7 +64,7 @@ def find_repeats(
     return sorted(group for group in shared if any(repeats.subset_size(i) > 1 for i in group))
 
 
-def _match(found: Likeness, pair: Candidate, single_cell: bool) -> Match:
+def _match(found: Likeness, pair: SimilarPair, single_cell: bool) -> Match:
     least = CROPS_ALIKE if single_cell else ALIKE
     objects = sum(each > least for each in found.objects)
     if found.coarse < least or objects < 0.75 * len(found.objects):

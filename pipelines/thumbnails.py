@@ -38,7 +38,7 @@ _SHIFTS_PX = np.arange(-MOST_SHIFT_PX, MOST_SHIFT_PX + 1)
 
 
 @dataclass(frozen=True)
-class Candidate:
+class SimilarPair:
     """Two thumbnails that look alike once the second is in `orientation`."""
 
     first: int
@@ -69,7 +69,7 @@ def thumbnail(rgb: Image) -> Thumbnail:
     return np.asarray(np.rint(255 * (light - light.min()) / (np.ptp(light) + 1e-6)), np.uint8)
 
 
-def candidates(thumbnails: Sequence[Thumbnail]) -> list[Candidate]:
+def candidates(thumbnails: Sequence[Thumbnail]) -> list[SimilarPair]:
     """At most `NEIGHBOURS` pairs a thumbnail, the most alike first."""
     if len(thumbnails) < 2:
         return []
@@ -138,7 +138,7 @@ def _leaves(points: Floats, among: Indices, rng: np.random.Generator) -> Iterato
         yield from _leaves(points, half, rng)
 
 
-def _aligned(details: Floats, pairs: Indices) -> Iterator[Candidate]:
+def _aligned(details: Floats, pairs: Indices) -> Iterator[SimilarPair]:
     """The pairs that correlate at their best zoom, half turn and shift."""
     seconds = np.stack([oriented(details[second], way) for _, second, way in pairs])
     others = {turn: fft.rfft2(oriented(seconds, turn, 1)) for turn in (0, 4)}
@@ -150,7 +150,7 @@ def _aligned(details: Floats, pairs: Indices) -> Iterator[Candidate]:
         trial, y, x = np.unravel_index(scores[at].argmax(), scores[at].shape)
         (first, second, way), (zoom, turn) = pairs[at].tolist(), trials[trial]
         shift = float(_SHIFTS_PX[x]) / SIDE_PX, float(_SHIFTS_PX[y]) / SIDE_PX
-        yield Candidate(first, second, way + turn, zoom, shift, float(scores[at].max()))
+        yield SimilarPair(first, second, way + turn, zoom, shift, float(scores[at].max()))
 
 
 def _zoomed(details: Floats, zoom: float) -> Floats:

@@ -14,7 +14,7 @@ from smearscan.drivers.mosaic.matching import match
 from smearscan.drivers.mosaic.overlaps import (
     REACH_UM,
     UNLIKE_SCORE,
-    Comparison,
+    OverlapComparison,
     Overlaps,
     View,
     is_repeat,
@@ -116,7 +116,7 @@ class Placer:
             self._revisit(self._landmark)
             self._bare = 0
 
-    def _look(self, x_um: float, y_um: float) -> tuple[Frame, View, Comparison]:
+    def _look(self, x_um: float, y_um: float) -> tuple[Frame, View, OverlapComparison]:
         navigator = self._navigator
         frame = navigator.capture(x_um, y_um)
         light = navigator.background.light(frame.pixels)
@@ -127,7 +127,7 @@ class Placer:
             view = predicted(
                 replace(view, picture=lambda: darkness), self._model, navigator.seating
             )
-        seen = self.overlaps.compare(view) if self.verified else Comparison([], [], False)
+        seen = self.overlaps.compare(view) if self.verified else OverlapComparison([], [], False)
         if not seen.repeated:
             navigator.background.add(light)
         return frame, view, seen
@@ -141,7 +141,7 @@ class Placer:
             self._revisit(self._landmark)
         self.unproven = [] if proven else [*self.unproven, key]
 
-    def _examine_at(self, frame: Frame, view: View, seen: Comparison) -> None:
+    def _examine_at(self, frame: Frame, view: View, seen: OverlapComparison) -> None:
         """Where this field is bare, the stage is examined at the neighbour that is not."""
         if not view.tile.shows_specimen:
             frame = self._navigator.capture(*seen.unlike[0].centre_um)

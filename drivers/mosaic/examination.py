@@ -11,7 +11,7 @@ from smearscan.drivers.frame import Frame
 from smearscan.drivers.microscope import Microscope
 from smearscan.drivers.mosaic.matching import repeats
 from smearscan.drivers.mosaic.probe import WAYS, Probe, Prober
-from smearscan.drivers.mosaic.stage_model import Estimate, Fit, StageModel, Step
+from smearscan.drivers.mosaic.stage_model import Estimate, Fit, StageModel, StageStep
 from smearscan.drivers.mosaic.tiles import Background, Tile, darkness_against
 from smearscan.drivers.registration import shift_between
 
@@ -44,7 +44,7 @@ class Unfollowed(Misplaced):
 
 @dataclass(frozen=True)
 class Measurement:
-    steps: list[Step]
+    steps: list[StageStep]
     estimate: Estimate
     frames: list[Frame]
 

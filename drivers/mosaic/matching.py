@@ -23,7 +23,7 @@ REPEAT_SCORE = 0.85
 
 
 @dataclass(frozen=True)
-class Match:
+class OverlapMatch:
     """What one tile shows at `point_um`, the other shows at `point_um + shift_um`."""
 
     point_um: Floats
@@ -36,7 +36,9 @@ class Match:
     """What either tile surely shows in the shared part, if the places are nearly right."""
 
 
-def match(tile: Tile, other: Tile, reach_um: float, least_share: float = 0.0) -> Match | None:
+def match(
+    tile: Tile, other: Tile, reach_um: float, least_share: float = 0.0
+) -> OverlapMatch | None:
     """The best shift up to `reach_um` at which `least_share` of `tile` is shared.
 
     None if the overlap is bare, or if there is none. Only it is read, so a strip costs little.
@@ -67,7 +69,7 @@ def match(tile: Tile, other: Tile, reach_um: float, least_share: float = 0.0) ->
     (x0, y0), (x1, y1) = np.maximum(-first - near, 0), np.maximum(-first + near + 1, 0)
     surely = contrast[y0:y1, x0:x1]
     beside = cv2.circle(scores.copy(), (x, y), round(PEAK_UM / tile.pitch_um), (0.0,), cv2.FILLED)
-    return Match(
+    return OverlapMatch(
         tile.place_um(point),
         tile.to_um @ shift,
         score * inside,

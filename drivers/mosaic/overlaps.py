@@ -8,9 +8,9 @@ from functools import cached_property
 import numpy as np
 
 from smearscan.drivers.frame import FocusState
-from smearscan.drivers.mosaic.matching import Match, match, repeats
+from smearscan.drivers.mosaic.matching import OverlapMatch, match, repeats
 from smearscan.drivers.mosaic.seating import Seating
-from smearscan.drivers.mosaic.stage_model import Reading, StageModel, Step
+from smearscan.drivers.mosaic.stage_model import StageModel, StageReading, StageStep
 from smearscan.drivers.mosaic.tiles import Darkness, Floats, Tile
 
 REMEMBERED_FIELDS = 400
@@ -36,7 +36,7 @@ class View:
     span_um: Floats
     focus: FocusState
     z_um: float | None = None
-    reading: Reading | None = None
+    reading: StageReading | None = None
     """With `z_um`, None for a field of an earlier sitting."""
 
     @cached_property
@@ -45,8 +45,8 @@ class View:
 
 
 @dataclass(frozen=True)
-class Comparison:
-    ties: list[tuple[View, Match]]
+class OverlapComparison:
+    ties: list[tuple[View, OverlapMatch]]
     unlike: list[View]
     """The neighbours with which the overlap plainly differs."""
     repeated: bool
@@ -60,7 +60,7 @@ class Overlaps:
     def add(self, view: View) -> None:
         self._views.append(view)
 
-    def compare(self, view: View) -> Comparison:
+    def compare(self, view: View) -> OverlapComparison:
         ties, unlike, untied = [], [], list(self._views)[-1:]
         for other in self._beside(view):
             found = match(view.tile, other.tile, REACH_UM)
@@ -72,7 +72,7 @@ class Overlaps:
             plain = found and found.score < UNLIKE_SCORE and found.contrast_um2 > PLAIN_CONTRAST_UM2
             if plain and "blurred" not in (view.focus, other.focus):
                 unlike.append(other)
-        return Comparison(ties, unlike, any(is_repeat(view, other) for other in untied))
+        return OverlapComparison(ties, unlike, any(is_repeat(view, other) for other in untied))
 
     def _beside(self, view: View) -> list[View]:
         """The fields that share a side with it. A corner holds too little."""
@@ -95,7 +95,7 @@ def predicted(view: View, model: StageModel, seating: Seating) -> View:
 
 
 def registered(
-    view: View, ties: list[tuple[View, Match]], model: StageModel, seating: Seating
+    view: View, ties: list[tuple[View, OverlapMatch]], model: StageModel, seating: Seating
 ) -> View:
     """Refine the model from the ties, and give `view` where the model and the ties put it."""
     steps, places_um, shares = [], [], []
@@ -104,7 +104,7 @@ def registered(
         shares.append(view.tile.share(tie.point_um))
         if other.reading is not None and view.reading is not None:
             shift_px = (other.tile.share(places_um[-1]) - shares[-1]) * model.size_px
-            steps.append(Step(other.reading, view.reading, shift_px))
+            steps.append(StageStep(other.reading, view.reading, shift_px))
     if steps := [step for step in steps if model.allows(step)]:
         model.learn(steps)
     view = predicted(view, model, seating)

@@ -7,7 +7,7 @@ import numpy as np
 
 from smearscan.drivers.frame import Frame
 from smearscan.drivers.microscope import Microscope
-from smearscan.drivers.mosaic.stage_model import Fit, Reading, StageModel, Step
+from smearscan.drivers.mosaic.stage_model import Fit, StageModel, StageReading, StageStep
 from smearscan.drivers.mosaic.tiles import Background, Floats
 from smearscan.drivers.registration import shift_between
 
@@ -25,7 +25,7 @@ PATIENT_FRAMES = 4
 class Probe:
     centre: Frame
     frames: dict[int, Frame]
-    steps: dict[int, Step]
+    steps: dict[int, StageStep]
     """With `frames`, by the index of the way. A move that was not matched has no step."""
 
 
@@ -47,7 +47,9 @@ class Prober:
             if self._microscope.limits.reaches(*target_um):
                 frames[way], readings[way] = self.look(target_um, centre.z_um, patient)
         shifts = self._shifts_px(centre, frames)
-        return Probe(centre, frames, {at: Step(first, readings[at], shifts[at]) for at in shifts})
+        return Probe(
+            centre, frames, {at: StageStep(first, readings[at], shifts[at]) for at in shifts}
+        )
 
     def _shifts_px(self, centre: Frame, frames: dict[int, Frame]) -> dict[int, Floats]:
         """Matched on the specimen alone, without what stays with the camera."""
@@ -78,7 +80,7 @@ class Prober:
         self.look(place_um - self.step_um, centre.z_um)
         return self.probe(self.look(place_um, centre.z_um, patient=True)[0], patient)
 
-    def agreeing(self, probe: Probe) -> list[Step]:
+    def agreeing(self, probe: Probe) -> list[StageStep]:
         """All four steps or, since one may be a false match, three that one geometry explains.
 
         Two would not do: the frames of a camera that runs behind hold two that look like a turn.
@@ -101,7 +103,9 @@ class Prober:
         both_px = probe.steps[way].shift_px + probe.steps[way ^ 1].shift_px
         return bool(np.hypot(*both_px) * self._microscope.pixel_um < MOST_BACKLASH_UM)
 
-    def look(self, place_um: Floats, z_um: float, patient: bool = False) -> tuple[Frame, Reading]:
+    def look(
+        self, place_um: Floats, z_um: float, patient: bool = False
+    ) -> tuple[Frame, StageReading]:
         microscope, limits = self._microscope, self._microscope.limits
         microscope.move_to(*limits.nearest_xy(*place_um.tolist()), limits.nearest_z(z_um))
         for _ in range(PATIENT_FRAMES if patient else 1):

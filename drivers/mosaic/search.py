@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from smearscan.drivers.mosaic.matching import Match, match
+from smearscan.drivers.mosaic.matching import OverlapMatch, match
 from smearscan.drivers.mosaic.seating import Seating
 from smearscan.drivers.mosaic.stage_model import SIGNIFICANT
 from smearscan.drivers.mosaic.tiles import Floats, Tile
@@ -80,7 +80,7 @@ def search_places(mosaic: Tile, field_um: Floats) -> Iterator[Floats]:
     yield from middle_um + lattice[np.lexsort((np.arctan2(*lattice.T), rings))][:MOST_PLACES]
 
 
-def best_match(tile: Tile, stored: Tile, reach_um: float) -> tuple[Match, Tile] | None:
+def best_match(tile: Tile, stored: Tile, reach_um: float) -> tuple[OverlapMatch, Tile] | None:
     """The best at any angle, and `tile` turned and moved to lie on `stored`."""
     turned = (replace(tile, span_um=Seating(angle_deg=a).turn @ tile.span_um) for a in ANGLES_DEG)
     found = [(at, each) for each in turned if (at := match(each, stored, reach_um, LEAST_SHARE))]

@@ -25,7 +25,7 @@ NEGLIGIBLE_UM = 0.3
 
 
 @dataclass(frozen=True)
-class Reading:
+class StageReading:
     """What the stage reported for a frame."""
 
     stage_um: Floats
@@ -34,9 +34,9 @@ class Reading:
 
 
 @dataclass(frozen=True)
-class Step:
-    first: Reading
-    second: Reading
+class StageStep:
+    first: StageReading
+    second: StageReading
     shift_px: Floats
     """The second frame's centre, in the first one's pixels and from its centre."""
 
@@ -74,7 +74,7 @@ class Estimate:
     def backlash_um(self) -> Floats:
         return np.maximum(self.values[4:], 0)
 
-    def miss_um(self, step: Step) -> float:
+    def miss_um(self, step: StageStep) -> float:
         factors, moved_um = step.equations()
         return float(np.hypot(*(factors @ self.values - moved_um)))
 
@@ -82,13 +82,13 @@ class Estimate:
 class Fit:
     """Linear least squares over any number of steps, in constant memory."""
 
-    def __init__(self, start: StageGeometry, steps: Iterable[Step] = ()) -> None:
+    def __init__(self, start: StageGeometry, steps: Iterable[StageStep] = ()) -> None:
         self._pixel_um = pixel_size_um(start.pixel_to_um)
         self._information = np.diag([1e-3] * 4 + [BACKLASH_UM**-2] * 2)
         self._evidence = self._information @ (0, 0, 0, 0, *start.backlash_um)
         self.add(steps)
 
-    def add(self, steps: Iterable[Step]) -> None:
+    def add(self, steps: Iterable[StageStep]) -> None:
         for step in steps:
             factors, moved_um = step.equations()
             self._information += factors.T @ factors / LANDING_UM**2
@@ -116,7 +116,7 @@ class StageModel:
             pixel_to_um=microscope.pixel_to_um, backlash_um=calibrated_um or (0.0, 0.0)
         )
         self.size_px = np.array(microscope.shape[::-1], float)
-        self.reading = Reading(np.array(microscope.position()[:2]), np.zeros(2))
+        self.reading = StageReading(np.array(microscope.position()[:2]), np.zeros(2))
         """Of the latest frame."""
         self._fit = Fit(self.geometry)
         self._found = self._fit.solve()
@@ -126,27 +126,27 @@ class StageModel:
         """2×2. Its columns are a frame's width and height, as steps of the stage."""
         return np.asarray(self.geometry.pixel_to_um * self.size_px, float)
 
-    def follow(self, frame: Frame) -> Reading:
+    def follow(self, frame: Frame) -> StageReading:
         """Call it for a frame at every place, in order, so that the play is known."""
         self.reading = self.reading_at(np.array([frame.x_um, frame.y_um]))
         return self.reading
 
-    def reading_at(self, stage_um: Floats) -> Reading:
+    def reading_at(self, stage_um: Floats) -> StageReading:
         """After one more move."""
         travel = 2 * (stage_um - self.reading.stage_um) / np.maximum(self.geometry.backlash_um, 4)
-        return Reading(stage_um, np.clip(self.reading.heading + travel, -1, 1))
+        return StageReading(stage_um, np.clip(self.reading.heading + travel, -1, 1))
 
-    def true_um(self, reading: Reading) -> Floats:
+    def true_um(self, reading: StageReading) -> Floats:
         """Where the carriage stood, which trails the motors by half the backlash."""
         return reading.stage_um - reading.heading * self.geometry.backlash_um / 2
 
-    def allows(self, step: Step) -> bool:
+    def allows(self, step: StageStep) -> bool:
         """False for a step that belies those before: a slip, or a false match."""
         found = self._found
         doubt_um = found.doubt_um * np.hypot(*step.shift_px) + SIGNIFICANT * found.errors[4:].max()
         return bool(found.miss_um(step) < 4 * LANDING_UM + doubt_um)
 
-    def learn(self, steps: Iterable[Step]) -> None:
+    def learn(self, steps: Iterable[StageStep]) -> None:
         self._fit.add(steps)
         self._found = self._fit.solve()
         found, old = self._found, self.geometry

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from benchmarks.rigs.stage import PRIOR
-from smearscan.drivers.axis import Axis
+from smearscan.drivers.axis import MotorAxis
 from smearscan.drivers.faults import Halted, HardwareFault
 from smearscan.simulators import truth
 from tests.drivers.rig import X, Y, change, small
@@ -67,7 +67,9 @@ def test_a_fault_while_the_slide_is_loaded_moves_the_focus_once(faults, reading_
 @pytest.mark.parametrize("seed", range(40))
 def test_no_sequence_of_faults_takes_the_focus_past_a_limit(seed, monkeypatch):
     """A hand stays inside the limits, and lets go a second before the next command."""
-    monkeypatch.setattr(Axis, "journey_s", lambda *_: 0.0)  # Virtual journeys take no real time.
+    monkeypatch.setattr(
+        MotorAxis, "journey_s", lambda *_: 0.0
+    )  # Virtual journeys take no real time.
     rng = np.random.default_rng(seed)
     drive = PRIOR | {"FocusHalts": seed % 2, "FocusReadingS": int(seed % 3 == 0), "HangS": 0.25}
     with small(seed, LIMITS, **drive) as microscope:

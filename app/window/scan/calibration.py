@@ -11,7 +11,7 @@ from smearscan.app.window.dialog import Dialog
 from smearscan.app.window.graphics import to_qimage
 from smearscan.app.window.message import Message
 from smearscan.app.window.picture_view import PictureView
-from smearscan.app.window.scan.live import PreviewFrame
+from smearscan.app.window.scan.live import LiveFrame
 from smearscan.app.window.scan.meter import FocusMeter
 from smearscan.app.window.scan.stage_controls import StageControls
 from smearscan.app.window.scan.station import Station
@@ -137,7 +137,7 @@ class CalibrationDialog(Dialog):
         self._progress.setVisible(measuring)
         (self.stop if measuring else self.measure).setFocus()
 
-    def _show_preview(self, preview: PreviewFrame) -> None:
+    def _show_preview(self, preview: LiveFrame) -> None:
         self.live.set_image(to_qimage(preview.picture))
         self.meter.set_value(preview.sharpness)
         set_message(self.problem, preview.warning)

@@ -22,7 +22,7 @@ RING_GAP_UM = 4.0
 
 
 @dataclass(frozen=True)
-class PreviewFrame:
+class LiveFrame:
     picture: Image
     width_um: float
     place_um: tuple[float, float, float]
@@ -31,7 +31,7 @@ class PreviewFrame:
     warning: str
 
 
-def capture_preview(microscope: Microscope, ring_um: float) -> PreviewFrame:
+def capture_preview(microscope: Microscope, ring_um: float) -> LiveFrame:
     frame, white = microscope.snap(checked=False), microscope.white_level
     trouble = _follow_optics(microscope, frame)
     preview, width_px = reduce_field(frame.pixels, white), frame.pixels.shape[1]
@@ -42,7 +42,7 @@ def capture_preview(microscope: Microscope, ring_um: float) -> PreviewFrame:
         with painting(picture) as painter:
             radius_px = (ring_um + RING_GAP_UM) * picture.width() / width_um
             draw_ring(painter, QRectF(picture.rect()).center(), radius_px)
-    return PreviewFrame(
+    return LiveFrame(
         picture=to_array(picture),
         width_um=width_um,
         place_um=(frame.x_um, frame.y_um, frame.z_um),

@@ -13,7 +13,7 @@ from smearscan.app.window.graphics import to_array
 from smearscan.app.window.micrographs import field_picture
 from smearscan.app.window.picture_view import PictureView
 from smearscan.app.window.scan.canvas import FieldCanvas
-from smearscan.app.window.scan.live import PreviewFrame, light_warning
+from smearscan.app.window.scan.live import LiveFrame, light_warning
 from smearscan.app.window.scan.meter import FocusMeter
 from smearscan.app.window.scan.mosaic import LiveMosaic, MosaicView
 from smearscan.app.window.scan.runner import ScanRunner
@@ -96,7 +96,7 @@ class Monitor(QWidget):
         self.charts.show_result(Result(verdict=None))
         self._result = None
 
-    def show_preview(self, preview: PreviewFrame) -> None:
+    def show_preview(self, preview: LiveFrame) -> None:
         self._width_um = preview.width_um
         self.canvas.show(preview.picture, preview.width_um)
         self.meter.set_value(preview.sharpness)

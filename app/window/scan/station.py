@@ -10,7 +10,7 @@ from PyQt6.QtCore import QObject, QTimer, pyqtSignal
 
 from smearscan.app.io.logs import sentence_for
 from smearscan.app.window.background import BackgroundWorker, Callback, ErrorCallback
-from smearscan.app.window.scan.live import PreviewFrame, capture_preview
+from smearscan.app.window.scan.live import LiveFrame, capture_preview
 from smearscan.configs.errors import UserError
 from smearscan.configs.instrument import Instrument
 from smearscan.drivers.faults import Halted, HardwareFault
@@ -191,7 +191,7 @@ class Station(QObject):
                 self._job_failed,
             )
 
-    def _preview_arrived(self, preview: PreviewFrame) -> None:
+    def _preview_arrived(self, preview: LiveFrame) -> None:
         if self.live and not self.unloaded:
             self.previewed.emit(preview)
 

@@ -14,7 +14,7 @@ from smearscan.app.window.dialog import Dialog, ask
 from smearscan.app.window.graphics import to_qimage
 from smearscan.app.window.message import Message
 from smearscan.app.window.picture_view import PictureView
-from smearscan.app.window.scan.live import PreviewFrame
+from smearscan.app.window.scan.live import LiveFrame
 from smearscan.app.window.scan.meter import FocusMeter
 from smearscan.app.window.scan.set_up.limits_form import LimitsForm
 from smearscan.app.window.scan.stage_controls import StageControls
@@ -135,7 +135,7 @@ class LimitsDialog(Dialog):
         if not opened:
             self.place.setText(CLOSED)
 
-    def _show_preview(self, preview: PreviewFrame) -> None:
+    def _show_preview(self, preview: LiveFrame) -> None:
         self.live.set_image(to_qimage(preview.picture))
         self.meter.set_value(preview.sharpness)
         set_message(self.problem, preview.warning)
