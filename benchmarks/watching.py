@@ -36,18 +36,9 @@ def watch(microscope: Microscope, latest_truth: Callable[[], T]) -> dict[Positio
 
 
 def watch_frames(microscope: Microscope) -> dict[Position, FrameTruth]:
-    """As `watch`, for the simulator. A trial of leaving early follows the frame that is kept."""
-    snap, known, truths = microscope.snap, truth.of(microscope.core), {}
-
-    def watched(**how: Any) -> Frame:
-        before = microscope.frames
-        frame = snap(**how)
-        kept = before - microscope.frames if microscope.bound_for else -1
-        truths[place_of(frame)] = known.frames[kept]
-        return frame
-
-    microscope.snap = watched  # type: ignore[method-assign]
-    return truths
+    """As `watch`, for the simulator."""
+    known = truth.of(microscope.core)
+    return watch(microscope, lambda: known.frames[-1])
 
 
 def place_of(labelled: Any) -> Position:

@@ -124,12 +124,16 @@ class Lag:
         return self.camera_frames + 1 + self._camera.repeats.seen
 
     @property
+    def prompt(self) -> bool:
+        """Whether the camera has shown that it has no lag, and the stage has shown none."""
+        return self.confirming and self.camera_frames == 0 and self._least_frames() == 1
+
+    @property
     def trusts_next_frame(self) -> bool:
         """Whether, after a move of the stage, the first frame will do unless it shows otherwise."""
         if "xy" not in self._moves or self._changed or self._camera.test_pattern:
             return False
-        prompt = self.confirming and self.camera_frames == 0 and self._least_frames() == 1
-        return prompt and self._records["xy"].vouches_for(self._moves["xy"])
+        return self.prompt and self._records["xy"].vouches_for(self._moves["xy"])
 
     def judge_later(self, place: Position, pixel_um: float) -> Callable[[Pixels], bool]:
         """Whether a trusted frame shows the end of the last move, for when the next has begun."""

@@ -221,6 +221,10 @@ class Microscope(Stand):
 
         return retry(f"The camera {self._camera.label}", attempt, self.abort)
 
+    def leave_for(self, onward: Position) -> None:
+        """Depart from a field that needs no further frame."""
+        self._passing.leave(onward, self.pixel_um)
+
     def _snap_and_leave(self, here: Position, objective: Future[str], onward: Position) -> Frame:
         def checked(pixels: Pixels, exposed_at: datetime) -> Frame:
             named = finish(objective, self.instrument.timeout_s, self.abort)

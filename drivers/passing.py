@@ -2,6 +2,8 @@
 
 import math
 from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
 from datetime import datetime
 
 import numpy as np
@@ -11,7 +13,7 @@ from smearscan.drivers.camera import CameraDriver
 from smearscan.drivers.faults import Glitch
 from smearscan.drivers.frame import Frame, Pixels, Position
 from smearscan.drivers.readout import Wait
-from smearscan.drivers.smear import Edges, still_sides
+from smearscan.drivers.smear import Edges, parts_at_rest
 from smearscan.drivers.stage import has_moved
 from smearscan.drivers.stand import Stand
 
@@ -22,12 +24,24 @@ class Unconfirmed(Exception):
     """One frame did not suffice, and the stage has left its place."""
 
 
+@dataclass(frozen=True)
+class _Doubt:
+    """A frame that the stage left early, and that was not kept."""
+
+    here: Position
+    onward: Position
+    wait: Wait
+    roundness: float
+
+
 class Passing:
     def __init__(self, stand: Stand, camera: CameraDriver) -> None:
         self._stand, self._camera, self._readout = stand, camera, camera.readout
-        self._last_tried: Edges | None = None
-        self._doubted: tuple[Position, Position] | None = None
-        """Where the stage left early and for where, if that frame was not kept."""
+        self._doubt: _Doubt | None = None
+        self._at_rest: Frame | None = None
+        """The latest frame, unless the stage has left it."""
+        self._elsewhere: Edges | None = None
+        """Of the last field at which a trial was due."""
 
     def take(
         self,
@@ -40,26 +54,26 @@ class Passing:
 
         Raises `Unconfirmed` if it may be smeared or late, or if `checked` raises a `Glitch`.
         """
-        stand, pixel_um = self._stand, pixel_size_um(pixel_to_um)
+        stand, wait, self._at_rest = self._stand, self._readout.wait, None
         verdicts: list[Callable[[Pixels], bool]] = []
 
         def leave() -> None:
             if has_moved(here, stand.position()):
                 return
-            verdicts.append(stand.lag.judge_later(here, pixel_um))
+            verdicts.append(stand.lag.judge_later(here, pixel_size_um(pixel_to_um)))
             stand.depart(onward)
 
-        trial = self._readout.trial(self._camera.exposure_ms / 1000)
-        wait = None if trial else self._readout.wait
+        self._readout.note_field()
+        move_s = stand.stage.xy.timer.least_s(math.dist(here[:2], onward[:2]))
         try:
             pixels, exposed_at = self._camera.take(stand.abort, (wait, leave) if wait else None)
-            if trial:
-                self._try(trial, Edges.of(pixels, pixel_um), leave, pixel_um)
-            elif wait is None:
+            if wait is None:
                 leave()
-            elif self._readout.doubts(_roundness(pixels, here, onward, pixel_to_um)):
-                self._doubted = here, onward
-                raise Unconfirmed
+            else:
+                roundness = _roundness(pixels, here, onward, pixel_to_um)
+                if self._readout.doubts(roundness, move_s):
+                    self._doubt = _Doubt(here, onward, wait, roundness) if roundness else None
+                    raise Unconfirmed
             if not (verdicts and verdicts[0](pixels)):
                 raise Unconfirmed
             return checked(pixels, exposed_at)
@@ -68,18 +82,31 @@ class Passing:
 
     def note_at_rest(self, frame: Frame, pixel_to_um: Matrix) -> None:
         """The frame that replaces a doubted one shows whether that was smeared."""
-        doubted, self._doubted = self._doubted, None
-        if doubted and math.dist(doubted[0][:2], (frame.x_um, frame.y_um)) < SAME_PLACE_UM:
-            self._readout.settle_doubt(_roundness(frame.pixels, *doubted, pixel_to_um))
+        doubt, self._doubt, self._at_rest = self._doubt, None, frame
+        if doubt and math.dist(doubt.here[:2], (frame.x_um, frame.y_um)) < SAME_PLACE_UM:
+            at_rest = _roundness(frame.pixels, doubt.here, doubt.onward, pixel_to_um)
+            self._readout.settle_doubt(doubt.wait, doubt.roundness, at_rest)
 
-    def _try(self, wait: Wait, at_rest: Edges, leave: Callable[[], None], pixel_um: float) -> None:
-        elsewhere, self._last_tried = self._last_tried, at_rest
-        if elsewhere is None or not at_rest.has_cells:
-            return leave()
-        trial = Edges.of(self._camera.take(self._stand.abort, (wait, leave))[0], pixel_um)
-        waited_s = self._stand.stage.xy.timer.began_s - wait.start_s(self._readout.latest)
-        if self._stand.bound_for and waited_s >= wait.seconds:  # Else the stage has yet to be sent.
-            self._readout.learn(waited_s, still_sides(at_rest, trial, elsewhere))
+    def leave(self, onward: Position, pixel_um: float) -> None:
+        """Depart from a field that is done with. A trial is read out on the way, if one is due."""
+        stand, frame, self._at_rest = self._stand, self._at_rest, None
+        self._readout.note_field()
+        wait = self._readout.trial(self._camera.exposure_ms / 1000) if stand.lag.prompt else None
+        if wait and frame and not has_moved((frame.x_um, frame.y_um, frame.z_um), stand.position()):
+            with suppress(Glitch):  # The next frame will meet a fault that lasts.
+                self._try(wait, frame, onward, pixel_um)
+        if stand.bound_for is None:
+            stand.depart(onward)
+
+    def _try(self, wait: Wait, frame: Frame, onward: Position, pixel_um: float) -> None:
+        stand = self._stand
+        pixels, _ = self._camera.take(stand.abort, (wait, lambda: stand.depart(onward)))
+        waited_s = stand.stage.xy.timer.began_s - wait.start_s(self._readout.latest)
+        at_rest = Edges.of(frame.pixels, pixel_um)
+        elsewhere, self._elsewhere = self._elsewhere, at_rest
+        if elsewhere and waited_s >= wait.seconds:  # Else the stage has yet to be sent.
+            trial = Edges.of(pixels, pixel_um)
+            self._readout.learn(waited_s, parts_at_rest(at_rest, trial, elsewhere))
 
 
 def _roundness(

@@ -21,9 +21,10 @@ STREAK_SLOPE = 0.02
 EDGE_UM2 = 2.0
 """So much of such edges tells whether a part of the picture has moved."""
 STILL_UM = 0.15
-RIM = 8
-"""A rolling shutter exposes one side last. So each side's outer eighth is judged by itself."""
-SIDES = ("top", "bottom", "left", "right")
+BANDS = tuple(f"band {number}" for number in range(8))
+"""A rolling shutter exposes the rows in turn, so each eighth is judged by itself, from the top."""
+SIDES = (BANDS[0], BANDS[-1], "left", "right")
+"""One of them is exposed last, however the camera turns its picture."""
 STEEPEST_SAMPLES = 12
 
 
@@ -60,10 +61,6 @@ class Edges:
     def of_cells(self) -> NDArray[np.bool_]:
         return self.steepness > max(CELL_SLOPE, 5 * float(np.median(self.steepness[::16, ::4])))
 
-    @property
-    def has_cells(self) -> bool:
-        return bool(self.of_cells.sum() * self.pitch_um**2 > 4 * EDGE_UM2)
-
     def roundness(self, heading_px: NDArray[np.floating]) -> float | None:
         """The steepest edges that face along `heading_px`, over those that face across it.
 
@@ -80,8 +77,8 @@ class Edges:
         return min((one / other for one, other in pairs if other > least), default=None)
 
 
-def still_sides(at_rest: Edges, trial: Edges, elsewhere: Edges) -> frozenset[str] | None:
-    """The sides of the frame at which cells show that `trial` was at rest. None if it moved.
+def parts_at_rest(at_rest: Edges, trial: Edges, elsewhere: Edges) -> dict[str, bool]:
+    """For those of `BANDS` and `SIDES` that hold cells, whether `trial` shows them at rest.
 
     What `elsewhere`, a frame of another place, shows too is dust on the sensor, and proves nothing.
     """
@@ -90,20 +87,17 @@ def still_sides(at_rest: Edges, trial: Edges, elsewhere: Edges) -> frozenset[str
     change = trial.light - at_rest.light
     change = (change - cv2.blur(change, (31, 31))) ** 2  # A lamp may flicker.
     noise = 2.2 * float(np.median(change[::16, ::4]))  # The mean of a squared normal variable.
-    rows, columns = (max(1, side // RIM) for side in change.shape)
-    whole = slice(None)
-    parts = [(part, whole) for part in (slice(rows), slice(-rows, None))]
-    parts += [(whole, part) for part in (slice(columns), slice(-columns, None), whole)]
-    still = set()
-    for side, part in zip((*SIDES, "middle"), parts, strict=True):
-        if (found := edges[part]).sum() * at_rest.pitch_um**2 < EDGE_UM2:
-            continue
-        # Half of an outline's squared slope lies along any one direction.
-        moved_um2 = (change[part][found].mean() - noise) / (steepness[part][found] ** 2).mean() * 2
-        if moved_um2 > STILL_UM**2:
-            return None
-        still.add(side)
-    return frozenset(still)
+    rows = np.linspace(0, len(change), len(BANDS) + 1).astype(int)
+    columns = max(1, change.shape[1] // len(BANDS))
+    parts = {band: np.s_[rows[at] : rows[at + 1], :] for at, band in enumerate(BANDS)}
+    parts |= {"left": np.s_[:, :columns], "right": np.s_[:, -columns:]}
+    verdicts = {}
+    for name, part in parts.items():
+        if (found := edges[part]).sum() * at_rest.pitch_um**2 >= EDGE_UM2:
+            # Half of an outline's squared slope lies along any one direction.
+            slope2 = (steepness[part][found] ** 2).mean() / 2
+            verdicts[name] = bool(change[part][found].mean() - noise <= slope2 * STILL_UM**2)
+    return verdicts
 
 
 def _steepest(slopes: NDArray[np.floating]) -> float:

@@ -1,6 +1,7 @@
 """A microscope's frames, queued as fields while the stage moves on."""
 
 import os
+import sys
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
 
@@ -18,6 +19,8 @@ from smearscan.pipelines.result import Check
 
 DEPTH = 4
 """The fields in the queue. It is the same on every computer, as it decides where a scan stops."""
+SWITCH_S = 0.001
+"""How long a thread that analyses may keep the devices' threads waiting. Python allows 5 ms."""
 
 
 def frame_pool() -> AbstractContextManager[Pool]:
@@ -31,6 +34,8 @@ def queueing_frames(microscope: Microscope, acquisition: Acquisition) -> Iterato
     if warning := microscope.calibration_warning:
         acquisition.notify(warning)
     idle, microscope.abort = microscope.abort, acquisition.stopped
+    usual_switch_s = sys.getswitchinterval()
+    sys.setswitchinterval(SWITCH_S)
     try:
         yield frames
     except Halted as halted:
@@ -49,6 +54,7 @@ def queueing_frames(microscope: Microscope, acquisition: Acquisition) -> Iterato
         with suppress(Halted, UserError):  # The scan has ended for another reason.
             microscope.arrive()
         microscope.abort = idle
+        sys.setswitchinterval(usual_switch_s)
         frames.release()
 
 

@@ -87,6 +87,8 @@ def plan_scan(
     if not placer.orientation_known:
         # The camera may lie either way round, and neither way may leave gaps.
         field_um = min(field_um), min(field_um)
+    if field_um[1] < field_um[0]:  # Steps along the short side take less time.
+        area = area.model_copy(update={"along": "y"})
     return Plan.covering(area, field_um, protocol.settings)
 
 

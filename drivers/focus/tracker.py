@@ -22,7 +22,7 @@ from smearscan.drivers.focus.spectra import Floats
 from smearscan.drivers.focus.stack import FocusPeak, FocusStack, green_of
 from smearscan.drivers.focus.surface import FocusSurface, HeightEstimate
 from smearscan.drivers.focus.sweep import Sweeper
-from smearscan.drivers.frame import Frame
+from smearscan.drivers.frame import Frame, Position
 from smearscan.drivers.microscope import Microscope
 from smearscan.drivers.passing import Unconfirmed
 
@@ -73,12 +73,18 @@ class FocusTracker:
         expected = self._surface.predict(x_um, y_um, self._microscope.frames)
         z_um, self.detour = self._height_for((x_um, y_um), expected), None
         if onward is None or expected is None or not self._may_pass(expected):
-            return self._capture(self._take(x_um, y_um, z_um), expected)
-        ahead = self._surface.predict(*onward, self._microscope.frames + 1)
-        leave_for = (*onward, self._height_for(onward, ahead))
-        self._microscope.move_to(x_um, y_um, z_um)
+            frame = self._capture(self._take(x_um, y_um, z_um), expected)
+        else:
+            self._microscope.move_to(x_um, y_um, z_um)
+            frame = self._pass((x_um, y_um), onward, expected)
+        if onward is not None and self._microscope.bound_for is None:
+            self._microscope.leave_for(self._target(onward))
+        return frame
+
+    def _pass(self, here: Place, onward: Place, expected: HeightEstimate) -> Frame:
+        """Leave before the frame is judged, and return if it does not do."""
         with suppress(Unconfirmed):
-            first = self._microscope.snap(leave_for=leave_for)
+            first = self._microscope.snap(leave_for=self._target(onward))
             if self._microscope.bound_for is None:
                 return self._capture(first, expected)
             if frame := self._judge_in_passing(first, expected):
@@ -86,7 +92,11 @@ class FocusTracker:
                 return frame
         self._returns.append(True)
         self.detour = onward if self._microscope.bound_for else None
-        return self._capture(self._take(x_um, y_um, self._height_for(None, expected)), expected)
+        return self._capture(self._take(*here, self._height_for(None, expected)), expected)
+
+    def _target(self, place: Place) -> Position:
+        ahead = self._surface.predict(*place, self._microscope.frames + 1)
+        return *place, self._height_for(place, ahead)
 
     def _height_for(self, place: Place | None, expected: HeightEstimate | None) -> float:
         """The predicted height, or that of a departure for `place` if it is nearly the same."""
@@ -103,6 +113,7 @@ class FocusTracker:
             expected.error_um < self._estimator.tolerance_um / 2
             and self._unaudited + 1 < self._audit_fields
             and self._settling.known
+            and not self._microscope.readout.learning
             and self._sweeper.can_wait(expected)
             and sum(self._returns) * RETURN_S < RECENT_FIELDS * gain_s
         )
