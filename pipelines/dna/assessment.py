@@ -17,7 +17,8 @@ from smearscan.pipelines.dna.ploidy import (
     nuclei_text,
     ploidy_result,
 )
-from smearscan.pipelines.dna.quality import focus_check, presumption_checks, scale_checks
+from smearscan.pipelines.dna.presumption import examine
+from smearscan.pipelines.dna.quality import focus_check, scale_checks
 from smearscan.pipelines.dna.ranking import FEW, SAMPLE, Ranking
 from smearscan.pipelines.dna.reference import Reference
 from smearscan.pipelines.dna.unmeasured import could_matter, deciding_c
@@ -40,8 +41,10 @@ def assess(
     interpretation = _demote_doubtful(interpretation, nuclei, dna_c)
     missed = could_matter(nuclei, dna_c, deciding_c(profile))
     sample_checks = [focus_check(nuclei, settings.quality)]
-    if interpretation.verdict == "negative":
-        sample_checks += presumption_checks(reference, settings.reference)
+    looks = Morphology.of(objects, nuclei, settings.reference.area_um2)
+    presumption = examine(nuclei, reference, looks, settings.reference)
+    if negative := interpretation.verdict == "negative":
+        sample_checks += presumption.checks
     result = ploidy_result(
         dna_c[analysed],
         interpretation,
@@ -58,12 +61,14 @@ def assess(
         caveats = []
     # By the leukocytes' scale, the reference itself would be an aneuploid peak.
     gap = reference.leukocyte_gap_percent or 0
+    tumour_like = gap > settings.reference.max_leukocyte_gap_percent or (
+        negative and presumption.contradicted
+    )
     *charts, figures = result.panels
     apart = reference_histogram(2 * reference.iod / reference.iod_2c)
     changes = {
         "provisional": bool(caveats),
-        "urgent": result.verdict == "inadequate"
-        and gap > settings.reference.max_leukocyte_gap_percent,
+        "urgent": result.verdict == "inadequate" and tumour_like,
         "reasons": (*result.reasons, *caveats),
         "panels": (
             *charts,
@@ -79,8 +84,7 @@ def assess(
         "is_reference": reference.members,
     }
     order = np.argsort(-np.nan_to_num(dna_c))
-    looks = Morphology.of(objects, nuclei, settings.reference.area_um2)
-    ranking = Ranking(nuclei, dna_c, order, reference.members, missed, looks)
+    ranking = Ranking(nuclei, dna_c, order, reference.members, missed, looks, presumption.beneath)
     daily_checks = tuple(check for check in result.checks if check.key in DAILY_CHECKS)
     return Assessment(
         result,

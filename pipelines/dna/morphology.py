@@ -48,6 +48,14 @@ class Morphology:
     def median_size(self, population: Mask) -> float:
         return float(np.median(self.size[population]))
 
+    def holds_leukocytes(self, population: Mask) -> bool:
+        """Whether it has more small nuclei than the spread of the others' sizes explains."""
+        if not (others := population & ~self.small).any():
+            return True
+        small = int((population & self.small & ~self.pyknotic).sum())
+        as_far_above = int((others & (self.size > self.median_size(others) ** 2 / SMALL)).sum())
+        return bool(small - as_far_above > 2.5 * (small + as_far_above) ** 0.5)
+
     def well_preserved(self, population: Mask, least: int) -> Mask:
         """Its intact nuclei of usual size, or all of it if those are fewer than `least`."""
         if not population.any():

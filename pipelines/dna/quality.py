@@ -12,8 +12,6 @@ from smearscan.pipelines.result import Check
 CHANCE = 3.0
 """In standard errors."""
 HARMLESS_SHIFT_PERCENT = 2.0
-LARGEST_NORMAL = 1.36
-"""Over the normal area. A stemline at 3c has nuclei of about this size."""
 
 
 def check(key: str, title: str, passed: bool, finding: str, remedy: str) -> Check:
@@ -67,24 +65,6 @@ def focus_check(nuclei: Nuclei, rules: QualityRules) -> Check:
         f"the limit is {rules.max_blurred_percent:g} %.",
         "Clean the slide and scan it again.",
     )
-
-
-def presumption_checks(reference: Reference, rules: ReferenceRules) -> list[Check]:
-    """A pure tumour reads as diploid. With no leukocytes, only its enlarged nuclei give it away."""
-    if not reference.presumed or reference.size is None:
-        return []
-    return [
-        check(
-            "reference_size",
-            "Reference size",
-            reference.size <= LARGEST_NORMAL,
-            f"The reference nuclei, which no leukocytes confirm, measure "
-            f"{reference.size * rules.area_um2:.0f} µm²; "
-            f"the limit is {LARGEST_NORMAL * rules.area_um2:.0f}.",
-            "They may be tumour: choose reference cells by their looks. "
-            "If your normal nuclei are this large, set area_um2.",
-        )
-    ]
 
 
 def _saturation(nuclei: Nuclei, rules: QualityRules) -> Check:

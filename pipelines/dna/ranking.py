@@ -15,7 +15,8 @@ FEW = 20
 """A verdict that would survive the loss of this many nuclei does not rest on a few."""
 SAMPLE = 8
 """Of a whole population, this many are verified."""
-SURELY_NOT_SINGLE = 0.9
+MOST_SORTED_OUT = 200
+"""Of the high objects that were not counted as nuclei. A healthy scan has about half as many."""
 RANGES = (
     ("above-9c", "Above 9c", np.nextafter(9, 10)),
     ("5c-9c", "5c to 9c", 5.0),
@@ -44,6 +45,8 @@ class Ranking:
     missed: Mask
     """Not measured, yet possibly high enough to count."""
     looks: Morphology
+    beneath: Mask
+    """Alike cells with less DNA than reference cells that nothing confirms."""
 
     def highest_first(self, mask: Mask) -> Ids:
         return self.nuclei.ids[self.order[mask[self.order]]]
@@ -54,6 +57,13 @@ class Ranking:
         offered = nuclei.measured & ~looks.pyknotic
         rank = 2 * ~looks.intact + (nuclei.leukocyte | looks.small)
         return nuclei.ids[offered][np.argsort(rank[offered], kind="stable")]
+
+    def _sorted_out(self, high: Mask) -> Ids:
+        """The likeliest nuclei first. The sorter can be sure that a bizarre one is debris."""
+        nuclei = self.nuclei
+        rejected = nuclei.rejected["overlapping"] | nuclei.rejected["artefact"]
+        chosen = high & (rejected | (nuclei.accepted & nuclei.leukocyte))
+        return nuclei.ids[chosen][np.argsort(nuclei.doubt[chosen], kind="stable")][:MOST_SORTED_OUT]
 
     def galleries(self) -> tuple[Gallery, ...]:
         nuclei = self.nuclei
@@ -100,9 +110,8 @@ class Ranking:
         ]
         parts.append(self.highest_first(self.missed)[: SAMPLE if suspicious else None])
         if not suspicious:
-            sorted_out = nuclei.rejected["overlapping"] | nuclei.rejected["artefact"]
-            doubtful = sorted_out & (nuclei.doubt < SURELY_NOT_SINGLE)
-            mislabelled = nuclei.accepted & nuclei.leukocyte
-            parts.append(self.highest_first(high & (doubtful | mislabelled))[:FEW])
+            parts.append(self._sorted_out(high))
         parts.append(nuclei.ids[self.reference][:SAMPLE])
+        if not suspicious:
+            parts.append(nuclei.ids[self.beneath][:SAMPLE])
         return pd.unique(np.concatenate(parts))

@@ -32,7 +32,7 @@ class Reference:
     leukocyte_iod: float | None = None
     """Where leukocytes put 2c, if the slide has a population of them."""
     disputed: bool = False
-    """Small nuclei make a lower peak too, which was taken for pyknotic ones."""
+    """Small nuclei make a lower peak too, or may only be the smallest of the members' own kind."""
     least_cv_percent: float = 0.0
     """That of the machine's own reference, where a reviewer chose a population above it."""
     size: float | None = None
@@ -103,7 +103,9 @@ def _select(nuclei: Nuclei, looks: Morphology, rules: ReferenceRules) -> Referen
     members = looks.well_preserved(population, rules.min_nuclei) | chosen
     leukocyte_iod = anchor.centre if anchor else None
     size = looks.median_size(members) if members.any() else None
-    return Reference(members, source, iod, members, leukocyte_iod, found.disputed, size=size)
+    alike = nuclei.measured & anchor.holds(iod) if anchor else members
+    disputed = found.disputed or not looks.holds_leukocytes(alike)
+    return Reference(members, source, iod, members, leukocyte_iod, disputed, size=size)
 
 
 def scaled_iod(nuclei: Nuclei, rules: ReferenceRules) -> Values:

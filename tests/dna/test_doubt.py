@@ -38,3 +38,10 @@ def test_an_unsure_high_object_is_imaged_again_and_shown_whichever_way_it_was_ca
     unsure = set(objects.index[-16:-3])
     assert {retake.object_id for retake in protocol().retakes(objects)} == unsure
     assert unsure <= set(assess(objects).deciding)
+
+
+def test_every_high_object_that_was_sorted_out_must_be_seen_unless_the_case_is_suspicious():
+    sure = group(90, 7, artefact_probability=0.99, reject_reason="artefact")
+    objects = healthy(sure, group(30, 6, doublet_probability=0.95, reject_reason="overlapping"))
+    assert set(objects.index[-120:]) <= set(assess(objects).deciding)
+    assert len(assess(healthy(sure, group(30, 6))).deciding) < 40

@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tests.ploidy.cases import assess, case, failed, figures, group, healthy, leukocytes
+from tests.ploidy.cases import IOD_A_C, assess, case, failed, figures, group, healthy, leukocytes
 
 
 def scale_error(objects, assessment):
@@ -156,3 +156,34 @@ def test_the_daily_check_is_given_the_reference_checks_and_no_others():
         ("reference_error", True),
     ]
     assert quality.reference_cv_percent == pytest.approx(13, abs=1.5)
+
+
+@pytest.mark.parametrize(("normal", "white"), [(5, 0), (0, 3), (2, 2)])
+def test_a_few_normal_cells_beneath_a_pure_tumour_are_urgent_and_must_be_seen(normal, white):
+    objects = case(group(5000, 3, area_um2=55.0), group(normal, 2), leukocytes(white))
+    found, beneath = assess(objects), objects.index[5000:]
+    assert (failed(found.result), found.result.urgent) == (["reference_lowest"], True)
+    assert set(beneath) <= set(found.deciding)
+    objects.loc[beneath, ["accepted", "reject_reason", "corrected"]] = False, "artefact", True
+    assert assess(objects).result.verdict == "negative"
+
+
+def test_a_pure_tumour_is_not_confirmed_by_its_own_smallest_nuclei():
+    areas_um2 = 55 * np.random.default_rng(0).lognormal(0, 0.3, 5500)
+    labels = np.where(areas_um2 < 30, "leukocyte", "epithelial")
+    tumour = group(5500, 3, area_um2=areas_um2, label=labels)
+    assert assess(case(tumour)).result.provisional
+    assert failed(assess(case(tumour, leukocytes(9))).result) == ["reference_lowest"]
+    assert not assess(case(tumour, leukocytes(100, 3))).result.provisional
+
+
+@pytest.mark.parametrize(("white", "checks"), [(0, ["reference_dividing"]), (70, [])])
+def test_a_dividing_reference_needs_leukocytes_to_confirm_it(white, checks):
+    result = assess(case(group(5000, 2), group(300, 4), leukocytes(white))).result
+    assert (failed(result), result.urgent) == (checks, bool(checks))
+
+
+@given(st.integers(3, 600), st.floats(0.05, 0.3))
+def test_a_tail_of_degenerate_nuclei_leaves_a_healthy_slide_negative(count, loss):
+    tail = group(count, 2, iod=2 * IOD_A_C * np.linspace(0, 1, count + 2)[1:-1] ** loss)
+    assert assess(case(group(5000, 2), tail)).result.verdict == "negative"

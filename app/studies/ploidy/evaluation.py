@@ -24,7 +24,7 @@ SAMPLE_SIZES = (300, 500, 1000, 5000, 10_000, 20_000)
 
 def evaluate_profiles(folder: Path) -> str:
     """Markdown tables for a folder with `cases.csv` (case, diagnosis) and a table for each case."""
-    cases, diagnoses, notes = _read_cases(folder)
+    cases, diagnoses, notes = read_cases(folder)
     carcinoma = diagnoses == "carcinoma"
     known = np.flatnonzero(carcinoma | (diagnoses == "normal"))
     if min(carcinoma.sum(), len(known) - carcinoma.sum()) < FOLDS:
@@ -55,7 +55,7 @@ def evaluate_profiles(folder: Path) -> str:
     return "\n\n".join(parts)
 
 
-def _read_cases(folder: Path) -> tuple[list[Values], np.ndarray, list[str]]:
+def read_cases(folder: Path) -> tuple[list[Values], np.ndarray, list[str]]:
     """Each case's DNA contents and diagnosis, and an account of the rows that were left out."""
     listing = read_table(folder / "cases.csv", Layout({"case": (), "diagnosis": ()}))
     listed, files = listing.cells, {path.name.split(".")[0]: path for path in folder.iterdir()}
