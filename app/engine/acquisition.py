@@ -23,6 +23,8 @@ Task = Callable[[Worker], PackedField]
 """Reads and analyses one field. It may be sent to another process."""
 LISTED_PIXELS = 200_000_000
 """Images that come to no more than this have every cell of their tables listed."""
+OBJECTS_FOR_PROCESSES, OBJECTS_A_FIELD = 1500, 5
+"""Measuring an object holds Python's lock, and so does a bare field, for as long as so many."""
 
 
 class Stopped(Exception):
@@ -42,7 +44,7 @@ class Acquisition:
         self.case, self.protocol = writer.case, worker.protocol
         self.listener, self.stopped = listener, control.stopped
         self._writer, self._worker, self._recorder = writer, worker, recorder
-        self._executor, self._control = pool.executor, control
+        self._pool, self._control = pool, control
         self._stream = Stream(recorder, pool.depth)
         self._allowance = Allowance(number=recorder.field_count)
 
@@ -70,7 +72,17 @@ class Acquisition:
         allowance = replace(self._allowance, totals=self._stream.standing.totals)
         self._allowance = replace(allowance, number=allowance.number + (retaken is None))
         worker = replace(self._worker, allowance=allowance)
-        self._stream.put(key, self._executor.submit(task, worker), retaken)
+        if self._repays_processes():
+            self._pool.spread(task, worker)
+        self._stream.put(key, self._pool.executor.submit(task, worker), retaken)
+
+    def _repays_processes(self) -> bool:
+        """By what is left to do or, where that is not known, by what has been done."""
+        objects = len(self._recorder.observations)
+        if fields := self._allowance.fields:
+            each = objects / max(self.field_count, 1) + OBJECTS_A_FIELD
+            return each * (fields - self.field_count) > OBJECTS_FOR_PROCESSES
+        return objects > OBJECTS_FOR_PROCESSES
 
     def put_missing(self, tasks: Iterable[tuple[str, Task]]) -> None:
         """Store each field whose key the case lacks. Raises `Stopped` after a stop."""

@@ -77,6 +77,9 @@ class ObservationIndex:
         self._by_id: dict[int, Observation] = {}
         self._grid: dict[tuple[str, int, int], set[int]] = defaultdict(set)
 
+    def __len__(self) -> int:
+        return len(self._by_id)
+
     def get(self, object_id: int) -> Observation | None:
         return self._by_id.get(object_id)
 

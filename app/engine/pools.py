@@ -1,18 +1,17 @@
 """Where fields are analysed: on threads, in local processes or on a Dask cluster."""
 
-from collections.abc import Iterator
-from concurrent.futures import Executor, ThreadPoolExecutor
+from collections.abc import Callable, Iterator
+from concurrent.futures import Executor
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 
+from smearscan.app.engine.spreading import SpreadingExecutor
 from smearscan.configs.errors import UserError
 
 MOST_THREADS = 4
 """Beyond this, threads mostly wait for Python's lock."""
-FIELDS_A_PROCESS = 50
-"""Fewer do not repay a process's start."""
-LONG_JOB_FIELDS = 500
-"""From here on processes win even on a few cores, as crowded fields hold Python's lock."""
+FIELDS_A_PROCESS = 25
+"""Fewer do not repay a process's start, however crowded they are."""
 SPARE_FIELDS = 2
 """Queued beyond one for each worker, so that none is idle while a field is stored."""
 
@@ -22,6 +21,8 @@ class Pool:
     executor: Executor
     depth: int
     """How many fields may be queued before the source has to wait."""
+    spread: Callable[..., None] = lambda *task: None
+    """Starts any processes that the pool may use, given a task and its arguments to rehearse."""
 
 
 def open_pool(fields: int, scheduler: str | None = None) -> AbstractContextManager[Pool]:
@@ -31,26 +32,16 @@ def open_pool(fields: int, scheduler: str | None = None) -> AbstractContextManag
     import loky
 
     cores = loky.cpu_count()
-    processes = min(cores, fields // FIELDS_A_PROCESS)
-    if processes > (1 if fields >= LONG_JOB_FIELDS else MOST_THREADS):
-        return _process_pool(processes)
-    threads = min(cores, MOST_THREADS)
-    return thread_pool(threads, threads + SPARE_FIELDS)
+    processes = min(cores - 1, fields // FIELDS_A_PROCESS)
+    threads = max(min(cores, MOST_THREADS), processes + 1)
+    return thread_pool(threads, threads + SPARE_FIELDS, processes)
 
 
 @contextmanager
-def thread_pool(threads: int, depth: int) -> Iterator[Pool]:
-    with ThreadPoolExecutor(threads, thread_name_prefix="analyse") as executor:
-        yield Pool(executor, depth)
-
-
-@contextmanager
-def _process_pool(processes: int) -> Iterator[Pool]:
-    import loky
-
-    # Unlike multiprocessing, loky does not run the caller's script again in each process.
-    with loky.ProcessPoolExecutor(processes, env={"OPENBLAS_NUM_THREADS": "1"}) as executor:
-        yield Pool(executor, processes + SPARE_FIELDS)
+def thread_pool(threads: int, depth: int, processes: int | None = None) -> Iterator[Pool]:
+    """By default, all threads but one may hand their fields to processes."""
+    with SpreadingExecutor(threads, threads - 1 if processes is None else processes) as executor:
+        yield Pool(executor, depth, executor.spread)
 
 
 @contextmanager
