@@ -4,6 +4,7 @@ A smear is drawn along x, the slide's long side, so its thickness changes along 
 in columns from edge to edge, since large cells gather at the edges.
 """
 
+import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from itertools import groupby
@@ -99,7 +100,13 @@ def _search(
 
 
 def _edge(inside_um: float, outside_um: float, on_smear: Callable[[float], bool]) -> float:
-    """By bisection: a place just beyond the smear's edge, so that the scan crosses it."""
+    """A place just beyond the smear's edge, so that the scan crosses it.
+
+    A usual region lies within the smear, which one probe at its limit shows. Else it is bisected.
+    """
+    inward_um = math.copysign(EDGE_RESOLUTION_UM / 2, inside_um - outside_um)
+    if abs(outside_um - inside_um) > EDGE_RESOLUTION_UM and on_smear(outside_um + inward_um):
+        return outside_um
     while abs(outside_um - inside_um) > EDGE_RESOLUTION_UM:
         middle_um = (inside_um + outside_um) / 2
         if on_smear(middle_um):
