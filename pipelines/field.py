@@ -1,5 +1,6 @@
 """What goes into a protocol, and what comes out, for one field."""
 
+import math
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
@@ -8,6 +9,8 @@ from numpy.typing import NDArray
 
 Image = NDArray[Any]
 Floats = NDArray[np.float32]
+Circle = tuple[float, float, float]
+"""The centre's column and row, and the radius."""
 RejectReason = Literal["", "defocused", "overlapping", "cut", "artefact"]
 
 
@@ -34,6 +37,12 @@ class Field:
     illumination: Illumination | None = None
     single_cell: bool = False
     """The image is a crop around one cell, and gives exactly one object: the central one."""
+    asked_px: tuple[Circle, ...] = ()
+    """Of a retake. A protocol may leave out the objects whose centres lie in none of these."""
+
+    def asks_for(self, x_px: float, y_px: float) -> bool:
+        inside = (math.hypot(x_px - x, y_px - y) <= radius for x, y, radius in self.asked_px)
+        return not self.asked_px or any(inside)
 
 
 @dataclass(frozen=True)

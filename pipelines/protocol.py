@@ -83,6 +83,8 @@ class Retake:
     object_id: int
     defocus_um: float | None = None
     """How far from focus it seemed, in either direction."""
+    sharp: bool = False
+    """It was only cut, so one frame at the slide's focus will do."""
 
 
 @dataclass(frozen=True)
@@ -227,6 +229,10 @@ class Protocol(ABC, Generic[SettingsT]):
 
     def wanted(self) -> int | None:
         """About how many accepted objects make `enough`, for the estimate of the time left."""
+        return None
+
+    def counted(self, objects: pd.DataFrame) -> int | None:
+        """How many count towards `wanted`. With it, a scan takes no fields beyond that number."""
         return None
 
     def tally(self, objects: Callable[[], pd.DataFrame]) -> Tally:

@@ -2,18 +2,22 @@
 
 import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, suppress
+
+import numpy as np
 
 from smearscan.app.acquire.placement import Placed
 from smearscan.app.case.records import FieldRecord
 from smearscan.app.engine.acquisition import Acquisition, Stopped
+from smearscan.app.engine.merging import Observation
 from smearscan.app.engine.pools import Pool, thread_pool
 from smearscan.configs.errors import UserError
 from smearscan.drivers.faults import Halted
 from smearscan.drivers.frame import Frame
 from smearscan.drivers.lag import LateFrames
 from smearscan.drivers.microscope import Microscope
+from smearscan.pipelines.field import Circle
 from smearscan.pipelines.illumination import FIELDS_WANTED, estimate_illumination, sample_of
 from smearscan.pipelines.result import Check
 
@@ -21,6 +25,8 @@ DEPTH = 4
 """The fields in the queue. It is the same on every computer, as it decides where a scan stops."""
 SWITCH_S = 0.001
 """How long a thread that analyses may keep the devices' threads waiting. Python allows 5 ms."""
+ASKED_UM = 20.0
+"""Beyond a retaken object's outline: the rest of a cut cell, and the stage's error."""
 
 
 def frame_pool() -> AbstractContextManager[Pool]:
@@ -73,7 +79,19 @@ class FrameQueue:
         """`frame` carries its own place on the sheet."""
         self._put(self._record(key, frame, False, sheet), frame)
 
-    def put_placed(self, key: str, placed: Placed, retaken: int | None = None) -> None:
+    def put_placed(self, key: str, placed: Placed) -> None:
+        self._put(self._placed_record(key, placed, False), placed.frame)
+
+    def put_retake(
+        self, key: str, placed: Placed, retaken: int, objects: Sequence[Observation]
+    ) -> None:
+        """Only what lies at `objects`, of which `retaken` is one, need be analysed."""
+        record = self._placed_record(key, placed, True)
+        asked_px = tuple(_circle_px(record, each) for each in objects)
+        pixels = placed.frame.pixels
+        self._acquisition.put(key, lambda worker: worker.process(record, pixels, asked_px), retaken)
+
+    def _placed_record(self, key: str, placed: Placed, retake: bool) -> FieldRecord:
         frame, (x_um, y_um) = placed.frame, placed.centre_um
         place = {
             "x_um": x_um,
@@ -82,12 +100,11 @@ class FrameQueue:
             "measuring_pixel_um": self._pixel_um,
             "stage_um": (frame.x_um, frame.y_um),
         }
-        record = self._record(key, frame, retaken is not None, "")
-        self._put(record.model_copy(update=place), frame, retaken)
+        return self._record(key, frame, retake, "").model_copy(update=place)
 
-    def _put(self, record: FieldRecord, frame: Frame, retaken: int | None = None) -> None:
+    def _put(self, record: FieldRecord, frame: Frame) -> None:
         if self._held is None:
-            self._submit(record, frame, retaken)
+            self._submit(record, frame)
             return
         self._held.append((record, frame))
         if len(self._held) == FIELDS_WANTED:
@@ -105,10 +122,8 @@ class FrameQueue:
         for record, frame in held:
             self._submit(record, frame)
 
-    def _submit(self, record: FieldRecord, frame: Frame, retaken: int | None = None) -> None:
-        self._acquisition.put(
-            record.key, lambda worker: worker.process(record, frame.pixels), retaken
-        )
+    def _submit(self, record: FieldRecord, frame: Frame) -> None:
+        self._acquisition.put(record.key, lambda worker: worker.process(record, frame.pixels))
 
     def _record(self, key: str, frame: Frame, retake: bool, sheet: str) -> FieldRecord:
         microscope = self._microscope
@@ -130,3 +145,10 @@ class FrameQueue:
             objective=frame.objective,
             frames=spent,
         )
+
+
+def _circle_px(record: FieldRecord, seen: Observation) -> Circle:
+    off_um = seen.x_um - record.x_um, seen.y_um - record.y_um
+    middle_px = (record.width_px - 1) / 2, (record.height_px - 1) / 2
+    x_px, y_px = (np.linalg.solve(record.pixel_to_um, off_um) + middle_px).tolist()
+    return x_px, y_px, (seen.reach_um + ASKED_UM) / record.pixel_um

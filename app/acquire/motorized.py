@@ -61,6 +61,8 @@ class _Scan:
         self._navigator = Navigator(microscope, job, acquisition.proceed)
         self._placer = Placer(microscope, self._navigator, job.pixel_to_um, self._keep_geometry)
         self._provisional: tuple[str, Placed] | None = None
+        self._unmended = 0
+        """How many objects were still blurred or cut after the last retakes."""
 
     def run(self) -> str:
         try:
@@ -92,13 +94,30 @@ class _Scan:
             self._frames.drain()
             if ending in (SCANNED, COUNTED) and area.reach and self._leads_on(area, grid):
                 continue
+            if not (ending or acquisition.enough or self._count_is_due):
+                continue
             if self._job.refocus and not acquisition.wrong_input:
-                left = any(key.startswith(BEYOND) for key in self._visited)
-                region = area.reach if left and area.reach else area.region
-                retake_objects(acquisition, self._placer, self._frames, region)
+                self._retake(area)
             # What the last fields and the retakes showed may call for a longer count.
             if ending or acquisition.enough:
                 return ending or "Enough cells were counted."
+
+    def _retake(self, area: ScanArea) -> None:
+        left = any(key.startswith(BEYOND) for key in self._visited)
+        region = area.reach if left and area.reach else area.region
+        field_um = self._microscope.field_um
+        retake_objects(self._acquisition, self._placer, self._frames, region, field_um)
+        self._unmended = self._acquisition.count.retakes
+
+    @property
+    def _count_is_due(self) -> bool:
+        """Whether the fields under way and the retakes are likely to fill the count."""
+        count, wanted = self._acquisition.count, self._acquisition.protocol.wanted()
+        if not (wanted and 0 < count.counted < wanted):
+            return False
+        awaited = max(count.retakes - self._unmended, 0) * self._job.refocus
+        expected = count.counted * (1 + awaited / count.accepted) * self._fields / count.fields
+        return expected >= wanted
 
     def _register(self) -> None:
         self._acquisition.notify("Checking that this is the same slide, and finding focus.")
@@ -154,7 +173,7 @@ class _Scan:
         return plan
 
     def _visit(self, area: ScanArea, grid: list[Stop]) -> str:
-        """Returns why no further field can be taken, or nothing if enough was seen."""
+        """Returns why no further field can be taken, or nothing if enough may have been seen."""
         acquisition = self._acquisition
         route = acquisition.protocol.route(area, grid, acquisition.stored)
         for stop, onward in pairwise(chain(route, [None])):
@@ -167,7 +186,7 @@ class _Scan:
                 return f"The scan was stopped. {acquisition.wrong_input}"
             if self._at_limit:
                 return f"The limit of {self._job.fields} fields was reached."
-            if acquisition.enough and not stop.required:
+            if (acquisition.enough or self._count_is_due) and not stop.required:
                 return ""
             self._take(stop, None if onward is None or onward.key in self._visited else onward)
         return COUNTED if area.hints else SCANNED

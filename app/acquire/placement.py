@@ -24,6 +24,7 @@ from smearscan.drivers.mosaic.overlaps import (
 )
 from smearscan.drivers.mosaic.probe import Prober
 from smearscan.drivers.mosaic.stage_model import as_matrix
+from smearscan.pipelines.protocol import Retake
 
 EAGER_TRIES = 4
 """After so many fields that told nothing of the stage, ever fewer are tried."""
@@ -103,15 +104,19 @@ class Placer:
         self._note(key, view, proven=bool(seen.ties))
         return replace(self._placed(frame, view), provisional=provisional)
 
-    def retake(
-        self, x_um: float, y_um: float, radius_um: float, defocus_um: float | None
-    ) -> Placed:
-        """A frame centred on one object. Its focus is its own, so it is not registered."""
+    def retake(self, x_um: float, y_um: float, radius_um: float, asked: Retake) -> Placed:
+        """A frame centred on one object. Its focus may be its own, so it is not registered."""
         navigator = self._navigator
-        view = navigator.view(frame := navigator.refocus(x_um, y_um, radius_um, defocus_um))
+
+        def take() -> Frame:
+            if asked.sharp:
+                return navigator.capture(x_um, y_um)
+            return navigator.refocus(x_um, y_um, radius_um, asked.defocus_um)
+
+        view = navigator.view(frame := take())
         if self.verified and self._last_retake and is_repeat(view, self._last_retake):
             self._examine(frame)
-            view = navigator.view(frame := navigator.refocus(x_um, y_um, radius_um, defocus_um))
+            view = navigator.view(frame := take())
         self._last_retake = view
         return self._placed(frame, view)
 

@@ -10,7 +10,7 @@ from smearscan.app.engine.events import Listener, Notice, ScanControl, Started
 from smearscan.app.engine.job import Job
 from smearscan.app.engine.merging import Observation
 from smearscan.app.engine.pools import Pool
-from smearscan.app.engine.recorder import Recorder
+from smearscan.app.engine.recorder import Count, Recorder
 from smearscan.app.engine.stream import Stream
 from smearscan.app.engine.worker import Worker
 from smearscan.configs.calibration import Calibration
@@ -108,6 +108,11 @@ class Acquisition:
     def enough(self) -> bool:
         """Whether the protocol's stopping rule applies and is met."""
         return self._stream.standing.enough
+
+    @property
+    def count(self) -> Count:
+        """As of the same field as `enough`. It is empty unless the protocol counts."""
+        return self._stream.standing.count
 
     @property
     def wrong_input(self) -> str:

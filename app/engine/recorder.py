@@ -4,6 +4,8 @@ import time
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+import pandas as pd
+
 from smearscan.app.case.final_calls import as_called, work_out
 from smearscan.app.case.packed_field import PackedField
 from smearscan.app.case.records import FieldRecord
@@ -24,6 +26,17 @@ WATCHED_FIELDS = 100
 
 
 @dataclass(frozen=True)
+class Count:
+    """How far the first `fields` have brought a count."""
+
+    fields: int = 0
+    counted: int = 0
+    retakes: int = 0
+    """The objects that the protocol would have imaged again."""
+    accepted: int = 0
+
+
+@dataclass(frozen=True)
 class Standing:
     """Whether a scan should go on."""
 
@@ -31,6 +44,7 @@ class Standing:
     failed: tuple[Check, ...] = ()
     """The checks that void the result, conclusively or so far."""
     totals: Totals = field(default_factory=dict)
+    count: Count = Count()
 
 
 class Recorder:
@@ -54,7 +68,7 @@ class Recorder:
         self._rejected: set[int] = set()
         self._since_asked, self._enough = 0, False
         self._failed: tuple[Check, ...] = ()
-        self._tally = Tally()
+        self._tally, self._count = Tally(), Count()
         self._next_check = FIRST_CHECK_FIELDS
         for field_id, record in writer.case.fields().items():
             found = writer.case.findings_in(field_id)
@@ -91,19 +105,25 @@ class Recorder:
         case = self._writer.case
         if exactly or self._since_asked * 100 > len(self._accepted):
             self._since_asked = 0
-            self._enough = self._is_enough()
+            objects = case.objects()
+            self._enough, self._count = self._is_enough(objects), self._count_of(objects)
         watched = self._failed and (exactly or self.field_count < WATCHED_FIELDS)
         if watched or self.field_count >= self._next_check:
             self._next_check = self.field_count + self.field_count // 4
             self._failed = tuple(each for each in case.precondition_checks() if each.voids_figures)
         totals = self._tables.totals
         enough = self._enough and self._protocol.tabulated_enough(totals, self.field_count)
-        return Standing(enough, self._failed, totals)
+        return Standing(enough, self._failed, totals, replace(self._count, fields=self.field_count))
 
-    def _is_enough(self) -> bool:
+    def _count_of(self, objects: pd.DataFrame) -> Count:
+        if not (counted := self._protocol.counted(objects)):
+            return Count()
+        retakes = len(self._protocol.retakes(objects))
+        return Count(self.field_count, counted, retakes, len(self._accepted))
+
+    def _is_enough(self, objects: pd.DataFrame) -> bool:
         """By the first calls, and then by the final ones that stopping here would give."""
         case, enough = self._writer.case, self._protocol.enough
-        objects = case.objects()
         if not self._protocol.makes_final_calls:
             return enough(objects)
         return enough(as_called(objects, {})) and enough(as_called(objects, work_out(case)))

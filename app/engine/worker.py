@@ -16,7 +16,7 @@ from smearscan.app.case.records import FieldRecord
 from smearscan.configs.errors import UserError
 from smearscan.configs.protocol import Recipe
 from smearscan.pipelines.cell_tables import Allowance
-from smearscan.pipelines.field import Field, Illumination, Image
+from smearscan.pipelines.field import Circle, Field, Illumination, Image
 from smearscan.pipelines.protocol import Protocol
 from smearscan.pipelines.registry import build_protocol
 
@@ -70,9 +70,11 @@ class Worker:
     def field(self, pixels: Image, pixel_um: float, white_level: int) -> Field:
         return Field(pixels, pixel_um, white_level, self.illumination, self.single_cell)
 
-    def process(self, record: FieldRecord, pixels: Image) -> PackedField:
+    def process(
+        self, record: FieldRecord, pixels: Image, asked_px: tuple[Circle, ...] = ()
+    ) -> PackedField:
         protocol, field = self.protocol, self.field(pixels, record.pixel_um, record.white_level)
-        found = protocol.analyse(field)
+        found = protocol.analyse(replace(field, asked_px=asked_px))
         record = record.model_copy(update={"features": found.features})
         margin_um = protocol.settings.crop_margin_um
         packed = pack_field(record, pixels, found.findings, margin_um, self.keep_whole)

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from smearscan.configs.blood import BloodProfile, BloodSettings
+from smearscan.configs.blood import LEUKOCYTES, BloodProfile, BloodSettings
 from smearscan.configs.blood_reporting import BloodReporting
 from smearscan.configs.errors import UserError
 from smearscan.configs.film import FilmRules
@@ -70,6 +70,7 @@ class BloodProtocol(BundledProtocol[BloodSettings]):
     def analyse(self, field: Field) -> FieldAnalysis:
         self.check_images(field.pixel_um, colour=field.pixels.ndim == 3)
         cells, cover = outline_cells(field, self.settings.finder, self.loaded_model.bundle)
+        cells = [cell for cell in cells if field.asks_for(*cell.centre_px)]
         findings = self._labeller.label(field, [self._measured(field, cell) for cell in cells])
         suitability = monolayer_score(cover, self.settings.monolayer_cover)
         features = {"red_cell_cover": cover, SUITABILITY: suitability}
@@ -122,6 +123,9 @@ class BloodProtocol(BundledProtocol[BloodSettings]):
     def wanted(self) -> int | None:
         return self.profile.wanted_leukocytes if self.profile else None
 
+    def counted(self, objects: pd.DataFrame) -> int:
+        return int((objects["accepted"] & objects["label"].isin(LEUKOCYTES)).sum())
+
     def tally(self, objects: Callable[[], pd.DataFrame]) -> Tally:
         if self.profile is None:
             return Tally()
@@ -131,7 +135,9 @@ class BloodProtocol(BundledProtocol[BloodSettings]):
         """Counting just the cells whose centres were in view favours neither large nor small."""
         reasons = objects["reject_reason"]
         mostly_seen = (reasons == "cut") & (objects.get("edge_share", 0.0) <= HALF_CUT)
-        return [Retake(int(key)) for key in objects.index[mostly_seen | (reasons == "defocused")]]
+        sharp = mostly_seen & (objects.get("blur_um", np.inf) <= self.settings.blur_limit_um)
+        due = mostly_seen | (reasons == "defocused")
+        return [Retake(int(key), sharp=bool(sharp[key])) for key in objects.index[due]]
 
     def picture_scores(self, objects: pd.DataFrame) -> NDArray[np.float64]:
         """Whole cells, the sure and sharp first. Smudge cells and platelets look like debris."""
