@@ -1,11 +1,13 @@
 """What a protocol makes of a case's cell tables, and what that does to the case's result."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
+from smearscan.pipelines.cell_tables import TableKind
 from smearscan.pipelines.panels import Panel
 from smearscan.pipelines.result import Result
 
@@ -42,6 +44,13 @@ class Proposal:
     flagged: bool = False
     ids: CellIds = field(default_factory=lambda: np.empty(0, np.int64))
     """The cells that show the finding."""
+    doubtful: bool = False
+    """Under the limit, but by less than the machine is known to miss. It has no choice."""
+
+    @property
+    def needs_grade(self) -> bool:
+        """Before the case can be signed as normal."""
+        return self.flagged or self.doubtful
 
 
 @dataclass(frozen=True)
@@ -52,6 +61,17 @@ class TablePage:
     proposals: tuple[Proposal, ...] = ()
     panels: tuple[Panel, ...] = ()
     """They are in the case's result too."""
+
+    def unseen(self, kind: TableKind, cells: pd.DataFrame) -> dict[str, CellIds]:
+        """By gallery, the shortlisted cells not yet shown, of rankings and findings to grade."""
+        sizes, unseen = {each.key: each.size for each in kind.shortlists}, {}
+        found = joined(each.ids for each in self.proposals if each.needs_grade)
+        for gallery in self.galleries:
+            ids = gallery.ids[: sizes.get(gallery.key, 0)]
+            ids = ids[np.isin(ids, found)] if gallery.mark == "label" else ids
+            if len(ids := ids[~cells["shown"].loc[pd.Index(ids)].to_numpy(bool)]):
+                unseen[gallery.key] = ids
+        return unseen
 
 
 @dataclass(frozen=True)
@@ -69,6 +89,10 @@ class TableSummary:
     def proposed_grades(self) -> dict[str, str]:
         proposals = (each for page in self.pages.values() for each in page.proposals)
         return {each.name: each.choice for each in proposals if each.choice}
+
+
+def joined(parts: Iterable[CellIds]) -> CellIds:
+    return np.concatenate([np.empty(0, np.int64), *parts])
 
 
 def with_tables(result: Result, summary: TableSummary) -> Result:

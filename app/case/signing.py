@@ -10,6 +10,7 @@ from smearscan.app.case.open_case import NOT_SIGNED, OpenCase
 from smearscan.app.case.outbox_marks import mark_for_outbox
 from smearscan.app.case.signatures import Notification, Signature, person
 from smearscan.app.case.signed_assessment import store_assessment
+from smearscan.app.case.table_duties import left_to_do
 from smearscan.app.case.typed_text import typed
 from smearscan.configs.errors import UserError
 
@@ -37,7 +38,7 @@ class Signing(OpenCase):
             raise UserError("The slide is still being scanned. Sign once the scan has ended.")
         self.refresh()
         flags = case.grade_flags()
-        bar = against_normal(self.assessment.result, case.grades, flags)
+        bar = against_normal(self.assessment.result, case.grades, flags) or left_to_do(case)
         stated = stated_result(result, notification, bar, case.created)
         if interpretation := stated["interpretation"]:
             stated["wording"] = case.rules().reporting.wording(interpretation)

@@ -10,9 +10,11 @@ from smearscan.app.case.integrity import find_damage
 from smearscan.app.case.reader import Case
 from smearscan.app.case.requisition import Requisition
 from smearscan.configs.errors import UserError
-from smearscan.configs.film import FINDINGS, SHAPES
+from smearscan.configs.film import FINDINGS, SHAPES, FilmRules
 from smearscan.configs.settings import SHIPPED
 from smearscan.pipelines.blood.film import shapes
+from smearscan.pipelines.blood.film.platelet_estimate import PlateletEstimate
+from smearscan.pipelines.cell_tables import TableContext
 from smearscan.pipelines.registry import choose_recipe
 from tests.blood.films import film_case
 from tests.blood.smears import protocol
@@ -53,7 +55,8 @@ def test_schistocytes_flag_a_case_until_they_are_corrected(tmp_path):
         assert [proposed[each] for each in names] == ["2+", "3+", "none", "none", "normal"]
         assert not proposed.keys() & {"Sickle cells", "Polychromasia", "Parasites"}
         review.mark_cells("red-cells", gallery(case, "red-cells", "schistocyte")[:6], "normal")
-        assert review.proposed_grades["Schistocytes"] == "none", "1 % is not over 1 %"
+        assert "Schistocytes" not in review.proposed_grades, "1 % is neither over 1 % nor safe"
+        assert not figures(case)["red_cell_schistocyte"].flag
         review.undo()
         review.set_grade("Target cells", "2+")
         review.set_grade("Sickle cells", "1+")
@@ -70,6 +73,39 @@ def test_schistocytes_flag_a_case_until_they_are_corrected(tmp_path):
         ):
             with pytest.raises(UserError, match=cause):
                 wrong()
+
+
+def test_a_film_is_not_signed_as_normal_over_what_nobody_has_looked_at(tmp_path):
+    counts = Requisition(rbc=5)
+    case = film_case(tmp_path / "case", {"schistocyte": 4}, requisition=counts)
+    with api.open_review(case.path, "A") as review:
+
+        def refused(cause):
+            with pytest.raises(UserError, match=f"cannot be normal.*{cause}"):
+                review.sign("A", "Unremarkable", result="normal")
+
+        review.mark_shown(review.unseen())
+        assert review.assessment.result.verdict == "negative" and review.accept_grades()
+        refused("Red cells not yet shown: 1")
+        review.mark_cells_shown("red-cells", gallery(case, "red-cells", "inclusions"))
+        review.mark_cells_shown("red-cells", gallery(case, "red-cells", "schistocyte"))
+        refused("Grade 'Schistocytes' first.* 0.8 %")
+        review.set_grade("Schistocytes", "none")
+        platelets = gallery(case, "platelets", "platelet")
+        review.mark_cells_shown("platelets", platelets)
+        review.reject_cells("platelets", platelets[:100])
+        refused("Grade 'Platelet number' first")
+        review.undo()
+        review.sign("A", "Unremarkable", result="normal")
+
+
+@pytest.mark.parametrize(("stacked", "grade"), [(0, "normal"), (300, None)])
+def test_platelets_just_above_the_limit_are_not_called_normal_among_stacks(stacked, grade):
+    flat = {"field": 1, "clump": 0, "clump_size": 0, "label": "platelet", "corrected": False}
+    cells = pd.DataFrame(flat | {"accepted": True, "counted": True}, range(64))
+    totals = {"beside_platelets": 2000, "in_monolayer": 2000, "in_rouleau": stacked}
+    number, _ = PlateletEstimate(cells, TableContext(totals, {"rbc": 5}), FilmRules()).proposals
+    assert (number.choice, number.doubtful) == (grade, not grade)
 
 
 @pytest.mark.parametrize("flaw", [{"leukocytes": False}, {"finish": False}])

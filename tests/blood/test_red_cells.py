@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 import pytest
 
+from benchmarks.film import BINNED, shots
 from benchmarks.matching import match
 from benchmarks.red_cells import labels_of, simulated_field
 from smearscan.pipelines.blood.bundles import BUNDLES
@@ -144,3 +145,10 @@ def test_neither_tiles_nor_the_bit_depth_change_what_is_found(monolayer, monkeyp
 
 def test_every_bundle_has_film_networks():
     assert all(film_networks(bundle).finder.path.exists() for bundle in BUNDLES)
+
+
+def test_a_film_with_30_percent_of_microcytes_is_graded_3_plus():
+    optics = BINNED.model_copy(update={"width": 1400, "height": 1000})
+    ((record, pixels),) = shots("iron-deficiency", 3, [9000], optics)
+    film = analysed(Field(pixels, record.pixel_um))
+    assert np.mean(labels_of(film)[film.clear] == "microcyte") == pytest.approx(0.3, abs=0.07)

@@ -131,11 +131,14 @@ def _warnings(state: ReviewState) -> list[str]:
     failed = ", ".join(check.title for check in state.result.checks if check.fails)
     waiting = [each for table in state.tables.values() for each in table.unaccepted(state.grades)]
     ungraded = "; ".join(f"{each.name} {each.choice}" for each in waiting if each.flagged)
+    proposals = (each for table in state.tables.values() for each in table.proposals)
+    by_eye = ", ".join(x.name for x in proposals if x.doubtful and x.name not in state.grades)
     unviewed = [f"{each.kind.title} {each.to_see}" for each in state.tables.values() if each.unseen]
     left = f"Undecided: {count_text(undecided, 'cell')}, to be reported as unclassified."
     return [
         f"{left} Cancel to decide them first." if undecided else "",
         f"Proposed, but not graded: {ungraded}." if ungraded else "",
+        f"Near the limit, and to be graded by eye: {by_eye}." if by_eye else "",
         f"Cells still to see: {', '.join(unviewed).lower()}." if unviewed else "",
         f"Flagged grades: {flagged_grades(state.grades, flags)}." if flags else "",
         f"Quality checks that failed: {failed}." if failed else "",

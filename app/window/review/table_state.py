@@ -1,6 +1,5 @@
 """A snapshot of one cell table under review."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -12,7 +11,7 @@ from smearscan.app.case.review import Review
 from smearscan.app.window.charts.plot import Ranges
 from smearscan.pipelines.cell_tables import TableKind
 from smearscan.pipelines.panels import Axis, Histogram, Panel
-from smearscan.pipelines.table_summary import CellGallery, CellIds, Proposal
+from smearscan.pipelines.table_summary import CellGallery, CellIds, Proposal, TablePage, joined
 
 
 @dataclass(frozen=True)
@@ -35,7 +34,7 @@ class TableState:
         """The cells of the labels' galleries that lie in a histogram's range."""
         ((name, (low, high)),) = ranges.items()
         cells = self.cells.loc[
-            _joined(x.ids for x in self.galleries if x.mark == "label" and x.value)
+            joined(x.ids for x in self.galleries if x.mark == "label" and x.value)
         ]
         cells = cells[cells[name].between(low, high, "left")]
         return cells.sort_values("pictured", ascending=False, kind="stable").index.to_numpy()
@@ -52,26 +51,14 @@ class TableState:
 
     @cached_property
     def unseen(self) -> dict[str, CellIds]:
-        """By gallery, the shortlisted cells of rankings and flagged findings not yet shown."""
-        sizes = {each.key: each.size for each in self.kind.shortlists}
-        flagged, unseen = _joined(each.ids for each in self.proposals if each.flagged), {}
-        for gallery in self.galleries:
-            ids = gallery.ids[: sizes.get(gallery.key, 0)]
-            ids = ids[np.isin(ids, flagged)] if gallery.mark == "label" else ids
-            if len(ids := ids[~self.cells["shown"].loc[pd.Index(ids)].to_numpy(bool)]):
-                unseen[gallery.key] = ids
-        return unseen
+        return TablePage(self.galleries, self.proposals).unseen(self.kind, self.cells)
 
     @property
     def to_see(self) -> int:
-        return len(set(_joined(self.unseen.values()).tolist()))
+        return len(set(joined(self.unseen.values()).tolist()))
 
     def unaccepted(self, grades: dict[str, str]) -> list[Proposal]:
         return [each for each in self.proposals if each.choice and each.name not in grades]
-
-
-def _joined(parts: Iterable[CellIds]) -> CellIds:
-    return np.concatenate([np.empty(0, np.int64), *parts])
 
 
 def table_states(review: Review) -> dict[str, TableState]:

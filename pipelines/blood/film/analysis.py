@@ -92,7 +92,9 @@ def name_shapes(film: FilmField, chosen: Image, networks: FilmNetworks) -> Float
     centres_px = np.column_stack([film.red_cells["x_px"], film.red_cells["y_px"]])[chosen]
     logits = shapes.shape_logits(film.density, centres_px, film.size, networks.namer)
     diameters = film.red_cells["diameter_um"][chosen] / (film.size * RED_CELL_UM)
-    return shapes.probabilities(shapes.with_small_fragments(logits, diameters), film.clear[chosen])
+    clear = film.clear[chosen]
+    chances = shapes.probabilities(shapes.with_small_fragments(logits, diameters), clear)
+    return shapes.with_microcytes(chances, diameters, clear)
 
 
 def _outlined(found: Found) -> ObjectColumns:

@@ -16,6 +16,8 @@ SIZE, COLOUR = "Red-cell size", "Red-cell colour"
 NORMAL_MEDIAN_UM = (6.8, 8.6)
 _UNEQUAL = 0.2
 _FEWEST_FOR_FIGURES = 100
+_OFTEN_MISSED = {"schistocyte", "microcyte", "hypochromic", "echinocyte"}
+"""About half of the real ones, or more. So over half of its limit, none is ruled out."""
 _EDGES_UM = np.linspace(2, 14, 49)
 _STACK_TITLES = {"in_rouleau": "In rouleaux", "agglutinated": "Agglutinated"}
 _UNFIT = {
@@ -158,6 +160,10 @@ class Morphology:
         if not self._judged(finding):
             return Proposal(finding.name, None, "too few cells", flagged, ids)
         passed = [x for x in finding.choices if share.percent > finding.above.get(x, 100)]
+        near = share.percent > min(finding.above.values()) / 2
+        if near and not (passed or flagged) and _OFTEN_MISSED.issuperset(finding.cells):
+            basis = f"{share.text}, and may have missed as many"
+            return Proposal(finding.name, None, basis, ids=ids, doubtful=True)
         return Proposal(finding.name, [finding.choices[0], *passed][-1], share.text, flagged, ids)
 
     @property
@@ -177,6 +183,8 @@ class Morphology:
         basis = f"median diameter {self._median_um:.1f} µm"
         if not (found or NORMAL_MEDIAN_UM[0] <= self._median_um <= NORMAL_MEDIAN_UM[1]):
             return Proposal(SIZE, basis=f"{basis}, if the pixel size is right")
+        if not found and any(x.doubtful for x in listed if x.name in names):
+            return Proposal(SIZE, basis=basis)
         choice = "mixed" if len(found) > 1 else min(found, default="normal")
         ids = self._showing(("microcyte", "macrocyte"))
         return Proposal(SIZE, choice, basis, bool(found), ids)

@@ -7,7 +7,7 @@ from typing import Literal
 
 import pandas as pd
 
-from smearscan.configs.film import PLATELET_LABELS, FilmRules
+from smearscan.configs.film import PLATELET_LABELS, STACKS, FilmRules
 from smearscan.pipelines.blood.film.shares import Share, ids_of
 from smearscan.pipelines.blood.film.tables import fields_tabulated
 from smearscan.pipelines.cell_tables import TableContext
@@ -20,6 +20,8 @@ HIGH_POWER_FIELD_UM2 = math.pi * 100**2
 _ANY_RBC = (2.0, 6.0)
 """In 10¹²/L. Without the patient's own, a number is graded only if it holds for all of these."""
 _FEWEST_RED_CELLS, _FEWEST_SIZED = 1000, 50
+_STACKED_SHARE, _MOST_OVERCOUNT = 0.05, 1.3
+"""Stacks hide red cells, which raises the estimate by up to this factor."""
 _LARGE_CLUMP, _FEWEST_CLUMPS, _CLUMPED_PERCENT = 10, 2, 5.0
 
 
@@ -112,6 +114,12 @@ class PlateletEstimate:
     def _enough(self) -> bool:
         return self._red_cells >= _FEWEST_RED_CELLS
 
+    @property
+    def _stacked(self) -> bool:
+        totals = self._known.totals
+        stacked = sum(totals.get(name, 0) for name in STACKS)
+        return stacked > _STACKED_SHARE * totals.get("in_monolayer", 0)
+
     def _ratio(self) -> Figure:
         title = "Platelets against red cells"
         return self._scaled("platelet_ratio", title, "per 1000", 1000 / self._red_cells, 1)
@@ -163,6 +171,9 @@ class PlateletEstimate:
         ids, ratio, (low, high) = ids_of(self._counted), self._ratio(), self._rules.platelet_range
         if estimate := self._estimate():
             way, basis = self._outside(estimate), f"{estimate.text} ({estimate.interval_text})"
+            if not way and self._stacked and (estimate.value or 0) < low * _MOST_OVERCOUNT:
+                basis += ", among stacks that hide red cells"
+                return Proposal(NUMBER, None, basis, ids=ids, doubtful=True)
         else:
             least, most = (a * b for a, b in zip(ratio.interval or (), _ANY_RBC, strict=True))
             way, basis = (

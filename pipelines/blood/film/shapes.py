@@ -30,6 +30,9 @@ _FIRST_WEIGHT = 20.0
 """In cells. A field's own shares outweigh the first guess once it has more."""
 _ROUNDS = 4
 _LARGEST_FRAGMENT, _LOGITS_A_DIAMETER = 0.7, 12.0
+_LARGEST_MICROCYTE = 0.82
+"""Over the usual cell's diameter, which microcytes themselves lower."""
+_MICROCYTIC_SHARE = 0.03
 _BATCH = 16
 
 
@@ -77,3 +80,16 @@ def probabilities(logits: Floats, clear: Flags) -> Floats:
         chances = softmax(logits + np.log(counts), axis=1)
         counts = _FIRST_WEIGHT * _FIRST_SHARES + chances[clear].sum(axis=0)
     return np.asarray(chances, np.float32)
+
+
+def with_microcytes(chances: Floats, relative_diameters: Image, clear: Flags) -> Floats:
+    """The namer misses half of them. So where it finds several, small normal cells are more."""
+    normal, microcyte = SHAPES.index("normal"), SHAPES.index("microcyte")
+    labels = chances.argmax(axis=1)
+    if (labels[clear] == microcyte).sum() < max(2, _MICROCYTIC_SHARE * clear.sum()):
+        return chances
+    small = clear & (relative_diameters < _LARGEST_MICROCYTE) & (labels == normal)
+    chances = chances.copy()
+    chances[small, microcyte] += chances[small, normal]
+    chances[small, normal] = 0
+    return chances

@@ -33,10 +33,10 @@ class GradeRow(QWidget):
 
     def show_grade(self, proposal: Proposal, given: str, locked: bool, roomy: bool) -> None:
         self.proposed.setText(proposal.choice or "")
-        set_message(self.basis, proposal.basis if roomy or proposal.flagged else "")
+        set_message(self.basis, proposal.basis if roomy or proposal.needs_grade else "")
         self.setToolTip(escape(proposal.basis))
         for label in (self.proposed, self.basis):
-            set_role(label, "warning" if proposal.flagged else "quiet")
+            set_role(label, "warning" if proposal.needs_grade else "quiet")
         self.box.setCurrentIndex(max(0, self.box.findText(given)))
         self.box.setEnabled(not locked)
         shape = Qt.CursorShape
@@ -87,7 +87,7 @@ class GradeList(QWidget):
 
     def _rank(self, proposal: Proposal) -> tuple[bool, bool]:
         """Findings lead, so that none is accepted out of sight."""
-        return not proposal.flagged, proposal.choice in (None, *NORMAL_CHOICES)
+        return not proposal.needs_grade, proposal.choice in (None, *NORMAL_CHOICES)
 
     def _offered(self) -> set[tuple[str, tuple[str, ...]]]:
         return {
