@@ -53,8 +53,11 @@ class Morphology:
         if not (others := population & ~self.small).any():
             return True
         small = int((population & self.small & ~self.pyknotic).sum())
-        as_far_above = int((others & (self.size > self.median_size(others) ** 2 / SMALL)).sum())
-        return bool(small - as_far_above > 2.5 * (small + as_far_above) ** 0.5)
+        sizes, large = self.size[others], np.inf
+        for _ in range(4):  # Cut off alike on both sides, their median is the true one.
+            large = float(np.median(sizes[sizes <= large])) ** 2 / SMALL
+        as_far_above = int((sizes > large).sum())
+        return bool(small - as_far_above > 3 * (2 * as_far_above + 1) ** 0.5)
 
     def well_preserved(self, population: Mask, least: int) -> Mask:
         """Its intact nuclei of usual size, or all of it if those are fewer than `least`."""
