@@ -1,10 +1,12 @@
 """Simulated microscopes, and the truth about each frame that they hand over."""
 
 from collections.abc import Callable, Mapping
+from datetime import UTC, datetime
 from typing import Any, TypeVar
 
 from smearscan.configs.instrument import load_instrument
 from smearscan.drivers.frame import Frame, Position
+from smearscan.drivers.micromanager.configuration import keeps_real_time
 from smearscan.drivers.microscope import Microscope, open_microscope
 from smearscan.simulators import truth
 from smearscan.simulators.rig import FrameTruth
@@ -36,9 +38,19 @@ def watch(microscope: Microscope, latest_truth: Callable[[], T]) -> dict[Positio
 
 
 def watch_frames(microscope: Microscope) -> dict[Position, FrameTruth]:
-    """As `watch`, for the simulator."""
-    known = truth.of(microscope.core)
-    return watch(microscope, lambda: known.frames[-1])
+    """As `watch`, for the simulator, whose latest exposure may be of the next field already."""
+    known, snap, truths = truth.of(microscope.core), microscope.snap, {}
+
+    def watched(**how: Any) -> Frame:
+        frame, latest = snap(**how), list(known.frames)[-2:]
+        if microscope.bound_for and keeps_real_time(microscope.core):
+            asked_s = known.time_s - (datetime.now(UTC) - frame.exposed_at).total_seconds()
+            latest = [each for each in latest if each.time_s > asked_s][:1] or latest
+        truths[place_of(frame)] = latest[-1]
+        return frame
+
+    microscope.snap = watched  # type: ignore[method-assign]
+    return truths
 
 
 def place_of(labelled: Any) -> Position:

@@ -1,9 +1,8 @@
 """A camera of any depth and layout, as contiguous RGB or grey."""
 
-import time
 from collections.abc import Callable
-from concurrent.futures import FIRST_COMPLETED, Future, wait
-from datetime import UTC, datetime
+from concurrent.futures import Future, wait
+from datetime import datetime
 from threading import Event
 from typing import Any
 
@@ -13,16 +12,19 @@ import numpy as np
 from smearscan.configs.errors import UserError
 from smearscan.configs.instrument import Instrument
 from smearscan.drivers import bayer
-from smearscan.drivers.faults import Halted, HardwareFault, Hung, finish, start
+from smearscan.drivers.faults import Halted, HardwareFault, Hung, finish
 from smearscan.drivers.frame import Pixels
 from smearscan.drivers.micromanager.configuration import keeps_real_time
 from smearscan.drivers.micromanager.core import Core
-from smearscan.drivers.readout import Readout, Timing, Wait
+from smearscan.drivers.readout import Readout, Wait
 from smearscan.drivers.repeats import Repeats
+from smearscan.drivers.snap import Snap
 
 DEPTHS = (8, 10, 12, 14, 16)
 PATIENCE_S = 1.0
 """With two exposures, how long a camera that runs free may repeat its last frame."""
+FRESH_S = 0.5
+"""A frame that was begun ahead and waited longer, as through a pause, is taken anew."""
 
 Leaving = tuple[Wait, Callable[[], None]]
 
@@ -30,7 +32,9 @@ Leaving = tuple[Wait, Callable[[], None]]
 class CameraDriver:
     def __init__(self, core: Core, label: str, instrument: Instrument) -> None:
         self._core, self.label, self._timeout_s = core, label, instrument.timeout_s
-        self._unanswered: Future[Pixels] | None = None
+        self._unanswered: Future[Any] | None = None
+        self._latest: Snap | None = None
+        self._ahead: Snap | None = None
         self.frames = 0
         """How many it has given, without repeats."""
         self.repeats = Repeats()
@@ -92,36 +96,43 @@ class CameraDriver:
                 f"pixel type to RGB, or in the instrument file set {setting}."
             )
 
+    def expose_ahead(self) -> None:
+        """Begin the next `take`'s frame, as soon as the last has been read out."""
+        self._ahead = self._begin()
+
+    def drop_ahead(self) -> None:
+        """The stage or the light is about to change, so a frame that was begun will not do."""
+        if self._ahead is not None:
+            self._ahead, self._unanswered = None, self._ahead.call
+            self.frames += 1
+
+    def wait_until_free(self, timeout_s: float) -> None:
+        self.drop_ahead()
+        wait([self._unanswered] if self._unanswered else [], timeout_s)
+
+    def _begin(self) -> Snap:
+        self._latest = Snap.begin(self._core, after=self._latest)
+        return self._latest
+
     def _fetch(self, abort: Event, leaving: Leaving | None = None) -> tuple[Pixels, datetime]:
         timeout_s = self._timeout_s + self.exposure_ms / 1000
+        if self._ahead and self._ahead.age_s > FRESH_S:
+            self.drop_ahead()
         if self._unanswered is not None and self.hung:
             # Its frame is too late to trust, but the camera is not free until it comes.
             finish(self._unanswered, timeout_s, abort)
-        asked, snapped = Future[float](), Future[float]()
-        exposed_at, call = datetime.now(UTC), start(lambda: self._snap(asked, snapped))
+        snap, self._ahead = self._ahead or self._begin(), None
         try:
-            if leaving is not None:
-                pause, leave = leaving
-                began = snapped if pause.after_snap else asked
-                either: list[Future[Any]] = [began, call]
-                wait(either, timeout_s, FIRST_COMPLETED)
-                if began.done():
-                    time.sleep(max(0, began.result() + pause.seconds - time.perf_counter()))
-                    leave()
-            pixels = finish(call, timeout_s, abort)
+            if leaving is not None and snap.sleep(leaving[0], timeout_s):
+                leaving[1]()
+            raw, timing, exposed_at = finish(snap.call, timeout_s, abort)
         except (Hung, Halted, HardwareFault):
-            self._unanswered = call
+            self._unanswered = snap.call
             raise
+        self.readout.note(timing)
+        pixels = self._arrange(raw)
         self._fit_white_level(pixels)
         return pixels, exposed_at
-
-    def _snap(self, asked: Future[float], snapped: Future[float]) -> Pixels:
-        asked.set_result(time.perf_counter())
-        self._core.snapImage()
-        snapped.set_result(time.perf_counter())
-        raw = self._core.getImage(fix=False)
-        self.readout.note(Timing(asked.result(), snapped.result(), time.perf_counter()))
-        return self._arrange(raw)
 
     def _arrange(self, raw: Pixels) -> Pixels:
         """The core's own conversion of packed BGRA takes four times as long as OpenCV's."""

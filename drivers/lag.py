@@ -150,12 +150,14 @@ class Lag:
         return shows_arrival
 
     def note_move(self, xy_um: float, z_um: float) -> None:
+        self._camera.drop_ahead()
         kind, length_um = ("xy", xy_um) if xy_um else ("z", z_um)
         if length_um:
             self._moves[kind] = max(self._moves.get(kind, 0), length_um)
 
     def note_change(self) -> None:
         """The light, the camera's settings or the slide changed."""
+        self._camera.drop_ahead()
         self._changed = True
 
     def take(

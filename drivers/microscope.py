@@ -240,9 +240,7 @@ class Microscope(Stand):
     def close(self) -> None:
         with suppress(Halted, UserError):
             self.arrive()
-        if self._camera.hung:
-            with suppress(Glitch, UserError):
-                finish(start(self.core.getExposure), 1.0)
+        self._camera.wait_until_free(1.0 + self._camera.exposure_ms / 1000)
         if self._camera.hung:
             self.core.abandon()
         self._cleanup.close()

@@ -61,7 +61,8 @@ class Passing:
             if has_moved(here, stand.position()):
                 return
             verdicts.append(stand.lag.judge_later(here, pixel_size_um(pixel_to_um)))
-            stand.depart(onward)
+            # The next exposure then waits for the stage alone, and not for this frame's checks.
+            stand.depart(onward, self._camera.expose_ahead if wait else lambda: None)
 
         self._readout.note_field()
         move_s = stand.stage.xy.timer.least_s(math.dist(here[:2], onward[:2]))

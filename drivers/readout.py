@@ -16,7 +16,7 @@ MARGIN_S, MARGIN_SHARE = 0.006, 0.25
 """Stored frames wait longer than the trials, by the greater of the two."""
 JITTERS = 4
 """And by so many times the jitter that the trials have shown."""
-EAGER_TRIALS = 28
+EAGER_TRIALS = 40
 AUDIT_FIELDS = 10
 """Once a wait is proven, a trial is due after so many, wherever the stage waits anyway."""
 HELD_UP_S = 0.001
@@ -152,7 +152,7 @@ class Readout:
     def _next_trial(self) -> Wait | None:
         """None where no wait that is left to try would gain enough."""
         assert self._ladder is not None
-        wait = Wait(self._ladder.rung_s, self._after_snap)
+        wait = Wait(self._ladder.next_s, self._after_snap)
         return wait if self._may_leave and self._gain_s(wait) > 1.5 * LEAST_GAIN_S else None
 
     @property

@@ -67,10 +67,10 @@ class Edges:
         A cell of any shape has edges that face every way, so it is about 1 unless the picture is
         smeared. It is that of the worse half of the frame, and None for bare glass.
         """
-        x, y = heading_px / np.hypot(*heading_px)
-        along = np.abs(cv2.addWeighted(self.slopes[0], x, self.slopes[1], y, 0))
-        across = np.abs(cv2.addWeighted(self.slopes[0], -y, self.slopes[1], x, 0))
-        grain = min(float(np.median(each[::16, ::4])) for each in (along, across))
+        x, y = (heading_px / np.hypot(*heading_px)).tolist()
+        right, down = (slope[::2, ::2] for slope in self.slopes)
+        along, across = np.abs(x * right + y * down), np.abs(x * down - y * right)
+        grain = min(float(np.median(each[::8, ::4])) for each in (along, across))
         least = max(STREAK_SLOPE, 8 * grain)
         halves = zip(np.array_split(along, 2), np.array_split(across, 2), strict=True)
         pairs = [(_steepest(one), _steepest(other)) for one, other in halves]

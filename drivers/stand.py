@@ -3,6 +3,7 @@
 import math
 import threading
 import time
+from collections.abc import Callable
 from concurrent.futures import Future
 from contextlib import ExitStack
 
@@ -103,12 +104,18 @@ class Stand:
         self._note_move(xy_um, z_um)
         return self._move(xy_um, z_um, take_up, self.abort)
 
-    def depart(self, target: Position) -> None:
+    def depart(self, target: Position, on_arrival: Callable[[], None] = lambda: None) -> None:
         """Begin a move and return. Whatever next needs the axes waits for it, and has its fault."""
         self.arrive()
         xy_um, z_um, abort = target[:2], target[2], self.abort
         self._note_move(xy_um, z_um)
-        self._departure = target, start(lambda: self._move(xy_um, z_um, True, abort))
+
+        def travel() -> Position:
+            position = self._move(xy_um, z_um, True, abort)
+            on_arrival()
+            return position
+
+        self._departure = target, start(travel)
         time.sleep(HEAD_START_S)
 
     def arrive(self) -> Position | None:

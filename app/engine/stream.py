@@ -3,6 +3,7 @@
 from collections import deque
 from concurrent.futures import Future, ThreadPoolExecutor
 
+import cv2
 from threadpoolctl import threadpool_limits
 
 from smearscan.app.case.packed_field import PackedField
@@ -22,8 +23,9 @@ class Stream:
         self.standing = recorder.standing(exactly=True)
         self._waiting: deque[Future[Standing]] = deque()
         self._storing = ThreadPoolExecutor(1, thread_name_prefix="store")
-        # Fields already fill the cores, and BLAS's idle threads would spin on them.
-        self._blas = threadpool_limits(1, "blas")
+        # Fields already fill the cores, and the libraries' idle threads would spin on them.
+        self._blas, self._opencv_threads = threadpool_limits(1, "blas"), cv2.getNumThreads()
+        cv2.setNumThreads(1)
 
     def put(self, key: str, work: Future[PackedField], retaken: int | None = None) -> None:
         """Blocks while the queue is full, so no field is ever dropped."""
@@ -45,6 +47,7 @@ class Stream:
         """Fields that are under way are still stored, whatever ended the scan."""
         self._storing.shutdown()
         self._blas.restore_original_limits()
+        cv2.setNumThreads(self._opencv_threads)
 
     def _store(self, key: str, work: Future[PackedField], retaken: int | None) -> Standing:
         try:

@@ -11,12 +11,12 @@ from hypothesis import strategies as st
 from benchmarks import readout
 from benchmarks.watching import watch_frames
 from smearscan.drivers.focus.tracker import FocusTracker
-from smearscan.drivers.readout import ROUND, Readout, Timing
-from smearscan.drivers.smear import SIDES, Edges, still_sides
+from smearscan.drivers.readout import DOUBTS, MARGIN_S, REST_FIELDS, ROUND, Readout, Timing
+from smearscan.drivers.smear import BANDS, SIDES, Edges, parts_at_rest
 from smearscan.simulators import truth
 from tests.drivers.rig import X, Y, change, defocus_um, small
 
-PIXEL_UM = 0.36
+PIXEL_UM, MOVE_S = 0.36, 0.08
 ALONG = np.array([1.0, 0.0])
 SLOW_CAMERA = {"Clock": "real", "FrameRate": 10, "Density": 20, "Surface": "flat", "OffSurface": 0}
 
@@ -52,19 +52,23 @@ def test_a_smear_shows_in_a_frames_own_edges(fields, length_um, rows):
 
 def test_a_trial_shows_the_last_rows_moving_and_dust_proves_nothing(fields):
     first, second, elsewhere, bare, bare_again = map(edges, fields)
-    assert still_sides(first, second, elsewhere) >= set(SIDES)
-    assert still_sides(first, edges(smear(fields[1], 2, np.s_[-30:])), elsewhere) is None
-    assert still_sides(bare, bare_again, bare_again) == frozenset()
+    at_rest = parts_at_rest(first, second, elsewhere)
+    assert all(at_rest.values()) and at_rest.keys() >= set(SIDES)
+    at_rest = parts_at_rest(first, edges(smear(fields[1], 2, np.s_[-30:])), elsewhere)
+    assert at_rest[BANDS[0]] and not at_rest[BANDS[-1]]
+    assert parts_at_rest(bare, bare_again, bare_again) == {}
 
 
-def learnt(ends_s, seen=lambda: SIDES, snap_s=0.067):
-    """`ends_s()` is when an exposure ends, after the snap's call."""
+def learnt(ends_s, seen=(*BANDS, *SIDES), snap_s=0.067, rolling_s=0.0, fields=60):
+    """`ends_s()` is when the first row's exposure ends, after the snap's call."""
     learner = Readout(allowed=True)
-    for _ in range(60):
+    for _ in range(fields):
         learner.note(Timing(0, snap_s, 0.067))
+        learner.note_field()
         if trial := learner.trial(0.005):
-            left_s = trial.seconds + snap_s * trial.after_snap
-            learner.learn(trial.seconds, frozenset(seen()) if left_s >= ends_s() else None)
+            spare_s = trial.seconds + snap_s * trial.after_snap - ends_s()
+            rows = {part: (BANDS.index(part) + 1) / 8 if part in BANDS else 1 for part in seen}
+            learner.learn(trial.seconds, {at: spare_s >= rolling_s * rows[at] for at in seen})
     return learner
 
 
@@ -77,37 +81,79 @@ def test_the_stage_never_leaves_before_an_exposure_ends(soonest_s, jitter_s, see
     assert wait is not None or soonest_s > 0.015
 
 
+@pytest.mark.parametrize("mean_s", [0.001, 0.002, 0.004, 0.008])
+def test_a_jitter_with_a_long_tail_lengthens_the_wait(mean_s):
+    rng = np.random.default_rng(1)
+    waits = [learnt(lambda: 0.015 + rng.exponential(mean_s), fields=50).wait for _ in range(100)]
+    too_soon = [np.exp((0.015 - wait.seconds) / mean_s) if wait else 0 for wait in waits]
+    assert np.mean(too_soon) < 0.002
+
+
+def test_a_rolling_shutter_is_waited_out_and_not_taken_for_jitter():
+    assert 0.025 < learnt(lambda: 0.015, rolling_s=0.01).wait.seconds < 0.037
+
+
+def test_a_trial_that_the_computer_held_up_undoes_no_proof():
+    for late_s, stands in ((0.01, True), (0, False)):
+        learner = learnt(lambda: 0.015)
+        learner.note(Timing(0, 0.067 + late_s, 0.067 + late_s))
+        learner.learn(0.016, {BANDS[0]: False})
+        assert (learner.wait is not None) == stands
+
+
 def test_nothing_is_proven_while_one_side_has_shown_no_cell():
-    assert learnt(lambda: 0.015, lambda: {"top", "left", "right"}).wait is None
+    assert learnt(lambda: 0.015, seen=(*BANDS[:-1], "left", "right")).wait is None
 
 
 def test_an_adapter_that_splits_the_snap_is_left_as_soon_as_that_returns():
     wait = learnt(lambda: 0.015, snap_s=0.015).wait
-    assert wait.after_snap and wait.seconds == pytest.approx(0.005)
+    assert wait.after_snap and wait.seconds == pytest.approx(MARGIN_S)
 
 
 def test_late_frames_are_doubted_and_bare_ones_sooner():
-    for late_s, *expected in ((0, False, False), (0.02, False, True), (0.05, True, True)):
+    for late_s, *expected in ((0, False, False), (0.025, False, True), (0.065, True, True)):
         for roundness, doubted in zip((1.0, None), expected, strict=True):
             learner = learnt(lambda: 0.015)
             learner.note(Timing(0, 0.067 + late_s, 0.067 + late_s))
-            assert learner.doubts(roundness) == doubted
+            assert learner.doubts(roundness, MOVE_S) == doubted
 
 
 @pytest.mark.parametrize(("at_rest", "goes_on"), [(0.42, True), (0.95, False)])
 def test_a_proven_smear_ends_the_early_leaving_and_one_streaky_field_does_not(at_rest, goes_on):
     learner = learnt(lambda: 0.015)
-    assert learner.doubts(0.4)
-    learner.settle_doubt(at_rest)
+    assert learner.doubts(0.4, MOVE_S)
+    learner.settle_doubt(learner.wait, 0.4, at_rest)
     assert (learner.wait is not None) == goes_on
 
 
 def test_on_a_streaky_specimen_the_stage_waits_for_a_while():
     learner = learnt(lambda: 0.015)
-    assert learner.doubts(0.4) and learner.doubts(0.4) and learner.wait is None
-    for _ in range(60):
-        learner.trial(0.005)
+    assert all(learner.doubts(0.4, MOVE_S) for _ in range(DOUBTS)) and learner.wait is None
+    for _ in range(REST_FIELDS):
+        learner.note_field()
     assert learner.wait is not None
+
+
+@pytest.mark.parametrize("change_of", ["nothing", "place", "light", "time"])
+def test_a_frame_that_was_begun_on_arrival_is_used_only_while_it_holds(change_of, monkeypatch):
+    with small(Surface="flat") as microscope:
+        known, (_, _, z_um) = truth.of(microscope.core), microscope.position()
+        for x_um in (X, X + 90, X + 180):
+            microscope.move_to(x_um, Y, known.focus_um(x_um, Y))
+            microscope.snap()
+        microscope.depart((X + 270, Y, z_um), microscope._camera.expose_ahead)
+        microscope.arrive()
+        microscope._camera._latest.call.result(10)
+        begun = known.frames[-1]
+        if change_of == "place":
+            microscope.move_to(X + 360, Y)
+        elif change_of == "light":
+            microscope.note_change()
+        monkeypatch.setattr("smearscan.drivers.camera.FRESH_S", 0 if change_of == "time" else 99)
+        monkeypatch.setattr(microscope.lag, "confirming", False)
+        frame = microscope.snap()
+    assert (known.frames[-1] is begun) == (change_of == "nothing")
+    assert abs(known.frames[-1].x_um - frame.x_um) < 2
 
 
 def test_a_field_that_proves_blurred_on_the_way_is_returned_to():
@@ -115,8 +161,9 @@ def test_a_field_that_proves_blurred_on_the_way_is_returned_to():
         tracker, known = FocusTracker(microscope), truth.of(microscope.core)
         places, left = [(X + 90.0 * step, Y) for step in range(18)], 0
         for place, onward in pairwise(places[:-1]):
+            frames = microscope.frames
             tracker.capture(*place, onward)
-            left += microscope.bound_for is not None
+            left += microscope.frames == frames + 1
         assert left >= 4
         microscope.arrive()
         change(microscope, DriftUmPerMin=0.2 + 3 * 60 / known.time_s)
