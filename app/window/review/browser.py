@@ -1,40 +1,31 @@
 """Choice and order of the gallery's objects, and navigation to those not yet shown."""
 
 import numpy as np
-from PyQt6.QtCore import QRectF
-from PyQt6.QtGui import QPainter
-from PyQt6.QtWidgets import QSizePolicy, QWidget
+from PyQt6.QtWidgets import QSizePolicy
 
 from smearscan.app.case.annotations import is_annotated
 from smearscan.app.window.charts.plot import Ranges
-from smearscan.app.window.charts.result import ResultCharts
-from smearscan.app.window.graphics import draw_scale_bar
-from smearscan.app.window.picture_view import PaintedWidget
+from smearscan.app.window.review.browsing import BRUSHED, GalleryBrowser, ScaleBar
 from smearscan.app.window.review.gallery import GalleryView
-from smearscan.app.window.review.gallery_list import GalleryList, GalleryRow
+from smearscan.app.window.review.gallery_list import GalleryRow
 from smearscan.app.window.review.selection import is_in
 from smearscan.app.window.review.session import ReviewSession
 from smearscan.app.window.screen import OnScreenArea
 from smearscan.app.window.tone import DisplayButton
-from smearscan.app.window.widgets import button, column, combo, not_none, row, text
+from smearscan.app.window.widgets import button, column, combo, not_none, row
 from smearscan.app.window.wording import title_and_unit
 from smearscan.pipelines.protocol import Gallery
 
-BRUSHED, NOTED, PICTURED = "brushed", "noted", "pictured"
+NOTED, PICTURED = "noted", "pictured"
 
 
-class Browser(QWidget):
-    """The gallery and its toolbar. The page lays out `names` and `charts`, which filter it."""
+class Browser(GalleryBrowser[Gallery]):
+    """The objects' gallery and its toolbar."""
 
     def __init__(self, session: ReviewSession) -> None:
-        super().__init__()
-        self._session = session
-        self.view, self.names, self.charts = GalleryView(session), GalleryList(), ResultCharts()
-        self.galleries: dict[str, Gallery] = {}
-        self.key = next((each.key for each in session.state.galleries if len(each.ids)), "")
+        super().__init__(GalleryView(session), session.state.galleries)
+        self._session, self.order = session, combo(18)
         self._ranges: Ranges = {}
-        self._title, self.order = text(role="heading"), combo(18)
-        self._title.setMinimumWidth(1)
         self.order.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         self.order.setMinimumWidth(90)
         self.order.setMaximumWidth(200)
@@ -46,9 +37,6 @@ class Browser(QWidget):
         tools = (self.order, 2), self.display, smaller, larger
         top = row(self._title, (ScaleBar(self.view), 1), *tools, gap=4)
         self.setLayout(column(top, (OnScreenArea(self.view), 1), gap=6))
-        self.setProperty("role", "clear")
-        self.names.chosen.connect(self.open)
-        self.charts.brushed.connect(self.brush)
         self.order.activated.connect(lambda: self.open(self.key))
         session.changed.connect(self.refresh)
         self.refresh()
@@ -63,15 +51,6 @@ class Browser(QWidget):
             self._offer_orders()
         self._gather()
         self._show(same_gallery=self.key in self.galleries)
-
-    def open(self, key: str) -> None:
-        self.key = key
-        self._show(same_gallery=False)
-        self.view.setFocus()
-
-    def step(self, way: int) -> None:
-        keys = [key for key, each in self.galleries.items() if len(each.ids) or key == self.key]
-        self.open(keys[(keys.index(self.key) + way) % len(keys)])
 
     def brush(self, ranges: Ranges) -> None:
         if ranges or self._ranges:
@@ -114,7 +93,7 @@ class Browser(QWidget):
         state = self._session.state
         if self.key not in self.galleries:
             self.key = next(iter(self.galleries))
-        gallery = self.galleries[self.key]
+        gallery = self.gallery
         self._session.blind = gallery.blind
         self.order.setVisible(not gallery.blind)
         order = None if gallery.blind else self.order.currentData()
@@ -147,17 +126,3 @@ class Browser(QWidget):
             for falling, way in ((True, "highest"), (False, "lowest")):
                 self.order.addItem(f"{title}, {way} first", (name, falling))
         self.order.setCurrentIndex(max(0, self.order.findText(chosen)))
-
-
-class ScaleBar(PaintedWidget):
-    def __init__(self, view: GalleryView) -> None:
-        super().__init__(26)
-        self.setMaximumHeight(26)
-        self.setMinimumWidth(90)
-        self._view = view
-        view.rescaled.connect(self.update)
-
-    def draw(self, painter: QPainter, box: QRectF) -> None:
-        side_px = self._view.side_px
-        room = QRectF(10, 0, 1.5 * side_px, box.height())
-        draw_scale_bar(painter, room, side_px / self._view.thumbnails.side_um)

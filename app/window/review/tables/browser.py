@@ -2,42 +2,33 @@
 
 import numpy as np
 from PyQt6.QtCore import Qt, pyqtSignal
-from PyQt6.QtWidgets import QSplitter, QWidget
+from PyQt6.QtWidgets import QSplitter
 
 from smearscan.app.window.charts.plot import Ranges
-from smearscan.app.window.charts.result import ResultCharts
-from smearscan.app.window.review.browser import BRUSHED, ScaleBar
+from smearscan.app.window.review.browsing import BRUSHED, GalleryBrowser, ScaleBar
 from smearscan.app.window.review.gallery import GalleryView
-from smearscan.app.window.review.gallery_list import GalleryList, GalleryRow
+from smearscan.app.window.review.gallery_list import GalleryRow
 from smearscan.app.window.review.tables.cells import TableCells
 from smearscan.app.window.review.tables.close_up import TableCloseUp
 from smearscan.app.window.review.tables.findings_film import FindingsFilm
 from smearscan.app.window.screen import OnScreenArea
 from smearscan.app.window.tone import DisplayButton
-from smearscan.app.window.widgets import button, column, panel, row, text, toggle
+from smearscan.app.window.widgets import button, column, panel, row, toggle
 from smearscan.pipelines.table_summary import CellGallery, CellIds
 
 FINDING, PICKED = "finding", "picked"
 NO_CELLS = CellGallery("", "No cells", np.empty(0, np.int64))
 
 
-class TableBrowser(QWidget):
-    """The page lays out `names` and `charts`."""
-
+class TableBrowser(GalleryBrowser[CellGallery]):
     opened = pyqtSignal()
 
     def __init__(self, cells: TableCells) -> None:
-        super().__init__()
+        super().__init__(GalleryView(cells.session, cells), cells.table.galleries)
         self.cells, session = cells, cells.session
-        self.view, self.film = GalleryView(session, cells), FindingsFilm(cells)
-        self.close_up = TableCloseUp(cells)
-        self.names, self.charts = GalleryList(), ResultCharts()
-        self.galleries: dict[str, CellGallery] = {}
-        self.key = next((each.key for each in cells.table.galleries if len(each.ids)), "")
+        self.film, self.close_up = FindingsFilm(cells), TableCloseUp(cells)
         self._extra: CellGallery | None = None
         """Cells chosen on the chart, on the film or by a finding."""
-        self._title = text(role="heading")
-        self._title.setMinimumWidth(1)
         self.large_film = toggle("Film", self._enlarge_film)
         self.large_film.setToolTip("Give the film all the room, and back (Ctrl+F)")
         smaller = button("−", lambda: self.zoom(-1), tip="Smaller (−)")
@@ -52,32 +43,16 @@ class TableBrowser(QWidget):
         self._enlarge_film(False)
         top = row(self._title, (ScaleBar(self.view), 1), *tools, gap=4)
         self.setLayout(column(top, (self._parts, 1), gap=6))
-        self.setProperty("role", "clear")
-        self.names.chosen.connect(self.open)
-        self.charts.brushed.connect(self.brush)
         self.view.selected.connect(self._show_selected)
         self.film.picked.connect(self._select)
         self.film.failed.connect(session.failed)
         session.changed.connect(self.refresh)
         self.refresh()
 
-    @property
-    def gallery(self) -> CellGallery:
-        return self.galleries[self.key]
-
     def refresh(self) -> None:
         table, result = self.cells.table, self.cells.session.state.result
         self.charts.show_result(result.model_copy(update={"panels": table.histograms}), table.cells)
         self._show(same_gallery=True)
-
-    def open(self, key: str) -> None:
-        self.key = key
-        self._show(same_gallery=False)
-        self.view.setFocus()
-
-    def step(self, way: int) -> None:
-        keys = [key for key, each in self.galleries.items() if len(each.ids) or key == self.key]
-        self.open(keys[(keys.index(self.key) + way) % len(keys)])
 
     def zoom(self, steps: int) -> None:
         self.film.zoom(1.4**steps) if self.large_film.isChecked() else self.view.zoom(steps)
