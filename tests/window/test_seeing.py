@@ -93,6 +93,24 @@ def test_the_close_up_and_the_film_show_the_cameras_pixels_on_white_glass(open_u
     assert tuple(Case.open(path).crop(first).pixels[0, 0]) == GREEN_GLASS
 
 
+def test_the_film_shows_a_sharp_field_over_a_retake_but_for_its_object(open_user, tmp_path):
+    with CaseWriter.create(tmp_path / "case", case_info()) as writer:
+        store(writer, record("sharp", focus="sharp"), [])
+        retake, cells = record("again", kind="retake", focus="sharp"), [cell(200, 150)]
+        pixels = draw(retake, cells)
+        pixels[:80] = 0
+        store(writer, retake, cells, pixels=pixels)
+        writer.finish("The region was covered.")
+    user = open_user(review=writer.path)
+    user.review()
+    user.press("Ctrl+F")
+    film = user.dialog(FilmDialog).film
+    until(lambda: film.highlights and all(map(film.pictures.get, (1, 2))))
+    assert middle_of(film).max() < 130
+    film.look_at(film.place_of(1, 200, 40), film.scale)
+    assert middle_of(film).min() > 200
+
+
 def test_uneven_glass_is_followed_and_cells_are_not_taken_for_it():
     shade = np.linspace(0.85, 1, 600)[None, :, None]
     rgb = (np.full((400, 600, 3), GREEN_GLASS) * shade).astype(np.uint8)

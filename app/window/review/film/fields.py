@@ -54,7 +54,9 @@ def read_field(case: Case, field_id: int, level: Level, tone: Tone) -> FieldPict
     if level == Level.TINY:
         return FieldPicture(tone, image)
     findings, reasons, crops = case.findings_in(field_id), case.objects()["reject_reason"], []
-    for object_id in findings if level == Level.BEST and not whole else ():
+    # A retake lies under the sharp fields, and only its objects are better than theirs.
+    cropped = (level == Level.BEST and not whole) or case.field(field_id).kind == "retake"
+    for object_id in findings if cropped else ():
         crop = case.crop(object_id)
         rgb = tone.of_crop(crop, case, field_id)
         crops.append((QPointF(crop.x0_px, crop.y0_px), to_qimage(rgb)))

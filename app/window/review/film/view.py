@@ -32,7 +32,7 @@ class Highlight:
 
 @dataclass(frozen=True)
 class FilmLayout:
-    """The fields in the order of painting, so that sharp ones cover the others."""
+    """The fields in the order of painting, so that sharp ones cover retakes and blurred ones."""
 
     to_film: dict[int, QTransform]
     """From a field's pixels to the film's µm."""
@@ -48,7 +48,8 @@ def film_layout(case: Case, retakes: bool) -> FilmLayout | None:
     if not fields:
         return None
     layout, to_film, frames, boxes = lay_out(fields, whole_fields=True), {}, {}, []
-    for key in sorted(fields, key=lambda at: (fields[at].kind, fields[at].focus != "blurred")):
+    order = {key: (each.focus != "blurred", each.kind == "field") for key, each in fields.items()}
+    for key in sorted(fields, key=order.__getitem__):
         placed = layout.transforms[key]
         numbers = np.vstack([placed.linear.T, placed.corner]) * layout.pixel_um
         to_film[key] = QTransform(*numbers.ravel().tolist())
