@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 from numpy.typing import NDArray
-from scipy.signal import fftconvolve
+from scipy.fft import irfft2, next_fast_len, rfft2
 
 from smearscan.drivers.frame import Pixels
 
@@ -53,11 +53,18 @@ def _correlations(a: Grey, b: Grey) -> Grey:
     energy_a, energy_b = _running_sums(a * a), _running_sums(b * b)
     # A corner that holds next to nothing would match anything.
     floor_a, floor_b = 0.03 * energy_a.max() + 1e-9, 0.03 * energy_b.max() + 1e-9
-    scores = fftconvolve(b, a) / np.sqrt(
+    scores = _convolved(b, a) / np.sqrt(
         np.maximum(energy_a, floor_a) * np.maximum(energy_b, floor_b)
     )
     scores[_running_sums(np.ones_like(a)) < LEAST_OVERLAP * a.size] = 0
     return np.asarray(scores, np.float32)
+
+
+def _convolved(a: Grey, b: Grey) -> Grey:
+    """As `scipy.signal.fftconvolve`, whose import would delay each start by most of a second."""
+    rows, columns = np.add(a.shape, b.shape) - 1
+    padded = next_fast_len(rows, real=True), next_fast_len(columns, real=True)
+    return np.asarray(irfft2(rfft2(a, padded) * rfft2(b, padded), padded)[:rows, :columns])
 
 
 def _running_sums(values: Grey) -> Grey:
