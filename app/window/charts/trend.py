@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 from datetime import datetime
 
-from matplotlib.ticker import MaxNLocator
 from PyQt6.QtCore import QLineF, QPointF, QRectF
 from PyQt6.QtGui import QColor, QPainter, QPolygonF
 
+from smearscan.app.exports.charts import round_ticks
 from smearscan.app.window import theme
 from smearscan.app.window.graphics import LEFT, RIGHT, pen, write
 from smearscan.app.window.picture_view import PaintedWidget
@@ -39,7 +39,7 @@ class Trend(PaintedWidget):
         values = [float(each.figure.value or 0) for each in points]
         limits = [limit for each in points for limit in each.figure.interval or ()]
         top = max(*values, *limits, 0) or 1
-        ticks = [*map(float, MaxNLocator(3).tick_values(min(0, *values), top))]
+        ticks = round_ticks(min(0, *values), top)
         area = box.adjusted(80, 1.8 * line, -40, -1.5 * line)
         span = points[-1].time - first.time
 

@@ -1,13 +1,12 @@
 """The daily checks' control chart, to look at and to save for printing."""
 
-from functools import partial
 from pathlib import Path
+from typing import Literal
 
 from platformdirs import user_documents_path
 from PyQt6.QtGui import QImage
 from PyQt6.QtWidgets import QFileDialog, QWidget
 
-from smearscan.app.laboratory.daily.control_chart import control_chart, save_control_chart
 from smearscan.app.window import preferences
 from smearscan.app.window.background import BackgroundWorker
 from smearscan.app.window.dialog import Dialog
@@ -20,7 +19,7 @@ from smearscan.configs.instrument import Instrument
 class ChartDialog(Dialog):
     def __init__(self, instrument: Instrument, protocol: str, parent: QWidget) -> None:
         super().__init__("Control chart", parent)
-        self._chart = partial(control_chart, instrument, protocol)
+        self._instrument, self._protocol = instrument, protocol
         self._work = BackgroundWorker("control chart")
         self.picture, self.note = PictureView(200, "Drawing the chart…"), Message(role="quiet")
         save = button("Save to print…", self._ask_where, "primary", "Ctrl+P")
@@ -30,7 +29,7 @@ class ChartDialog(Dialog):
         self.fill_window()
         self.finished.connect(self._work.close)
         self._work.run(
-            lambda: QImage.fromData(self._chart(format="png")),
+            lambda: QImage.fromData(self._chart("png")),
             self.picture.set_image,
             self.show_error,
         )
@@ -46,8 +45,18 @@ class ChartDialog(Dialog):
 
     def _save(self, name: str) -> None:
         """The file dialog has asked about overwriting."""
+
+        def save() -> None:
+            from smearscan.app.laboratory.daily.control_chart import save_control_chart
+
+            save_control_chart(self._chart("pdf"), Path(name), overwrite=True)
+
         self._work.run(
-            lambda: save_control_chart(self._chart(), Path(name), overwrite=True),
-            lambda _: self.note.setText(f"The chart is saved as {name}."),
-            self.show_error,
+            save, lambda _: self.note.setText(f"The chart is saved as {name}."), self.show_error
         )
+
+    def _chart(self, format: Literal["pdf", "png"]) -> bytes:
+        """Imported here, on the worker's thread, since its libraries would delay the start."""
+        from smearscan.app.laboratory.daily.control_chart import control_chart
+
+        return control_chart(self._instrument, self._protocol, format=format)
