@@ -1,91 +1,156 @@
-"""How the window answers: in review of a very large case, and beside a full-size scan.
+"""How soon the window is ready, and the longest stall of its thread in each kind of work.
 
-It needs a display, and everything in it is simulated. The large case repeats a few scanned fields
-through the real writer, and takes 1.5 GB of disk. Keys and clicks are real events, and a time ends
-when the window has drawn. `--only keystrokes` scans whole slides and signs them, which takes long.
+It needs a display, and everything in it is simulated. The large cases repeat a few scanned fields
+through the real writer, and take 3 GB of disk. Keys and clicks are real events.
+`--only keystrokes` scans whole slides and signs them, which takes long.
 """
 
 import argparse
 import gc
+import json
 import os
+import shutil
 import statistics
-import threading
+import subprocess
+import sys
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from dataclasses import replace
-from itertools import cycle, pairwise
+from itertools import cycle
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import psutil
-from PyQt6.QtCore import Qt, QTimer
-from PyQt6.QtWidgets import QApplication
 
+from benchmarks.heartbeat import Step
 from benchmarks.store import CROWDED, repeated, scanned
 from benchmarks.tables import print_table
+from benchmarks.tray_bench import write_instrument
+from benchmarks.window_tours import LARGE_SCREEN
 from benchmarks.window_user import SMALL_SCREEN, User, until, wait
 from smearscan.app.acquire.request import ScanRequest
 from smearscan.app.acquire.scan import scan
+from smearscan.app.case.catalogue import TICK_S, Catalogue
+from smearscan.app.case.entry import Entry
+from smearscan.app.case.files import INDEX, SUMMARY
+from smearscan.app.case.reader import Case
+from smearscan.app.case.review import Review
+from smearscan.app.case.worklist import read_entry
 from smearscan.app.engine.events import Event, FieldStored, Progress
-from smearscan.app.window.review.page import ReviewPage
-from smearscan.app.window.scan.canvas import FieldCanvas
 from smearscan.app.window.scan.event_buffer import EventBuffer
-from smearscan.app.window.scan.monitor import REDRAW_MS
 from smearscan.configs.geometry import Region
+from smearscan.configs.settings import cases_folder
 
-Clock = Callable[[], float]
-LARGE_SCREEN = 1920, 1080
-SMEAR = Region.between(20_000, 7_000, 23_000, 13_000)
-REPEATS = 10
+Row = tuple[object, ...]
+SMEAR = Region.between(20_000, 7_000, 26_000, 13_000)
 SLIDES = {"healthy": "blood", "leukaemic": "blood", "diploid": "dna", "aneuploid": "dna"}
+OBJECTS = {"blood": 200, "dna": 10_000}
+FIELDS, CASES, ORDERS = 40, 3650, 200
+"""The usual sizes, like `OBJECTS`."""
+STARTS = 3
+SAMPLE = Path(__file__).parents[1] / "tests" / "cases" / "format-1-blood"
+HEADLESS = """
+import sys, time, pathlib
+from smearscan.app.acquire.scan import ScanRequest, instrument_for, open_microscope, scan
+request = ScanRequest.model_validate_json(pathlib.Path(sys.argv[1]).read_bytes())
+with open_microscope(instrument_for(request), request.seed, request.properties) as microscope:
+    microscope.snap()
+    begun = time.perf_counter()
+    scan(request, microscope=microscope)
+    print(time.perf_counter() - begun)
+"""
 
 
-def reviewing(case: Path, clock: Clock) -> Iterator[tuple[str, ...]]:
-    user = User(LARGE_SCREEN, worklist=True)
-
-    def timed(act: Callable[[], object], done: Callable[[], object] = lambda: True) -> float:
-        begun = clock()
-        act()
-        until(done, every_ms=1)
-        QApplication.processEvents()
-        return 1000 * (clock() - begun)
-
-    def pictured() -> bool:
-        view = user.window.review and user.window.review.browser.view
-        return bool(view and all(map(view.thumbnails.get, view.page())))
-
-    def row(title: str, act: Callable[[], object], done: Callable[[], object]) -> tuple[str, ...]:
-        answers, ends = [], []
-        for _ in range(REPEATS):
-            user.review()
-            wait(300)
-            answers.append(timed(act))
-            ends.append(answers[-1] + timed(lambda: None, done))
-        return title, _spread(answers), _spread(ends)
-
-    opened = timed(lambda: user.window.open_case(case), lambda: user.window.review)
-    yield "open", f"{opened:.0f}", f"{opened + timed(lambda: None, pictured):.0f}"
-    page = user.review()
-    browser, session = page.browser, page.session
-    browser.open(max(browser.galleries.values(), key=lambda each: len(each.ids)).key)
-    browser.view.go(len(browser.view.tiles.ids) // 2)
-    labels = cycle(label.key for label in session.state.settings.labels)
-    yield row("scroll a page", lambda: user.press("PgDown"), pictured)
-    yield row("reclassify", lambda: user.press(next(labels)), lambda: not session.busy)
-    yield row("undo", lambda: user.press("Z"), lambda: not session.busy)
-    yield row("sort", lambda: _next_order(page), pictured)
-    user.close()
+def run(*arguments: object) -> str:
+    command = [sys.executable, *map(str, arguments)]
+    return subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout
 
 
-def _next_order(page: ReviewPage) -> None:
-    order = page.browser.order
-    order.setCurrentIndex(order.currentIndex() % (order.count() - 1) + 1)
-    order.activated.emit(order.currentIndex())
+def tour(name: str, path: Path, size: int = 0) -> dict[str, Step]:
+    printed = run("-m", "benchmarks.window_tours", name, path, size)
+    return {title: Step(**step) for title, step in json.loads(printed).items()}
 
 
-def _spread(milliseconds: list[float]) -> str:
-    return f"{statistics.median(milliseconds):.0f} ({max(milliseconds):.0f})"
+def rows(what: str, steps: dict[str, Step]) -> Iterator[Row]:
+    for title, step in steps.items():
+        yield what, title, f"{step.stall_ms:.0f}", f"{step.own_ms:.0f}", f"{step.seconds:.2f}"
+
+
+def case_of(folder: Path, protocol: str, times: int) -> Path:
+    """Made at first need, in a folder of its own."""
+    case, seed = folder / f"{protocol}-{times}" / "case", folder / f"{protocol}-seed"
+    if not seed.exists():
+        scanned(seed, protocol, 16, CROWDED if protocol == "dna" else 1)
+    return case if case.exists() else repeated(Case.open(seed), case, times * OBJECTS[protocol])
+
+
+def many_cases(folder: Path, original: Path, count: int) -> Path:
+    """Hard links to one small case, which the folder's catalogue knows under many names."""
+    like = read_entry(shutil.copytree(SAMPLE, original))
+    for number in range(count):
+        (case := folder / str(number)).mkdir(parents=True)
+        for name in (INDEX, SUMMARY):
+            os.link(original / name, case / name)
+
+    def made_up(path: Path) -> Entry:
+        ids = {"slide_id": f"S-{path.name}", "patient_id": f"P-{int(path.name) % 9000}"}
+        words = " ".join([*ids.values(), like.words]).casefold()
+        return like._replace(**ids, words=words, rank=like.rank - int(path.name))
+
+    time.sleep(TICK_S)
+    Catalogue(folder, made_up).refresh()
+    return folder
+
+
+def start(folder: Path, times: int) -> Iterator[Row]:
+    commands = {"": (), "demo": ("demo",), "review": ("review",)} if times == 1 else {}
+    for protocol, objects in OBJECTS.items():
+        title = f"review CASE, {protocol}, {times * objects:,} objects"
+        commands[title] = "review", case_of(folder, protocol, times)
+    for title, arguments in commands.items():
+        seconds = []
+        for _ in range(STARTS):
+            begun = time.perf_counter()
+            run("-m", "benchmarks.window_start", *arguments)
+            seconds.append(time.perf_counter() - begun)
+        yield f"smearscan {title}", f"{statistics.median(seconds):.1f}", f"{max(seconds):.1f}"
+
+
+def review(folder: Path, times: int) -> Iterator[Row]:
+    for protocol, objects in OBJECTS.items():
+        steps = tour("review", case_of(folder, protocol, times))
+        yield from rows(f"{protocol}, {times * objects:,} objects", steps)
+
+
+def scans(folder: Path, times: int) -> Iterator[Row]:
+    """On the real clock. The same scan follows without a window, on a microscope that is open."""
+    for protocol in OBJECTS:
+        files = {way: folder / f"{protocol}-{times}-{way}.json" for way in ("window", "headless")}
+        limits = {"region": SMEAR, "fields": times * FIELDS, "whole": True, "seed": 1}
+        for file in files.values():
+            out = file.with_suffix("")
+            request = ScanRequest(instrument="demo", protocol=protocol, out=out, **limits)
+            file.write_text(request.model_dump_json(), encoding="utf-8")
+        what = f"{protocol}, {times * FIELDS} fields"
+        yield from rows(what, tour("scan", files["window"]))
+        yield what, "scan, headless", "", "", f"{float(run('-c', HEADLESS, files['headless'])):.2f}"
+
+
+def laboratory(folder: Path, times: int) -> Iterator[Row]:
+    """The worklist, the laboratory system, the daily check and a tray, beside stored cases."""
+    cases = many_cases(cases_folder(), folder / f"original-{times}", times * CASES)
+    what = f"{times * CASES:,} cases, {times * ORDERS:,} orders"
+    yield from rows(what, tour("worklist", cases, times * CASES))
+    yield from rows(what, tour("orders", folder, times * ORDERS))
+    write_instrument()
+    yield from rows(what, tour("bench", folder))
+
+
+def training(folder: Path, times: int) -> Iterator[Row]:
+    with Review.open(case := case_of(folder, "blood", times), "Reviewer A") as review:
+        review.mark_shown(review.objects.index)
+        review.sign("Reviewer A", "Verified", result="abnormal")
+    yield from rows(f"{times * OBJECTS['blood']:,} cells", tour("training", case.parent))
 
 
 def keystrokes(out: Path, slide: str) -> tuple[object, ...]:
@@ -104,72 +169,6 @@ def keystrokes(out: Path, slide: str) -> tuple[object, ...]:
     user.sign("Reviewer A", "Verified")
     user.close()
     return f"{protocol}, {slide}", len(state.table), len(state.unseen), user.keystrokes
-
-
-@contextmanager
-def heartbeat(clock: Clock) -> Iterator[list[float]]:
-    """Yields the times at which the window's thread was free."""
-    beats, timer = [], QTimer()
-    timer.setTimerType(Qt.TimerType.PreciseTimer)
-    timer.timeout.connect(lambda: beats.append(clock()))
-    timer.start(10)
-    yield beats
-    timer.stop()
-
-
-def scanning(
-    folder: Path, fields: int, clock: Clock, own_clock: Clock
-) -> Iterator[tuple[str, ...]]:
-    """One scan: alone, beside a bare napari canvas that draws its fields, and in the window."""
-
-    def request(name: str, fields: int = fields) -> ScanRequest:
-        limits = {"region": SMEAR, "fields": fields, "whole": True, "refocus": False}
-        return ScanRequest(instrument="demo", protocol="blood", out=folder / name, **limits)
-
-    scan(request("warming", 2))
-    begun = clock()
-    scan(request("alone"))
-    alone_s = clock() - begun
-    user = User(LARGE_SCREEN)
-    page = user.window.scan
-    until(lambda: page.monitor.meter.value)
-    size = page.monitor.canvas.widget.size()
-    user.close()
-
-    bare, buffer, timer = FieldCanvas(), EventBuffer(1), QTimer()
-    bare.widget.resize(size)
-    bare.widget.show()
-    timer.timeout.connect(
-        lambda: (field := buffer.take(FieldStored)) and bare.show(field.preview, 1)
-    )
-    timer.start(REDRAW_MS)
-    wait(500)
-    begun, worker = clock(), threading.Thread(target=scan, args=(request("rendered"), buffer))
-    worker.start()
-    until(lambda: not worker.is_alive(), 3000)
-    rendered_s = clock() - begun
-    timer.stop()
-    bare.close()
-
-    user = User(LARGE_SCREEN)
-    page = user.window.scan
-    until(lambda: page.monitor.meter.value)
-    with heartbeat(own_clock) as beats:
-        begun = clock()
-        page.start(request("window").model_copy(update={"seed": 0}))
-        until(lambda: not page.run.active, 3000)
-        window_s = clock() - begun
-    assert page.run.phase == "finished", page.banner.sentence.text()
-    user.close()
-    stalls = sorted(1000 * (later - earlier) for earlier, later in pairwise(beats))
-    yield "without a window", f"{alone_s:.1f} s"
-    yield "with software rendering alone", f"{rendered_s:.1f} s"
-    yield "in the window", f"{window_s:.1f} s"
-    yield "window ÷ rendering alone", f"{window_s / rendered_s:.2f}"
-    yield (
-        "longest stalls of the window's thread",
-        ", ".join(f"{ms:.0f} ms" for ms in stalls[:-4:-1]),
-    )
 
 
 def memory(folder: Path, fields: int) -> Iterator[tuple[str, str]]:
@@ -200,30 +199,28 @@ def memory(folder: Path, fields: int) -> Iterator[tuple[str, str]]:
 
 
 def main(argv: list[str] | None = None) -> None:
-    parts = ("review", "scan", "memory", "keystrokes")
+    watched = {"review": review, "scan": scans, "laboratory": laboratory, "training": training}
+    parts = ("start", *watched, "memory", "keystrokes")
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--only", choices=parts, nargs="+", default=parts[:3])
-    parser.add_argument("--objects", type=int, default=100_000)
-    parser.add_argument("--case", type=Path, help="Review this case, and change it.")
-    parser.add_argument("--fields", type=int, default=40, help="Of each timed scan.")
+    parser.add_argument("--only", choices=parts, nargs="+", default=parts[:-1])
+    parser.add_argument("--times", type=int, nargs="+", default=[1, 10], help="The usual size.")
     parser.add_argument("--memory-fields", type=int, default=5000)
     parser.add_argument("--slides", choices=SLIDES, nargs="+", default=SLIDES)
-    parser.add_argument("--cpu", action="store_true", help="Count CPU time, on a busy machine.")
     options = parser.parse_args(argv)
-    clock = time.process_time if options.cpu else time.perf_counter
     with TemporaryDirectory() as name:
         folder = Path(name)
+
+        def measured(part: Callable[[Path, int], Iterator[Row]]) -> Iterator[Row]:
+            for times in options.times:
+                os.environ["SMEARSCAN_HOME"] = str(folder / f"home-{part.__name__}-{times}")
+                yield from part(folder, times)
+
+        if "start" in options.only:
+            print_table(("command", "ready after, s", "slowest"), measured(start))
+        for part in filter(watched.__contains__, options.only):
+            header = part, "step", "longest stall, ms", "its own CPU time, ms", "done after, s"
+            print_table(header, measured(watched[part]))
         os.environ["SMEARSCAN_HOME"] = name
-        if "review" in options.only:
-            case = options.case or repeated(
-                scanned(folder / "seed", "dna", 12, CROWDED), folder / "large", options.objects
-            )
-            header = "review, in ms: median (worst)", "window answers", "all is saved and drawn"
-            print_table(header, reviewing(case, clock))
-        if "scan" in options.only:
-            own_clock = time.thread_time if options.cpu else clock
-            title = f"{options.fields} fields of 4080×3072"
-            print_table((title, ""), scanning(folder, options.fields, clock, own_clock))
         if "memory" in options.only:
             print_table(("fields shown", "MB held"), memory(folder, options.memory_fields))
         if "keystrokes" in options.only:

@@ -4,7 +4,6 @@ import signal
 import sys
 from pathlib import Path
 
-from PyQt6.QtCore import QCoreApplication, Qt
 from PyQt6.QtWidgets import QApplication
 
 from smearscan.app.acquire.request import MoreRequest, ScanRequest
@@ -71,9 +70,7 @@ def open_window(
 
 def application() -> QApplication:
     if not isinstance(app := QApplication.instance(), QApplication):
-        QCoreApplication.setAttribute(Qt.ApplicationAttribute.AA_ShareOpenGLContexts)
-        QCoreApplication.setAttribute(Qt.ApplicationAttribute.AA_DontCreateNativeWidgetSiblings)
-        # Each OpenGL call releases the GIL, and must not wait long to get it back.
+        # Qt takes the GIL for each call into Python, and must not wait long for it.
         sys.setswitchinterval(0.001)
         _kept.append(app := QApplication(["smearscan"]))
     app.setStyle("Fusion")

@@ -1,6 +1,8 @@
 """The main widget: the pages and their tabs."""
 
+import sys
 from functools import partial
+from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -16,6 +18,7 @@ from smearscan.app.window import preferences, theme
 from smearscan.app.window.accounts.gate import Gate
 from smearscan.app.window.accounts.menu import LOCK_KEYS, AccountMenu
 from smearscan.app.window.alert import Alert
+from smearscan.app.window.background import BackgroundWorker
 from smearscan.app.window.dialog import ask
 from smearscan.app.window.learning import LearningPage
 from smearscan.app.window.lis.link import LisLink, warn_of_changed_order
@@ -52,10 +55,11 @@ LOWERED = (
 OUTAGE = "Your changes are kept in this window, and are saved once the case is back. {cause}"
 LEAVING = "The case is out of reach, and your last changes are not saved yet."
 NO_MICROSCOPE = "This computer only reviews. Do that at the microscope's."
+SCAN_MODULE = "smearscan.app.window.scan.page"
 
 
 class Workspace(QWidget):
-    """With a napari `viewer`, fields are shown in it. Without, the scan page has its own.
+    """With a napari `viewer`, fields are shown in it. Without, the scan page shows them.
 
     The log-in is for the accounts of `case` if one is given, else for those of `folder`.
     """
@@ -66,7 +70,8 @@ class Workspace(QWidget):
         super().__init__()
         self._viewer, self._closing, self._shut_down = viewer, False, False
         self._scan: ScanPage | None = None
-        self._opening: ReviewSession | None = None
+        self._importing = BackgroundWorker("imports")
+        self.opening: ReviewSession | None = None
         self.review: ReviewPage | None = None
         self.worklist = WorklistPage(folder or preferences.review_only_folder() or cases_folder())
         login.work_in(self.worklist.folder)
@@ -117,7 +122,7 @@ class Workspace(QWidget):
 
     @property
     def scan(self) -> "ScanPage":
-        """Created on first use, so that a review loads neither napari nor a microscope."""
+        """Created on first use, so that a review loads no microscope."""
         if self._scan is None:
             from smearscan.app.window.scan.page import ScanPage
 
@@ -145,9 +150,9 @@ class Workspace(QWidget):
 
     def open_case(self, path: Path) -> None:
         def open_it() -> None:
-            if not self._opening and self._may_leave_case() and self._close_review():
-                self._opening = ReviewSession(path)
-                self._opening.open(self.worklist.who, self._opened, self._not_opened)
+            if not self.opening and self._may_leave_case() and self._close_review():
+                self.opening = ReviewSession(path)
+                self.opening.open(self.worklist.who, self._opened, self._not_opened)
 
         self.gate.enter(path, open_it)
 
@@ -162,24 +167,20 @@ class Workspace(QWidget):
         """Stop the scan, save pending edits, and release the microscope and the case."""
         if not self._shut_down:
             self._shut_down = True
+            self._importing.close()
             for page in (self._scan, self.worklist, self.learning, self.lis, self.gate):
                 if page is not None:
                     page.shutdown()
-            for session in (self.review.session if self.review else None, self._opening):
+            for session in (self.review.session if self.review else None, self.opening):
                 if session:
                     session.close()
 
     def showEvent(self, event: QShowEvent | None) -> None:
-        window = not_none(self.window())
-        for watched in (window, window.windowHandle()):
-            not_none(watched).installEventFilter(self)
+        not_none(self.window()).installEventFilter(self)
 
     def eventFilter(self, watched: QObject | None, event: QEvent | None) -> bool:
         """The window may be napari's, so its closing is watched and not overridden."""
         event = not_none(event)
-        if event.type() == QEvent.Type.Expose:
-            # With a native OpenGL child, Qt on X11 leaves uncovered parts unpainted.
-            self.update()
         if event.type() == QEvent.Type.Close and watched is self.window():
             self._closing = self._may_close()
             event.setAccepted(self._closing)
@@ -206,7 +207,7 @@ class Workspace(QWidget):
         return self._close_review()
 
     def _opened(self) -> None:
-        session, self._opening = not_none(self._opening), None
+        session, self.opening = not_none(self.opening), None
         self.review = ReviewPage(session, self.worklist.reviewer.text().strip())
         self.review.earlier.look_in(self.worklist.folder, cases_folder())
         self.review.going_to_cell.connect(self._go_to_cell)
@@ -259,9 +260,9 @@ class Workspace(QWidget):
             self._close_review()
 
     def _hand_over(self) -> None:
-        if self._opening:
-            self._opening.close()
-            self._opening = None
+        if self.opening:
+            self.opening.close()
+            self.opening = None
         self._close_review()
 
     def _stop(self) -> None:
@@ -270,8 +271,8 @@ class Workspace(QWidget):
             self._scan.station.halt()
 
     def _not_opened(self, error: BaseException) -> None:
-        not_none(self._opening).close()
-        self._opening = None
+        not_none(self.opening).close()
+        self.opening = None
         self.show_error(error)
 
     def _close_review(self) -> bool:
@@ -293,16 +294,14 @@ class Workspace(QWidget):
         return not unsaved
 
     def _scan_more(self, request: MoreRequest) -> None:
-        self._on_scan_page(lambda: self.scan.scan_more(request))
-        if self.pages.currentWidget() is self._scan:
-            self._close_review()
+        self._on_scan_page(lambda: self.scan.scan_more(request), then=self._close_review)
 
     def _go_to_cell(self, path: Path, object_id: int) -> None:
         self._on_scan_page(
             partial(self.scan.go_to_cell, path, object_id, self.tabs["Review"].click)
         )
 
-    def _on_scan_page(self, action: Action) -> None:
+    def _on_scan_page(self, action: Action, then: Action = lambda: None) -> None:
         def act() -> None:
             try:
                 action()
@@ -310,11 +309,18 @@ class Workspace(QWidget):
                 self.show_error(error)
             else:
                 self.show_page(self.scan)
+                then()
+
+        def enter(_: object = None) -> None:
+            self.gate.enter(cases_folder(), act)
+            self._show_tabs()
 
         if self._scan is None and preferences.review_only_folder():
             self.show_error(UserError(NO_MICROSCOPE))
-        else:
-            self.gate.enter(cases_folder(), act)
+        elif SCAN_MODULE in sys.modules and not self._importing.pending:
+            enter()
+        elif not self._importing.pending:  # The microscope's libraries take a second to load.
+            self._importing.run(partial(import_module, SCAN_MODULE), enter, self.show_error)
         self._show_tabs()
 
     def _show_tabs(self) -> None:
@@ -328,7 +334,8 @@ class Workspace(QWidget):
         self.tabs["Review"].setVisible(self.review is not None)
         phase = self._scan.run.phase if self._scan else "ready"
         doing = "daily check" if self._scan and self._scan.run.checking else phase
-        self.tabs["Scan"].setText("Scan" if phase == "ready" else f"Scan ({doing})")
+        doing = "loading" if self._importing.pending else doing
+        self.tabs["Scan"].setText("Scan" if doing == "ready" else f"Scan ({doing})")
         if screen := self.gate.screen_lock:
             screen.show_scan(phase if self._scan else None)
 

@@ -13,6 +13,7 @@ from smearscan.app.acquire.scan import scan
 from smearscan.app.case.reader import Case
 from smearscan.app.case.worklist import list_cases
 from smearscan.app.window import theme
+from smearscan.app.window.graphics import to_array
 from smearscan.app.window.scan.calibration import CalibrationDialog
 from smearscan.configs.calibration import Calibration, save_calibration
 from smearscan.configs.geometry import Region
@@ -54,7 +55,7 @@ def test_from_start_to_a_signed_report(open_user, stand, tmp_path, protocol, pro
         counts["rejected"],
     )
     assert monitor.accepted.items and not monitor.mosaic.mosaic.filled_um.isEmpty()
-    assert holds_colour(monitor.canvas.layer.data, theme.ACCEPTED_INK)
+    assert holds_colour(to_array(monitor.canvas.picture), theme.ACCEPTED_INK)
     assert [plot.isVisible() for plot in monitor.charts.plots.values()] == [True]
     assert_fits(user.window, SMALL_SCREEN, page.controls.buttons["Next slide"])
 
@@ -194,7 +195,7 @@ def test_pausing_stopping_and_closing_lose_nothing(open_user, short_search):
     assert idle(page).position()[:2] == pytest.approx((cell["x_um"], cell["y_um"]), abs=4)
     assert not any(box.text() for box in page.form.ids.values())
     until(lambda: page.monitor.meter.value)
-    assert holds_colour(page.monitor.canvas.layer.data, theme.ACCEPTED_INK)
+    assert holds_colour(to_array(page.monitor.canvas.picture), theme.ACCEPTED_INK)
     user.click(page.banner.remedy)
     page.station.do(lambda microscope: microscope.core.setProperty("Simulator", "Seed", "99"))
     user.press("Ctrl+G")

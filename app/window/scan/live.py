@@ -4,9 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 from PyQt6.QtCore import QRectF
+from PyQt6.QtGui import QImage
 
 from smearscan.app.case.pictures import reduce_field
-from smearscan.app.window.graphics import painting, to_array
+from smearscan.app.window.graphics import painting
 from smearscan.app.window.micrographs import draw_ring, field_picture
 from smearscan.configs.errors import UserError
 from smearscan.drivers.frame import Frame
@@ -23,7 +24,7 @@ RING_GAP_UM = 4.0
 
 @dataclass(frozen=True)
 class LiveFrame:
-    picture: Image
+    picture: QImage
     width_um: float
     place_um: tuple[float, float, float]
     sharpness: float
@@ -43,7 +44,7 @@ def capture_preview(microscope: Microscope, ring_um: float) -> LiveFrame:
             radius_px = (ring_um + RING_GAP_UM) * picture.width() / width_um
             draw_ring(painter, QRectF(picture.rect()).center(), radius_px)
     return LiveFrame(
-        picture=to_array(picture),
+        picture=picture,
         width_um=width_um,
         place_um=(frame.x_um, frame.y_um, frame.z_um),
         sharpness=min(float(np.log(detail / FLAT) / np.log(CRISP / FLAT)), 1),

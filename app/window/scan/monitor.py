@@ -23,15 +23,16 @@ from smearscan.app.engine.events import (
 from smearscan.app.window import theme
 from smearscan.app.window.background import BackgroundWorker
 from smearscan.app.window.charts.result import ResultCharts
-from smearscan.app.window.graphics import to_array
+from smearscan.app.window.graphics import to_qimage
 from smearscan.app.window.message import Message
 from smearscan.app.window.micrographs import field_picture
 from smearscan.app.window.picture_view import PictureView
-from smearscan.app.window.scan.canvas import FieldCanvas
 from smearscan.app.window.scan.event_buffer import tile_of
+from smearscan.app.window.scan.field_view import FieldView
 from smearscan.app.window.scan.live import LiveFrame, light_warning
 from smearscan.app.window.scan.meter import FocusMeter
 from smearscan.app.window.scan.mosaic import LiveMosaic, MosaicView
+from smearscan.app.window.scan.napari_layer import FieldLayer
 from smearscan.app.window.scan.runner import ScanRunner
 from smearscan.app.window.scan.slide_map import SlideMap
 from smearscan.app.window.scan.stage_controls import StageControls
@@ -63,7 +64,8 @@ class Monitor(QWidget):
         self._earlier: list[FieldRecord] = []
         """Stored fields whose pictures the mosaic still lacks."""
         self._case: Case | None = None
-        self.canvas, self.map, self.meter = FieldCanvas(viewer), SlideMap(), FocusMeter()
+        self.canvas = FieldLayer(viewer, stage_controls.key_actions()) if viewer else FieldView()
+        self.map, self.meter = SlideMap(), FocusMeter()
         self.mosaic, self.charts = MosaicView(), ResultCharts()
         self.accepted = ThumbnailStrip("accepted", theme.ACCEPTED)
         self.rejected = ThumbnailStrip("rejected", theme.REJECTED)
@@ -86,7 +88,6 @@ class Monitor(QWidget):
         self._arrange()
         self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
         stage_controls.bind_keys(self)
-        self.canvas.keys = stage_controls.key_actions()
         self._timer = QTimer(self)
         self._timer.timeout.connect(self.refresh)
         self._timer.start(REDRAW_MS)
@@ -120,7 +121,7 @@ class Monitor(QWidget):
 
     def show_preview(self, preview: LiveFrame) -> None:
         self._width_um = preview.width_um
-        self.canvas.show(preview.picture, preview.width_um)
+        self.canvas.show_field(preview.picture, preview.width_um)
         self.meter.set_value(preview.sharpness)
         set_message(self.warning, preview.warning)
         x_um, y_um, z_um = preview.place_um
@@ -207,10 +208,10 @@ class Monitor(QWidget):
             if self._manual:
                 self.captured.set_image(picture)
             else:
-                self.canvas.show(to_array(picture), self._width_um)
+                self.canvas.show_field(picture, self._width_um)
                 self.map.set_place(record.x_um, record.y_um)
         if view:
-            self.canvas.show(view.preview, self._width_um)
+            self.canvas.show_field(to_qimage(view.preview), self._width_um)
             self.meter.set_value(view.sharpness)
             self.advice.setText(view.advice)
             set_message(self.warning, light_warning(view.preview[::4, ::4], 255))
@@ -220,7 +221,7 @@ class Monitor(QWidget):
         upper = self._focus_card, self._map_card, self._stage_card
         side = column(*upper, *((each, 100) for each in cards), None)
         self.setProperty("role", "clear")
-        if self.canvas.widget is None:
+        if isinstance(self.canvas, FieldLayer):
             side.addWidget(self._strips)
             self.setLayout(side)
             return
@@ -228,5 +229,5 @@ class Monitor(QWidget):
         beside.setMinimumWidth(280)
         beside.setMaximumWidth(440)
         # Under several warnings on a low screen this scrolls, and Start and Stop stay in view.
-        middle = scrolling(panel(column((self.canvas.widget, 3), (self._strips, 1))))
+        middle = scrolling(panel(column((self.canvas, 3), (self._strips, 1))))
         self.setLayout(row((middle, 7), (beside, 3)))
