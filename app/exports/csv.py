@@ -2,8 +2,10 @@
 
 import re
 from pathlib import Path
+from typing import Any
 
-import numpy as np
+import pandas as pd
+from pydantic_core import to_json
 
 from smearscan.app.case.table import in_source_pixels
 from smearscan.app.exports.case_view import CaseView
@@ -16,6 +18,7 @@ FIRST_COLUMNS = (
 FIRST_CELL_COLUMNS = ("image", "x_px", "y_px", "label")
 FORMULA = re.compile(r'(?:^|(?<=[;\t\r\n]))(?=[\s"]*[=+\-@\uff1d\uff0b\uff0d\uff20])')
 """Where a formula could start. Many spreadsheets also begin a new cell at a semicolon or a tab."""
+ROWS_AT_ONCE = 2000
 
 
 def write(source: CaseView, path: Path, cells: TableKind | None = None) -> None:
@@ -27,9 +30,26 @@ def write(source: CaseView, path: Path, cells: TableKind | None = None) -> None:
     table = table.assign(slide_id=source.identifiers.slide_id, simulated=source.simulated)
     passed = source.complete and not any(check.fails for check in source.result.checks)
     table["adequate"] = passed or source.result.verdict == "suspicious"
-    for name, column in table.items():
-        if column.dtype == "str":
-            table[name] = column.map({text: FORMULA.sub("'", text) for text in column.unique()})
-        elif column.dtype == bool:
-            table[name] = np.where(column, "true", "false")
-    table.to_csv(path, encoding="utf-8", lineterminator="\r\n")
+    _write_rows(table.reset_index(), path)
+
+
+def _write_rows(table: pd.DataFrame, path: Path) -> None:
+    """`to_csv` takes five times as long, nearly all of it over the digits."""
+    with path.open("w", encoding="utf-8", newline="") as file:
+        file.write(",".join(map(_quoted, table.columns)) + "\r\n")
+        for start in range(0, len(table), ROWS_AT_ONCE):
+            columns = (_texts(each) for _, each in table.iloc[start : start + ROWS_AT_ONCE].items())
+            file.writelines(f"{','.join(row)}\r\n" for row in zip(*columns, strict=True))
+
+
+def _texts(column: "pd.Series[Any]") -> list[str]:
+    if column.dtype.kind in "biuf":
+        listed = to_json(column.tolist(), inf_nan_mode="constants").decode()
+        return listed[1:-1].replace("NaN", "").replace("Infinity", "inf").split(",")
+    codes, values = column.factorize()
+    texts = [*(_quoted(FORMULA.sub("'", str(value))) for value in values), ""]
+    return [texts[code] for code in codes.tolist()]
+
+
+def _quoted(text: str) -> str:
+    return '"' + text.replace('"', '""') + '"' if re.search(r'[",\r\n]', text) else text

@@ -3,6 +3,8 @@
 from pathlib import Path
 from typing import Any
 
+import cv2
+import imagecodecs
 import zarr
 from yaozarrs import v05
 from zarr.codecs import ZstdCodec
@@ -24,14 +26,15 @@ def write(source: CaseView, path: Path) -> None:
             dtype=pyramid.dtype,
             compressors=ZstdCodec(level=1),
             dimension_names=("c", "y", "x"),
-            config={"write_empty_chunks": True},  # Saves a look at every pixel.
         )
         for level in range(pyramid.levels)
     ]
+    # A tile is a chunk. Writing it through the array would take twice as long.
     for (level, row, column), tile in pyramid.tiles():
-        (height, width), top, left = pyramid.shape(level), row * TILE_PX, column * TILE_PX
-        planes = tile[: height - top, : width - left].transpose(2, 0, 1).copy()
-        arrays[level][:, top : top + TILE_PX, left : left + TILE_PX] = planes
+        chunk = path / str(level) / arrays[level].metadata.encode_chunk_key((0, row, column))
+        chunk.parent.mkdir(parents=True, exist_ok=True)
+        planes = b"".join(plane.data for plane in cv2.split(tile))
+        chunk.write_bytes(imagecodecs.zstd_encode(planes, level=1))
 
 
 def _metadata(source: CaseView, pyramid: TilePyramid) -> dict[str, Any]:

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import cycle
+from itertools import cycle, groupby
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
@@ -35,29 +36,49 @@ class Outlines:
     """None where the nucleus is the whole object. Outer rings run clockwise on the screen."""
 
 
+@dataclass(frozen=True)
+class _Rings:
+    objects: pd.DataFrame
+    points: Points
+    """(N, 2), on the slide, ring after ring."""
+    lengths: NDArray[np.int64]
+    owners: NDArray[np.int64]
+    """Each ring's row in `objects`. An object's first ring is its outline."""
+
+
 def outlines(source: CaseView, layout: SlideLayout) -> Iterator[Outlines]:
     """A few thousand objects at a time, in the order of their ids."""
+    for rings in _rings(source, layout):
+        polygons = _polygons(rings.points, rings.lengths)
+        _, first, counts = np.unique(rings.owners, return_index=True, return_counts=True)
+        nuclei = np.full(len(first), None)
+        nuclei[counts == 2] = polygons[first[counts == 2] + 1]
+        for lobed in np.flatnonzero(counts > 2):
+            nuclei[lobed] = shapely.union_all(polygons[first[lobed] :][1 : counts[lobed]])
+        yield Outlines(rings.objects, *shapely.orient_polygons([polygons[first], nuclei]))
+
+
+def bounding_boxes(source: CaseView, layout: SlideLayout) -> Iterator[tuple[list[int], Points]]:
+    """As `outlines`: each object's field, and its left, top, right and bottom."""
+    for rings in _rings(source, layout):
+        starts = rings.lengths.cumsum() - rings.lengths
+        boxes = np.hstack([x.reduceat(rings.points, starts) for x in (np.minimum, np.maximum)])
+        yield rings.objects["field"].tolist(), boxes[np.unique(rings.owners, return_index=True)[1]]
+
+
+def _rings(source: CaseView, layout: SlideLayout) -> Iterator[_Rings]:
     for start in range(0, len(source.accepted), AT_ONCE):
         objects = source.accepted.iloc[start : start + AT_ONCE]
         ids = objects.index.tolist()
         with source.case.reading() as db:
             stored = rows.read_corners(db, ids[0], ids[-1])
         points = []
-        lengths: list[int] = []
-        owners: list[int] = []
-        for row, (key, field_id) in enumerate(zip(ids, objects["field"].tolist(), strict=True)):
-            ring_lengths, corners = stored[key]
-            corners_px = np.frombuffer(corners, rows.CORNER_TYPE).reshape(-1, 2)
-            points.append(layout.transforms[field_id].to_slide(corners_px))
-            lengths += filter(None, ring_lengths)
-            owners += [row] * (len(lengths) - len(owners))
-        polygons = _polygons(np.vstack(points).round(DECIMALS), np.array(lengths))
-        _, first, counts = np.unique(owners, return_index=True, return_counts=True)
-        nuclei = np.full(len(ids), None)
-        nuclei[counts == 2] = polygons[first[counts == 2] + 1]
-        for lobed in np.flatnonzero(counts > 2):
-            nuclei[lobed] = shapely.union_all(polygons[first[lobed] :][1 : counts[lobed]])
-        yield Outlines(objects, *shapely.orient_polygons([polygons[first], nuclei]))
+        for field_id, own in groupby(zip(objects["field"], ids, strict=True), itemgetter(0)):
+            corners = np.frombuffer(b"".join(stored[key][1] for _, key in own), rows.CORNER_TYPE)
+            points.append(layout.transforms[field_id].to_slide(corners.reshape(-1, 2)))
+        owned = [(row, n) for row, key in enumerate(ids) for n in stored[key][0] if n]
+        owners, lengths = np.array(owned).T
+        yield _Rings(objects, np.vstack(points).round(DECIMALS), lengths, owners)
 
 
 def _polygons(points: Points, lengths: NDArray[np.int64]) -> Shapes:

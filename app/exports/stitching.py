@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Generator, Iterator
 from dataclasses import dataclass
 from functools import lru_cache
-from itertools import product
+from itertools import compress, product
 
 import cv2
 import numpy as np
@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from smearscan.app.case import pictures
 from smearscan.app.exports.case_view import CaseView
 from smearscan.app.exports.layout import Points, lay_out
-from smearscan.app.exports.outlines import outlines
+from smearscan.app.exports.outlines import bounding_boxes
 from smearscan.configs.errors import UserError
 from smearscan.pipelines.field import Image
 
@@ -107,12 +107,14 @@ class TilePyramid:
         ):
             yield FieldRectangle(key, *covered[key].tolist())
         margin_px = np.array([-1, -1, 1, 1]) * OBJECT_MARGIN_UM / self.layout.pixel_um
-        for batch in outlines(self._source, self.layout):
-            keys = batch.objects["field"].tolist()
+        all_fields = shapely.STRtree(shapely.box(*np.transpose(list(covered.values()))))
+        for keys, bounds in bounding_boxes(self._source, self.layout):
             limits = np.array([covered[key] for key in keys])
-            boxes = _whole_pixels(shapely.bounds(batch.cells) + margin_px)
+            boxes = _whole_pixels(bounds + margin_px)
             boxes = boxes.clip(limits[:, [0, 1, 0, 1]], limits[:, [2, 3, 2, 3]])
-            yield from map(FieldRectangle, keys, *boxes.T.tolist())
+            # Where only its own field lies, an object is painted already.
+            overlapped = np.bincount(all_fields.query(shapely.box(*boxes.T))[0]) > 1
+            yield from compress(map(FieldRectangle, keys, *boxes.T.tolist()), overlapped)
 
     def _paint(self, row: int, column: int) -> Image:
         tile, x0, y0 = self.blank(), column * TILE_PX, row * TILE_PX
@@ -125,7 +127,8 @@ class TilePyramid:
 
     def _copy(self, field_id: int, target: Image, left: int, top: int) -> None:
         image, linear = self._image(field_id)
-        x, y = (left, top) - self.layout.transforms[field_id].corner
+        corner_x, corner_y = self.layout.transforms[field_id].corner.tolist()
+        x, y = left - corner_x, top - corner_y
         height, width = target.shape[:2]
         if linear is None:
             part = image[int(y) : int(y) + height, int(x) : int(x) + width]

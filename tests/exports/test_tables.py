@@ -40,6 +40,15 @@ def test_the_csv_gives_dna_content_exactly(dna, exported):
     assert np.nanmean(values) == pytest.approx(2, abs=0.02)
 
 
+def test_the_csv_keeps_every_number_and_line_break(tmp_path, exported):
+    numbers = {"tiny": 1.5e-300, "huge": -1e22, "endless": -np.inf, "missing": np.nan, "a,b": 0.1}
+    with CaseWriter.create(tmp_path, case_info()) as writer:
+        store(writer, record("a", image="NaN\r\nb"), [cell(50, 60, features=numbers)])
+    (row,) = rows_of(exported(tmp_path, "csv"))
+    np.testing.assert_equal({name: float(row[name] or "nan") for name in numbers}, numbers)
+    assert (row["image"], row["missing"]) == ("NaN\r\nb", "")
+
+
 def test_a_tiles_objects_are_placed_in_its_file(tmp_path, exported):
     with CaseWriter.create(tmp_path, case_info()) as writer:
         store(writer, record("a", image='-é,"1".png', origin_px=(1000, 2000)), [cell(50, 60)])
