@@ -174,18 +174,24 @@ def _checksum(path: Path) -> str:
 
 def _copy(source: Path, target: Path, checksums: Checksums) -> None:
     make_folder(target / files.FIELDS)
-    for name in sorted(checksums, key=lambda name: name == files.INDEX):
-        draft = target / (name + PARTIAL)
-        make_folder(draft.parent)
-        shutil.copyfile(source / name, draft)
-        with draft.open("r+b") as file:
-            os.fsync(file.fileno())
-        if _checksum(draft) != checksums[name]:
-            raise UserError(
-                f"{name} arrived changed in {target}. Check that disk. {source} is as it was."
-            )
-        rename(draft, target / name)
-        sync_folder(draft.parent)
+    for names in (sorted(checksums.keys() - {files.INDEX}), [files.INDEX]):
+        for name in names:
+            _copy_file(source, target, name, checksums[name])
+        for folder in {(target / name).parent for name in names}:
+            sync_folder(folder)
+
+
+def _copy_file(source: Path, target: Path, name: str, checksum: str) -> None:
+    draft = target / (name + PARTIAL)
+    make_folder(draft.parent)
+    shutil.copyfile(source / name, draft)
+    with draft.open("r+b") as file:
+        os.fsync(file.fileno())
+    if _checksum(draft) != checksum:
+        raise UserError(
+            f"{name} arrived changed in {target}. Check that disk. {source} is as it was."
+        )
+    rename(draft, target / name)
 
 
 def _empty(case: Path, copied: Checksums) -> None:
