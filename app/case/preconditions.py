@@ -26,6 +26,13 @@ def field_table(records: Mapping[int, FieldRecord]) -> pd.DataFrame:
     return table if rows else table.reindex(columns=FIELD_COLUMNS)
 
 
+def extended_field_table(known: pd.DataFrame, records: Mapping[int, FieldRecord]) -> pd.DataFrame:
+    """`field_table`, given that of the earlier `records`."""
+    last = known.index[-1] if len(known) else 0
+    new = field_table({key: record for key, record in records.items() if key > last})
+    return pd.concat([each for each in (known, new) if len(each)] or [new])
+
+
 def recorded_checks(decisions: Decisions) -> list[Check]:
     """The latest of each check that the acquisition logged."""
     logged = (entry.details["checks"] for entry in decisions.entries if entry.action == "checks")

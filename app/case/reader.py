@@ -24,7 +24,7 @@ from smearscan.app.case.packed_field import Box
 from smearscan.app.case.pictures import Crop
 from smearscan.app.case.preconditions import (
     completeness_check,
-    field_table,
+    extended_field_table,
     recorded_checks,
     with_overrulings,
     without_moot,
@@ -64,6 +64,7 @@ class Case(CaseIndex):
         self.tables = CaseTables(self, self)
         self._table = ObjectTable()
         self._snapshot: Snapshot | None = None
+        self._field_table = pd.DataFrame()
         self._checked: tuple[int, list[Check]] | None = None
         self._rules: tuple[Recipe, Protocol[Any]] | None = None
         self._protocols: dict[str, Protocol[Any]] = {}
@@ -151,7 +152,8 @@ class Case(CaseIndex):
         with self._guard:
             # No edit changes them, so a keystroke in review does not work them out again.
             if self._checked is None or self._checked[0] != last_field:
-                fields, objects = field_table(self.fields()), self._table.reviewed(Decisions())
+                fields = self._field_table = extended_field_table(self._field_table, self.fields())
+                objects = self._table.reviewed(Decisions())
                 self._checked = last_field, self.rules().check_preconditions(fields, objects)
             decisions = self.decisions()
             by_key = {each.key: each for each in (*self._checked[1], *recorded_checks(decisions))}

@@ -1,6 +1,8 @@
 """Findings as rows of the index, and back."""
 
 import json
+from functools import lru_cache
+from itertools import accumulate, pairwise
 from typing import Any
 
 import numpy as np
@@ -67,18 +69,18 @@ def read_embedded(db: Database) -> dict[int, Finding]:
     return read_findings(db, f"(embedding IS NULL OR added OR {replaced})", False)
 
 
-def read_corners(db: Database, first_id: int, last_id: int) -> dict[int, tuple[list[int], bytes]]:
+def read_corners(db: Database, first_id: int, last_id: int) -> dict[int, tuple[Any, bytes]]:
     """For a range of objects, the lengths of each one's rings and all their corners, undecoded."""
     query = "SELECT object, ring_lengths, corners FROM shapes WHERE object BETWEEN ? AND ?"
     rows = db.execute(query, (first_id, last_id))
-    return {object_id: (json.loads(lengths), corners) for object_id, lengths, corners in rows}
+    return {object_id: (_listed(lengths), corners) for object_id, lengths, corners in rows}
 
 
 def _finding(*row: Any) -> Finding:
     x_px, y_px, label, confidence, unsure, reason, names, features, lengths, corners = row[:-2]
     subtype, embedding = row[-2:]
     points = np.frombuffer(corners, CORNER_TYPE).reshape(-1, 2).astype(np.float32)
-    outline, *nucleus = np.split(points, np.cumsum(json.loads(lengths))[:-1])
+    outline, *nucleus = (points[a:b] for a, b in pairwise([0, *accumulate(_listed(lengths))]))
     values = np.frombuffer(features, FEATURE_TYPE).tolist()
     return Finding(
         x_px=x_px,
@@ -89,10 +91,16 @@ def _finding(*row: Any) -> Finding:
         unsure=bool(unsure),
         reject_reason=reason,
         nucleus_outlines_px=tuple(nucleus),
-        features=dict(zip(json.loads(names), values, strict=True)),
+        features=dict(zip(_listed(names), values, strict=True)),
         subtype=subtype or "",
         embedding=None if embedding is None else _vector(embedding),
     )
+
+
+@lru_cache(maxsize=1024)
+def _listed(text: str) -> tuple[Any, ...]:
+    """Many objects share one list of names, or of lengths."""
+    return tuple(json.loads(text))
 
 
 def _vector(stored: bytes) -> Floats:

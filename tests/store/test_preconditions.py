@@ -1,10 +1,12 @@
 """What a failed check of the specimen, the scale, the files or the place does to a case."""
 
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from smearscan.app import api
+from smearscan.app.case.preconditions import extended_field_table, field_table
 from smearscan.app.case.reader import Case
 from smearscan.app.case.review import Review
 from smearscan.app.case.worklist import list_cases
@@ -16,7 +18,7 @@ from smearscan.pipelines.preconditions import under_preconditions
 from smearscan.pipelines.result import Check, Result
 from tests.cli import run
 from tests.pdf import text_of
-from tests.store.cases import make_case, sign
+from tests.store.cases import make_case, record, sign
 
 KINDS = ("specimen", "scale", "files", "place")
 FILE = "Doe_Jane_preview.png"
@@ -125,3 +127,14 @@ def test_a_case_signed_as_the_wrong_specimen_is_neither_learnt_from_nor_scored(t
     for command in (("train", "--protocol=blood", f"--out={tmp_path}/m.model"), ("evaluate",)):
         code, _, error = run(command[0], path, *command[1:])
         assert code == 1 and "failed a check of its specimen" in error
+
+
+def test_the_table_of_fields_is_the_same_built_bit_by_bit():
+    kinds = ["retake", "field", "field", "retake", "field"]
+    features = [{}, {"a": 1.0}, {"b": 2.0}, {}, {"a": 3.0}]
+    records, table = {}, pd.DataFrame()
+    for key, (kind, own) in enumerate(zip(kinds, features, strict=True), 1):
+        records[key] = record(str(key), kind=kind, features=own)
+        pd.testing.assert_frame_equal(
+            table := extended_field_table(table, records), field_table(records)
+        )
