@@ -6,7 +6,7 @@ from smearscan.app.acquire.request import CaseRequest, ScanRequest
 from smearscan.app.case.entry import Entry
 from smearscan.app.case.records import Replaced
 from smearscan.app.case.signatures import person
-from smearscan.app.case.worklist import catalogues_near, read_entry
+from smearscan.app.case.worklist import catalogues_near, entries_with, read_entry
 from smearscan.configs.errors import UserError
 from smearscan.configs.settings import cases_folder
 
@@ -37,12 +37,8 @@ def _namesakes(request: CaseRequest) -> list[Entry]:
     slide, out = person(request.identifiers.slide_id), request.out.absolute()
     if not slide or (isinstance(request, ScanRequest) and request.control):
         return []
-    found = [
-        entry
-        for each in catalogues_near(out, cases_folder())
-        for entry in each.refresh(lambda old: old.closed and person(old.slide_id) != slide)[0]
-        if person(entry.slide_id) == slide and not entry.control
-    ]
+    near = entries_with("slide_id", slide, catalogues_near(out, cases_folder()), trust_closed=True)
+    found = [entry for entry in near if not entry.control]
     return sorted(found, key=lambda each: each.created, reverse=True)
 
 

@@ -18,7 +18,8 @@ from smearscan.configs.errors import UserError
 from smearscan.pipelines.final_calls import SignedCell
 from smearscan.pipelines.protocol import Protocol
 
-MOST_CASES = 30
+MOST_CASES, MOST_OPENED = 30, 200
+"""The cases that are consulted, and those that are opened to find them."""
 MOST_OF_A_CASE, MOST_OF_A_CLASS = 20, 60
 
 
@@ -44,11 +45,11 @@ def signed_cells_attachment(info: CaseInfo, protocol: Protocol[Any]) -> dict[str
 def _signed_cases(folder: Path, info: CaseInfo, protocol: Protocol[Any]) -> Iterator[Case]:
     """The newest first, as stains drift. Simulated and real cells never inform each other."""
     wanted = "signed", info.recipe.protocol, info.simulated
-    for entry in sorted(list_cases(folder), key=lambda each: each.created, reverse=True):
-        if (entry.status, entry.protocol, entry.simulated) == wanted:
-            case = Case.open(entry.path)
-            if shares_bundle(case, protocol) and not case.assess().result.void:
-                yield case
+    signed = [x for x in list_cases(folder) if (x.status, x.protocol, x.simulated) == wanted]
+    for entry in sorted(signed, key=lambda each: each.created, reverse=True)[:MOST_OPENED]:
+        case = Case.open(entry.path)
+        if shares_bundle(case, protocol) and not case.assess().result.void:
+            yield case
 
 
 def _cells_of(case: Case) -> Iterator[SignedCell]:

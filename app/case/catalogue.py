@@ -9,6 +9,7 @@ import json
 import math
 import os
 import secrets
+import threading
 import time
 import zlib
 from collections.abc import Callable, Iterator
@@ -30,17 +31,17 @@ LONG_READING = 3000
 TICK_S = 2.0
 """The coarsest file system's clock. A second write within it would leave the time as it is."""
 Stamp = str
-"""A file's time and size. An empty one matches nothing."""
+"""A file's time and size, which sort by the time. An empty one matches nothing."""
 
 
 class Catalogue:
-    """Any thread may use it. Two that refresh it at once may both read a changed case."""
+    """Any thread may use it. Those that refresh it at once share the reading."""
 
     def __init__(self, folder: Path, read: Callable[[Path], Entry], deep: bool = True) -> None:
-        self._root, self._read, self._deep = str(folder), read, deep
+        self.folder, self._root, self._read, self._deep = folder, str(folder), read, deep
         self._file = folder / FILE
         self._known: dict[str, tuple[Stamp, Entry]] = {}
-        self._changes = 0
+        self._changes, self._reading = 0, threading.Lock()
         with suppress(OSError, ValueError):
             self._load()
 
@@ -50,31 +51,38 @@ class Catalogue:
 
     def refresh(
         self, settled: Callable[[Entry], bool] | None = None, seconds: float = math.inf
-    ) -> tuple[list[Entry], int]:
-        """The entries, and the number of cases that were not read within `seconds`.
+    ) -> tuple[list[Entry], dict[str, Stamp]]:
+        """The entries, and by name the cases that were not read within `seconds`.
 
-        Entries that are `settled` are taken on trust, which spares a share a request for each.
+        The latest to change are read first. Entries that are `settled` are taken on trust, which
+        spares a share a request for each.
         """
-        known, present, changed = self._known, {}, []
+        known, before, present, changed = self._known, set(self._known), {}, []
         for name, stamp in self._stamps("", settled):
             if (old := known.get(name)) and old[0] == stamp:
                 present[name] = old
             else:
-                changed.append((name, stamp))
-        changed.sort()  # The window names folders by the time, so the newest are read first.
+                changed.append((stamp, name))
+        changed.sort()
         deadline = time.monotonic() + seconds
         while changed:
-            name, stamp = changed.pop()
-            known[name] = present[name] = self._entry(name, stamp)
+            stamp, name = changed.pop()
+            with self._reading:
+                old = known.get(name)
+                known[name] = present[name] = (
+                    old if old and old[0] == stamp else self._entry(name, stamp)
+                )
             if present[name][0] and time.monotonic() > deadline:  # Else it would never get on.
                 break
-        present |= {name: known[name] for name, _ in changed if name in known}
-        if present or self._file.parent.is_dir():
-            self._known = dict(present)
+        unread = {name: stamp for stamp, name in changed}
+        present |= {name: old for name in unread if (old := known.get(name))}
+        if present or self.folder.is_dir():
+            for gone in before - present.keys():
+                known.pop(gone, None)
         least_changes = LONG_READING if changed else LEAST_CHANGES
         if self._changes >= least_changes and len(present) >= LEAST_CASES:
             self._save()
-        return _ranked([entry for _, entry in present.values()]), len(changed)
+        return _ranked([entry for _, entry in present.values()]), unread
 
     def _entry(self, name: str, stamp: Stamp) -> tuple[Stamp, Entry]:
         fresh = abs(time.time() - int(stamp.partition(" ")[0]) / 1e6) < TICK_S
@@ -119,7 +127,8 @@ class Catalogue:
             self._known = dict(zip(columns[0], zip(stamps, entries, strict=True), strict=True))
 
     def _save(self) -> None:
-        stamps, entries = zip(*sorted(self._known.values(), key=lambda at: at[1].rank), strict=True)
+        ranked = sorted(self._known.copy().values(), key=lambda at: at[1].rank)
+        stamps, entries = zip(*ranked, strict=True)
         columns = list(zip(*entries, strict=True))[1:]
         body, self._changes = json.dumps([stamps, *columns], separators=(",", ":")).encode(), 0
         partial = self._file.with_name(f"{FILE}.{secrets.token_hex(4)}{PARTIAL}")
@@ -138,7 +147,7 @@ def _stamp(folder: str) -> Stamp:
             found = os.stat(folder + name)  # noqa: PTH116  A Path costs more than the call.
         except OSError:
             continue
-        return f"{found.st_mtime_ns // 1000} {found.st_size}"
+        return f"{found.st_mtime_ns // 1000:016d} {found.st_size}"
     return ""
 
 

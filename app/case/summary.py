@@ -20,12 +20,14 @@ _TOTALS = """
 
 def summarize(case: CaseIndex, count: Callable[[], dict[str, Any]]) -> dict[str, Any]:
     """`count` gives `Case.counts`. It is called only where the cache is stale."""
-    if voiding := case.voiding:
-        from_objects: dict[str, Any] | None = _no_counts(voiding)
-    else:
-        from_objects = cached_counts(case)
-    if from_objects is None:
+    voiding = case.voiding
+    if (from_objects := _no_counts(voiding) if voiding else cached_counts(case)) is None:
         cache_counts(case, from_objects := count())
+    return summary_with(case, from_objects)
+
+
+def summary_with(case: CaseIndex, from_objects: dict[str, Any]) -> dict[str, Any]:
+    voiding = case.voiding
     with case.reading() as db:
         fields, frames, seconds = db.execute(_TOTALS).fetchone()
     info, decisions = case.info, Decisions() if voiding else case.decisions()

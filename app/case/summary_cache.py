@@ -12,14 +12,15 @@ from smearscan.app.version import VERSION
 from smearscan.configs.durable import PARTIAL
 
 
-def revision(db: database.Database) -> str:
+def revision(db: database.Database, version: str | None = None) -> str:
     """Changes whenever anything that the result rests on does."""
-    return trail.digest(trail.head(db), database.last_field(db), VERSION)
+    return trail.digest(trail.head(db), database.last_field(db), version or VERSION)
 
 
-def cached_counts(case: CaseIndex) -> dict[str, Any] | None:
+def cached_counts(case: CaseIndex, version: str | None = None) -> dict[str, Any] | None:
+    """As this release counts the case now, or as the release `version` does."""
     with case.reading() as db:
-        present = revision(db)
+        present = revision(db, version)
     with suppress(OSError, ValueError, TypeError, KeyError):
         cached = json.loads(files.inside(case.path, files.SUMMARY).read_bytes())
         counts: dict[str, Any] = cached["counts"]

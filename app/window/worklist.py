@@ -16,7 +16,7 @@ from PyQt6.QtWidgets import (
 )
 
 from smearscan.app.case.entry import Entry, matching
-from smearscan.app.case.worklist import SLICE_S, catalogue_of, slides_of
+from smearscan.app.case.worklist import FIRST_SLICE_S, SLICE_S, catalogue_of, slides_of
 from smearscan.app.laboratory.housekeeping import due_cases, space_text
 from smearscan.app.window.archiving import Archiving
 from smearscan.app.window.background import BackgroundWorker
@@ -65,7 +65,8 @@ def _listing(folder: Path, remembered: bool) -> Listing:
     if remembered and (entries := catalogue.remembered()):
         unread = len(entries)
     else:
-        entries, unread = catalogue.refresh(seconds=SLICE_S)
+        entries, left = catalogue.refresh(seconds=FIRST_SLICE_S if remembered else SLICE_S)
+        unread = len(left)
     with suppress(UserError):  # The Laboratory dialog, and any scan, say what is wrong.
         days = laboratory_of(folder).retention_days
     return Listing(entries, unread, space_text(folder, entries), days)

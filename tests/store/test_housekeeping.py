@@ -10,7 +10,7 @@ import pytest
 from smearscan.app import api
 from smearscan.app.acquire.identity import SharedSlideId, identity_of
 from smearscan.app.acquire.request import ScanRequest
-from smearscan.app.case import catalogue, worklist
+from smearscan.app.case import catalogue, summary_cache, worklist
 from smearscan.app.case.catalogue import Catalogue
 from smearscan.app.case.integrity import find_damage
 from smearscan.app.case.patient_films import other_films, read_film
@@ -151,6 +151,37 @@ def test_the_catalogue_reads_only_what_another_computer_changed(case, monkeypatc
     file = folder / catalogue.FILE
     file.write_bytes(file.read_bytes().replace(b"PATIENT-42", b"PATIENT-43"))
     assert opened()[1] == 3
+
+
+def test_no_search_by_id_waits_for_a_first_reading(case, tmp_path, monkeypatch):
+    folder, read = cases_folder(), []
+    names = ("z-archived", "y-mended", "x-other", "a-newest")
+    archived, mended, other, newest = (shutil.copytree(case, folder / name) for name in names)
+    api.correct(mended, "Mistyped", slide_id="S-2")
+    api.correct(other, "Mistyped", slide_id="S-3")
+    api.archive(archived, tmp_path / "archive")
+    for age, path in enumerate([newest, other, mended, case, archived]):
+        for file in path.iterdir():
+            os.utime(file, (1e9 - age, 1e9 - age))
+    monkeypatch.setattr(worklist, "FIRST_SLICE_S", -1)
+
+    def with_slide(text):
+        fresh = Catalogue(folder, lambda path: (read.append(path), worklist.read_entry(path))[1])
+        return {each.path for each in worklist.entries_with("slide_id", text, [fresh])}
+
+    assert with_slide(" s-2") == {mended} and read == [newest]
+    assert with_slide("SLIDE-71") == {newest, case, archived}
+
+
+@pytest.mark.parametrize("name", ["format-1-blood", "format-1-dna"])
+def test_an_upgrade_lists_signed_cases_without_counting_them_again(name, monkeypatch):
+    path = released(name, cases_folder())
+    counted = worklist.read_entry(path)._replace(size_bytes=0)
+    with monkeypatch.context() as earlier:
+        earlier.setattr(summary_cache, "VERSION", "0.1.0")
+        worklist.read_summary(path)
+    monkeypatch.delattr(Case, "counts")
+    assert worklist.read_entry(path)._replace(size_bytes=0) == counted
 
 
 def test_a_slide_id_is_a_rescan_or_another_patients(case):

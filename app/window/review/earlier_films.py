@@ -6,7 +6,7 @@ from PyQt6.QtCore import Qt
 from PyQt6.QtWidgets import QWidget
 
 from smearscan.app.case.patient_films import Film, hint, other_films, read_film
-from smearscan.app.case.worklist import entries_near
+from smearscan.app.case.worklist import catalogues_near, entries_with
 from smearscan.app.io.logs import sentence_for
 from smearscan.app.window.alert import Alert
 from smearscan.app.window.review.session import ReviewSession
@@ -27,11 +27,10 @@ class EarlierFilms(Alert):
         path, searches = self._session.path, self._session.searches
 
         def find() -> tuple[Film, list[Film]]:
-            film, places = (
-                read_film(path),
-                entries_near(path, *folders, stopped=lambda: searches.closed),
-            )
-            return film, other_films(film, places)
+            film, near = read_film(path), catalogues_near(path, *folders)
+            patient = film.info.identifiers.patient_id
+            own = entries_with("patient_id", patient, near, stopped=lambda: searches.closed)
+            return film, other_films(film, own)
 
         if self._session.state.info.identifiers.patient_id:
             searches.run(find, self._found, self._failed)

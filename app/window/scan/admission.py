@@ -1,10 +1,12 @@
 """The questions that stand before a scan: a failed daily check, and another patient's slide id."""
 
+from concurrent.futures import ThreadPoolExecutor, wait
 from pathlib import Path
 
-from PyQt6.QtWidgets import QLineEdit, QWidget
+from PyQt6.QtCore import QTimer
+from PyQt6.QtWidgets import QLineEdit, QProgressDialog, QWidget
 
-from smearscan.app.acquire.identity import identity_of
+from smearscan.app.acquire.identity import Identity, identity_of
 from smearscan.app.acquire.quality_gate import check_state, new_state
 from smearscan.app.acquire.request import ScanRequest
 from smearscan.app.case.index import CaseIndex
@@ -17,6 +19,7 @@ from smearscan.app.window.widgets import button, column, row, set_message, text
 from smearscan.configs.instrument import Instrument
 
 CHECK_THE_LABEL = "Check the slide's label and the patient. If you go on, the report says so."
+PATIENCE_S, POLL_MS = 0.5, 50
 
 
 class ReasonDialog(Dialog):
@@ -52,13 +55,30 @@ def reason_for(state: Quality | None, parent: QWidget) -> str | None:
 
 def admit(request: ScanRequest, instrument: Instrument, parent: QWidget) -> ScanRequest | None:
     """The request with its answers, or None if the person turned back."""
-    if conflict := identity_of(request).conflict:
+    if (identity := _identity(request, parent)) is None:
+        return None
+    if conflict := identity.conflict:
         question = f"{conflict}\n\n{CHECK_THE_LABEL}"
         if not ask(parent, question, "Both are right: scan", cancel="Go back"):
             return None
     state = check_state(instrument, request.protocol.lower(), request.out)
     reason = request.despite_check.strip() or reason_for(state, parent)
     return None if reason is None else request.model_copy(update={"despite_check": reason})
+
+
+def _identity(request: ScanRequest, parent: QWidget) -> Identity | None:
+    """None if the person gives up. It takes long only in a large folder that has no catalogue."""
+    search = (thread := ThreadPoolExecutor(1)).submit(identity_of, request)
+    thread.shutdown(wait=False)
+    if wait([search], PATIENCE_S).not_done:
+        dialog = QProgressDialog("Looking for this slide id in the cases…", "Cancel", 0, 0, parent)
+        (timer := QTimer(dialog)).timeout.connect(lambda: search.done() and dialog.accept())
+        timer.start(POLL_MS)
+        ended = dialog.exec()
+        dialog.deleteLater()
+        if not ended:
+            return None
+    return search.result()
 
 
 def readmit(case: Path, instrument: Instrument, parent: QWidget) -> str | None:
