@@ -30,9 +30,10 @@ def is_mosaic(grey: Pixels) -> bool:
     """
     if min(grey.shape) < 8 * BLOCK:
         return False
-    a, b, c, d = _planes(grey)
     glass = max(float(np.quantile(grey[::7, ::7], 0.9)), 1.0)
-    checker = (a.astype(np.float32) - b - c + d) / (4 * glass)
+    height, width = (side // 2 * 2 for side in grey.shape)
+    rows = np.subtract(grey[:height:2, :width], grey[1:height:2, :width], dtype=np.float32)
+    checker = (rows[:, ::2] - rows[:, 1::2]) / (4 * glass)
     blocks = cv2.resize(checker, None, fx=1 / BLOCK, fy=1 / BLOCK, interpolation=cv2.INTER_AREA)
     noise = float(np.mean(np.abs(np.diff(checker[::BLOCK]))))
     return float(np.abs(cv2.blur(blocks, (2, 2))).max()) > max(LEAST_CHECKER, noise)

@@ -39,9 +39,10 @@ class Observation:
     def of(cls, record: FieldRecord, finding: Finding) -> "Observation":
         outline = np.asarray(finding.outline_px, np.float32)
         radius_px = (cv2.contourArea(outline) / np.pi) ** 0.5
-        reach_px = float(np.hypot(*(outline - (finding.x_px, finding.y_px)).T).max())
+        xs, ys = outline.T.tolist()  # A few corners are quicker as lists.
+        reach_px = max(hypot(x - finding.x_px, y - finding.y_px) for x, y in outline.tolist())
         x_um, y_um = record.to_um(finding.x_px, finding.y_px)
-        last_px = record.width_px - 1, record.height_px - 1
+        room_px = min(*xs, *ys, record.width_px - 1 - max(xs), record.height_px - 1 - max(ys))
         return cls(
             record.sheet,
             float(x_um),
@@ -49,7 +50,7 @@ class Observation:
             radius_px * record.pixel_um,
             min(reach_px * record.pixel_um, LARGEST_REACH_UM),
             QUALITY[finding.reject_reason],
-            bool(np.minimum(outline, last_px - outline).min() * record.pixel_um < EDGE_UM),
+            room_px * record.pixel_um < EDGE_UM,
         )
 
     def distance_um(self, other: "Observation") -> float:

@@ -8,6 +8,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
 
+import numpy as np
+
 from smearscan.app.case.attachments import MODEL, stored_light
 from smearscan.app.case.index import CaseIndex
 from smearscan.app.case.packed_field import PackedField, pack_field
@@ -90,6 +92,8 @@ class Worker:
         return replace(packed, record=record, drafts=drafts)
 
     def _build(self) -> tuple[Protocol[Any], tempfile.TemporaryDirectory[str] | None]:
+        # Once it has freed a block this large, glibc reuses a field's memory for the next one.
+        np.empty(30 << 20, np.uint8)
         if self.model is None:
             return build_protocol(self.recipe, None, self.recorded_model), None
         folder = tempfile.TemporaryDirectory(prefix="smearscan-")

@@ -3,7 +3,6 @@
 from dataclasses import replace
 from functools import partial
 
-import cv2
 import numpy as np
 
 from smearscan.configs.dna import DnaImaging
@@ -60,7 +59,7 @@ class DnaAnalyser:
     def analyse(self, field: Field) -> FieldAnalysis:
         light = Light(field, self._finder.input.pixel_um)
         candidates = self._candidates(light)
-        findings = [self._measured(candidate, light) for candidate in candidates]
+        findings = self._measured(candidates, light)
         backgrounds_od = [finding.features["background_od"] for finding in findings]
         scores = appearance.score(self._model.bundle, candidates, backgrounds_od, field.pixel_um)
         for finding, logits in zip(findings, scores, strict=True):
@@ -92,28 +91,30 @@ class DnaAnalyser:
 
     def _is_one(self, light: Light, whole: Candidate) -> bool:
         """Cut in two, a long nucleus of 8c would pass unseen as two of 4c."""
-        background_od = self._measured(whole, light).features["background_od"]
+        background_od = self._measured([whole], light)[0].features["background_od"]
         (looks,) = appearance.score(
             self._model.bundle, [whole], [background_od], light.field.pixel_um
         )
         return looks["doublet_look"] < _PLAINLY_ONE
 
-    def _measured(self, candidate: Candidate, light: Light) -> Finding:
+    def _measured(self, candidates: list[Candidate], light: Light) -> list[Finding]:
+        """A step takes all the objects in turn, so that its code stays in the CPU's cache."""
         field = light.field
         calibrated = field.illumination.glare if field.illumination else None
         glare = self.imaging.glare if calibrated is None else calibrated
-        features = measure(candidate, light, glare)
         floor = _BLACK + (USUAL_GLARE if glare is None else glare)
-        features["black"] = float(np.mean(candidate.light[candidate.mask] < floor))
-        features |= describe(candidate)
-        features["mottle"] = mottle(candidate, field.pixel_um, features["background_od"])
-        features["finder_score"] = candidate.score
-        features["edge_distance_um"] = candidate.edge_distance_px(light) * field.pixel_um
-        corners = cv2.approxPolyDP(candidate.contour, 0.6, closed=True)[:, 0]
-        if len(corners) < 3:
-            corners = cv2.boxPoints(cv2.minAreaRect(candidate.contour))
-        outline = corners + np.array([candidate.box[1].start, candidate.box[0].start])
-        return Finding(*candidate.centre_px, outline.astype(np.float32), "", 0, features=features)
+        measured = [(each, measure(each, light, glare)) for each in candidates]
+        for each, features in measured:
+            features["black"] = int(np.count_nonzero(each.light[each.mask] < floor)) / each.area_px
+            features |= describe(each)
+        for each, features in measured:
+            features["mottle"] = mottle(each, field.pixel_um, features["background_od"])
+            features["finder_score"] = each.score
+            features["edge_distance_um"] = each.edge_distance_px(light) * field.pixel_um
+        return [
+            Finding(*each.centre_px, each.outline_px(), "", 0, features=features)
+            for each, features in measured
+        ]
 
     def _called(self, field: Field, findings: list[Finding], patches: list[Patch]) -> list[Finding]:
         probabilities = self._sorter.sort([finding.features for finding in findings])

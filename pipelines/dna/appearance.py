@@ -1,34 +1,35 @@
 """The sorter network, which scores a close-up of each object. training/nuclei makes it."""
 
+import math
 from collections.abc import Sequence
-from dataclasses import replace
 
 import cv2
 import numpy as np
 
 from smearscan.pipelines.bundle import Bundle, implementation
 from smearscan.pipelines.dna.candidate import Candidate
-from smearscan.pipelines.dna.light import Plane
+from smearscan.pipelines.dna.light import Box, Plane
 from smearscan.pipelines.network import InputSpec
 
 _BATCH = 32
+_WHOLE = np.s_[:, :]
 
 
 def view(
-    candidate: Candidate, pixel_um: float, background_od: float, spec: InputSpec
+    candidate: Candidate, pixel_um: float, background_od: float, spec: InputSpec, part: Box = _WHOLE
 ) -> tuple[Plane, Plane]:
     """The box's density above its background, relative to the object's, as (side_px, side_px).
 
     The box is shrunk to fit, but never enlarged beyond `spec.pixel_um`. The second array holds
     the three quantities that this normalises away: size, density and background.
     """
-    small = _shrunk(candidate.light, pixel_um, spec)
+    small = _shrunk(candidate.light[part], pixel_um, spec)
     background = 10**-background_od
     inside = cv2.mean(candidate.light, candidate.mask.view(np.uint8))[0] / background
-    contrast = max(-float(np.log(max(inside, 0) + 0.02)), 0) + 0.08
+    contrast = max(-math.log(max(inside, 0) + 0.02), 0) + 0.08
     density = np.log(np.maximum(small, 0) / background + 0.02) / -contrast
     area_um2 = candidate.area_px * pixel_um**2
-    facts = np.log(area_um2 / 50), np.log(contrast / 0.7), 3 * min(background_od, 1.2)
+    facts = math.log(area_um2 / 50), math.log(contrast / 0.7), 3 * min(background_od, 1.2)
     return _centred(density.clip(-2, 4), spec.side_px), np.array(facts, np.float32)
 
 
@@ -39,13 +40,12 @@ def outlined_view(
 
     The mask is 1 on the object and -1 on its neighbours, which shows how a clump was parted.
     """
-    x, y, width, height = cv2.boundingRect(candidate.mask.view(np.uint8))
+    x, y, width, height = candidate.bounds
     margin = round(spec.margin_um / pixel_um)
     near = np.s_[max(y - margin, 0) : y + height + margin, max(x - margin, 0) : x + width + margin]
-    close = replace(candidate, light=candidate.light[near], mask=candidate.mask[near].copy())
-    picture, facts = view(close, pixel_um, background_od, spec)
-    owners = np.subtract(close.mask, candidate.others[near], dtype=np.float32)
-    return np.stack([picture, _centred(_shrunk(owners, pixel_um, spec), spec.side_px)]), facts
+    picture, facts = view(candidate, pixel_um, background_od, spec, near)
+    owners = np.subtract(candidate.mask[near], candidate.others[near], dtype=np.float32)
+    return np.array([picture, _centred(_shrunk(owners, pixel_um, spec), spec.side_px)]), facts
 
 
 def _shrunk(plane: Plane, pixel_um: float, spec: InputSpec) -> Plane:
@@ -85,7 +85,7 @@ def score(
     ]
     scores = []
     for start in range(0, len(views), _BATCH):
-        pictures, facts = map(np.stack, zip(*views[start : start + _BATCH], strict=True))
+        pictures, facts = map(np.array, zip(*views[start : start + _BATCH], strict=True))
         pictures = pictures.reshape(len(facts), -1, *pictures.shape[-2:])
         (logits,) = network.run(pictures=pictures, facts=facts)
         scores += [dict(zip(names, row, strict=True)) for row in logits.tolist()]

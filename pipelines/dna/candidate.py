@@ -1,5 +1,6 @@
 """A segmented object, before it is measured."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -35,20 +36,36 @@ class Candidate:
         return largest_contour(self.mask)
 
     @cached_property
+    def bounds(self) -> Sequence[int]:
+        """The mask's left, top, width and height in the box."""
+        return cv2.boundingRect(self.mask.view(np.uint8))
+
+    @property
     def area_px(self) -> int:
         return int(np.count_nonzero(self.mask))
+
+    @property
+    def has_neighbours(self) -> bool:
+        return bool(np.count_nonzero(self.others))
 
     @cached_property
     def centre_px(self) -> tuple[float, float]:
         """Column and row in the field."""
-        moments = cv2.moments(self.mask.view(np.uint8), binaryImage=True)
+        moments = cv2.moments(self.mask.view(np.uint8))
         return (
             self.box[1].start + moments["m10"] / moments["m00"],
             self.box[0].start + moments["m01"] / moments["m00"],
         )
 
+    def outline_px(self) -> Plane:
+        """(N, 2) corners in the field."""
+        corners = cv2.approxPolyDP(self.contour, 0.6, closed=True)[:, 0]
+        if len(corners) < 3:
+            corners = cv2.boxPoints(cv2.minAreaRect(self.contour))
+        return np.asarray(corners + np.array([self.box[1].start, self.box[0].start]), np.float32)
+
     def edge_distance_px(self, light: Light) -> int:
-        x, y, width, height = cv2.boundingRect(self.mask.view(np.uint8))
+        x, y, width, height = self.bounds
         top, left = y + self.box[0].start, x + self.box[1].start
         rows, columns = light.inside
         below, right = rows.stop - top - height, columns.stop - left - width

@@ -6,6 +6,7 @@ from numpy.typing import NDArray
 
 from smearscan.pipelines.dna.patch import Patch, green
 from smearscan.pipelines.field import Field, Floats
+from smearscan.pipelines.kernels import mean_and_deviation
 from smearscan.pipelines.network import InputSpec
 
 LIMIT = 4.0
@@ -29,13 +30,14 @@ def views(field: Field, patch: Patch, spec: InputSpec) -> list[Floats]:
     cover = cv2.resize(mask * 255, light.shape[::-1], interpolation=cv2.INTER_AREA)
     inside = np.asarray(cover > cover.max() // 2).view(np.uint8)
     zone = cv2.dilate(inside, _SURROUND)
-    return [_view(light, zone, centre, spec.side_px) for centre in _centres(inside, spec.pixel_um)]
+    centres = _centres(inside, spec.pixel_um)
+    return [_view(light, zone, centre.tolist(), spec.side_px) for centre in centres]
 
 
 def _centres(inside: NDArray[np.uint8], pixel_um: float) -> list[NDArray[np.float64]]:
     contours, _ = cv2.findContours(inside, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)
     edge = max(contours, key=len)[:, 0]
-    middle = edge.mean(axis=0)
+    middle = edge.sum(axis=0) / len(edge)
     spokes = edge - middle
     lengths = np.hypot(*spokes.T)
     reach, far = _EDGE_REACH_UM / pixel_um, lengths.argmax()
@@ -45,9 +47,7 @@ def _centres(inside: NDArray[np.uint8], pixel_um: float) -> list[NDArray[np.floa
     return [middle + spokes[end] * (1 - reach / max(lengths[end], reach)) for end in ends]
 
 
-def _view(
-    light: Floats, zone: cv2.typing.MatLike, centre: NDArray[np.float64], side_px: int
-) -> Floats:
+def _view(light: Floats, zone: cv2.typing.MatLike, centre: list[float], side_px: int) -> Floats:
     # Half-way between pixels, so that an even window copies them and blurs nothing.
     at = (int(centre[0]) + 0.5, int(centre[1]) + 0.5)
     window = cv2.getRectSubPix(light, (side_px, side_px), at)
@@ -58,7 +58,7 @@ def _view(
     # the window, so that an edge outside a mask that is too small is not clipped away.
     scaled = (window, near), (np.log(np.maximum(window, 0) + floor), None)
     for channel, (values, part) in enumerate(scaled):
-        mean, deviation = (float(value[0, 0]) for value in cv2.meanStdDev(values, mask=part))
+        mean, deviation = mean_and_deviation(values, part)
         view[channel] = (values - mean) / (deviation + 1e-4)
     view[2] = near
     return view.clip(-LIMIT, LIMIT, out=view)

@@ -1,6 +1,7 @@
 """From the network's maps to one candidate for each nucleus and each piece of debris."""
 
 from collections.abc import Callable
+from functools import reduce
 
 import cv2
 import numpy as np
@@ -41,12 +42,12 @@ def find(
     if maps.seam is not None:
         # What is half taken for a nucleus and half for debris stays whole, for the sorter.
         likely = probability(maps.nucleus[:height, :width])
-        either = np.minimum(likely + probability(debris) - 0.5, likely - _LEAST_NUCLEAR)
+        either = likely + np.minimum(probability(debris) - 0.5, -_LEAST_NUCLEAR)
         nuclear = np.maximum(nuclear, 4 * either)
     labels, seamless = _label(nuclear > 0, core, debris > 0, maps.seam)
     objects = np.maximum(nuclear, debris)
     exact = labels.astype(np.float32)
-    owners = np.where(labels > 0, exact, cv2.dilate(exact, _SQUARE))
+    owners = cv2.copyTo(exact, (labels > 0).view(np.uint8), cv2.dilate(exact, _SQUARE))
     down, across = light.shape[0] / height, light.shape[1] / width
 
     def candidate(parts: list[int], rows: slice, columns: slice) -> Candidate | None:
@@ -72,7 +73,7 @@ def find(
 
 
 def _among(labels: Labels | Plane, parts: list[int]) -> Mask:
-    return np.asarray(np.logical_or.reduce([labels == part for part in parts]))
+    return np.asarray(reduce(np.logical_or, (labels == part for part in parts)))
 
 
 def _is_sliver(span: slice, length: int, light: Light) -> bool:
@@ -86,7 +87,8 @@ def _label(
     """Also the parts and the box of each clump that was cut along a faint seam."""
     count, components = cv2.connectedComponents(nuclear.view(np.uint8), connectivity=4)
     labels = np.asarray(components, np.int32)
-    peaks = np.argwhere((core == cv2.dilate(core, _SQUARE)) & (core > _FAINTEST_CORE))
+    summits = (core == cv2.dilate(core, _SQUARE)) & (core > _FAINTEST_CORE)
+    peaks = np.column_stack(np.divmod(np.flatnonzero(summits), core.shape[1]))
     clumps: dict[int, list[NDArray[np.intp]]] = {}
     for peak in peaks[np.argsort(-core[tuple(peaks.T)], kind="stable")]:
         centres = clumps.setdefault(int(labels[tuple(peak)]), [])
@@ -103,7 +105,7 @@ def _label(
             if seam is not None and _is_faint(seam[box], labels[box], parts):
                 seamless.append((parts, box))
     _, pieces = cv2.connectedComponents((debris & ~nuclear).view(np.uint8))
-    return np.where(pieces > 0, pieces + (count - 1), labels).astype(np.int32), seamless
+    return np.add(pieces, count - 1, out=labels, where=pieces > 0), seamless
 
 
 def _is_faint(seam: Plane, labels: Labels, parts: list[int]) -> bool:

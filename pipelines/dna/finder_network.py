@@ -52,7 +52,8 @@ def mark(light: Plane, network: OnnxNetwork) -> Maps:
     density = np.pad(density, ((0, -height % _STRIDE), (0, -width % _STRIDE)), "edge")
     rows = range(0, len(density), _TILE)
     columns = range(0, density.shape[1], _TILE)
-    output = np.block([[_tile(density, y, x, network) for x in columns] for y in rows])
+    tiles = [[_tile(density, y, x, network) for x in columns] for y in rows]
+    output = np.block(tiles) if len(rows) * len(columns) > 1 else tiles[0][0]
     seam = _interleaved(output[7:]) if len(output) > 7 else None
     return Maps(_interleaved(output[:4]), output[4], output[5], output[6], seam)
 
@@ -60,7 +61,10 @@ def mark(light: Plane, network: OnnxNetwork) -> Maps:
 def _interleaved(planes: Plane) -> Plane:
     """(4, H, W) to (2 H, 2 W)."""
     _, down, across = planes.shape
-    return planes.reshape(2, 2, down, across).transpose(2, 0, 3, 1).reshape(2 * down, 2 * across)
+    whole = np.empty((down, 2, across, 2), np.float32)
+    for number, plane in enumerate(planes):  # Several times as fast as a transposed copy.
+        whole[:, number // 2, :, number % 2] = plane
+    return whole.reshape(2 * down, 2 * across)
 
 
 def _tile(density: Plane, y: int, x: int, network: OnnxNetwork) -> Plane:

@@ -1,6 +1,7 @@
 """One nucleus's mask, and where it lies in its field."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import cv2
 import numpy as np
@@ -25,21 +26,28 @@ class Patch:
         cv2.fillPoly(mask, [corners], 1, offset=(-x0, -y0))
         return cls(x0, y0, mask.astype(bool))
 
+    @cached_property
+    def _tight(self) -> tuple[int, int, NDArray[np.uint8]]:
+        """The corner in the field and the mask, without empty rows and columns."""
+        whole = self.mask.astype(np.uint8)
+        x, y, width, height = cv2.boundingRect(whole)
+        return self.x0 + x, self.y0 + y, whole[y : y + height, x : x + width]
+
     def cut(self, pixels: Image, margin_px: int) -> tuple[Image, NDArray[np.uint8]]:
         """The pixels and the mask, with that margin around the nucleus.
 
         Past the field's edge its last pixel repeats.
         """
-        whole = self.mask.astype(np.uint8)
-        x, y, width, height = cv2.boundingRect(whole)
-        left, top = self.x0 + x - margin_px, self.y0 + y - margin_px
-        right, bottom = left + width + 2 * margin_px, top + height + 2 * margin_px
+        x, y, tight = self._tight
+        mask = cv2.copyMakeBorder(tight, *(margin_px,) * 4, cv2.BORDER_CONSTANT)
+        left, top = x - margin_px, y - margin_px
+        right, bottom = left + mask.shape[1], top + mask.shape[0]
         inside = pixels[max(top, 0) : bottom, max(left, 0) : right]
         beyond = (-top, bottom - pixels.shape[0], -left, right - pixels.shape[1])
-        above, below, before, after = (max(count, 0) for count in beyond)
-        mask = np.zeros((bottom - top, right - left), np.uint8)
-        mask[margin_px:, margin_px:][:height, :width] = whole[y:, x:][:height, :width]
-        return cv2.copyMakeBorder(inside, above, below, before, after, cv2.BORDER_REPLICATE), mask
+        if max(beyond) > 0:
+            above, below, before, after = (max(count, 0) for count in beyond)
+            inside = cv2.copyMakeBorder(inside, above, below, before, after, cv2.BORDER_REPLICATE)
+        return inside, np.asarray(mask, np.uint8)
 
 
 def green(pixels: Image) -> NDArray[np.float32]:

@@ -1,6 +1,6 @@
 """The integrated optical density (IOD) of one object against its local background."""
 
-from typing import Any
+import math
 
 import cv2
 import numpy as np
@@ -10,6 +10,7 @@ from smearscan.pipelines.dna.candidate import RING_UM, Candidate, distance_from,
 from smearscan.pipelines.dna.densitometry import GLARE_STEPS, IOD_AT_GLARE, KNOWN_GLARE
 from smearscan.pipelines.dna.light import Light, Plane
 from smearscan.pipelines.field import Image
+from smearscan.pipelines.kernels import blurred, square
 
 _DARKEST = 0.004
 """One count in eight bits: density is not measurable beyond it."""
@@ -31,13 +32,10 @@ def measure(candidate: Candidate, light: Light, glare: float | None) -> dict[str
     background, unevenness = _background(candidate.light[ring])
     edge_um = edge_width_um(candidate, pixel_um)
     softer = _blurred(candidate.light, min(edge_um, _WIDEST_EDGE_UM) / pixel_um)
-    through = np.stack([candidate.light[measured], softer[measured]]) / np.float32(background)
+    through = np.array([candidate.light[measured], softer[measured]]) / np.float32(background)
     grey = light.field.pixels.ndim == 2
     steps = [0, *GLARE_STEPS] if glare is None or grey else [0]
-    strays = np.add(steps, glare or 0, dtype=np.float32)[:, None, None]
-    density = -np.log10(np.maximum(through - strays, _DARKEST) / (1 - strays))
-    seen, softened = density.sum(-1).T * pixel_um**2
-    total, *at_steps = (seen + _TO_NO_BLUR * (seen - softened)).tolist()
+    total, *at_steps = _iods(through, [step + (glare or 0) for step in steps], pixel_um)
     area_um2 = candidate.area_px * pixel_um**2
     clipped = light.counts[candidate.box][measured | ring] >= light.field.white_level
     return {
@@ -45,7 +43,7 @@ def measure(candidate: Candidate, light: Light, glare: float | None) -> dict[str
         "area_um2": area_um2,
         "mean_od": total / area_um2,
         "absorbed_um2": float((1 - through[0]).sum()) * pixel_um**2,
-        "background_od": -float(np.log10(background)),
+        "background_od": -math.log10(background),
         "background_spread": unevenness,
         "edge_width_um": edge_um,
         "least_transmission": float(through[1].min()),
@@ -56,34 +54,39 @@ def measure(candidate: Candidate, light: Light, glare: float | None) -> dict[str
     }
 
 
+def _iods(through: Plane, strays: list[float], pixel_um: float) -> list[float]:
+    """At each share of stray light, from (2, N) transmissions: as seen, and blurred again."""
+    stray = np.array(strays, np.float32)[:, None, None]
+    # The natural logarithm is several times as fast.
+    sums = np.log(np.maximum(through - stray, _DARKEST) / (1 - stray)).sum(-1).tolist()
+    unit = -(pixel_um**2) / math.log(10)
+    return [unit * (seen + _TO_NO_BLUR * (seen - softened)) for seen, softened in sums]
+
+
 def _hue(pixels: Image, mask: NDArray[np.bool_], ring: NDArray[np.bool_]) -> dict[str, float]:
     """The object's density in red and in blue, over that in green."""
     if pixels.ndim == 2 or not ring.any():
         return {}
-    inside, around = (np.add(cv2.mean(pixels, part.view(np.uint8))[:3], 1) for part in (mask, ring))
-    red, green, blue = np.log(around / inside).tolist()
+    inside, around = (cv2.mean(pixels, part.view(np.uint8)) for part in (mask, ring))
+    red, green, blue = (math.log((around[n] + 1) / (inside[n] + 1)) for n in range(3))
     return {"red_ratio": red / max(green, 0.05), "blue_ratio": blue / max(green, 0.05)}
 
 
 def edge_width_um(candidate: Candidate, pixel_um: float) -> float:
     """The blur's sigma in µm, from the ratio of the outline's gradients at two smoothings."""
     columns, rows = candidate.contour.T
-    nearby = np.ones((2 * max(1, round(0.25 / pixel_um)) + 1,) * 2, np.uint8)
-
-    def steepness(sigma_um: float) -> NDArray[Any]:
-        smooth = _blurred(candidate.light, sigma_um / pixel_um)
-        slopes = cv2.magnitude(cv2.Sobel(smooth, -1, 1, 0), cv2.Sobel(smooth, -1, 0, 1))
-        return np.asarray(cv2.dilate(slopes, nearby)[rows, columns] + 1e-6)
-
-    ratio = float(np.sort(steepness(_FINE_UM) / steepness(_COARSE_UM))[len(rows) // 2])
+    smooth = cv2.merge([_blurred(candidate.light, um / pixel_um) for um in (_FINE_UM, _COARSE_UM)])
+    slopes = cv2.magnitude(cv2.Sobel(smooth, -1, 1, 0), cv2.Sobel(smooth, -1, 0, 1))
+    nearby = square(2 * max(1, round(0.25 / pixel_um)) + 1)
+    fine, coarse = (cv2.dilate(slopes, nearby)[rows, columns] + 1e-6).T
+    ratio = float(np.sort(fine / coarse)[len(rows) // 2])
     variance = (_COARSE_UM**2 - _FINE_UM**2) / max(ratio**2 - 1, 0.02)
     own = _FINE_UM**2 + pixel_um**2 / 3  # Sobel's kernel smooths too
-    return float(np.sqrt(max(variance - own, 0.01)))
+    return math.sqrt(max(variance - own, 0.01))
 
 
 def _blurred(light: Plane, sigma_px: float) -> Plane:
-    width = 2 * int(2.7 * sigma_px + 0.7) + 1
-    return np.asarray(cv2.GaussianBlur(light, (width, width), sigma_px), np.float32)
+    return blurred(light, sigma_px, 2 * int(2.7 * sigma_px + 0.7) + 1)
 
 
 def _zones(candidate: Candidate, pixel_um: float) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
@@ -92,7 +95,7 @@ def _zones(candidate: Candidate, pixel_um: float) -> tuple[NDArray[np.bool_], ND
     halo = halo_um(candidate.blur_um)
     measured = away_um <= halo
     ring = (away_um <= halo + RING_UM) & ~measured
-    if candidate.others.any():
+    if candidate.has_neighbours:
         from_others_um = distance_from(candidate.others) * pixel_um
         measured &= away_um <= from_others_um
         ring &= from_others_um > halo_um(0)

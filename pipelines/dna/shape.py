@@ -1,9 +1,12 @@
 """The shape and texture of an object, and whether it touches another."""
 
+import math
+
 import cv2
 import numpy as np
 
 from smearscan.pipelines.dna.candidate import Candidate
+from smearscan.pipelines.kernels import blurred, mean_and_deviation, square
 
 
 def describe(candidate: Candidate) -> dict[str, float]:
@@ -20,11 +23,11 @@ def describe(candidate: Candidate) -> dict[str, float]:
 
 def mottle(candidate: Candidate, pixel_um: float, background_od: float) -> float:
     """The spread of density inside the object over its mean, leaving out the finest grain."""
-    smooth = cv2.GaussianBlur(candidate.light, (0, 0), 0.2 / pixel_um)
-    square = np.ones((2 * round(0.6 / pixel_um) + 1,) * 2, np.uint8)
-    inner = cv2.erode(candidate.mask.view(np.uint8), square) > 0
-    density = -np.log10(np.maximum(smooth[inner], 0.004)) - background_od
-    return float(density.std() / max(density.mean(), 0.02)) if density.size else 0.0
+    sigma_px = 0.2 / pixel_um
+    smooth = blurred(candidate.light, sigma_px, round(8 * sigma_px + 1) | 1)
+    inner = cv2.erode(candidate.mask.view(np.uint8), square(2 * round(0.6 / pixel_um) + 1))
+    mean, spread = mean_and_deviation(np.log(np.maximum(smooth, 0.004)), inner)
+    return spread / math.log(10) / max(-mean / math.log(10) - background_od, 0.02)
 
 
 def _ellipse_misfit(contour: np.ndarray) -> float:
@@ -37,12 +40,13 @@ def _ellipse_misfit(contour: np.ndarray) -> float:
         return 0.0
     x, y = contour[:, 0] - moments["m10"] / area, contour[:, 1] - moments["m01"] / area
     squared = (yy * x * x - 2 * xy * x * y + xx * y * y) * (area / determinant / 4)
-    return float(np.sqrt(np.abs(squared)).std())
+    return mean_and_deviation(np.sqrt(np.abs(squared)))[1]
 
 
 def _contact(candidate: Candidate) -> float:
     """The share of the outline that touches another object."""
-    if not candidate.others.any():
+    if not candidate.has_neighbours:
         return 0.0
-    near = cv2.dilate(candidate.others.view(np.uint8), np.ones((3, 3), np.uint8))
-    return float(near[candidate.contour[:, 1], candidate.contour[:, 0]].mean())
+    columns, rows = candidate.contour.T
+    near = cv2.dilate(candidate.others.view(np.uint8), square(3))
+    return int(np.count_nonzero(near[rows, columns])) / len(rows)

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from smearscan.pipelines.dna.patch import Patch
 from smearscan.pipelines.field import Field
+from smearscan.pipelines.kernels import mean_and_deviation
 
 Setting = tuple[float, ...]
 _LUMA = np.array([0.299, 0.587, 0.114], np.float32)
@@ -30,7 +31,7 @@ class NucleusImage:
         self._depths = np.sort(self._depth[self.mask.view(bool)])
         contours, _ = cv2.findContours(self.mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)
         contour = max(contours, key=len)[:, 0]
-        across, down = (contour - contour[np.arange(-1, len(contour) - 1)]).T
+        across, down = (contour - np.concatenate([contour[-1:], contour[:-1]])).T
         # Places and normals are indices and strides in the flattened image.
         self._places = contour[:, 1] * self.grey.shape[1] + contour[:, 0]
         self._normals = across * self.grey.shape[1] - down
@@ -63,8 +64,8 @@ def rim_ratio(nucleus: NucleusImage, share: float) -> float:
 
 
 def interior_variation(nucleus: NucleusImage, share: float) -> float:
-    mean, deviation = cv2.meanStdDev(nucleus.grey, mask=nucleus.shrunk(share))
-    return float(deviation[0, 0] / max(mean[0, 0], 1e-3))
+    mean, deviation = mean_and_deviation(nucleus.grey, nucleus.shrunk(share))
+    return deviation / max(mean, 1e-3)
 
 
 def laplacian(nucleus: NucleusImage, share: float) -> float:
