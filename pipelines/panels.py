@@ -6,6 +6,9 @@ from pydantic import Field
 
 from smearscan.configs.settings import Settings
 
+FROM_ANALYSER = "The analyser's "
+"""An anonymous export drops the reasons that begin so, and the panels keyed `blood_count…`."""
+
 
 def unit_text(unit: str) -> str:
     """For people. A figure's own unit is as HL7 wants it."""

@@ -14,8 +14,6 @@ from smearscan.pipelines.result import Result
 CellIds = NDArray[np.int64]
 BASIS_SUFFIX = "_table_basis"
 """Ends the key of a table of facts that HL7 carries as notes."""
-FROM_ANALYSER = "The analyser's "
-"""An anonymous export drops the reasons that begin so, and the panels keyed `blood_count…`."""
 
 
 @dataclass(frozen=True)

@@ -12,9 +12,8 @@ from smearscan.app.case.requisition import SEXES, Requisition
 from smearscan.configs.laboratory import laboratory_of, ranges_of
 from smearscan.configs.ranges import Age
 from smearscan.configs.settings import Settings
-from smearscan.pipelines.panels import Fact, FactTable, Figure, FigureTable
+from smearscan.pipelines.panels import FROM_ANALYSER, Fact, FactTable, Figure, FigureTable
 from smearscan.pipelines.result import Result
-from smearscan.pipelines.table_summary import FROM_ANALYSER
 
 COUNTS, BASIS = "blood_count", "blood_count_basis"
 """The keys of the two panels."""

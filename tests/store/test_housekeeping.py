@@ -1,6 +1,8 @@
 import json
 import os
 import shutil
+import subprocess
+import sys
 from datetime import datetime, timedelta
 from itertools import count
 from pathlib import Path
@@ -118,6 +120,17 @@ def test_what_cannot_be_archived_safely_stays(case, tmp_path, monkeypatch):
     next((case / "fields").iterdir()).write_bytes(b"")
     with pytest.raises(UserError, match="damaged, and stays"):
         api.archive(case, archive)
+
+
+def test_looking_at_cases_loads_no_array_library(case):
+    program = """if True:
+        import sys
+        from smearscan.app.cli import build
+        case = sys.argv[1]
+        for words in (["summary", case], ["check", case], ["cases"], ["lis", "orders"]):
+            build()(words, standalone_mode=False)
+        sys.exit("numpy" in sys.modules)"""
+    assert subprocess.run([sys.executable, "-c", program, case], timeout=120).returncode == 0
 
 
 def test_the_retention_rule_only_proposes(case):

@@ -11,9 +11,9 @@ from smearscan.configs.film import PLATELET_LABELS, STACKS, FilmRules
 from smearscan.pipelines.blood.film.shares import Share, ids_of
 from smearscan.pipelines.blood.film.tables import fields_tabulated
 from smearscan.pipelines.cell_tables import TableContext
-from smearscan.pipelines.panels import Fact, Figure, FigureTable, Panel
+from smearscan.pipelines.panels import FROM_ANALYSER, Fact, Figure, FigureTable, Panel
 from smearscan.pipelines.statistics import count_interval
-from smearscan.pipelines.table_summary import FROM_ANALYSER, CellGallery, Proposal
+from smearscan.pipelines.table_summary import CellGallery, Proposal
 
 NUMBER, SIZE = "Platelet number", "Platelet size"
 HIGH_POWER_FIELD_UM2 = math.pi * 100**2
