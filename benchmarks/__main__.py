@@ -18,9 +18,7 @@ NEEDS = {
     "waiting": ("data",),
     "scaling": (),
     "store": (),
-    "worklist": (),
     "tray": (),
-    "ploidy": (),
     "window": (),
     "simulator": (),
 }

@@ -1,59 +1,90 @@
-"""The short waits of the command line: `--help`, `train`, and a resume of a large analysis."""
+"""Each wait but a scan's, at the usual size and at ten times that, by command and in Python.
+
+Times are the processor's. A command runs in a new process, and counts whole. A call runs in this
+one, with its libraries loaded. Peak memory is the command's.
+"""
 
 import argparse
-import shutil
-import tempfile
+import os
+import re
+import subprocess
+import time
 from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from statistics import median
+from tempfile import TemporaryDirectory
+from typing import Any
 
-import cv2
-import pandas as pd
-
-from benchmarks import real_fields
-from benchmarks.commands import seconds_of, smearscan
-from benchmarks.small_scans import stopping_after
+from benchmarks.commands import smearscan
+from benchmarks.memory import PeakMemory
 from benchmarks.tables import print_table
-from smearscan.app.acquire.files import analyze
-from smearscan.app.acquire.request import AnalyzeRequest
-from training.datasets.images import PIXEL_UM
+from benchmarks.waiting_inputs import Place
+from benchmarks.waiting_tasks import TASKS, Task, laboratory_system
+from smearscan.app.case.worklist import catalogue_of
+
+TIMES = 10
+COLUMNS = ("command, s", "Python, s", "memory, MB")
 
 
-def training_seconds(data: Path, cells: int, folder: Path) -> float:
-    source = data / "cells-barcelona"
-    for row in pd.read_csv(source / "labels.csv").sample(cells, random_state=0).itertuples():
-        (folder / "cells" / row.label).mkdir(parents=True, exist_ok=True)
-        shutil.copy(source / "images" / row.image, folder / "cells" / row.label)
-    options = "--protocol", "blood", "--pixel-size", PIXEL_UM[source.name]
-    return seconds_of(smearscan("train", folder / "cells", *options, "--out", folder / "model"))
+@contextmanager
+def trial(task: Task, size: int, kept: Path, data: Path) -> Iterator[tuple[Any, Path]]:
+    """The input and a path for the output, with settings of their own."""
+    with TemporaryDirectory(dir=kept) as scratch:
+        os.environ["SMEARSCAN_HOME"] = str(Path(scratch, "home"))
+        given = task.make(Place(kept, Path(scratch), data), size)
+        catalogue_of.cache_clear()
+        yield given, Path(scratch, "out")
 
 
-def resuming_seconds(data: Path, fields: int, folder: Path) -> float:
-    """An analysis that was stopped after this many fields, and has about ten more."""
-    files = [folder / f"{number:05d}.jpg" for number in range(fields + 12)]
-    images = list(real_fields.oral(data))
-    for number, path in enumerate(files):
-        cv2.imwrite(str(path), real_fields.rearranged(images[number % len(images)], number))
-    request = AnalyzeRequest(protocol="dna", paths=tuple(files), pixel_um=0.25, out=folder / "case")
-    return seconds_of(smearscan("analyze", "--resume", analyze(request, *stopping_after(fields))))
+def command_cost(task: Task, given: Any, out: Path) -> tuple[float, float]:
+    """Seconds and megabytes."""
+    with laboratory_system() as system:
+        words = task.command.format(input=given, out=out, system=system).split()
+        begun = sum(os.times()[2:4])
+        with (
+            subprocess.Popen(smearscan(*words), stdout=subprocess.DEVNULL) as process,
+            PeakMemory(process.pid) as peak,
+        ):
+            if process.wait():
+                raise subprocess.CalledProcessError(process.returncode, words)
+    return sum(os.times()[2:4]) - begun, peak.megabytes
 
 
-def _rows(data: Path) -> Iterator[tuple[str, str]]:
-    yield "`--help`", f"{median(seconds_of(smearscan('--help')) for _ in range(5)):.2f} s"
-    tasks = {
-        "`train`, {:,} cells": training_seconds,
-        "`analyze --resume` after {:,} fields": resuming_seconds,
-    }
-    for title, seconds in tasks.items():
-        for size in (100, 1000):
-            with tempfile.TemporaryDirectory() as folder:
-                yield title.format(size), f"{seconds(data, size, Path(folder)):.1f} s"
+def row(task: Task, usual: int, kept: Path, data: Path) -> list[str]:
+    commands, calls = [], []
+    for size in (usual, TIMES * usual) if task.command else ():
+        with trial(task, size, kept, data) as (given, out):
+            commands.append(command_cost(task, given, out))
+    for size in (usual, usual, TIMES * usual) if task.call else ():  # The first loads libraries.
+        with trial(task, size, kept, data) as (given, out):
+            begun = time.process_time()
+            task.call(given, out)
+            calls.append(time.process_time() - begun)
+    seconds, megabytes = ([each[at] for each in commands] for at in (0, 1))
+    return [task.title, _pair(seconds, 1), _pair(calls[1:], 2), _pair(megabytes, 0)]
+
+
+def _pair(values: list[float], decimals: int) -> str:
+    if not values:
+        return ""
+    usual, large = values
+    return f"{usual:.{decimals}f} → {large:.{decimals}f} ({large / usual:.1f}×)"
 
 
 def main(argv: list[str] | None = None) -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, required=True)
-    print_table(("command", "time"), _rows(parser.parse_args(argv).data))
+    parser.add_argument("--only", default="", help="a pattern for the titles of rows or tables")
+    parser.add_argument("--keep", type=Path, help="a folder that keeps the inputs for later runs")
+    options = parser.parse_args(argv)
+    with TemporaryDirectory() as folder:
+        kept = (options.keep or Path(folder)).absolute()
+        for (usual, counted), tasks in TASKS.items():
+            if chosen := [x for x in tasks if re.search(options.only, f"{counted}: {x.title}")]:
+                print_table(
+                    (f"{usual:,} → {TIMES * usual:,} {counted}", *COLUMNS),
+                    (row(task, usual, kept, options.data) for task in chosen),
+                )
 
 
 if __name__ == "__main__":
