@@ -4,7 +4,7 @@ from dataclasses import replace
 from itertools import chain, pairwise
 from typing import Any
 
-from smearscan.app.acquire import stage_check
+from smearscan.app.acquire import coverage, stage_check
 from smearscan.app.acquire.frame_queue import FrameQueue, queueing_frames
 from smearscan.app.acquire.jobs import ScanJob
 from smearscan.app.acquire.navigator import Navigator
@@ -33,6 +33,7 @@ BLANK = (
     "lies face up and near focus, that the region covers the specimen, and that the stage moves."
 )
 SCANNED, COUNTED = "The region was scanned.", "All that is fit to count was scanned."
+SKIPPED = "The specimen was scanned, and the bare glass around it was only probed."
 AGAIN = "-again"
 
 
@@ -99,8 +100,19 @@ class _Scan:
             if self._job.refocus and not acquisition.wrong_input:
                 self._retake(area)
             # What the last fields and the retakes showed may call for a longer count.
+            if ending in (SCANNED, COUNTED) and not acquisition.protocol.settings.survey:
+                return self._record_coverage(plan)
             if ending or acquisition.enough:
                 return ending or "Enough cells were counted."
+
+    def _record_coverage(self, plan: Plan) -> str:
+        """Where the route has ended. A protocol with a survey samples a slide by design."""
+        if skipped := sum(stop.key not in self._visited for stop in plan.grid()):
+            self._acquisition.record_checks([coverage.skipped_check(plan, skipped)])
+            return SKIPPED
+        if check := coverage.made_up_check(self._acquisition.case, plan):
+            self._acquisition.record_checks([check])
+        return SCANNED
 
     def _retake(self, area: ScanArea) -> None:
         left = any(key.startswith(BEYOND) for key in self._visited)
@@ -176,7 +188,9 @@ class _Scan:
         """Returns why no further field can be taken, or nothing if enough may have been seen."""
         acquisition = self._acquisition
         route = acquisition.protocol.route(area, grid, acquisition.stored)
-        for stop, onward in pairwise(chain(route, [None])):
+        whole = self._job.whole and self._job.fields is None
+        left_out = grid if whole and not acquisition.protocol.settings.survey else ()
+        for stop, onward in pairwise(chain(route, left_out, [None])):
             assert stop is not None
             if self._nothing_seen and not self._searched and not self._find_specimen(grid):
                 return BLANK.format(self._navigator.captures)

@@ -3,6 +3,7 @@
 A specimen that fills the region is scanned in a plain meander. After a long stretch of bare glass,
 the slide is taken in blocks instead: each block that holds a nucleus brings in all around it, also
 beyond the region. So no edge is guessed from probes, and a scanned, bare margin surrounds it.
+The other blocks are probed. They are left out only if all that was found lies in deposits.
 """
 
 import math
@@ -18,6 +19,8 @@ BARE_UM = 3000.0
 BLOCK_UM = 600.0
 DEPOSIT_NUCLEI = 10
 """A block. With fewer, a bare block is no edge, and the whole region is scanned."""
+DEPOSIT_BLOCKS = 5
+"""Nuclei in fewer adjoining blocks were met by luck, and others like them may lie anywhere."""
 FILLED = 0.9
 """A specimen in this share of the region's blocks is not followed beyond them."""
 MOST_REGIONS = 2
@@ -80,10 +83,24 @@ class _Blocks:
     def _further(self) -> set[Block]:
         """Once all that was found in the region is scanned."""
         held, rest = self._inside & self._nuclei.keys(), self._inside - self._done
-        if rest and self._nuclei.total() < DEPOSIT_NUCLEI * max(len(self._nuclei), 1):
+        if rest and not self._only_deposits():
             return rest
         fills = len(held) >= FILLED * len(self._inside)
         return set() if fills or len(self._done) >= MOST_REGIONS * len(self._inside) else self._due
+
+    def _only_deposits(self) -> bool:
+        """Whether nuclei were found, and each group of blocks with some is wide and dense."""
+        left = set(self._nuclei)
+        while left:
+            group = [left.pop()]
+            for block in group:
+                adjoining = _around(block) & left
+                left -= adjoining
+                group.extend(adjoining)
+            nuclei = sum(self._nuclei[block] for block in group)
+            if len(group) < DEPOSIT_BLOCKS or nuclei < DEPOSIT_NUCLEI * len(group):
+                return False
+        return bool(self._nuclei)
 
     def _catch_up(self) -> None:
         keys = list(self._stored)[self._read :]
@@ -94,8 +111,7 @@ class _Blocks:
                 self._surround(self._block_of[key])
 
     def _surround(self, block: Block) -> None:
-        around = {(block[0] + i, block[1] + j) for i, j in product((-1, 0, 1), repeat=2)}
-        self._due |= {each for each in around if each in self._stops} - self._done
+        self._due |= {each for each in _around(block) if each in self._stops} - self._done
 
     def _coarse_first(self, block: Block) -> tuple[int, int, int]:
         """The middle, then every fourth block, then the rest, each pass to and fro."""
@@ -106,3 +122,7 @@ class _Blocks:
     def _at(self, place_um: Sequence[float]) -> Block:
         x_um, y_um = place_um[0] - self._corner_um[0], place_um[1] - self._corner_um[1]
         return int(x_um // BLOCK_UM), int(y_um // BLOCK_UM)
+
+
+def _around(block: Block) -> set[Block]:
+    return {(block[0] + i, block[1] + j) for i, j in product((-1, 0, 1), repeat=2)}

@@ -59,3 +59,9 @@ def test_the_survey_finds_the_monolayer_and_its_edges(best_x, top, bottom):
     assert probe(x_um, 10_000) >= 0.8
     assert 0 <= top - region.y0_um <= EDGE_RESOLUTION_UM
     assert 0 <= region.y1_um - bottom <= EDGE_RESOLUTION_UM
+
+
+def test_a_smear_that_fills_the_region_takes_three_probes():
+    probes = []
+    area = find_monolayer(SMEAR, lambda *place: probes.append(place) or 1.0, print)
+    assert (area.region, len(probes)) == (SMEAR, 3)

@@ -1,11 +1,14 @@
 """A protocol says where to scan and in which order, and the shared code knows no specimen."""
 
+import numpy as np
 import pytest
 
 from benchmarks.small_scans import REGION, properties, request, stopping_after
 from smearscan.app import api
+from smearscan.app.acquire.request import MoreRequest
 from smearscan.app.acquire.resume import resume
 from smearscan.app.acquire.scan import scan
+from smearscan.app.acquire.scan_more import scan_more
 from smearscan.app.case.reader import Case
 from smearscan.app.engine.events import Notice
 from smearscan.configs.geometry import Region
@@ -32,17 +35,43 @@ class Backwards(Plain):
         return reversed(grid[int(area.hints["left_out"]) :])
 
 
+class Counting(Plain):
+    """Three spots in each field."""
+
+    def analyse(self, field):
+        square = np.float32([(-5, -5), (5, -5), (5, 5), (-5, 5)])
+        places = (150, 190), (240, 190), (330, 190)
+        return api.FieldAnalysis([api.Finding(*at, square + at, "spot", 1.0) for at in places])
+
+    def counted(self, objects):
+        return len(objects)
+
+    def wanted(self):
+        return 20
+
+    def enough(self, objects):
+        return len(objects) >= 20
+
+
+class Skipping(Counting):
+    def enough(self, objects):
+        return False
+
+    def route(self, area, grid, stored):
+        return (stop for stop in grid if stop.key not in ("field-00002", "field-00005"))
+
+
 @pytest.fixture
 def asking(tmp_path, monkeypatch):
     monkeypatch.setenv("SMEARSCAN_HOME", str(tmp_path))
     (tmp_path / "protocols").mkdir()
 
-    def ask(kind, **changes):
+    def ask(kind, survey="true", **changes):
         (tmp_path / "protocols" / "own.toml").write_text(
-            f'implementation = "{__name__}:{kind.__name__}"\ntitle = "Own"\nsurvey = true\n'
+            f'implementation = "{__name__}:{kind.__name__}"\ntitle = "Own"\nsurvey = {survey}\n'
             'labels = [{ name = "spot", title = "Spot", key = "s" }]\n'
         )
-        asked = request(tmp_path / "case", region=LARGE, whole=False, **changes)
+        asked = request(tmp_path / "case", **{"region": LARGE, "whole": False} | changes)
         return asked.model_copy(update={"protocol": "own", "properties": properties(Density=12)})
 
     return ask
@@ -54,6 +83,29 @@ def numbers(case):
 
 def test_a_protocol_without_a_survey_of_its_own_gets_a_meander(asking):
     assert numbers(scan(asking(Plain, fields=3))) == [1, 2, 3]
+
+
+def test_a_count_takes_no_field_beyond_its_number(asking):
+    assert numbers(scan(asking(Counting))) == list(range(1, 8))
+
+
+def test_fields_that_were_left_out_are_stated_until_they_are_scanned(asking):
+    def coverage():
+        checks = Case.open(case).assess().result.checks
+        return [check.detail for check in checks if check.key == "coverage"]
+
+    case = scan(asking(Skipping, survey="false", region=REGION))
+    assert "only probed" in Case.open(case).end_reason
+    assert coverage()[0].startswith("2 of the region's 9 fields")
+    scan_more(MoreRequest(case=case, region=REGION, whole=True))
+    assert len(numbers(case)) == 9
+    assert coverage() == ["No field of the region was left out."]
+
+
+def test_whole_leaves_no_field_out(asking):
+    case = scan(asking(Skipping, survey="false", region=REGION, whole=True))
+    assert sorted(numbers(case)) == list(range(1, 10))
+    assert Case.open(case).end_reason == "The region was scanned."
 
 
 def test_a_protocols_survey_is_made_once_and_its_route_is_followed_through_a_resume(asking):

@@ -7,23 +7,18 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from benchmarks.small_scans import properties, request
+from benchmarks.sparse import AREA, GRID, visited
 from smearscan.app import api
-from smearscan.app.acquire.route import Plan
 from smearscan.app.acquire.scan import scan
 from smearscan.app.acquire.slide_overview import outline_specimen
 from smearscan.app.case.reader import Case
 from smearscan.configs.errors import UserError
-from smearscan.configs.geometry import Region
 from smearscan.drivers.microscope import open_microscope
 from smearscan.drivers.turret import low_power
-from smearscan.pipelines.dna.survey import NUCLEI, route_deposit
-from smearscan.pipelines.survey import ScanArea, lattice
+from smearscan.pipelines.survey import lattice
 from smearscan.simulators import truth
 from tests.instruments.test_light_paths import described
 
-USUAL, TRAVEL = Region.between(14_000, 4000, 26_000, 16_000), Region.between(0, 0, 40_000, 20_000)
-AREA = ScanArea(region=USUAL, reach=TRAVEL)
-GRID = Plan(area=AREA, field_um=(245, 184), overlap_um=(24, 18)).grid()
 STOPS = list(lattice(AREA, GRID))
 LIMITS = """
 travel = { x0_um = 17000, y0_um = 9000, x1_um = 23000, y1_um = 11000 }
@@ -34,21 +29,6 @@ z_towards_slide = 1
 load_z_um = -500
 """
 OFF_CENTRE = properties(Width=320, Height=240, Deposit="22000 10000 1600", Slide="diploid")
-
-
-def visited(nuclei_at):
-    """As a scan goes: the features come four fields late, and a route that ends is asked again."""
-    stored, order = {}, {}
-    for _ in range(9):
-        queued = []
-        for stop in route_deposit(AREA, GRID, stored):
-            if stop.key not in order:
-                queued.append(order.setdefault(stop.key, stop))
-                stored |= {at.key: {NUCLEI: nuclei_at(at)} for at in queued[-5:-4]}
-        stored |= {at.key: {NUCLEI: nuclei_at(at)} for at in queued}
-        if not queued:
-            return order
-    raise AssertionError("The route does not end.")
 
 
 def test_a_specimen_that_fills_the_region_gets_the_plain_meander():
@@ -71,6 +51,13 @@ def test_a_second_deposit_is_found_and_a_sparse_slide_is_scanned_all_over():
     assert inside <= order.keys() and len(order) < 0.4 * len(GRID)
     lonely = {stop.key for stop in GRID[40::97]}
     assert {stop.key for stop in GRID} <= visited(lambda stop: int(stop.key in lonely)).keys()
+
+
+def test_no_glass_is_left_out_once_nuclei_are_met_away_from_the_deposit():
+    inside = {at.key for at in GRID if math.dist(at.place_um, (20_000, 10_000)) < 1500}
+    speck = [key for key in visited(lambda stop: 5 * (stop.key in inside)) if "field" in key][-1]
+    order = visited(lambda stop: 5 * (stop.key in inside or stop.key == speck))
+    assert {stop.key for stop in GRID} <= order.keys()
 
 
 def test_asking_to_find_costs_no_frame_where_the_specimen_is(tmp_path):
