@@ -14,12 +14,19 @@ from pathlib import Path
 from PyQt6.QtCore import QObject, QPoint
 from PyQt6.QtWidgets import QApplication, QDialog, QFileDialog, QWidget
 
-from benchmarks.heartbeat import Heartbeat
+from benchmarks.heartbeat import BEAT_MS, Heartbeat
 from benchmarks.window_user import User, until, wait
 
 LARGE_SCREEN = 1920, 1080
 REPEATS = 4
 PATIENCE_S = 3000
+
+
+class Person(User):
+    def pause(self) -> None:
+        """The window gets its turn between two keys."""
+        super().pause()
+        wait(2 * BEAT_MS)
 
 
 def review(beat: Heartbeat, user: User, case: Path, size: int) -> None:
@@ -108,14 +115,12 @@ def worklist(beat: Heartbeat, user: User, folder: Path, cases: int) -> None:
     with beat("search, filter, scroll"):
         for key in (*"P-47", *["Backspace"] * 4, "Down"):
             user.press(key)
-            wait(30)
         for status in ("Signed", "To review", "All"):
             user.click(page.status.buttons[status])
             wait(30)
         page.table.setFocus()
         for key in ("PgDown", "Ctrl+End", "Ctrl+A", "Ctrl+T", "Ctrl+T"):
             user.press(key)
-            wait(30)
     with beat("check the list again"):
         page.refresh()
         until(lambda: not page._work.pending)
@@ -151,7 +156,6 @@ def bench(beat: Heartbeat, user: User, folder: Path, size: int) -> None:
         dialog = until(QApplication.activeModalWidget)
         for barcode in ("B-1", "B-2"):
             user.answer(barcode)
-            wait(30)
         user.click(dialog.buttons["Start"])
         until(lambda: not page.run.active, PATIENCE_S)
         _close(until(QApplication.activeModalWidget))
@@ -218,7 +222,7 @@ TOURS: dict[str, Callable[[Heartbeat, User, Path, int], None]] = {
 
 
 def main(tour: str, path: str, size: str) -> None:
-    user, beat = User(LARGE_SCREEN, worklist=True), Heartbeat()
+    user, beat = Person(LARGE_SCREEN, worklist=True), Heartbeat()
     wait(200)
     TOURS[tour](beat, user, Path(path), int(size))
     print(json.dumps({title: asdict(step) for title, step in beat.steps.items()}))
