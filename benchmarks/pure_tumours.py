@@ -70,7 +70,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, required=True)
     parser.add_argument("--tables", type=int, default=200, help="of each made-up kind")
-    parser.add_argument("--seed", type=int, default=6000)
+    parser.add_argument("--seed", type=int, default=7000)
     options = parser.parse_args()
     rules, rows = build_rules(choose_recipe("dna", "oral")), []
     for name, tables in groups(np.random.default_rng(options.seed), options.tables, options.data):

@@ -10,8 +10,9 @@ URGENT = "Review it urgently all the same: the cells that were found would flag 
 def under_preconditions(result: Result, checks: Sequence[Check]) -> Result:
     """`result` with these checks in front, and with no claim that a failed one undermines.
 
-    With the wrong specimen, scale or files, no figure means anything, and neither does the advice
-    of the protocol's other checks. In the wrong place, what was found stands, but not an absence.
+    With the wrong specimen, scale or files, or a faulty instrument, no figure means anything, and
+    neither does the advice of the protocol's other checks. In the wrong place, what was found
+    stands, but not an absence. A doubt of the patient leaves the slide's result as it is.
     """
     failed = [check for check in checks if check.fails]
     if any(check.voids_figures for check in failed):
@@ -21,7 +22,7 @@ def under_preconditions(result: Result, checks: Sequence[Check]) -> Result:
     faults = tuple(check.text for check in failed)
     overruled = tuple(f"Overruled: {check.text}" for check in checks if check.overruling)
     changes: dict[str, object] = {"checks": (*checks, *result.checks)}
-    if faults and result.verdict == "negative":
+    if result.verdict == "negative" and any(x.precondition != "identity" for x in failed):
         changes |= {"verdict": "inadequate", "reasons": (*faults, *overruled)}
     else:
         changes |= {"reasons": (*result.reasons, *faults, *overruled)}

@@ -10,7 +10,7 @@ from smearscan.pipelines.panels import Figure, FigureTable, Histogram, Panel, Sc
 from smearscan.pipelines.result_formats import FORMAT_1_PARTS, STEPS, format_1_parts
 
 Verdict = Literal["negative", "atypical", "suspicious", "inadequate"]
-Precondition = Literal["specimen", "scale", "files", "place"]
+Precondition = Literal["specimen", "scale", "files", "instrument", "place", "identity"]
 IMAGES_NAMED = 5
 
 
@@ -28,7 +28,7 @@ class Check(Settings):
     detail: str
     """What was found and, on failure, the remedy. It names no file, as exports may be anonymous."""
     precondition: Precondition | None = None
-    """Which of a protocol's assumptions about its images this tests, if any."""
+    """Which assumption about the images, or about whose they are, this tests, if any."""
     images: tuple[str, ...] = ()
     """The images at fault."""
     conclusive: bool = True
@@ -43,7 +43,7 @@ class Check(Settings):
 
     @property
     def voids_figures(self) -> bool:
-        return self.fails and self.precondition in ("specimen", "scale", "files")
+        return self.fails and self.precondition in ("specimen", "scale", "files", "instrument")
 
     @property
     def status(self) -> str:

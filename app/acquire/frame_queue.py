@@ -7,6 +7,7 @@ from contextlib import AbstractContextManager, contextmanager, suppress
 
 import numpy as np
 
+from smearscan.app.acquire.overlay_check import check_live_overlay
 from smearscan.app.acquire.placement import Placed
 from smearscan.app.case.records import FieldRecord
 from smearscan.app.engine.acquisition import Acquisition, Stopped
@@ -44,6 +45,7 @@ def queueing_frames(microscope: Microscope, acquisition: Acquisition) -> Iterato
     sys.setswitchinterval(SWITCH_S)
     try:
         yield frames
+        frames.check_overlay()
     except Halted as halted:
         raise Stopped from halted
     except LateFrames as late:  # A resume would not take the doubtful fields again.
@@ -52,7 +54,7 @@ def queueing_frames(microscope: Microscope, acquisition: Acquisition) -> Iterato
             title="Camera and stage in step",
             passed=False,
             detail=str(late),
-            precondition="files",  # Cells may be counted twice, so no figure stands.
+            precondition="instrument",  # Cells may be counted twice, so no figure stands.
         )
         acquisition.record_checks([failed])
         raise
@@ -113,6 +115,11 @@ class FrameQueue:
     def drain(self) -> None:
         self.release()
         self._acquisition.drain()
+
+    def check_overlay(self) -> None:
+        self.drain()
+        if failed := check_live_overlay(self._acquisition.case):
+            self._acquisition.record_checks(failed)
 
     def release(self) -> None:
         """Estimate the flat field from the frames held back, and queue them."""

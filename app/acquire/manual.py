@@ -37,6 +37,7 @@ class ManualSource(FieldSource):
             ending = self._follow(acquisition, frames)
             acquisition.notify(f"{ending} You can stop moving the slide.")
             return ending
+        frames.check_overlay()
         return "The user ended the count."
 
     def _follow(self, acquisition: Acquisition, frames: FrameQueue) -> str:

@@ -4,17 +4,54 @@ from collections import defaultdict
 from collections.abc import Container, Iterator, Mapping, Sequence
 
 import numpy as np
+import pandas as pd
+from scipy.spatial import KDTree
+from scipy.special import pdtrc
 
 from smearscan.app.case.reader import Case
 from smearscan.app.case.records import FieldRecord
 from smearscan.app.engine.merging import LARGEST_REACH_UM
 from smearscan.pipelines import overlays
+from smearscan.pipelines.field import Image
 from smearscan.pipelines.result import Check
 
+KEY, TITLE = "no_overlay", "No overlay on the cells"
 TOUCHED = 0.03
 """The share of an object's area under an overlay's edges."""
 MOST_GRAZES, OBJECTS_A_GRAZE = 2, 15
 """A scale bar crosses a cell now and then. An overlay that is taken for a cell recurs."""
+SAME_PLACE_UM, MARK_REACH_UM = 2.0, 10.0
+CHANCE, HARMLESS_SHARE = 1e-4, 0.01
+
+
+def check_live_overlay(case: Case) -> list[Check]:
+    """A failed check, if a mark in the camera's picture is counted in field after field.
+
+    Among a scan's thousands of objects, some always lie under a hair or a speck on the sensor. So
+    here it takes objects that recur at one place in the picture, on an overlay.
+    """
+    records = {key: each for key, each in case.fields().items() if each.kind == "field"}
+    objects = case.objects()
+    counted = objects[objects["field"].isin(records) & (objects["machine_reject_reason"] == "")]
+    if counted.empty:
+        return []
+    record, places_px = next(iter(records.values())), counted[["x_px", "y_px"]].to_numpy()
+    reach_px = SAME_PLACE_UM / record.pixel_um
+    others = KDTree(places_px).query_ball_point(places_px, reach_px, return_length=True) - 1
+    by_chance = len(counted) * np.pi * reach_px**2 / (record.width_px * record.height_px)
+    recurring = counted[(others > 1) & (pdtrc(np.maximum(others - 1, 0), by_chance) < CHANCE)]
+    overlay = None if recurring.empty else _overlay(case, list(records), single_cell=False)
+    if overlay is None:
+        return []
+    count = int(_near(overlay, record, recurring, MARK_REACH_UM).sum())
+    if count <= HARMLESS_SHARE * len(counted):
+        return []
+    detail = (
+        "A time stamp or other mark stays in place in the camera's picture, and was counted as "
+        f"{count:,} objects. Switch it off in the camera's settings, or clean the sensor, and "
+        "scan into a new case."
+    )
+    return [Check(key=KEY, title=TITLE, passed=False, detail=detail, precondition="instrument")]
 
 
 def check_overlays(
@@ -42,8 +79,8 @@ def check_overlays(
     else:
         detail = "No overlay touches a counted object."
     return Check(
-        key="no_overlay",
-        title="No overlay on the cells",
+        key=KEY,
+        title=TITLE,
         passed=passed,
         detail=detail,
         precondition="files",
@@ -60,10 +97,9 @@ def _overlay(case: Case, ids: Sequence[int], single_cell: bool) -> overlays.Edge
 def _touched(case: Case, ids: Sequence[int], overlay: overlays.Edges) -> Iterator[str]:
     """The image of each counted object that the overlay touches."""
     record, objects = case.field(ids[0]), case.objects()
-    reduction = np.divide(overlay.shape[:0:-1], (record.width_px, record.height_px), dtype="f4")
+    reduction = _reduction(overlay, record)
     counted = objects[objects["field"].isin(ids) & (objects["machine_reject_reason"] == "")]
-    places = counted[["x_px", "y_px"]].to_numpy() * reduction
-    near = overlays.distances(overlay, places) * record.pixel_um / reduction[0] < LARGEST_REACH_UM
+    near = _near(overlay, record, counted, LARGEST_REACH_UM)
     for field_id in counted.loc[near, "field"].unique().tolist():
         outlines = [
             f.outline_px * reduction for f in case.findings_in(field_id).values() if f.accepted
@@ -74,3 +110,13 @@ def _touched(case: Case, ids: Sequence[int], overlay: overlays.Edges) -> Iterato
             for outline, share in zip(outlines, shares, strict=True):
                 if share > TOUCHED and overlays.is_shown(overlay, own, outline):
                     yield case.field(field_id).image
+
+
+def _reduction(overlay: overlays.Edges, record: FieldRecord) -> Image:
+    return np.divide(overlay.shape[:0:-1], (record.width_px, record.height_px), dtype="f4")
+
+
+def _near(overlay: overlays.Edges, record: FieldRecord, objects: pd.DataFrame, um: float) -> Image:
+    reduction = _reduction(overlay, record)
+    places = objects[["x_px", "y_px"]].to_numpy() * reduction
+    return np.asarray(overlays.distances(overlay, places) * record.pixel_um / reduction[0] < um)

@@ -50,7 +50,7 @@ def unverified_check() -> Check:
         "The picture was never seen to follow the stage, so objects may be misplaced, missed or "
         "counted twice. Run `smearscan doctor` with cells in focus."
     )
-    return Check(key=KEY, title=TITLE, passed=False, detail=detail, precondition="files")
+    return Check(key=KEY, title=TITLE, passed=False, detail=detail, precondition="instrument")
 
 
 def displaced_check(case: Case, keys: Collection[str]) -> Check | None:
@@ -68,7 +68,7 @@ def displaced_check(case: Case, keys: Collection[str]) -> Check | None:
         f"{doubtful.sum()} of {len(doubtful)} objects were found just before the stage or the "
         "camera was seen to be at fault, and may be counted twice. Scan into a new case."
     )
-    return Check(key=KEY, title=TITLE, passed=False, detail=detail, precondition="files")
+    return Check(key=KEY, title=TITLE, passed=False, detail=detail, precondition="instrument")
 
 
 def repeated_check(case: Case, pixel_um: float) -> Check | None:
@@ -93,4 +93,4 @@ def repeated_check(case: Case, pixel_um: float) -> Check | None:
         f"The stage reports moves, but the picture stays where it is: {repeated} of {count} "
         "objects lie just where one lay in the field before."
     )
-    return Check(key=KEY, title=TITLE, passed=False, detail=detail, precondition="files")
+    return Check(key=KEY, title=TITLE, passed=False, detail=detail, precondition="instrument")

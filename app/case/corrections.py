@@ -1,5 +1,7 @@
 """Corrections of a case's identifiers and requisition. The first entry and each later one stay."""
 
+import re
+from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
@@ -11,6 +13,7 @@ from smearscan.app.case.requisition import title_of
 from smearscan.app.case.trail import LogEntry
 
 ACTION = "correct"
+WITHHELD = "[withheld]"
 
 
 @dataclass(frozen=True)
@@ -29,7 +32,8 @@ class Correction:
             f"{title_of(name)} (was {old})" if old and name in ANALYTES else _title(name)
             for name, old in self.before.items()
         )
-        return f"{changes}, by {self.who} on {self.time:%Y-%m-%d}: {self.reason}"
+        reason = printable_reason(self.reason, self.before, self.after)
+        return f"{changes}, by {self.who} on {self.time:%Y-%m-%d}: {reason}"
 
     @property
     def changes(self) -> list[str]:
@@ -38,6 +42,19 @@ class Correction:
             f"{_title(name)}: {old or '(empty)'} → {self.after[name] or '(empty)'}"
             for name, old in self.before.items()
         ]
+
+
+def printable_reason(reason: str, before: Mapping[str, str], after: Mapping[str, str]) -> str:
+    """Without the earlier identifiers, birth date and words of the name that no longer hold."""
+
+    def parts(texts: Mapping[str, str]) -> set[str]:
+        whole = (texts.get(name, "") for name in (*IDENTIFIER_TITLES, "birth_date"))
+        words = re.findall(r"\w{2,}", texts.get("patient_name", ""))
+        return {each.lower() for each in (*whole, *words) if each}
+
+    for part in sorted(parts(before) - parts(after), key=len, reverse=True):
+        reason = re.sub(rf"(?<!\w){re.escape(part)}(?!\w)", WITHHELD, reason, flags=re.IGNORECASE)
+    return reason
 
 
 def corrections(decisions: Decisions) -> list[Correction]:

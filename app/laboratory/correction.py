@@ -7,7 +7,7 @@ from typing import Any
 from smearscan.app.accounts.login import require
 from smearscan.app.case import trail
 from smearscan.app.case.absolute_counts import count_rules
-from smearscan.app.case.corrections import ACTION, Correction, corrections
+from smearscan.app.case.corrections import ACTION, Correction, corrections, printable_reason
 from smearscan.app.case.outbox_marks import mark_for_outbox
 from smearscan.app.case.records import CaseInfo, Identifiers
 from smearscan.app.case.requisition import read_requisition
@@ -49,7 +49,7 @@ def correct(review: Review, reason: str, typed: Mapping[str, Any]) -> Correction
     if not (changed := [name for name in before if before[name] != after[name]]):
         raise UserError("That is what the case says already. Give a value that differs.")
     if case.signature:
-        amend(review, reason)
+        amend(review, printable_reason(reason, before, after)[: LONGEST["reason"]])
     mark_for_outbox(case)
     with case.writing() as db:
         if trail.is_signed(db):

@@ -57,7 +57,7 @@ class Morphology:
         for _ in range(4):  # Cut off alike on both sides, their median is the true one.
             large = float(np.median(sizes[sizes <= large])) ** 2 / SMALL
         as_far_above = int((sizes > large).sum())
-        return bool(small - as_far_above > 3 * (2 * as_far_above + 1) ** 0.5)
+        return bool(small - as_far_above > 3 * (small + as_far_above) ** 0.5)
 
     def well_preserved(self, population: Mask, least: int) -> Mask:
         """Its intact nuclei of usual size, or all of it if those are fewer than `least`."""

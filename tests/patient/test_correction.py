@@ -55,3 +55,13 @@ def test_a_case_signed_under_the_first_release_becomes_an_amendment(tmp_path):
     assert (case.status, case.decisions().amendments[-1]) == ("to review", "Wrong patient")
     assert case.decisions().signatures[-1] == first and filed_report(case, (first.version, 0))
     assert Case.open(sign(path)).signature.version == first.version + 1 and find_damage(case) == []
+
+
+def test_a_reason_does_not_carry_the_other_patient_into_the_report(case, tmp_path):
+    family = Case.open(sign(case)).info.requisition.patient_name.split(",")[0]
+    reason = f"It was labelled patient-42 ({family.upper()}), but is P-43"
+    api.correct(case, reason, patient_id="P-43", patient_name="Other, Ann")
+    message = export(sign(case), "hl7", tmp_path / "a.hl7").read_text(encoding="utf-8")
+    assert message.count("labelled [withheld] ([withheld]") == 2 and "but is P-43" in message
+    assert "patient-42" not in message.lower() and family.lower() not in message.lower()
+    assert reason in [each.details.get("reason") for each in Case.open(case).log()]
