@@ -1,67 +1,88 @@
 """Threads that hand their work to processes, once those have started."""
 
+import gc
 import signal
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
+from functools import partial
+from multiprocessing.connection import Connection
+from queue import Empty, SimpleQueue
 from typing import Any, TypeVar
 
-from smearscan.configs.errors import UserError
-
 T = TypeVar("T")
-_IDLE_S = 60
-"""An idle process ends after this, so none outlives a program that was killed."""
+_ONE_THREAD = {"OPENBLAS_NUM_THREADS": "1", "OPENCV_FOR_THREADS_NUM": "1"}
 
 
 class SpreadingExecutor(ThreadPoolExecutor):
-    """A process takes over a second to start, so no field waits for one."""
+    """A process takes a second to start, so no field waits for one.
+
+    A task that fails in a process is run again on its thread, and so is one whose process died.
+    """
 
     def __init__(self, threads: int, processes: int) -> None:
         super().__init__(threads, thread_name_prefix="analyse")
         self._process_count = processes
-        self._processes: Any = None
-        self._free = threading.Semaphore(0)
+        self._started: list[tuple[Any, threading.Thread]] = []
+        self._free: SimpleQueue[Connection] = SimpleQueue()
 
     def submit(self, task: Callable[..., T], /, *args: Any, **named: Any) -> Future[T]:
-        return super().submit(self._run, task, *args, **named)
+        return super().submit(self._run, partial(task, *args, **named))
 
     def spread(self, task: Callable[..., object], *args: Any) -> None:
         """Start the processes, once. Each rehearses this task, which loads all that it needs."""
-        if self._processes or not self._process_count:
-            return
-        import loky
-
         # Unlike multiprocessing, loky does not run the caller's script again in each process.
-        self._processes = loky.ProcessPoolExecutor(
-            self._process_count,
-            timeout=_IDLE_S,
-            initializer=signal.signal,  # Ctrl+C reaches them too, and their fields must finish.
-            initargs=(signal.SIGINT, signal.SIG_IGN),
-            env={"OPENBLAS_NUM_THREADS": "1", "OPENCV_FOR_THREADS_NUM": "1"},
-        )
-        for _ in range(self._process_count):
-            self._processes.submit(_rehearse, task, *args).add_done_callback(self._enlist)
+        from loky.backend import get_context
+
+        while len(self._started) < self._process_count:
+            ours, theirs = (context := get_context("loky")).Pipe()
+            with theirs:
+                process = context.Process(target=_serve, args=(theirs,), env=_ONE_THREAD)
+                process.start()
+            rehearsal = threading.Thread(target=self._ask, args=(ours, partial(task, *args)))
+            self._started.append((process, rehearsal))
+            rehearsal.start()
 
     def shutdown(self, wait: bool = True, *, cancel_futures: bool = False) -> None:
         super().shutdown(wait, cancel_futures=cancel_futures)
-        if self._processes:
-            self._processes.shutdown(kill_workers=True)  # Some may still be starting.
+        for process, rehearsal in self._started:
+            process.terminate()  # It may still be starting.
+            process.join()
+            rehearsal.join()
 
-    def _enlist(self, rehearsal: Future[None]) -> None:
-        if rehearsal.exception() is None:
-            self._free.release()
+    def _run(self, task: Callable[[], T]) -> T:
+        with suppress(Empty):
+            if results := self._ask(self._free.get_nowait(), task):
+                return results[0]
+        return task()
 
-    def _run(self, task: Callable[..., T], /, *args: Any, **named: Any) -> T:
-        if not self._free.acquire(blocking=False):
-            return task(*args, **named)
+    def _ask(self, pipe: Connection, task: Callable[[], T]) -> list[T]:
+        """The result, or nothing. A process that answers is free for the next task."""
+        from loky import wrap_non_picklable_objects
+
         try:
-            result: T = self._processes.submit(task, *args, **named).result()
-            return result
-        finally:
-            self._free.release()
+            pipe.send(wrap_non_picklable_objects(task))
+            results: list[T] = pipe.recv()
+        except (EOFError, OSError):
+            return []
+        self._free.put(pipe)
+        return results
 
 
-def _rehearse(task: Callable[..., object], *args: Any) -> None:
-    with suppress(UserError):
-        task(*args)
+def _serve(pipe: Connection) -> None:
+    """Ends when the program does, even if that is killed."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl+C lets the fields under way finish.
+    gc.disable()  # Nothing that is imported is garbage, and looking takes a fifth of the start.
+    with suppress(EOFError, OSError):
+        pipe.send(_attempt(pipe.recv()))
+        gc.freeze()
+        gc.enable()
+        while True:
+            pipe.send(_attempt(pipe.recv()))
+
+
+def _attempt(task: Callable[[], T]) -> list[T]:
+    with suppress(Exception):
+        return [task()]
+    return []
