@@ -23,6 +23,14 @@ def leukaemic_sized(data: Path) -> Iterator[np.ndarray]:
         yield np.vstack([np.hstack(pieces[row : row + 5]) for row in (0, 5, 10)])
 
 
+def healthy_sized(data: Path) -> Iterator[np.ndarray]:
+    """4080×3072 BGR at 0.068 µm, each from four whole fields of BCISC, with about four cells."""
+    paths = sorted((data / "fields-bcisc/images").iterdir())
+    for start in range(8):
+        pieces = [cv2.imread(str(path)) for path in paths[start * 3 :: 25][:4]]
+        yield np.vstack([np.hstack(pieces[:2]), np.hstack(pieces[2:])])[:, :4080]
+
+
 def rearranged(image: np.ndarray, seed: int) -> np.ndarray:
     """The same cells in other places, so that it is no copy: four bands, each rolled sideways."""
     rng = np.random.default_rng(seed)

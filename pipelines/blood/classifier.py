@@ -31,7 +31,7 @@ class CellClassifier:
         spec, rule, weights = self._network.input, self._shipped.rule, self._shipped.smudge
         view = cell_view(field, np.array([cell.x_px, cell.y_px]), cell.outline_px, spec)
         vector = self._vector(view, 0)
-        if self._shipped.probabilities(vector).max() < CLEAR:
+        if rule.orientations > 1 and self._shipped.probabilities(vector).max() < CLEAR:
             others = (self._vector(view, turn) for turn in range(1, rule.orientations))
             vector = np.mean([vector, *others], axis=0)
         evidence = np.zeros((), np.float32)

@@ -1,7 +1,7 @@
 """The classifier's input: a fixed width of slide, normalised for the lamp."""
 
 from collections.abc import Callable
-from functools import partial
+from functools import cache, partial
 
 import cv2
 import numpy as np
@@ -62,7 +62,7 @@ def transmittance(
     x, y = np.rint(width_px / 2 - (centre - corner + 0.5) * new_size / size)
     shift = np.array([[1, 0, x], [0, 1, y]])
     square = cv2.warpAffine(
-        small / glass_of_patch(small),
+        small / np.tile(glass_of_patch(small), (small.shape[1], 1)),  # A whole row at a time.
         shift,
         (width_px, width_px),
         flags=cv2.INTER_NEAREST,
@@ -76,9 +76,14 @@ def round_window(cut: Cut, spec: InputSpec) -> Floats:
     rim = round(TILE_PX * (1 - spec.width_um / TILE_UM) / 2)
     square = cut(TILE_UM, TILE_PX)[rim:-rim, rim:-rim].clip(0, 1.2)
     view = cv2.resize(square, (spec.side_px, spec.side_px), interpolation=cv2.INTER_AREA)
-    axis = np.linspace(-spec.width_um / 2, spec.width_um / 2, spec.side_px, dtype=np.float32)
-    inside = ((spec.width_um / 2 - np.hypot(axis, axis[:, None])) / FADE_UM).clip(0, 1)
-    return np.asarray(1 + (view - 1) * inside[..., None], np.float32)
+    return np.asarray(1 + (view - 1) * _window(spec.width_um, spec.side_px), np.float32)
+
+
+@cache
+def _window(width_um: float, side_px: int) -> Floats:
+    axis = np.linspace(-width_um / 2, width_um / 2, side_px, dtype=np.float32)
+    inside = ((width_um / 2 - np.hypot(axis, axis[:, None])) / FADE_UM).clip(0, 1)
+    return np.dstack([inside] * 3)
 
 
 def stain_density(cut: Cut, spec: InputSpec) -> Floats:

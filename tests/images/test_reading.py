@@ -98,6 +98,15 @@ def test_a_cut_file_is_named(tmp_path, suffix, share):
         read_image(path)
 
 
+@pytest.mark.parametrize("exif", [b"", b"Exif\0\0damaged", b"Exif\0\0II*\0\xff\xff\xff\x7f"])
+@pytest.mark.parametrize(
+    "options", [{}, {"progressive": True}, {"subsampling": 0}, {"keep_rgb": True}]
+)
+def test_a_jpeg_gives_the_same_pixels_by_either_decoder(tmp_path, exif, options):
+    PIL.Image.fromarray(RGB).save(path := tmp_path / "a.jpg", exif=exif, **options)
+    assert np.array_equal(read_image(path).pixels, cv2.imread(str(path))[..., ::-1])
+
+
 def write_pages(path, count):
     with tifffile.TiffWriter(path) as writer:
         for seed in range(count):

@@ -5,16 +5,13 @@ from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
-import cv2
-import numpy as np
 import PIL.Image
 
-from smearscan.app.io.images import tiff
+from smearscan.app.io.images import decoding, tiff
 from smearscan.app.io.images.decoded import DecodedImage, as_decoded_image, refuse_too_large
 from smearscan.app.io.images.discovery import UNSUPPORTED_SUFFIXES
 from smearscan.app.io.images.part import Part
 from smearscan.configs.errors import UserError
-from smearscan.pipelines.field import Image
 
 TILED_ABOVE_PIXELS = 40_000_000
 TILE_PX = 3072
@@ -58,7 +55,7 @@ def read_part(part: Part) -> DecodedImage:
     with naming(part.path):
         if part.window_px is None:
             refuse_too_large(*part.size_px)
-        pixels = _decode(part) if part.series is None else tiff.read_part(part)
+        pixels = (decoding if part.series is None else tiff).read_part(part)
         return as_decoded_image(pixels, part.pixel_um)
 
 
@@ -79,12 +76,3 @@ def naming(path: Path) -> Iterator[None]:
     except Exception as error:  # each codec has exceptions of its own
         cause = getattr(error, "strerror", None) or f"it is cut short or damaged ({error})"
         raise UnreadableImage(f"{path}: {cause}. Copy it again.") from error
-
-
-def _decode(part: Part) -> Image:
-    # From memory, because OpenCV cannot open every path on Windows. It applies EXIF rotation.
-    channels = cv2.IMREAD_COLOR_RGB if part.colour else cv2.IMREAD_GRAYSCALE
-    pixels = cv2.imdecode(np.fromfile(part.path, np.uint8), channels | cv2.IMREAD_ANYDEPTH)
-    if pixels is None:
-        raise UserError("it is cut short or damaged. Copy it again")
-    return pixels

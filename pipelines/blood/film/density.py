@@ -61,18 +61,22 @@ class Density:
         columns, rows = (centres_px / size * self.glass.shape[1::-1]).astype(int).T
         glass = self.glass[rows, columns]
         starts = np.rint(centres_px - (box - 1) / 2).astype(int)
-        crops = np.empty((len(starts), 3, side_px, side_px), np.float32)
-        for crop, (x, y), bare in zip(crops, starts.tolist(), glass, strict=True):
+        bare = np.rint((np.exp(glass) - _VEIL) / self.gain).tolist()
+        counts = np.empty((len(starts), side_px, side_px, 3), pixels.dtype)
+        for crop, (x, y), colour in zip(counts, starts.tolist(), bare, strict=True):
             patch = pixels[max(y, 0) : y + box, max(x, 0) : x + box]
             if patch.shape[:2] != (box, box):
                 top, left = max(-y, 0), max(-x, 0)
-                whole = np.empty((box, box, 3), pixels.dtype)
-                whole[:] = np.rint((np.exp(bare) - _VEIL) / self.gain)
-                whole[top : top + patch.shape[0], left : left + patch.shape[1]] = patch
-                patch = whole
-            crop[:] = resample(patch, side_px / box).transpose(2, 0, 1)
-        crops = np.log(crops * np.float32(self.gain) + np.float32(_VEIL))
-        return np.asarray((glass[..., None, None] - crops) / self.level[:, None, None], np.float32)
+                below, right = box - top - patch.shape[0], box - left - patch.shape[1]
+                margins = top, below, left, right
+                patch = cv2.copyMakeBorder(patch, *margins, cv2.BORDER_CONSTANT, value=colour)
+            crop[:] = resample(patch, side_px / box)
+        crops = counts.transpose(0, 3, 1, 2).astype(np.float32, order="C")
+        crops *= np.float32(self.gain)  # In place, which halves the time.
+        crops += np.float32(_VEIL)
+        np.subtract(glass[..., None, None], np.log(crops, out=crops), out=crops)
+        crops /= self.level[:, None, None]
+        return crops
 
 
 def measure_density(field: Field, pixel_um: float) -> Density:
