@@ -79,10 +79,10 @@ class Drive:
         """Under the virtual clock, credit the real time that a driver gave the axis to settle."""
         if self._clock.virtual and self._seen_idle:
             virtual_s, real_s = self._seen_idle
-            self._clock.wait_until(min(virtual_s + time.perf_counter() - real_s, self._still_s))
+            self._clock.wait_until(min(virtual_s + time.perf_counter() - real_s, self.still_s))
 
     def moving(self, time_s: float, for_s: float = 0) -> bool:
-        return self._move.start_s <= time_s + for_s and time_s < self._still_s
+        return self._move.start_s <= time_s + for_s and time_s < self.still_s
 
     def reported_um(self, time_s: float) -> Array:
         move, done = self._move, self._progress(time_s)
@@ -93,7 +93,7 @@ class Drive:
         return np.asarray(self.reported_um(time_s) + offset)
 
     @property
-    def _still_s(self) -> float:
+    def still_s(self) -> float:
         move = self._move
         return move.end_s + (self.settle_s if (move.start_um != move.end_um).any() else 0)
 
@@ -113,7 +113,7 @@ class Drive:
 
     def _ringing_um(self, time_s: float) -> Array | float:
         move = self._move
-        if not move.end_s < time_s < self._still_s:
+        if not move.end_s < time_s < self.still_s:
             return 0.0
         since_s = time_s - move.end_s
         swing = math.exp(-3 * since_s / self.settle_s) * math.sin(math.tau * RING_HZ * since_s)

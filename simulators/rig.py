@@ -3,7 +3,7 @@
 import threading
 import time
 from collections import deque
-from concurrent.futures import Future, ThreadPoolExecutor, wait
+from concurrent.futures import wait
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,9 +13,10 @@ from smearscan.configs.settings import Settings, validate
 from smearscan.simulators import holder
 from smearscan.simulators.clock import Clock
 from smearscan.simulators.drive import Drive
+from smearscan.simulators.easel import Easel
 from smearscan.simulators.faults import Faults
 from smearscan.simulators.hand import Hand
-from smearscan.simulators.light import Viewpoint, prepare, transmitted_light
+from smearscan.simulators.light import Viewpoint
 from smearscan.simulators.linkage import Linkage
 from smearscan.simulators.sensor import expose
 from smearscan.simulators.settings import START_UM, Mechanics, Optics, SlideSettings
@@ -27,7 +28,8 @@ from smearscan.simulators.texture import Array
 FOCUS_TRAVEL_UM = (-20_000.0, 5_000.0)
 ROLLING_BANDS = 16
 LOG_LENGTH = 100_000
-LONGEST_MOVE_S = 5.0
+NEXT_COMMAND_S = 0.005
+"""A focus that takes up its backlash is sent on within this time of its arrival."""
 RESTARTS_CAMERA = (
     *("width", "height", "colour", "bayer", "bit_depth"),
     *("clock", "free_running", "frames_behind"),
@@ -75,10 +77,7 @@ class Rig:
         self._stream = Stream(self.clock, self._expose_at)
         self._last_shot: tuple[Exposure, int] | None = None
         self._last_pixels: Array | None = None
-        self._draughtsman = ThreadPoolExecutor(1, "simulator")
-        self._drawing: Future[None] | None = None
-        self._easel = threading.Lock()
-        """The slide's caches serve one thread at a time."""
+        self._easel = Easel()
         self._used = False
         self.set("seed", 0)
 
@@ -135,8 +134,7 @@ class Rig:
         if (slot := holder.slot_at(y_um)) != self.slot:
             self.slot, self._slide = slot, None
         self._note_collision(x_um, y_um, self.focus.reported_um(np.inf)[0])
-        if not (self.clock.virtual or self.mechanics.hand):
-            self._draw_ahead()
+        self._draw_ahead()
         return fault
 
     def move_focus(self, z_um: float) -> str:
@@ -147,6 +145,7 @@ class Rig:
         self.focus.move_to(np.array([z_um], float), np.zeros(1), fault)
         x_um, y_um = self.stage.reported_um(np.inf)
         self._note_collision(x_um, y_um, z_um)
+        self._draw_ahead()
         return fault
 
     def turn_focus_knob(self, z_um: float) -> None:
@@ -181,15 +180,14 @@ class Rig:
             raise RuntimeError("The camera sent no frame.")
         self.stage.catch_up()
         self.focus.catch_up()
-        mechanics, drawn = self.mechanics, self._drawing
+        mechanics, drawn = self.mechanics, self._easel.claim()
         delay_ms = mechanics.exposure_delay_ms
         delay_ms += self._jitter.exponential(mechanics.exposure_jitter_ms)
         length_ms = self.optics.exposure + mechanics.rolling_ms
         exposure, done_s = self._stream.next(mechanics, delay_ms / 1000, length_ms / 1000)
-        wait([drawn] if drawn else [])
+        wait(drawn)
         repeated = not fault and self._last_shot is not None and self._last_shot[0] is exposure
-        with self._easel:
-            shown = self._develop(exposure, fault, out)
+        shown = self._develop(exposure, fault, out)
         x_um, y_um, z_um = shown.view.x_um, shown.view.y_um, shown.view.z_um
         defocus_um = z_um - self.slide.surface.height_um(x_um, y_um)
         if not repeated:
@@ -215,15 +213,12 @@ class Rig:
         return Exposure(start_s, end_s, view, swept_um[:, :2], displaced_um, bool(moving))
 
     def _draw_ahead(self) -> None:
-        """Draw the cells at the stage's goal while it travels, to keep within the frame time."""
-        if self._drawing:
-            self._drawing.cancel()
-        view = Viewpoint(self._optics_on_slide, *self.place_um(self.clock.now_s() + LONGEST_MOVE_S))
-        self._drawing = self._draughtsman.submit(self._prepare, self.slide, view)
-
-    def _prepare(self, slide: Slide, view: Viewpoint) -> None:
-        with self._easel:
-            prepare(slide, view)
+        now_s = self.clock.now_s()
+        if self.clock.virtual or self.mechanics.hand or self.stage.still_s <= now_s:
+            return
+        place_um = self.place_um(max(self.stage.still_s, self.focus.still_s))
+        view = Viewpoint(self._optics_on_slide, *place_um.tolist())
+        self._easel.begin(self.slide, view, max(self.focus.still_s - now_s, 0) + NEXT_COMMAND_S)
 
     def _develop(self, exposure: Exposure, fault: str, out: Array) -> Exposure:
         """Fill `out`, and return the exposure that it shows."""
@@ -238,7 +233,7 @@ class Rig:
             shot = last  # rendered again, which spares copying every frame
         self._last_shot = exposure, noise_seed = shot
         view = exposure.view
-        light = smeared(transmitted_light(self.slide, view), exposure)
+        light = smeared(self._easel.light(self.slide, view, not self.clock.virtual), exposure)
         expose(light, view.optics, np.random.default_rng(noise_seed), out)
         self._last_pixels = out.copy() if self.mechanics.free_running else None
         return exposure
