@@ -1,5 +1,7 @@
 """The command line. Commands import what they need when they run, so that `--help` is quick."""
 
+import atexit
+import gc
 import io
 import os
 import sys
@@ -26,6 +28,9 @@ def build() -> typer.Typer:
 
 
 def main() -> None:
+    # Searching the libraries for garbage, as they load and again at the end, costs 0.4 s.
+    gc.set_threshold(10_000)
+    atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):
         # Windows would write to a file or a pipe in a code page that lacks most patients' names.
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
