@@ -98,12 +98,11 @@ class DnaAnalyser:
         return looks["doublet_look"] < _PLAINLY_ONE
 
     def _measured(self, candidates: list[Candidate], light: Light) -> list[Finding]:
-        """A step takes all the objects in turn, so that its code stays in the CPU's cache."""
         field = light.field
         calibrated = field.illumination.glare if field.illumination else None
         glare = self.imaging.glare if calibrated is None else calibrated
         floor = _BLACK + (USUAL_GLARE if glare is None else glare)
-        measured = [(each, measure(each, light, glare)) for each in candidates]
+        measured = list(zip(candidates, measure(candidates, light, glare), strict=True))
         for each, features in measured:
             features["black"] = int(np.count_nonzero(each.light[each.mask] < floor)) / each.area_px
             features |= describe(each)

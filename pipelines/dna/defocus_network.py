@@ -23,7 +23,7 @@ def embed(network: OnnxNetwork, field: Field, patches: list[Patch]) -> Floats:
 
 def _run(network: OnnxNetwork, field: Field, patches: list[Patch]) -> Floats:
     prepare = implementation(network.input.preprocessing, PREPROCESSING)
-    groups = [prepare(field, patch, network.input) for patch in patches]
+    groups = prepare(field, patches, network.input)
     batch = np.array([view for group in groups for view in group])
     pixel_um = np.full(len(batch), field.pixel_um, np.float32)
     rows = np.hstack(network.run(views=batch, pixel_um=pixel_um))

@@ -1,5 +1,7 @@
 """The defocus network's input: windows at one scale, normalised for stain and exposure."""
 
+from collections.abc import Sequence
+
 import cv2
 import numpy as np
 from numpy.typing import NDArray
@@ -16,22 +18,29 @@ _MARGIN_UM = 5.0
 _SURROUND = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (9, 9))
 
 
-def views(field: Field, patch: Patch, spec: InputSpec) -> list[Floats]:
-    """(3, side_px, side_px) arrays: green light, its logarithm, and the dilated mask.
+def views(field: Field, patches: Sequence[Patch], spec: InputSpec) -> list[list[Floats]]:
+    """For each patch, (3, side_px, side_px) arrays: green light, its logarithm, the dilated mask.
 
     A nucleus too large for one window gets one at each end. The mask only places the windows, so
     a rough one will do.
     """
+    scaled = [_scaled(field, patch, spec.pixel_um) for patch in patches]
+    zones = [cv2.dilate(inside, _SURROUND) for _, inside in scaled]
+    centres = [_centres(inside, spec.pixel_um) for _, inside in scaled]
+    return [
+        [_view(light, zone, place.tolist(), spec.side_px) for place in places]
+        for (light, _), zone, places in zip(scaled, zones, centres, strict=True)
+    ]
+
+
+def _scaled(field: Field, patch: Patch, pixel_um: float) -> tuple[Floats, NDArray[np.uint8]]:
     pixels, mask = patch.cut(field.pixels, round(_MARGIN_UM / field.pixel_um))
-    scale = field.pixel_um / spec.pixel_um
+    scale = field.pixel_um / pixel_um
     method = cv2.INTER_AREA if scale < 1 else cv2.INTER_CUBIC
     resized = cv2.resize(green(pixels), None, fx=scale, fy=scale, interpolation=method)
     light = np.asarray(resized, np.float32)
     cover = cv2.resize(mask * 255, light.shape[::-1], interpolation=cv2.INTER_AREA)
-    inside = np.asarray(cover > cover.max() // 2).view(np.uint8)
-    zone = cv2.dilate(inside, _SURROUND)
-    centres = _centres(inside, spec.pixel_um)
-    return [_view(light, zone, centre.tolist(), spec.side_px) for centre in centres]
+    return light, np.asarray(cover > cover.max() // 2).view(np.uint8)
 
 
 def _centres(inside: NDArray[np.uint8], pixel_um: float) -> list[NDArray[np.float64]]:

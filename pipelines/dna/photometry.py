@@ -1,12 +1,12 @@
 """The integrated optical density (IOD) of one object against its local background."""
 
 import math
+from collections.abc import Sequence
 
 import cv2
 import numpy as np
-from numpy.typing import NDArray
 
-from smearscan.pipelines.dna.candidate import RING_UM, Candidate, distance_from, halo_um
+from smearscan.pipelines.dna.candidate import RING_UM, Candidate, Mask, distance_from, halo_um
 from smearscan.pipelines.dna.densitometry import GLARE_STEPS, IOD_AT_GLARE, KNOWN_GLARE
 from smearscan.pipelines.dna.light import Light, Plane
 from smearscan.pipelines.field import Image
@@ -19,8 +19,10 @@ _WIDEST_EDGE_UM = 0.7
 """No more blur than this is corrected: such a nucleus is rejected, and its IOD only rough."""
 _TO_NO_BLUR = 1 / (2**0.5 - 1)
 
+Features = dict[str, float]
 
-def measure(candidate: Candidate, light: Light, glare: float | None) -> dict[str, float]:
+
+def measure(candidates: Sequence[Candidate], light: Light, glare: float | None) -> list[Features]:
     """`iod` and its companions. Where stray light is unknown, the IOD at `GLARE_STEPS` more too.
 
     IOD is in OD × µm². Blur averages transmitted light and not density, so it lowers the IOD in
@@ -28,10 +30,27 @@ def measure(candidate: Candidate, light: Light, glare: float | None) -> dict[str
     equal blur, and extrapolated to none.
     """
     pixel_um = light.field.pixel_um
-    measured, ring = _zones(candidate, pixel_um)
+    # A step takes all the objects in turn, so that its code stays in the processor's cache.
+    zones = [_zones(each, pixel_um) for each in candidates]
+    edges_um = edge_widths_um(candidates, pixel_um)
+    softer = [
+        _blurred(each.light, min(edge_um, _WIDEST_EDGE_UM) / pixel_um)
+        for each, edge_um in zip(candidates, edges_um, strict=True)
+    ]
+    objects = zip(candidates, zones, edges_um, softer, strict=True)
+    return [_features(light, glare, *each) for each in objects]
+
+
+def _features(
+    light: Light,
+    glare: float | None,
+    candidate: Candidate,
+    zones: tuple[Mask, Mask],
+    edge_um: float,
+    softer: Plane,
+) -> Features:
+    pixel_um, (measured, ring) = light.field.pixel_um, zones
     background, unevenness = _background(candidate.light[ring])
-    edge_um = edge_width_um(candidate, pixel_um)
-    softer = _blurred(candidate.light, min(edge_um, _WIDEST_EDGE_UM) / pixel_um)
     through = np.array([candidate.light[measured], softer[measured]]) / np.float32(background)
     grey = light.field.pixels.ndim == 2
     steps = [0, *GLARE_STEPS] if glare is None or grey else [0]
@@ -63,7 +82,7 @@ def _iods(through: Plane, strays: list[float], pixel_um: float) -> list[float]:
     return [unit * (seen + _TO_NO_BLUR * (seen - softened)) for seen, softened in sums]
 
 
-def _hue(pixels: Image, mask: NDArray[np.bool_], ring: NDArray[np.bool_]) -> dict[str, float]:
+def _hue(pixels: Image, mask: Mask, ring: Mask) -> Features:
     """The object's density in red and in blue, over that in green."""
     if pixels.ndim == 2 or not ring.any():
         return {}
@@ -72,13 +91,20 @@ def _hue(pixels: Image, mask: NDArray[np.bool_], ring: NDArray[np.bool_]) -> dic
     return {"red_ratio": red / max(green, 0.05), "blue_ratio": blue / max(green, 0.05)}
 
 
-def edge_width_um(candidate: Candidate, pixel_um: float) -> float:
-    """The blur's sigma in µm, from the ratio of the outline's gradients at two smoothings."""
-    columns, rows = candidate.contour.T
-    smooth = cv2.merge([_blurred(candidate.light, um / pixel_um) for um in (_FINE_UM, _COARSE_UM)])
-    slopes = cv2.magnitude(cv2.Sobel(smooth, -1, 1, 0), cv2.Sobel(smooth, -1, 0, 1))
+def edge_widths_um(candidates: Sequence[Candidate], pixel_um: float) -> list[float]:
+    """Each blur's sigma in µm, from the ratio of the outline's gradients at two smoothings."""
+    sigmas_px = _FINE_UM / pixel_um, _COARSE_UM / pixel_um
     nearby = square(2 * max(1, round(0.25 / pixel_um)) + 1)
-    fine, coarse = (cv2.dilate(slopes, nearby)[rows, columns] + 1e-6).T
+    pairs = [cv2.merge([_blurred(each.light, px) for px in sigmas_px]) for each in candidates]
+    slopes = [cv2.magnitude(cv2.Sobel(x, -1, 1, 0), cv2.Sobel(x, -1, 0, 1)) for x in pairs]
+    steepest = [cv2.dilate(each, nearby) for each in slopes]
+    contours = [each.contour for each in candidates]
+    return [_edge_width_um(*each, pixel_um) for each in zip(steepest, contours, strict=True)]
+
+
+def _edge_width_um(slopes: Image, contour: Image, pixel_um: float) -> float:
+    columns, rows = contour.T
+    fine, coarse = (slopes[rows, columns] + 1e-6).T
     ratio = float(np.sort(fine / coarse)[len(rows) // 2])
     variance = (_COARSE_UM**2 - _FINE_UM**2) / max(ratio**2 - 1, 0.02)
     own = _FINE_UM**2 + pixel_um**2 / 3  # Sobel's kernel smooths too
@@ -89,7 +115,7 @@ def _blurred(light: Plane, sigma_px: float) -> Plane:
     return blurred(light, sigma_px, 2 * int(2.7 * sigma_px + 0.7) + 1)
 
 
-def _zones(candidate: Candidate, pixel_um: float) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
+def _zones(candidate: Candidate, pixel_um: float) -> tuple[Mask, Mask]:
     """The pixels that the object's shadow reaches, and the ring of background around them."""
     away_um = distance_from(candidate.mask) * pixel_um
     halo = halo_um(candidate.blur_um)

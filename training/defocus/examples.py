@@ -84,7 +84,7 @@ def _exposures(
         blur_um = float(np.linalg.norm([defocus_um, sharpest_um, scene.own_blur_um]))
         patch = _rough_patch(rng, scene.mask, blur_um, pixels.shape)
         stated_um = pixel_um * float(np.exp(rng.normal(0, 0.05)))
-        choices = views(Field(pixels, stated_um), patch, VIEW)
+        (choices,) = views(Field(pixels, stated_um), [patch], VIEW)
         yield choices[rng.integers(len(choices))], stated_um, blur_um
 
 

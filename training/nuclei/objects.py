@@ -32,7 +32,7 @@ def found(field: Field, finder: Path) -> tuple[Light, list[Candidate]]:
 
 
 def example(candidate: Candidate, light: Light, targets: Targets) -> Example:
-    background_od = measure(candidate, light, 0)["background_od"]
+    background_od = measure([candidate], light, 0)[0]["background_od"]
     seen = appearance.outlined_view(candidate, light.field.pixel_um, background_od, SORTER)
     return *seen, targets
 

@@ -42,7 +42,7 @@ def _targets(candidate: Candidate, light: Light, seen: VisibleObject, glare: flo
         return ARTEFACT if sharp else NO_ANSWER
     if not (sharp and seen.whole):
         return UNKNOWN, UNKNOWN, 0
-    iod = measure(candidate, light, glare + 0.016)["iod"]
+    iod = measure([candidate], light, glare + 0.016)[0]["iod"]
     error = min(abs(iod / part.iod - 1) for part in item.parts or (item,))
     if item.parts:
         both = candidate.area_px > 0.9 * seen.mask.sum()
