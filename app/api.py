@@ -308,9 +308,10 @@ def read_summary(case: PathLike) -> dict[str, Any]:
     return Case.open(Path(case)).summary()
 
 
-def read_crop(case: PathLike, object_id: int) -> Image:
-    """The camera's own pixels around one object."""
-    return Case.open(Path(case)).crop(object_id).pixels
+def read_crop(case: PathLike, object_id: int, *, whole_margin: bool = False) -> Image:
+    """The pixels stored for one object. `whole_margin` adds any rest of it from the field."""
+    opened = Case.open(Path(case))
+    return (opened.crop if whole_margin else opened.stored_crop)(object_id).pixels
 
 
 def annotate(

@@ -151,6 +151,8 @@ class BloodSettings(ProtocolSettings):
     tags: dict[TagName, str] = TAGS
     finder: Literal["default", "published"] = "default"
     classifier: Literal["default", "published-svm", "published-network"] = "default"
+    lossless_crops: bool = True
+    """As release 0.1.0 stored them. Otherwise only those of close calls are."""
     coarsest_pixel_um: float = Field(0.35, gt=0)
     blur_limit_um: float = Field(0.65, gt=0)
     """A cell whose edges are spread wider than a Gaussian of this sigma is `defocused`."""

@@ -49,6 +49,8 @@ class DnaSettings(ProtocolSettings):
     imaging_keys = (*ProtocolSettings.imaging_keys, "imaging")
 
     tags: dict[TagName, str] = TAGS
+    lossless_margin_um: float | None = Field(None, ge=1)
+    """The rest of a crop's margin comes from the reduced field. Release 0.1.0 stored all of it."""
     enough_nuclei: int = Field(5000, ge=1)
     preparation: Preparation = Field(default_factory=Preparation)
     reference: ReferenceRules = Field(default_factory=ReferenceRules)

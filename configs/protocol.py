@@ -44,6 +44,8 @@ class ProtocolSettings(Settings):
     match_um: float = Field(4.0, gt=0)
     """Two observations from different fields that lie this close are one object."""
     crop_margin_um: float = Field(4.0, ge=0)
+    detailed_fields: int | None = Field(None, ge=0)
+    """After so many, a scan's reduced fields are stored coarsely."""
     thumbnail_um: float = Field(24.0, gt=0)
     """The width of slide that a gallery thumbnail shows."""
     estimate_illumination: bool = False

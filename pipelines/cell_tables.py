@@ -8,7 +8,7 @@ A case's table reaches a protocol as a frame indexed by cell id. Its columns are
 `machine_label`; `accepted`, `corrected`, `shown`, `pictured`; and the protocol's own.
 """
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -51,6 +51,8 @@ class TableKind:
     """What the CSV gives straight after `label`, even with no row."""
     match_um: float = 2.0
     """Two cells from different fields that lie this close are one."""
+    unusual: Callable[[Columns], Flags] | None = None
+    """The cells that get a picture of their own where their field is stored coarsely."""
 
 
 @dataclass(frozen=True)

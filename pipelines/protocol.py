@@ -216,6 +216,10 @@ class Protocol(ABC, Generic[SettingsT]):
         doubted = objects["unsure"] | objects["unclassified"]
         return np.asarray(objects["accepted"] & (decided | ~doubted), np.float64)
 
+    def lossless_margin_um(self, finding: Finding) -> float | None:
+        """How far around an object its crop must be lossless. None if near-lossless will do."""
+        return self.settings.crop_margin_um
+
     def grading_score(self, features: Mapping[str, float]) -> float:
         """How good a field with these features is to grade from. The highest are shown."""
         return 0.0

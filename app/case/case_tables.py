@@ -118,7 +118,9 @@ class CaseTables:
             if own_um:
                 small = self._images.member(field_id, picture_name(name, row))
                 pixels = cv2.resize(small, (x1 - x0, y1 - y0), interpolation=cv2.INTER_CUBIC)
-                crops[key] = pictures.Crop(pixels, x0, y0, record.pixel_um, 255, lossless=False)
+                crops[key] = pictures.Crop(
+                    pixels, x0, y0, record.pixel_um, 255, lossless=False, enlarged=True
+                )
             else:
                 plain.setdefault(field_id, {})[key] = box
         for field_id, boxes in plain.items():

@@ -1,4 +1,4 @@
-"""Pixels as a case stores them: lossless crops and whole fields, and reduced fields."""
+"""Pixels as a case stores them: whole fields and reduced ones."""
 
 import math
 from dataclasses import dataclass
@@ -13,6 +13,13 @@ REDUCED = "reduced.jpg"
 WHOLE = "whole.tif"
 REDUCED_SIDE_PX = 1024
 JPEG_QUALITY = 85
+COARSE_PIXEL_UM, COARSE_QUALITY = 0.45, 50
+"""For the later fields of a long scan. Cells' shapes still show, and their inclusions do not."""
+_DECODERS = {
+    "jpg": imagecodecs.jpeg8_decode,
+    "jls": imagecodecs.jpegls_decode,
+    "tif": imagecodecs.tiff_decode,
+}
 
 
 @dataclass(frozen=True)
@@ -24,7 +31,9 @@ class Crop:
     pixel_um: float
     white_level: int
     lossless: bool = True
-    """False where it was enlarged from a reduced field. Nothing may be measured on it then."""
+    """Whether every pixel is the camera's own."""
+    enlarged: bool = False
+    """From a reduced picture. Nothing may be measured on it or learnt from it."""
 
 
 def encode_lossless(pixels: Image) -> bytes:
@@ -41,22 +50,35 @@ def encode_lossless(pixels: Image) -> bytes:
 
 
 def encode_reduced(rgb: Image) -> bytes:
-    return bytes(imagecodecs.jpeg8_encode(rgb, level=JPEG_QUALITY))
+    return bytes(imagecodecs.jpeg8_encode(rgb, level=JPEG_QUALITY, optimize=True))
+
+
+def encode_coarse(rgb: Image, width_um: float) -> bytes:
+    """A reduced field that is this wide, at `COARSE_PIXEL_UM`."""
+    scale = width_um / COARSE_PIXEL_UM / rgb.shape[1]
+    # The much faster filter aliases only beyond twofold.
+    method = cv2.INTER_LINEAR if scale >= 0.5 else cv2.INTER_AREA
+    small = cv2.resize(rgb, None, fx=scale, fy=scale, interpolation=method)
+    return bytes(imagecodecs.jpeg8_encode(small, level=COARSE_QUALITY, optimize=True))
 
 
 def decode(name: str, content: bytes) -> Image:
-    return (imagecodecs.jpeg8_decode if name.endswith(".jpg") else imagecodecs.tiff_decode)(content)
+    return _DECODERS[name.rpartition(".")[2]](content)
 
 
 def reduction(width_px: int, height_px: int) -> int:
     return math.ceil(max(width_px, height_px) / REDUCED_SIDE_PX)
 
 
+def reduced_size(width_px: int, height_px: int) -> tuple[int, int]:
+    factor = reduction(width_px, height_px)
+    return max(1, round(width_px / factor)), max(1, round(height_px / factor))
+
+
 def reduce_field(pixels: Image, white_level: int) -> Image:
     """8-bit RGB that spans the same slide, with no side above `REDUCED_SIDE_PX`."""
     height, width = pixels.shape[:2]
-    factor = reduction(width, height)
-    size = max(1, round(width / factor)), max(1, round(height / factor))
+    factor, size = reduction(width, height), reduced_size(width, height)
     # Up to fourfold, the optics have blurred away what the much faster filter would alias.
     method = cv2.INTER_LINEAR if factor <= 4 else cv2.INTER_AREA
     return to_rgb8(cv2.resize(pixels, size, interpolation=method), white_level)

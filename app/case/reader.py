@@ -12,7 +12,7 @@ import cv2
 import numpy as np
 import pandas as pd
 
-from smearscan.app.case import database, files, pictures, rows, summary_cache
+from smearscan.app.case import crop_codec, database, files, pictures, rows, summary_cache
 from smearscan.app.case.absolute_counts import with_counts
 from smearscan.app.case.annotations import counted_tags
 from smearscan.app.case.attachments import MODEL
@@ -68,6 +68,7 @@ class Case(CaseIndex):
         self._checked: tuple[int, list[Check]] | None = None
         self._rules: tuple[Recipe, Protocol[Any]] | None = None
         self._protocols: dict[str, Protocol[Any]] = {}
+        self._recent: tuple[int, Image] | None = None
 
     def snapshot(self) -> Snapshot:
         with self._guard:
@@ -225,11 +226,40 @@ class Case(CaseIndex):
         return field_id, name, (x0, y0, x1, y1)
 
     def crop(self, object_id: int) -> Crop:
+        """The object with its whole margin. What was not stored of that is the reduced field's."""
         field_id, name, box = self.crop_place(object_id)
+        stored = self._stored_crop(field_id, name, box)
+        if not name or not (offset_px := crop_codec.offset_of(name)):
+            return stored
+        try:
+            around = self._cut(field_id, pictures.REDUCED, self._recent_preview(field_id), box)
+        except UserError:  # An object that can still be read must still be shown.
+            return stored
+        pixels = crop_codec.with_rim(stored.pixels, offset_px, around.pixels, stored.white_level)
+        return replace(stored, pixels=pixels, x0_px=box[0], y0_px=box[1], lossless=False)
+
+    def stored_crop(self, object_id: int) -> Crop:
+        """Only the pixels that were stored for the object itself."""
+        return self._stored_crop(*self.crop_place(object_id))
+
+    def _recent_preview(self, field_id: int) -> Image:
+        """A field's objects are mostly read one after another."""
+        if (recent := self._recent) is None or recent[0] != field_id:
+            recent = self._recent = field_id, self.preview(field_id)
+        return recent[1]
+
+    def _stored_crop(self, field_id: int, name: str, box: Box) -> Crop:
         if not name:
             return self.cut_out(field_id, box)
-        record, pixels = self.field(field_id), self._picture(field_id, name)[1]
-        return Crop(pixels, box[0], box[1], record.pixel_um, record.white_level)
+        record = self.field(field_id)
+        with self._archive(field_id) as archive:
+            pixels = pictures.decode(name, archive.read(name))
+            right, down = crop_codec.offset_of(name) or (0, 0)
+        if lossy := name.endswith(crop_codec.NEAR_LOSSLESS):
+            dtype = np.min_scalar_type(record.white_level)
+            pixels = crop_codec.in_counts(pixels, record.white_level, dtype)
+        corner = box[0] + right, box[1] + down
+        return Crop(pixels, *corner, record.pixel_um, record.white_level, not lossy)
 
     def cut_out(self, field_id: int, box: Box) -> Crop:
         """Any part of a field at the camera's scale, from the best image held."""
@@ -251,7 +281,7 @@ class Case(CaseIndex):
             flags=cv2.INTER_CUBIC | cv2.WARP_INVERSE_MAP,
             borderMode=cv2.BORDER_REPLICATE,
         )
-        return Crop(enlarged, x0, y0, record.pixel_um, 255, lossless=False)
+        return Crop(enlarged, x0, y0, record.pixel_um, 255, lossless=False, enlarged=True)
 
     def field_pixels(self, field_id: int) -> Image:
         """The camera's own pixels if the whole field was kept, else the reduced field."""
@@ -264,8 +294,12 @@ class Case(CaseIndex):
         return pictures.to_rgb8(pixels, self.field(field_id).white_level) if whole else pixels
 
     def preview(self, field_id: int) -> Image:
-        """The reduced field, as 8-bit RGB."""
-        return self._picture(field_id, pictures.REDUCED)[1]
+        """The reduced field, as 8-bit RGB. One that was stored coarsely has the usual size too."""
+        pixels, record = self._picture(field_id, pictures.REDUCED)[1], self.field(field_id)
+        size = pictures.reduced_size(record.width_px, record.height_px)
+        if size == pixels.shape[1::-1]:
+            return pixels
+        return cv2.resize(pixels, size, interpolation=cv2.INTER_CUBIC)
 
     def member(self, field_id: int, name: str) -> Image:
         """One picture in the field's file."""

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from smearscan.app.case import pictures
+from smearscan.app.case.crop_codec import EncodedCrop
 from smearscan.app.case.packed_field import PackedField
 from smearscan.app.case.reader import Case
 from smearscan.app.case.stored_tables import encoded_tables
@@ -19,9 +19,10 @@ def pack_again(case: Case, field_id: int, findings: Sequence[Finding]) -> Packed
     """`findings` are in the order of `machine_findings`. Images and tables stay as they are."""
     stored = case.field_members(field_id)
     places = [case.crop_place(object_id) for object_id in machine_findings(case, field_id)]
-    boxes, crops = [box for _, _, box in places], [stored[name] for _, name, _ in places]
+    boxes = [box for _, _, box in places]
+    crops = [EncodedCrop.named(name, stored[name]) for _, name, _ in places]
     images = {name: each for name, each in stored.items() if not name.startswith("crop-")}
-    preview = pictures.decode(pictures.REDUCED, images[pictures.REDUCED])
+    preview = case.preview(field_id)
     with case.reading() as db:
         tables = encoded_tables(db, field_id)
     record = case.field(field_id)

@@ -118,8 +118,9 @@ class CaseWriter:
         self, packed: PackedField, keep: Sequence[int], supersedes: Sequence[int] = ()
     ) -> list[int]:
         """Store a field with the findings at the indices `keep`, and give their new ids."""
-        record, crops = packed.record, {index: f"crop-{index}.tif" for index in keep}
-        content = _archive(packed.images | {name: packed.crops[at] for at, name in crops.items()})
+        record, crops = packed.record, {at: packed.crops[at].name(at) for at in keep}
+        members = {name: packed.crops[at].content for at, name in crops.items()}
+        content = _archive(packed.images | members)
         sha256 = hashlib.sha256(content).hexdigest()
         with self._guard, files.writing(self.path):
             with self.case.reading() as db:

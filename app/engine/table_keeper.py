@@ -83,7 +83,7 @@ class TableKeeper:
     def _pictures(
         self, draft: PackedTable, rows: Image, shortlisted: Image, tallies: Counter[str]
     ) -> list[tuple[int, float, bytes]]:
-        """Each with its place among `rows`. Their sizes are added to `tallies`."""
+        """Each with its place among `rows`. The shortlisted ones' sizes are added to `tallies`."""
         kept = []
         for row, (width_um, picture) in draft.pictures.items():
             if (
@@ -91,7 +91,9 @@ class TableKeeper:
                 and self.totals[PICTURE_TALLY] + tallies[PICTURE_TALLY] < PICTURE_BYTES
             ):
                 tallies[PICTURE_TALLY] += len(picture) + _ZIP_ENTRY_BYTES
-                kept.append((int(np.searchsorted(rows, row)), width_um, picture))
+            elif row not in draft.unusual or row not in rows:
+                continue
+            kept.append((int(np.searchsorted(rows, row)), width_um, picture))
         return kept
 
 

@@ -12,7 +12,7 @@ import numpy as np
 
 from smearscan.app.case.attachments import MODEL, stored_light
 from smearscan.app.case.index import CaseIndex
-from smearscan.app.case.packed_field import PackedField, pack_field
+from smearscan.app.case.packed_field import PackedField, gains_by_coarsening, pack_field
 from smearscan.app.case.packed_table import pack_table
 from smearscan.app.case.records import FieldRecord
 from smearscan.configs.errors import UserError
@@ -39,6 +39,8 @@ class Worker:
     """The model identity that the case recorded."""
     allowance: Allowance | None = None
     """For the cell tables of the one field that it is given."""
+    scanned: bool = False
+    """Image files are never stored coarsely: their checks read the reduced fields."""
 
     @classmethod
     def for_case(cls, case: CaseIndex, single_cell: bool) -> Self:
@@ -47,6 +49,7 @@ class Worker:
         light = stored_light(case)
         content = model.read_bytes() if model else None
         worker = cls(info.recipe, content, info.keep_whole_fields, single_cell, light, info.model)
+        worker = replace(worker, scanned=info.source in ("scan", "manual"))
         if not worker.protocol.has_model(info.model):
             raise UserError(
                 f"{case.path} was begun with another version's model, and one case cannot mix "
@@ -78,18 +81,26 @@ class Worker:
         protocol, field = self.protocol, self.field(pixels, record.pixel_um, record.white_level)
         found = protocol.analyse(replace(field, asked_px=asked_px))
         record = record.model_copy(update={"features": found.features})
-        margin_um = protocol.settings.crop_margin_um
-        packed = pack_field(record, pixels, found.findings, margin_um, self.keep_whole)
+        margin_um, whole = protocol.settings.crop_margin_um, self.keep_whole
+        lossless_um = None if whole or self.single_cell else protocol.lossless_margin_um
+        coarse = self._stores_coarsely(record)
+        packed = pack_field(record, pixels, found.findings, margin_um, whole, lossless_um, coarse)
         if self.allowance is None or self.single_cell or record.kind == "retake":
             return packed
         cells = protocol.tabulate(field, self.allowance)
         drafts = {
-            kind.name: pack_table(kind, cells.tables[kind.name], record, pixels, self.keep_whole)
+            kind.name: pack_table(kind, cells.tables[kind.name], record, pixels, whole, coarse)
             for kind in protocol.table_kinds
             if kind.name in cells.tables
         }
         record = record.model_copy(update={"tallies": dict(cells.tallies)})
         return replace(packed, record=record, drafts=drafts)
+
+    def _stores_coarsely(self, record: FieldRecord) -> bool:
+        detailed = self.protocol.settings.detailed_fields
+        if detailed is None or self.allowance is None or self.keep_whole or not self.scanned:
+            return False
+        return self.allowance.number >= detailed and gains_by_coarsening(record)
 
     def _build(self) -> tuple[Protocol[Any], tempfile.TemporaryDirectory[str] | None]:
         # Once it has freed a block this large, glibc reuses a field's memory for the next one.

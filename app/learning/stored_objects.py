@@ -39,9 +39,9 @@ def with_valid_images(signed: Sequence[Case], notes: list[str]) -> list[Case]:
 
 
 def stored_object(case: Case, object_id: int) -> tuple[Field, Finding] | None:
-    """The object's crop, and the machine's finding in its pixels. None if no exact crop is held."""
+    """The object's crop, and the machine's finding in its pixels. None if it has no own crop."""
     crop, finding = case.crop(object_id), case.finding(object_id)
-    if not crop.lossless:
+    if crop.enlarged:
         return None
     corner = np.array([crop.x0_px, crop.y0_px], np.float32)
     return Field(crop.pixels, crop.pixel_um, crop.white_level), replace(

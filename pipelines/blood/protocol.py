@@ -18,6 +18,7 @@ from smearscan.pipelines.blood.blur import blur_um
 from smearscan.pipelines.blood.bundles import BUNDLES
 from smearscan.pipelines.blood.calls import ClassifierHead
 from smearscan.pipelines.blood.cell import Cell
+from smearscan.pipelines.blood.close_calls import is_close_call
 from smearscan.pipelines.blood.differential import counted_enough, sum_up
 from smearscan.pipelines.blood.evidence import measure_evidence
 from smearscan.pipelines.blood.film.networks import film_networks
@@ -146,6 +147,11 @@ class BloodProtocol(BundledProtocol[BloodSettings]):
         sharpness = 1 / (1 + np.nan_to_num(objects.get("blur_um", 1.0), nan=1.0))
         merit = objects["confidence"] + sharpness
         return np.asarray(super().picture_scores(objects) * fit * merit)
+
+    def lossless_margin_um(self, finding: Finding) -> float | None:
+        rule = shipped_head(self.loaded_model.bundle).rule
+        close = finding.reject_reason != "cut" and is_close_call(finding, rule)
+        return self.settings.crop_margin_um if self.settings.lossless_crops or close else None
 
     def grading_score(self, features: Mapping[str, float]) -> float:
         return features.get(SUITABILITY, 0.0)

@@ -69,6 +69,9 @@ class DnaProtocol(BundledProtocol[DnaSettings]):
     def reclassify(self, crop: Field, finding: Finding) -> Finding:
         return self._analyser.reclassify(crop, finding)
 
+    def lossless_margin_um(self, finding: Finding) -> float | None:
+        return self.settings.lossless_margin_um or self.settings.crop_margin_um
+
     def model_identity(self) -> dict[str, str]:
         return self._analyser.identity()
 

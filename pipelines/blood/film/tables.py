@@ -18,6 +18,7 @@ RED_CELLS = TableKind(
     shortlists=(RANKING, *(Shortlist(x, 60 if x == "schistocyte" else 16) for x in SHAPES)),
     leading_columns=("diameter_um", "inclusion_score"),
     match_um=2.5,
+    unusual=lambda cells: (cells["label"] != "normal") | (cells["inclusion_score"] > SUSPECT),
 )
 PLATELETS = TableKind(
     name="platelets",
@@ -30,6 +31,7 @@ PLATELETS = TableKind(
     ),
     leading_columns=("diameter_um",),
     match_um=1.5,
+    unusual=lambda cells: (cells["label"] == "large") | (cells["label"] == "giant"),
 )
 
 
