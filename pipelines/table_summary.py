@@ -82,6 +82,8 @@ class TableSummary:
     """One of the flags is an emergency."""
     remarks: tuple[str, ...] = ()
     """Further reasons, which change no verdict."""
+    red_cells: int = 0
+    """In all fields of a blood film, listed or not."""
 
     @property
     def proposed_grades(self) -> dict[str, str]:

@@ -1,10 +1,11 @@
 """What the stored cases say of a new one's slide id: a rescan, or another patient's."""
 
 from dataclasses import dataclass
+from pathlib import Path
 
 from smearscan.app.acquire.request import CaseRequest, ScanRequest
 from smearscan.app.case.entry import Entry
-from smearscan.app.case.records import Replaced
+from smearscan.app.case.records import CaseInfo, Replaced
 from smearscan.app.case.signatures import person
 from smearscan.app.case.worklist import catalogues_near, entries_with, read_entry
 from smearscan.configs.errors import UserError
@@ -32,13 +33,22 @@ def identity_of(request: CaseRequest) -> Identity:
     return Identity(conflict, old and Replaced(uuid=old.uuid, created=old.created))
 
 
+def conflict_of(case: Path, info: CaseInfo) -> str:
+    """As `Identity.conflict`, for a stored case that is to take these details."""
+    stated = {"identifiers": info.identifiers, "requisition": info.requisition}
+    request = CaseRequest(protocol=info.recipe.protocol, out=case, **stated)
+    return "" if info.control else identity_of(request).conflict
+
+
 def _namesakes(request: CaseRequest) -> list[Entry]:
     """In the window's folder and beside the new case, the newest first."""
     slide, out = person(request.identifiers.slide_id), request.out.absolute()
     if not slide or (isinstance(request, ScanRequest) and request.control):
         return []
     near = entries_with("slide_id", slide, catalogues_near(out, cases_folder()), trust_closed=True)
-    found = [entry for entry in near if not entry.control]
+    found = [
+        entry for entry in near if not (entry.control or entry.path.resolve() == out.resolve())
+    ]
     return sorted(found, key=lambda each: each.created, reverse=True)
 
 

@@ -66,7 +66,9 @@ class NewCase:
     ) -> Path:
         """Create the case, and run `source` into it. `facts` are further fields of `CaseInfo`."""
         if listener and self.earlier.conflict:
-            listener(Notice(f"WARNING: {self.earlier.conflict} Check the label."))
+            listener(
+                Notice(f"WARNING: {self.earlier.conflict} Check the label: no one can sign it yet.")
+            )
         info = CaseInfo(
             replaces=self.earlier.replaces,
             shares_slide_id=bool(self.earlier.conflict),

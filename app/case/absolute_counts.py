@@ -18,6 +18,8 @@ from smearscan.pipelines.result import Result
 COUNTS, BASIS = "blood_count", "blood_count_basis"
 """The keys of the two panels."""
 OUTSIDE = "Outside the reference range: "
+WRONG_UNIT, USUAL_RBC = 100, 4.5
+"""A count a microlitre is 1,000 times too high. The red cells are in 10¹²/L."""
 WORDS = {"L": "low", "H": "high"}
 
 
@@ -41,8 +43,16 @@ def count_rules(requisition: Requisition, case: Path, begun: date) -> CountRules
     )
 
 
-def with_counts(result: Result, requisition: Requisition, rules: CountRules) -> Result:
-    """The verdict stays the film's. A count outside its range is named among the reasons."""
+def with_counts(
+    result: Result, requisition: Requisition, rules: CountRules, red_cells: float
+) -> Result:
+    """The verdict stays the film's. A count outside its range is named among the reasons.
+
+    `red_cells` is the number of them in the fields whose leukocytes were counted.
+    """
+    if doubt := _unit_doubt(result, requisition.wbc, red_cells):
+        result = result.model_copy(update={"reasons": (*result.reasons, doubt)})
+        requisition = requisition.model_copy(update={"wbc": None})
     if not (figures := tuple(_figures(result, requisition, rules))):
         return result
     facts = [Fact(key="reference_ranges", title="Ranges", text=rules.basis)]
@@ -74,6 +84,20 @@ def without_counts(result: Result) -> Result:
 def short_title(figure: Figure) -> str:
     """For where the unit beside it says that the count is absolute."""
     return figure.title.removesuffix(", absolute")
+
+
+def _unit_doubt(result: Result, wbc: float | None, red_cells: float) -> str:
+    """A leukopenia of 800 a microlitre must not be reported as 800 × 10⁹/L."""
+    if not (wbc and red_cells and result.differential):
+        return ""
+    leukocytes = sum(each.count or 0 for each in result.differential)
+    at_most = ((leukocytes + 1) ** 0.5 + 1) ** 2
+    if wbc <= WRONG_UNIT * 1000 * USUAL_RBC * at_most / red_cells:
+        return ""
+    return (
+        f"{FROM_ANALYSER}WBC of {wbc:g} ×10⁹/L is over {WRONG_UNIT} times what the film shows, so "
+        "no absolute count is given. If it is a count a microlitre, correct it."
+    )
 
 
 def _figures(result: Result, requisition: Requisition, rules: CountRules) -> Iterator[Figure]:

@@ -5,9 +5,10 @@ from typing import Any
 
 import pandas as pd
 
+from smearscan.app.case.corrections import corrections
 from smearscan.app.case.database import Database, get_meta
 from smearscan.app.case.decisions import Decisions
-from smearscan.app.case.records import FieldRecord
+from smearscan.app.case.records import CaseInfo, FieldRecord
 from smearscan.pipelines.result import Check, Overruling
 
 FIELD_COLUMNS = ("image", "pixel_um", "width_px", "height_px", "x_um", "y_um", "focus")
@@ -38,6 +39,21 @@ def recorded_checks(decisions: Decisions) -> list[Check]:
     logged = (entry.details["checks"] for entry in decisions.entries if entry.action == "checks")
     latest = {check["key"]: check for checks in logged for check in checks}
     return [Check.model_validate(check) for check in latest.values()]
+
+
+def identity_checks(info: CaseInfo, decisions: Decisions) -> list[Check]:
+    """Listed only when it fails. Its text, and so any overruling, changes with the patient."""
+    whose = {"slide_id", "patient_id", "patient_name", "birth_date"}
+    if not info.shares_slide_id:
+        return []
+    changes = sum(not whose.isdisjoint(each.after) for each in corrections(decisions))
+    when = f"At correction {changes} of its identity" if changes else "When this case was begun"
+    detail = (
+        f"{when}, another patient's case had its slide id. Check both slides' labels. Then correct "
+        "or void this case, or overrule this check if it is the right patient's."
+    )
+    key, title = "own_slide_id", "Slide id of one patient"
+    return [Check(key=key, title=title, passed=False, detail=detail, precondition="identity")]
 
 
 def with_overrulings(checks: Iterable[Check], decisions: Decisions) -> list[Check]:

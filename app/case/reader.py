@@ -25,6 +25,7 @@ from smearscan.app.case.pictures import Crop
 from smearscan.app.case.preconditions import (
     completeness_check,
     extended_field_table,
+    identity_checks,
     recorded_checks,
     with_overrulings,
     without_moot,
@@ -128,8 +129,9 @@ class Case(CaseIndex):
         today = with_method(today, rules, objects, self.info.calibration, self.decisions())
         checks = [*filter(None, [snapshot.incomplete]), *self.precondition_checks(snapshot)]
         result, info = under_preconditions(today.result, checks), self.info
-        result = with_tables(result, self.tables.summary())
-        return replace(today, result=with_counts(result, info.requisition, info.count_rules))
+        result = with_tables(result, summary := self.tables.summary())
+        result = with_counts(result, info.requisition, info.count_rules, summary.red_cells)
+        return replace(today, result=result)
 
     def with_unclassified(self, snapshot: Snapshot, ids: list[int]) -> Snapshot:
         """As it will be once these objects are left unclassified."""
@@ -157,7 +159,8 @@ class Case(CaseIndex):
                 objects = self._table.reviewed(Decisions())
                 self._checked = last_field, self.rules().check_preconditions(fields, objects)
             decisions = self.decisions()
-            by_key = {each.key: each for each in (*self._checked[1], *recorded_checks(decisions))}
+            logged = *recorded_checks(decisions), *identity_checks(self.info, decisions)
+            by_key = {each.key: each for each in (*self._checked[1], *logged)}
             return without_moot(with_overrulings(by_key.values(), decisions))
 
     def table(self, snapshot: Snapshot | None = None) -> pd.DataFrame:

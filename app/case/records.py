@@ -51,7 +51,7 @@ class CaseInfo(Settings):
     """The daily check's slide, and no patient's."""
     replaces: Replaced | None = None
     shares_slide_id: bool = False
-    """When it was begun, another patient's case had its slide id."""
+    """Another patient's case had its slide id when it was begun or last corrected."""
     job: dict[str, Any] = Field(default_factory=dict)
     """What a resume needs, as `engine.job.Job` stores it. Its file paths may name a patient."""
 

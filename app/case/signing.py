@@ -37,6 +37,9 @@ class Signing(OpenCase):
         if case.status == "scanning":
             raise UserError("The slide is still being scanned. Sign once the scan has ended.")
         self.refresh()
+        for check in self.assessment.result.checks:
+            if check.fails and check.precondition == "identity":
+                raise UserError(f"It cannot be signed yet. {check.detail}")
         flags = case.grade_flags()
         bar = against_normal(self.assessment.result, case.grades, flags) or left_to_do(case)
         stated = stated_result(result, notification, bar, case.created)

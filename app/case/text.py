@@ -97,7 +97,8 @@ def facts(summary: dict[str, Any]) -> list[tuple[str, str]]:
 def identity_facts(replaces: Replaced | None, shares_slide_id: bool) -> dict[str, str]:
     return {
         "Rescan": f"replaces the case of {time_text(replaces.created)}" if replaces else "",
-        "Slide id": "ALSO USED under another patient when this case was begun" * shares_slide_id,
+        "Slide id": "ALSO USED under another patient when this case was begun or corrected"
+        * shares_slide_id,
     }
 
 

@@ -41,6 +41,8 @@ def correct(
         raise UserError('Give what to correct, such as --patient-id ID. "" clears a field.')
     was_signed = CaseIndex.open(case).signature is not None
     typer.echo("\n".join(correct_case(case, reason, typed).changes))
+    if CaseIndex.open(case).info.shares_slide_id:
+        typer.echo("WARNING: another patient's case has this slide id. Check the labels of both.")
     if was_signed:
         typer.echo("The case was signed. It is now an amendment, which a pathologist has to sign.")
     for advice in withdrawal_advice(case):

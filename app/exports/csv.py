@@ -28,7 +28,8 @@ def write(source: CaseView, path: Path, cells: TableKind | None = None) -> None:
     table = in_source_pixels(rows, source.fields)
     table = table.reindex(columns=list(dict.fromkeys([*first, *table.columns])))
     table = table.assign(slide_id=source.identifiers.slide_id, simulated=source.simulated)
-    passed = source.complete and not any(check.fails for check in source.result.checks)
+    quality = (check for check in source.result.checks if check.precondition != "identity")
+    passed = source.complete and not any(check.fails for check in quality)
     table["adequate"] = passed or source.result.verdict == "suspicious"
     _write_rows(table.reset_index(), path)
 

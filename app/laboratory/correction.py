@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from smearscan.app.accounts.login import require
+from smearscan.app.acquire.identity import conflict_of
 from smearscan.app.case import trail
 from smearscan.app.case.absolute_counts import count_rules
 from smearscan.app.case.corrections import ACTION, Correction, corrections, printable_reason
@@ -16,6 +17,8 @@ from smearscan.app.case.typed_text import LONGEST
 from smearscan.app.laboratory.signoff import amend
 from smearscan.configs.errors import UserError
 from smearscan.configs.settings import validate
+
+CORRECTED = {"identifiers", "requisition", "count_rules", "shares_slide_id"}
 
 
 def field_texts(info: CaseInfo) -> dict[str, str]:
@@ -48,6 +51,7 @@ def correct(review: Review, reason: str, typed: Mapping[str, Any]) -> Correction
     before, after = field_texts(old), field_texts(new)
     if not (changed := [name for name in before if before[name] != after[name]]):
         raise UserError("That is what the case says already. Give a value that differs.")
+    new = new.model_copy(update={"shares_slide_id": bool(conflict_of(case.path, new))})
     if case.signature:
         amend(review, printable_reason(reason, before, after)[: LONGEST["reason"]])
     mark_for_outbox(case)
@@ -57,9 +61,7 @@ def correct(review: Review, reason: str, typed: Mapping[str, Any]) -> Correction
         details = {
             "before": {name: before[name] for name in changed},
             "after": {name: after[name] for name in changed},
-            "info": new.model_dump(
-                mode="json", include={"identifiers", "requisition", "count_rules"}
-            ),
+            "info": new.model_dump(mode="json", include=CORRECTED),
         }
         trail.append(db, user.name, ACTION, reason=reason, **details)
     review.refresh()

@@ -16,7 +16,7 @@ FEW = 20
 SAMPLE = 8
 """Of a whole population, this many are verified."""
 MOST_SORTED_OUT = 200
-"""Of the high objects that were not counted as nuclei. A healthy scan has about half as many."""
+"""Of the high objects that were not counted as nuclei. A healthy scan has 80 to 240."""
 RANGES = (
     ("above-9c", "Above 9c", np.nextafter(9, 10)),
     ("5c-9c", "5c to 9c", 5.0),

@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 
 from smearscan.app import api
+from smearscan.app.case.absolute_counts import CountRules, with_counts
 from smearscan.app.case.integrity import find_damage
 from smearscan.app.case.reader import Case
 from smearscan.app.case.requisition import Requisition
@@ -166,6 +167,14 @@ def test_platelets_are_estimated_from_the_red_cell_count(
     anonymous = api.export(case.path, "hl7", tmp_path / "a.hl7", anonymize=True).read_text("utf-8")
     assert "platelet_ratio" in anonymous
     assert "platelet_estimate" not in anonymous and "disagrees" not in anonymous
+
+
+@pytest.mark.parametrize(("wbc", "believed"), [(6, True), (90, True), (800, False)])
+def test_a_count_a_microlitre_is_not_reported_as_a_leukocytosis(tmp_path, wbc, believed):
+    leukopenic = film_case(tmp_path / "case", fields=1).assess().result
+    result = with_counts(leukopenic, Requisition(wbc=wbc), CountRules(), red_cells=110_000)
+    assert any(each.key == "neutrophil_absolute" for each in result.figures) == believed
+    assert ("a microlitre" in result.reasons[-1]) != believed
 
 
 def test_a_rejected_clump_goes_whole(tmp_path):

@@ -4,6 +4,7 @@ from smearscan.app import api
 from smearscan.app.case.filed_reports import filed_report
 from smearscan.app.case.integrity import find_damage
 from smearscan.app.case.reader import Case
+from smearscan.app.case.records import Identifiers
 from smearscan.app.case.review import Review
 from smearscan.app.case.worklist import read_entry
 from smearscan.app.exports import export
@@ -11,7 +12,7 @@ from smearscan.configs.errors import UserError
 from smearscan.configs.settings import login_name
 from tests.cli import run
 from tests.patient.test_counts import figures
-from tests.store.cases import released, sign
+from tests.store.cases import make_case, released, sign
 
 
 def test_a_correction_is_logged_and_shows_everywhere(case, tmp_path):
@@ -65,3 +66,19 @@ def test_a_reason_does_not_carry_the_other_patient_into_the_report(case, tmp_pat
     assert message.count("labelled [withheld] ([withheld]") == 2 and "but is P-43" in message
     assert "patient-42" not in message.lower() and family.lower() not in message.lower()
     assert reason in [each.details.get("reason") for each in Case.open(case).log()]
+
+
+def test_a_slide_id_under_two_patients_is_not_signed_until_someone_has_checked(case, tmp_path):
+    other = make_case(case.with_name("other"), fields=1, identifiers=Identifiers(patient_id="P-9"))
+    verdict = api.read_summary(other)["result"]
+    code, said, _ = run("correct", other, "--reason", "Label", "--slide-id", "slide-71")
+    assert code == 0 and "another patient's case" in said
+    assert api.read_summary(other)["result"] == verdict
+    for patient in ("P-10", "PATIENT-42"):
+        with pytest.raises(UserError, match="cannot be signed yet"):
+            sign(other)
+        with Review.open(other, "Reviewer A") as review:
+            review.overrule("own_slide_id", "Both labels were compared")
+            assert not any(each.fails for each in review.case.precondition_checks())
+        api.correct(other, "Label", patient_id=patient)
+    assert not Case.open(sign(other)).info.shares_slide_id

@@ -18,7 +18,7 @@ from smearscan.app.window.message import Message
 from smearscan.app.window.widgets import button, column, row, set_message, text
 from smearscan.configs.instrument import Instrument
 
-CHECK_THE_LABEL = "Check the slide's label and the patient. If you go on, the report says so."
+CHECK_THE_LABEL = "Check the slide's label and the patient. If you go on, the signer is asked too."
 PATIENCE_S, POLL_MS = 0.5, 50
 
 

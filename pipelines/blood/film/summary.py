@@ -57,7 +57,8 @@ def sum_up_film(
     }
     first, second = (inclusions, shapes) if inclusions.urgent else (shapes, inclusions)
     flags = (*first.flags(), *second.flags(), *platelets.flags())
-    return TableSummary(pages, flags, shapes.urgent or inclusions.urgent, (*platelets.remarks(),))
+    urgent, found_in_all = shapes.urgent or inclusions.urgent, int(known.totals.get("red_cells", 0))
+    return TableSummary(pages, flags, urgent, (*platelets.remarks(),), found_in_all)
 
 
 def _with_columns(cells: pd.DataFrame) -> pd.DataFrame:
