@@ -15,6 +15,12 @@ PROOFS, UNSTEADY_PROOFS = 6, 14
 TRIALS_BELOW = 3
 REMEMBERED_TRIALS = 24
 SAME_WAIT_S = 0.0003
+STILL_UM, PLAIN_UM = 0.15, 0.3
+"""A motion between the two may pass for rest on another field, so it is no sign of jitter."""
+
+
+def is_still(moved_um: Mapping[str, float]) -> bool:
+    return all(each <= STILL_UM for each in moved_um.values())
 
 
 class Ladder:
@@ -40,17 +46,17 @@ class Ladder:
         """The climb since a band of rows was seen both at rest and moving after the same wait."""
         return 0.0 if self._unsteady_from_s is None else self._rung_s - self._unsteady_from_s
 
-    def learn(self, waited_s: float, at_rest: Mapping[str, bool]) -> None:
-        """`at_rest` says of each part of a trial's frame that holds cells whether it was still."""
+    def learn(self, waited_s: float, moved_um: Mapping[str, float]) -> None:
+        """`moved_um` has each part of a trial's frame that holds cells."""
         asked_s = self.next_s
-        if self._contradicts(waited_s, at_rest) and self._unsteady_from_s is None:
+        if self._contradicts(waited_s, moved_um) and self._unsteady_from_s is None:
             self._unsteady_from_s = asked_s
         if asked_s < self._rung_s:
-            self._due_below -= bool(at_rest)
-        elif not all(at_rest.values()):
+            self._due_below -= bool(moved_um)
+        elif not is_still(moved_um):
             self.climb(min(waited_s, 2 * self._rung_s + STEP_S))
-        elif at_rest:
-            self._still.append((waited_s, set(at_rest)))
+        elif moved_um:
+            self._still.append((waited_s, set(moved_um)))
             self.proven_s = self._proof_s()
 
     def climb(self, too_short_s: float) -> None:
@@ -59,13 +65,13 @@ class Ladder:
         self._rung_s = max(too_short_s, self._rung_s + max(STEP_S, STEP_SHARE * self._rung_s))
         self._still.clear()
 
-    def _contradicts(self, waited_s: float, at_rest: Mapping[str, bool]) -> bool:
+    def _contradicts(self, waited_s: float, moved_um: Mapping[str, float]) -> bool:
         """Take in a trial. Bands are compared each with itself, as a shutter may roll."""
         still_s, moved_s = self._soonest_still_s, self._latest_moved_s
-        for band in at_rest.keys() & BANDS:
-            if at_rest[band]:
+        for band in moved_um.keys() & BANDS:
+            if moved_um[band] <= STILL_UM:
                 still_s[band] = min(waited_s, still_s[band])
-            else:
+            elif moved_um[band] > PLAIN_UM:
                 moved_s[band] = max(waited_s, moved_s[band])
         return any(still_s[band] < moved_s[band] + SAME_WAIT_S for band in BANDS)
 

@@ -13,7 +13,7 @@ from smearscan.drivers.camera import CameraDriver
 from smearscan.drivers.faults import Glitch
 from smearscan.drivers.frame import Frame, Pixels, Position
 from smearscan.drivers.readout import Wait
-from smearscan.drivers.smear import Edges, parts_at_rest
+from smearscan.drivers.smear import Edges, motion_um
 from smearscan.drivers.stage import has_moved
 from smearscan.drivers.stand import Stand
 
@@ -107,7 +107,7 @@ class Passing:
         elsewhere, self._elsewhere = self._elsewhere, at_rest
         if elsewhere and waited_s >= wait.seconds:  # Else the stage has yet to be sent.
             trial = Edges.of(pixels, pixel_um)
-            self._readout.learn(waited_s, parts_at_rest(at_rest, trial, elsewhere))
+            self._readout.learn(waited_s, motion_um(at_rest, trial, elsewhere))
 
 
 def _roundness(

@@ -9,7 +9,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from statistics import median
 
-from smearscan.drivers.ladder import Ladder
+from smearscan.drivers.ladder import Ladder, is_still
 
 LEAST_GAIN_S = 0.015
 MARGIN_S, MARGIN_SHARE = 0.006, 0.25
@@ -21,7 +21,7 @@ AUDIT_FIELDS = 10
 """Once a wait is proven, a trial is due after so many, wherever the stage waits anyway."""
 HELD_UP_S = 0.001
 MOST_SMEARS = 3
-ROUND = 0.65
+ROUND = 0.7
 """A frame of less roundness may be smeared."""
 ROUNDER = 1.2
 """It was smeared if the field at rest is so many times rounder."""
@@ -107,14 +107,14 @@ class Readout:
         unproven = self._ladder is not None and self._ladder.proven_s is None
         return unproven and self._trials < EAGER_TRIALS and self._next_trial is not None
 
-    def learn(self, waited_s: float, at_rest: Mapping[str, bool]) -> None:
-        """From the latest frame, a trial. `at_rest` is as `smear.parts_at_rest` gives it."""
+    def learn(self, waited_s: float, moved_um: Mapping[str, float]) -> None:
+        """From the latest frame, a trial. `moved_um` is as `smear.motion_um` gives it."""
         assert self._ladder is not None
         self._unaudited, proven = 0, self._ladder.proven_s is not None
         usual_s = median(map(self._late_s, self._timings))
         # A frame that the computer held up says nothing against the camera.
-        if all(at_rest.values()) or self._late_s(self.latest) < HELD_UP_S + 3 * usual_s:
-            self._ladder.learn(waited_s, at_rest)
+        if is_still(moved_um) or self._late_s(self.latest) < HELD_UP_S + 3 * usual_s:
+            self._ladder.learn(waited_s, moved_um)
         self._trials = 0 if proven else self._trials + 1
 
     def doubts(self, roundness: float | None, move_s: float) -> bool:

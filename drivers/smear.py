@@ -20,12 +20,14 @@ STREAK_SLOPE = 0.02
 """And the edge of the streak that it leaves."""
 EDGE_UM2 = 2.0
 """So much of such edges tells whether a part of the picture has moved."""
-STILL_UM = 0.15
 BANDS = tuple(f"band {number}" for number in range(8))
 """A rolling shutter exposes the rows in turn, so each eighth is judged by itself, from the top."""
 SIDES = (BANDS[0], BANDS[-1], "left", "right")
 """One of them is exposed last, however the camera turns its picture."""
-STEEPEST_SAMPLES = 12
+TILE_UM = 16.0
+LINE_ROUNDNESS = 0.2
+"""A tile of less holds a line along the move: a scratch, a fibre, or the streak of a cell."""
+MOST_LINES = 0.75
 
 
 @dataclass(frozen=True)
@@ -62,7 +64,7 @@ class Edges:
         return self.steepness > max(CELL_SLOPE, 5 * float(np.median(self.steepness[::16, ::4])))
 
     def roundness(self, heading_px: NDArray[np.floating]) -> float | None:
-        """The steepest edges that face along `heading_px`, over those that face across it.
+        """The slope of edges that face along `heading_px`, over that of edges that face across it.
 
         A cell of any shape has edges that face every way, so it is about 1 unless the picture is
         smeared. It is that of the worse half of the frame, and None for bare glass.
@@ -72,13 +74,14 @@ class Edges:
         along, across = np.abs(x * right + y * down), np.abs(x * down - y * right)
         grain = min(float(np.median(each[::8, ::4])) for each in (along, across))
         least = max(STREAK_SLOPE, 8 * grain)
-        halves = zip(np.array_split(along, 2), np.array_split(across, 2), strict=True)
-        pairs = [(_steepest(one), _steepest(other)) for one, other in halves]
-        return min((one / other for one, other in pairs if other > least), default=None)
+        side = max(2, min(round(TILE_UM / (2 * self.pitch_um)), min(along.shape) // 2))
+        halves = (np.array_split(_steepest(each, side), 2) for each in (along, across))
+        found = [_roundness(*half, least) for half in zip(*halves, strict=True)]
+        return min((each for each in found if each is not None), default=None)
 
 
-def parts_at_rest(at_rest: Edges, trial: Edges, elsewhere: Edges) -> dict[str, bool]:
-    """For those of `BANDS` and `SIDES` that hold cells, whether `trial` shows them at rest.
+def motion_um(at_rest: Edges, trial: Edges, elsewhere: Edges) -> dict[str, float]:
+    """For those of `BANDS` and `SIDES` that hold cells, how far their edges moved in `trial`.
 
     What `elsewhere`, a frame of another place, shows too is dust on the sensor, and proves nothing.
     """
@@ -91,16 +94,26 @@ def parts_at_rest(at_rest: Edges, trial: Edges, elsewhere: Edges) -> dict[str, b
     columns = max(1, change.shape[1] // len(BANDS))
     parts = {band: np.s_[rows[at] : rows[at + 1], :] for at, band in enumerate(BANDS)}
     parts |= {"left": np.s_[:, :columns], "right": np.s_[:, -columns:]}
-    verdicts = {}
+    moved_um = {}
     for name, part in parts.items():
         if (found := edges[part]).sum() * at_rest.pitch_um**2 >= EDGE_UM2:
             # Half of an outline's squared slope lies along any one direction.
             slope2 = (steepness[part][found] ** 2).mean() / 2
-            verdicts[name] = bool(change[part][found].mean() - noise <= slope2 * STILL_UM**2)
-    return verdicts
+            moved_um[name] = float(max(change[part][found].mean() - noise, 0) / slope2) ** 0.5
+    return moved_um
 
 
-def _steepest(slopes: NDArray[np.floating]) -> float:
-    """From the largest value of each row and of each column, which is quick."""
-    peaks = (np.sort(slopes.max(axis=axis))[-STEEPEST_SAMPLES // 2 :] for axis in (0, 1))
-    return float(np.mean([each.mean() for each in peaks]))
+def _steepest(slopes: Grey, side: int) -> Grey:
+    """The greatest slope in each tile of `side` samples."""
+    peaks = cv2.dilate(slopes, np.ones((side, side), np.uint8))
+    return np.asarray(peaks[side // 2 :: side, side // 2 :: side], np.float32)
+
+
+def _roundness(along: Grey, across: Grey, least: float) -> float | None:
+    """From each tile's steepest slopes. Lines are left out, unless there is little else."""
+    if not (across > least).any():
+        return None
+    edged = np.maximum(along, across) > least
+    bodies = edged & (along > LINE_ROUNDNESS * across)
+    counted = bodies if across[bodies].sum() > (1 - MOST_LINES) * across[edged].sum() else edged
+    return float(along[counted].sum() / across[counted].sum())

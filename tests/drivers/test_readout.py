@@ -11,8 +11,9 @@ from hypothesis import strategies as st
 from benchmarks import readout
 from benchmarks.watching import watch_frames
 from smearscan.drivers.focus.tracker import FocusTracker
+from smearscan.drivers.ladder import STILL_UM, is_still
 from smearscan.drivers.readout import DOUBTS, MARGIN_S, REST_FIELDS, ROUND, Readout, Timing
-from smearscan.drivers.smear import BANDS, SIDES, Edges, parts_at_rest
+from smearscan.drivers.smear import BANDS, SIDES, Edges, motion_um
 from smearscan.simulators import truth
 from tests.drivers.rig import X, Y, change, defocus_um, small
 
@@ -52,11 +53,17 @@ def test_a_smear_shows_in_a_frames_own_edges(fields, length_um, rows):
 
 def test_a_trial_shows_the_last_rows_moving_and_dust_proves_nothing(fields):
     first, second, elsewhere, bare, bare_again = map(edges, fields)
-    at_rest = parts_at_rest(first, second, elsewhere)
-    assert all(at_rest.values()) and at_rest.keys() >= set(SIDES)
-    at_rest = parts_at_rest(first, edges(smear(fields[1], 2, np.s_[-30:])), elsewhere)
-    assert at_rest[BANDS[0]] and not at_rest[BANDS[-1]]
-    assert parts_at_rest(bare, bare_again, bare_again) == {}
+    moved_um = motion_um(first, second, elsewhere)
+    assert is_still(moved_um) and moved_um.keys() >= set(SIDES)
+    moved_um = motion_um(first, edges(smear(fields[1], 2, np.s_[-30:])), elsewhere)
+    assert moved_um[BANDS[0]] < STILL_UM < moved_um[BANDS[-1]]
+    assert motion_um(bare, bare_again, bare_again) == {}
+
+
+def test_a_scratch_along_the_move_is_no_smear_and_hides_none(fields):
+    scratched = cv2.line(fields[0].copy(), (0, 60), (319, 63), (0, 0, 0), 2)
+    assert edges(scratched).roundness(ALONG) > ROUND
+    assert edges(smear(scratched, 6)).roundness(ALONG) < ROUND
 
 
 def learnt(ends_s, seen=(*BANDS, *SIDES), snap_s=0.067, rolling_s=0.0, fields=60):
@@ -68,7 +75,9 @@ def learnt(ends_s, seen=(*BANDS, *SIDES), snap_s=0.067, rolling_s=0.0, fields=60
         if trial := learner.trial(0.005):
             spare_s = trial.seconds + snap_s * trial.after_snap - ends_s()
             rows = {part: (BANDS.index(part) + 1) / 8 if part in BANDS else 1 for part in seen}
-            learner.learn(trial.seconds, {at: spare_s >= rolling_s * rows[at] for at in seen})
+            learner.learn(
+                trial.seconds, {at: 1.0 * (spare_s < rolling_s * rows[at]) for at in seen}
+            )
     return learner
 
 
@@ -97,7 +106,7 @@ def test_a_trial_that_the_computer_held_up_undoes_no_proof():
     for late_s, stands in ((0.01, True), (0, False)):
         learner = learnt(lambda: 0.015)
         learner.note(Timing(0, 0.067 + late_s, 0.067 + late_s))
-        learner.learn(0.016, {BANDS[0]: False})
+        learner.learn(0.016, {BANDS[0]: 1.0})
         assert (learner.wait is not None) == stands
 
 
