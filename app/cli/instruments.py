@@ -52,12 +52,14 @@ def doctor(
     instrument: InstrumentName, protocol: ForProtocol = None, properties: Properties = None
 ) -> None:
     """Check an instrument step by step. It focuses, and moves the stage by about a field."""
+    from smearscan.app.laboratory.doctor import summary
     from smearscan.configs.instrument import load_instrument
     from smearscan.drivers.doctor.examination import examine
 
-    failed = []
+    findings = []
     for found in examine(load_instrument(instrument, protocol), device_properties(properties)):
         typer.echo(found)
-        failed += [found.title] if found.status == "failed" else []
-    if failed:
+        findings.append(found)
+    if failed := [each.title for each in findings if each.status == "failed"]:
         raise UserError(f"Failed: {', '.join(failed)}. Each is listed with its remedy.")
+    typer.echo(summary(findings, complete=True), err=True)

@@ -22,6 +22,10 @@ NEARBY_UM = (0, 0), (400, 0), (0, 400), (-400, 0), (0, -400), (800, 800), (-800,
 CALIBRATE = "Scans cope with this. Run `smearscan calibrate --step geometry`."
 
 
+class _BareGlass(Exception):
+    """No place showed anything, so a stuck stage would look just the same."""
+
+
 def check_geometry(microscope: Microscope, title: str) -> Diagnosis:
     if not microscope.limits.reaches(*microscope.position()[:2]):
         return Diagnosis("skipped", title, "the stage is outside its travel.")
@@ -29,6 +33,9 @@ def check_geometry(microscope: Microscope, title: str) -> Diagnosis:
         found = _measure(microscope)
     except Misplaced as fault:
         return Diagnosis("failed", title, fault.finding, fault.remedy)
+    except _BareGlass:
+        detail = "could not be checked, as only bare glass is in view, here and nearby."
+        return Diagnosis("failed", title, detail, "Focus on a stained slide's cells, and repeat.")
     if found is None:
         return Diagnosis("skipped", title, "too little is in view, here or nearby. Move to cells.")
     stated_um, configured_um = microscope.pixel_um, microscope.configured_pixel_um
@@ -48,13 +55,16 @@ def _measure(microscope: Microscope) -> Measurement | None:
     x_um, y_um, z_um = microscope.position()
     expected = microscope.calibration.pixel_to_um if microscope.calibration else None
     try:
-        tracker = FocusTracker(microscope)
+        tracker, bare = FocusTracker(microscope), True
         for right_um, down_um in NEARBY_UM:
             frame = tracker.capture(*microscope.limits.nearest_xy(x_um + right_um, y_um + down_um))
+            bare = bare and frame.focus == "empty"
             if frame.focus != "empty" and (
                 found := examine_stage(microscope, StageModel(microscope), frame, expected, True)
             ):
                 return found
+        if bare:
+            raise _BareGlass
         return None
     finally:
         microscope.move_to(x_um, y_um, microscope.limits.nearest_z(z_um))

@@ -19,8 +19,8 @@ def findings(name=TWIN, **changes):
 
 
 def test_a_sound_instrument_passes_with_a_warning_for_its_calibration():
-    code, out, _ = run("doctor", "--instrument", TWIN, *set_options(**IN_FOCUS))
-    assert code == 0 and "device interface" in out
+    code, out, ending = run("doctor", "--instrument", TWIN, *set_options(**IN_FOCUS))
+    assert code == 0 and "device interface" in out and "Not checked: Colour order" in ending
     unusual = [line for line in out.splitlines() if not line.startswith(("ok", " "))]
     assert unusual[:2] == [
         "skipped Colour order: needs the red cells of a blood smear in view.",
@@ -29,9 +29,9 @@ def test_a_sound_instrument_passes_with_a_warning_for_its_calibration():
     assert not any(line.startswith(("warning", "failed")) for line in unusual[2:])
 
 
-def test_the_summary_names_the_checks_that_bare_glass_left_unmade():
+def test_bare_glass_does_not_pass_a_stuck_stage():
     found = findings(Density=0, Debris=0, StageTravelX=0)
-    assert "Picture and stage" in summary(list(found.values()), True).partition("Not checked:")[2]
+    assert summary(list(found.values()), True).startswith("FAILED: Picture and stage.")
 
 
 @pytest.mark.parametrize(

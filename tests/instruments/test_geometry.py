@@ -19,7 +19,7 @@ NEAR_FOCUS = {"Density": 3, "FocusOffsetUm": 0}
     ("rig", "status", "words"),
     [
         ({}, "ok", "follows the stage"),
-        ({"Slide": "blank", "Dust": 60}, "skipped", "too little is in view"),
+        ({"Slide": "blank", "Dust": 60}, "failed", "only bare glass is in view"),
         ({"StageTravelY": 0}, "failed", "moves along y, but"),
         ({"StageTravelX": 0.5, "StageTravelY": 0.5}, "failed", "or the stage travels"),
         ({"Orientation": 4}, "failed", "turned or mirrored since the calibration"),
