@@ -3,9 +3,10 @@
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import cast
 
-from PyQt6.QtCore import QItemSelectionModel, Qt, QTimer, pyqtSignal
-from PyQt6.QtGui import QShowEvent
+from PyQt6.QtCore import QEvent, QItemSelectionModel, QObject, Qt, QTimer, pyqtSignal
+from PyQt6.QtGui import QKeyEvent, QKeySequence, QShowEvent
 from PyQt6.QtWidgets import (
     QAbstractItemView,
     QFileDialog,
@@ -137,6 +138,13 @@ class WorklistPage(QWidget):
     def showEvent(self, event: QShowEvent | None) -> None:
         self.refresh()
 
+    def eventFilter(self, watched: QObject | None, event: QEvent | None) -> bool:
+        """The keyboard rests in the search box, so Ctrl+A there also selects the cases found."""
+        pressed = isinstance(event, QKeyEvent) and event.type() == QEvent.Type.KeyPress
+        if pressed and cast(QKeyEvent, event).matches(QKeySequence.StandardKey.SelectAll):
+            self.table.selectAll()
+        return False
+
     def _set_up_table(self) -> None:
         table, header = self.table, not_none(self.table.horizontalHeader())
         table.setModel(self.cases)
@@ -157,7 +165,7 @@ class WorklistPage(QWidget):
             "Cells": 70,
             "Size": 80,
             "Scanned": 140,
-            "Status": 210,
+            "Status": 240,
         }
         for title, width in widths.items():
             header.setSectionResizeMode(TITLES.index(title), QHeaderView.ResizeMode.Fixed)
@@ -165,6 +173,7 @@ class WorklistPage(QWidget):
 
     def _connect(self) -> None:
         self.setFocusProxy(self.search)
+        self.search.installEventFilter(self)
         self.search.textChanged.connect(self._narrow)
         self.status.chosen.connect(self._narrow)
         self.table.doubleClicked.connect(self._open)

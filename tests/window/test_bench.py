@@ -63,6 +63,12 @@ def test_questions_stand_before_a_scan_and_no_barcode_is_lost(open_user, stand):
     read_barcode(user, "SLIDE-71")
     read_barcode(user, "SLIDE-71")
     assert (ids["slide_id"].text(), ids["patient_id"].text()) == ("SLIDE-71", "")
+    read_barcode(user, "SLIDE-8")
+    assert (ids["slide_id"].text(), ids["patient_id"].text()) == ("SLIDE-8", "")
+    assert "It replaces SLIDE-71" in page.form.used.text()
+    user.click(ids["patient_id"])
+    read_barcode(user, "SLIDE-9")
+    assert (ids["slide_id"].text(), ids["patient_id"].text()) == ("SLIDE-8", "SLIDE-9")
     user.click(ids["slide_id"])
     read_barcode(user, "SLIDE-71")
     read_barcode(user, "P-9")
@@ -123,6 +129,8 @@ def test_the_worklist_archives_restores_and_lists_a_patient(open_user, tmp_path,
     user = open_user(worklist=True)
     page = user.window.worklist
     until(lambda: len(page.cases.entries) == 3)
+    user.press("Ctrl+A")
+    assert len(page.table.selectionModel().selectedRows()) == 3
     user.click(page.status.buttons["Due"])
     assert [each.path.name for each in page.cases.entries] == ["old"]
     user.click(page.status.buttons["All"])

@@ -48,11 +48,12 @@ class SlideForm(QWidget):
         self.setLayout(column(*slide, *protocol, *profile, gap=6))
         self.setProperty("role", "clear")
         slide_id.replacing.connect(self.clear)  # Nothing of one slide stays under another's id.
+        self.ids["patient_id"].strayed.connect(self._replace_slide)
         self.protocol.chosen.connect(self._protocol_chosen)
         self.profile.chosen.connect(self._profile_chosen)
         self._offer_profiles()
         self._check_used()
-        self._unfold(preferences.read("requisition") == "shown")
+        self._refold()
 
     @property
     def settings(self) -> ProtocolSettings:
@@ -80,7 +81,7 @@ class SlideForm(QWidget):
         for name, value in request.identifiers.model_dump().items():
             self.ids[name].setText(value)
         self.requisition.fill(request.requisition)
-        self._unfold(self.more.isChecked())
+        self._refold()
         self.protocol.choose(request.protocol.lower())
         self._offer_profiles(request.profile)
 
@@ -98,6 +99,7 @@ class SlideForm(QWidget):
         for box in self.ids.values():
             box.clear()
         self.requisition.fill(Requisition())
+        self._refold()
         self.region.forget_drawn()
 
     def set_known_cases(self, cases: list[Entry]) -> None:
@@ -107,10 +109,11 @@ class SlideForm(QWidget):
 
     def _fold(self) -> None:
         preferences.write("requisition", "shown" if self.more.isChecked() else "")
-        self._unfold(self.more.isChecked())
+        self._refold()
 
-    def _unfold(self, asked: bool) -> None:
+    def _refold(self) -> None:
         """What has been typed stays in view, as it would go into the case unseen."""
+        asked = preferences.read("requisition") == "shown"
         shown = asked or any(self.requisition.texts().values())
         self.more.setChecked(shown)
         self.requisition.setVisible(shown)
@@ -127,6 +130,13 @@ class SlideForm(QWidget):
             box.returnPressed.connect(following.setFocus)
         self.ids["slide_id"].textChanged.connect(self._check_used)
         return grid
+
+    def _replace_slide(self, barcode: str) -> None:
+        earlier = self.ids["slide_id"].text()
+        self.clear()
+        self.ids["slide_id"].setText(barcode)
+        note = f"It replaces {earlier}. For a patient's id of this look, click Patient first."
+        set_message(self.used, f"{note} {self.used.text()}".strip())
 
     def _check_used(self) -> None:
         entry, warning = self._known.get(self.ids["slide_id"].text().strip().casefold()), ""

@@ -1,9 +1,10 @@
 """A field for an identifier, in which a barcode that is read again replaces the last one."""
 
+import re
 import time
 
 from PyQt6.QtCore import Qt, QTimer, pyqtSignal
-from PyQt6.QtGui import QKeyEvent
+from PyQt6.QtGui import QKeyEvent, QMouseEvent
 from PyQt6.QtWidgets import QLineEdit
 
 from smearscan.app.case.signatures import person
@@ -15,6 +16,8 @@ from smearscan.app.window.widgets import not_none
 class IdBox(QLineEdit):
     replacing = pyqtSignal()
     """Another barcode is about to take the place of a whole id."""
+    strayed = pyqtSignal(str)
+    """A barcode that looks like the text of `after` was read here, where the keyboard was led."""
 
     def __init__(self, after: QLineEdit | None = None) -> None:
         """A barcode that repeats the text of `after` is the same label again, and is dropped."""
@@ -24,15 +27,23 @@ class IdBox(QLineEdit):
         self._pause = QTimer(self)
         self._pause.setSingleShot(True)
         self._pause.timeout.connect(lambda: self._settle(entered=False))
+        self._clicked_after: str | None = None
+        """The text of `after` when a person last chose this box."""
+
+    def mousePressEvent(self, event: QMouseEvent | None) -> None:
+        self._clicked_after = self._after.text() if self._after else None
+        super().mousePressEvent(event)
 
     def keyPressEvent(self, event: QKeyEvent | None) -> None:
         event = not_none(event)
         time_ms = event.timestamp() or 1000 * time.monotonic()
         stroke = Keystroke(event.key(), event.modifiers(), event.text(), time_ms)
         if stroke.key in ENTER:
-            repeated = self._settle(entered=True)
+            other = self._settle(entered=True)
             self._entered, self._run = self.text(), []
-            if repeated and self._after:
+            if other and self._after:
+                if other != self._after.text().strip():
+                    self.strayed.emit(other)
                 self._after.returnPressed.emit()
                 return
         elif stroke.is_character:
@@ -46,19 +57,27 @@ class IdBox(QLineEdit):
             self._entered, self._run = "", []  # A person is mending it.
         super().keyPressEvent(event)
 
-    def _settle(self, entered: bool) -> bool:
-        """Undo a doubling, and say whether the run repeated the other field.
+    def _settle(self, entered: bool) -> str:
+        """Undo a doubling. A barcode that belongs in the other field is taken out and returned.
 
         A reader that sends no Enter may also falter, so then only an exact repeat is undone.
         """
         read = "".join(each.text for each in self._run)
         if not is_barcode(self._run) or read not in self.text():
-            return False
-        if self._after and read.strip() == self._after.text().strip():
-            self.setText(self._before)
-            return True
+            return ""
+        if self._after:
+            code, other = read.strip(), self._after.text()
+            led_here = entered and self._clicked_after != other
+            if code == other.strip() or (led_here and _pattern(code) == _pattern(other.strip())):
+                self.setText(self._before)
+                return code
         if read == self._before or (entered and self._before == self._entered != ""):
             if person(read) != person(self._before):
                 self.replacing.emit()
             self.setText(read)
-        return False
+        return ""
+
+
+def _pattern(code: str) -> str:
+    """What the labels of one series share: their letters and signs, or else their length."""
+    return re.sub(r"\d" if code.isdigit() else r"\d+", "0", code.casefold())
