@@ -41,7 +41,8 @@ def sentence_for(error: BaseException) -> str:
         for frame in traceback.extract_tb(error.__traceback__)
     )
     _log.error("%s at %s", type(error).__name__, " > ".join(places))
+    what = ": ".join(filter(None, (type(error).__name__, str(error))))
     return (
-        f"Something went wrong that should not have ({type(error).__name__}: {error}). "
+        f"Something went wrong that should not have ({what}). "
         f"What was stored is safe. Please report it, with the log {log_file()}."
     )

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy.stats import binomtest
 
+from smearscan.app.case.text import aligned
 from smearscan.app.learning.agreement import Share
 from smearscan.app.learning.labels import counted
 from smearscan.app.learning.training_set import LabelledExample
@@ -54,11 +55,9 @@ class Comparison:
     def _task(self, task: str, calls: pd.DataFrame) -> str:
         right = calls[["present", "new"]].eq(calls["truth"], axis=0)
         rows = [*right.groupby(calls["truth"]), ("all", right)]
-        table = pd.DataFrame(
-            [(name, *(Share.of(row[model]).text for model in row)) for name, row in rows],
-            columns=[f"{task}, held out", f"present ({self.present_name})", "new"],
-        )
-        return f"{table.to_string(index=False)}\n{_verdict(right)}"
+        titles = f"{task}, held out", f"present ({self.present_name})", "new"
+        scores = [(str(name), *(Share.of(row[model]).text for model in row)) for name, row in rows]
+        return "\n".join([*aligned([titles, *scores]), _verdict(right)])
 
 
 def held_out_calls(

@@ -26,9 +26,12 @@ class Dialog(QDialog):
     def showEvent(self, event: QShowEvent | None) -> None:
         super().showEvent(event)
         if not not_none(event).spontaneous():
-            centre = not_none(self._owner.window()).geometry().center()
-            self.setGeometry(self.rect().translated(centre - self.rect().center()))
-            keep_on_screen(self)
+            self.centre()
+
+    def centre(self) -> None:
+        middle = not_none(self._owner.window()).geometry().center()
+        self.setGeometry(self.rect().translated(middle - self.rect().center()))
+        keep_on_screen(self)
 
     def done(self, result: int) -> None:
         self.closed = True
@@ -45,6 +48,7 @@ class Dialog(QDialog):
 def ask(parent: QWidget, question: str, *answers: str, cancel: str) -> str | None:
     """Show a modal question and return the chosen answer, or None. Enter and Esc cancel."""
     box = QMessageBox(QMessageBox.Icon.Question, "smearscan", question, parent=parent)
+    box.setTextFormat(Qt.TextFormat.PlainText)
     buttons = {box.addButton(each, QMessageBox.ButtonRole.AcceptRole): each for each in answers}
     box.setDefaultButton(box.addButton(cancel, QMessageBox.ButtonRole.RejectRole))
     box.exec()

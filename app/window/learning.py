@@ -176,6 +176,7 @@ class LearningPage(QWidget):
         self.use.setEnabled(idle and self._new is not None)
         self._bar.setVisible(not idle)
         self.add_class.setVisible(protocol == classes.PROTOCOL)
+        self.consulting.setVisible(protocol == classes.PROTOCOL)
         self.consulting.setChecked(consulted_folder() is not None)
         for part in (self.protocol, self.train, self._from_images, self.pixel, self.consulting):
             part.setEnabled(idle)

@@ -68,6 +68,9 @@ class Dock(Workspace):
             return super().eventFilter(watched, event)
         if not_none(event).type() == QEvent.Type.Close:
             self.show_cases()
+            if self.review is watched:  # Its edits wait to be saved.
+                not_none(event).ignore()
+                return True
         return False
 
     def event(self, event: QEvent | None) -> bool:
@@ -76,5 +79,7 @@ class Dock(Workspace):
             if self.parent() is not None:
                 self._docked = True
             elif self._docked:
+                while not self._may_leave_case():  # It cannot be kept open, only held up.
+                    pass
                 self.shutdown()
         return super().event(event)

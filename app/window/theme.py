@@ -50,6 +50,7 @@ QLineEdit, QPlainTextEdit {{ background: {GROUND}; border: 1px solid {EDGE}; bor
 QLineEdit:focus, QPlainTextEdit:focus {{ border-color: {ACCEPTED}; }}
 QLineEdit:disabled, QComboBox:disabled {{ color: {QUIET}; }}
 QComboBox, QAbstractSpinBox {{ min-height: 24px; }}
+QAbstractSpinBox {{ background-color: {RAISED}; }}
 QProgressBar {{ background: {RAISED}; border: none; border-radius: 4px; max-height: 8px; }}
 QProgressBar::chunk {{ background: {ACCEPTED}; border-radius: 4px; }}
 QTableView, QListView {{ background: {CARD}; border: none; outline: none;

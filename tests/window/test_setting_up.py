@@ -76,7 +76,7 @@ def test_from_a_bare_cfg_to_a_first_scan(open_user, stand, tmp_path, monkeypatch
     user.click(set_up(user, NewStandDialog).browse)
     user.type("Bench 2")
     user.press("Return")
-    assert idle(page).instrument.name == page.instruments.choice.currentText().title() == "Bench 2"
+    assert idle(page).instrument.name == page.instruments.choice.currentText() == "Bench 2"
 
     doctor = examine(user)
     until(lambda: not doctor.running)

@@ -30,12 +30,15 @@ def test_a_tray_and_then_single_slides_by_their_barcodes(open_user, short_search
         user.press("Return")
     assert dialog.said.text() == "Put A-2 in slot 2."
     assert_fits(dialog, SMALL_SCREEN, dialog.buttons["Start"])
+    left_over = []
+    page.run.slide_begun.connect(lambda _: left_over.append(page.monitor.canvas.picture))
     user.click(dialog.buttons["Start"])
     until(lambda: not page.run.active)
     dialog = user.dialog(TrayDialog)
     assert [dialog.table.item(line, 3).text() for line in (0, 1)] == ["done", "done, urgent"]
     known = truth.of(page.station.microscope.core)
     assert known.targets[-1] == (0, 0, -500) and page.station.unloaded
+    assert left_over and not any(left_over) and form.requisition.isHidden()
     user.click(dialog.buttons["Close"])
 
     def read(barcode):

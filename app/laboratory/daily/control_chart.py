@@ -58,7 +58,7 @@ def control_chart(
     values = {
         "picture": format == "png",
         "heading": laboratory_of(cases_folder()).heading,
-        "subject": f"{instrument.name}, protocol {protocol}, control slide {slide_id}",
+        "subject": f"{instrument.name}, protocol {protocol}, slide “{slide_id}”",
         "span": f"{len(days)} of {len(history.days)} checks, "
         f"{days[0].time:%Y-%m-%d} to {days[-1].time:%Y-%m-%d}",
         "charts": list(filter(None, (_chart(days, *each) for each in quantities))),
@@ -94,7 +94,8 @@ def _chart(
         ]
         note = ", ".join(filter(None, (f"mean {mean:.1f}, SD {deviation:.2f}", note)))
     span = [*(value for _, value, _ in known), *(value for _, value in lines)]
-    ticks = round_ticks(min(span) - 0.2, max(span) + 0.2)
+    margin = 5 if name == "cells" else 0.2  # A count has whole ticks.
+    ticks = round_ticks(max(0, min(span) - margin), max(span) + margin)
     y = Scale(title, ticks[0], ticks[-1], {tick: f"{tick:g}" for tick in ticks})
     x, every = Scale("", -0.5, len(days) - 0.5, {}), -(-len(days) // DATES_SHOWN)
     return {

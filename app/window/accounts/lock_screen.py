@@ -38,6 +38,7 @@ class LockScreen(QWidget):
 
     def refuse(self, why: str) -> None:
         set_message(self.problem, why)
+        self.credentials.password.setFocus()
 
     def _submit(self) -> None:
         try:

@@ -9,7 +9,7 @@ from smearscan.app.case.review import Review
 from smearscan.app.window.dialog import Dialog
 from smearscan.app.window.message import Message
 from smearscan.app.window.review.session import ReviewSession
-from smearscan.app.window.screen import keep_on_screen
+from smearscan.app.window.screen import usable_rect
 from smearscan.app.window.widgets import (
     Item,
     button,
@@ -82,8 +82,11 @@ class DecisionDialog(Dialog):
         """Grow with the messages, whose height is known only once they are wrapped."""
         handled = super().event(event)
         if not_none(event).type() == QEvent.Type.LayoutRequest and self.isVisible():
-            self.resize(self.size().expandedTo(self.sizeHint()))
-            keep_on_screen(self)
+            wanted = self.sizeHint().boundedTo(usable_rect(self).size())
+            if (grown := self.size().expandedTo(wanted)) != self.size():
+                self.resize(grown)
+                # Until the window manager has framed it, its own place reads as the corner.
+                self.centre()
         return handled
 
     def save(self, change: Callable[[Review], None]) -> None:

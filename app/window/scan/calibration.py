@@ -39,7 +39,7 @@ class CalibrationDialog(Dialog):
     def __init__(self, station: Station, parent: QWidget) -> None:
         microscope = not_none(station.microscope)
         instrument = microscope.instrument
-        super().__init__(f"Calibrate {instrument.title or instrument.name}", parent)
+        super().__init__(f"Calibrate {instrument.name}", parent)
         self._station, self._steps, self.measuring = station, steps_for(microscope), False
         self._rehearsed, self._failures = has_simulator(microscope), set[str]()
         self.light_path = Message(max_lines=5)

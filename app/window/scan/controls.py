@@ -53,9 +53,8 @@ class Controls(QWidget):
             self.fields,
             self.note,
         )
-        self.setLayout(
-            column(self.oil, *status, self.count_on, row(*self.buttons.values(), gap=4), gap=6)
-        )
+        self.button_row = row(*((each, 1) for each in self.buttons.values()), gap=4)
+        self.setLayout(column(self.oil, *status, self.count_on, self.button_row, gap=6))
         self.setProperty("role", "clear")
         self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
         run.changed.connect(self._show_phase)
@@ -73,6 +72,8 @@ class Controls(QWidget):
         if progress.seconds_left and self._run.active:
             minutes, seconds = divmod(round(progress.seconds_left), 60)
             self.time_left.setText(f"{minutes}:{seconds:02d} left")
+        elif not progress.fields:  # The next slide of a tray.
+            self.time_left.clear()
         if self._run.phase == "finished":
             self._bar.setValue(self._bar.maximum())
 

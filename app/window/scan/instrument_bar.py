@@ -92,7 +92,7 @@ def listed_instruments() -> Iterator[tuple[str, str]]:
         with suppress(UserError):  # It is said when the instrument is chosen.
             title = load_instrument(name).title
         # A copy keeps its original's title, and is known by the name that the user gave it.
-        yield name, title if title and path.is_relative_to(SHIPPED) else name
+        yield name, title if title and path.is_relative_to(SHIPPED) else path.stem
 
 
 def _first_choice() -> str:

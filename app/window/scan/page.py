@@ -155,11 +155,12 @@ class ScanPage(QWidget):
 
     def _arrange(self, docked: bool) -> None:
         """Start and Stop stay outside the part that scrolls. A dock has one narrow column."""
+        self.controls.button_row.addWidget(self.tray.button)
         settings = column(
-            card(self.instruments, self.quality, self.tray, gap=4),
+            card(self.instruments, self.quality, gap=4),
             (card(self.form, None), 0 if docked else 1),
         )
-        left = panel(column((scrolling(panel(settings)), 1), card(self.controls)))
+        left = panel(column((scrolling(panel(settings)), 1), card(self.tray, self.controls)))
         if docked:
             settings.addWidget(self.monitor, 1)
             body = row(left)

@@ -9,6 +9,7 @@ from smearscan.app.window.scan.event_buffer import StripItem
 from smearscan.app.window.wording import REASONS
 
 TITLE_PX, GAP_PX, CAPTION_PX = 84, 4, 14
+CAPTIONS = REASONS | {"overlapping": "overlap", "cut": "cut"}
 
 
 class ThumbnailStrip(PaintedWidget):
@@ -40,6 +41,6 @@ class ThumbnailStrip(PaintedWidget):
             if item.reject_reason:
                 caption = tile.adjusted(0, side - CAPTION_PX, 0, 0)
                 painter.fillRect(caption, QColor(self._colour))
-                write(painter, caption, REASONS[item.reject_reason], "#000000")
+                write(painter, caption, CAPTIONS[item.reject_reason], "#000000")
             painter.setPen(pen(self._colour, 2))
             painter.drawRect(tile.adjusted(1, 1, -1, -1))

@@ -55,7 +55,7 @@ class TrayDialog(Dialog):
         entry = row(text("Barcode", "heading"), (self.barcode, 1))
         parts = text(HINT, "quiet", wrap=True), entry, self.said, (self.table, 1), self.problem
         self.setLayout(column(*parts, row(*buttons[:4], None, *buttons[4:], gap=4), margin=12))
-        self.resize(860, 460)
+        self.resize(1000, 460)
         self._change(lambda: None)
 
     @property
@@ -115,6 +115,9 @@ def _slot_table(slots: int) -> QTableWidget:
     table.setFocusPolicy(Qt.FocusPolicy.NoFocus)
     for header in (not_none(table.horizontalHeader()), not_none(table.verticalHeader())):
         header.setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
+    table.setStyleSheet("QTableView::item { padding: 2px 6px; }")
+    not_none(table.horizontalHeader()).setDefaultAlignment(Qt.AlignmentFlag.AlignLeft)
+    not_none(table.horizontalHeader()).sectionResized.connect(table.resizeRowsToContents)
     last, stretch = len(COLUMNS) - 1, QHeaderView.ResizeMode.Stretch
     not_none(table.horizontalHeader()).setSectionResizeMode(last, stretch)
     return table

@@ -22,6 +22,8 @@ from smearscan.drivers.microscope import Microscope
 
 
 class TrayTasks(QWidget):
+    """A line on the holder's slides. The page puts `button` beside Start."""
+
     def __init__(
         self,
         station: Station,
@@ -35,8 +37,9 @@ class TrayTasks(QWidget):
         self._station, self._run, self._instruments = station, run, instruments
         self._form, self._banner, self._new_buffer = form, banner, new_buffer
         self.button = button("Tray…", self.open, tip="Scan a holder of slides in turn.")
+        self.button.setMinimumHeight(40)
         self.state = text(role="quiet", wrap=True)
-        self.setLayout(row(self.button, (self.state, 1)))
+        self.setLayout(row(self.state))
         self.setProperty("role", "clear")
         station.changed.connect(self._show_state)
         run.changed.connect(self._show_state)
@@ -53,6 +56,7 @@ class TrayTasks(QWidget):
         dialog.starting.connect(lambda: self._start(tray))
         dialog.visiting.connect(lambda slot: self._visit(tray, slot))
         dialog.unloading.connect(lambda: self._station.unload(unload_holder))
+        dialog.finished.connect(self._show_state)
         dialog.open()
         return dialog
 
@@ -86,10 +90,11 @@ class TrayTasks(QWidget):
 
     def _show_state(self) -> None:
         setup, states = self._station.setup, Counter[str]()
-        self.setVisible(holder := bool(setup and setup.instrument.slots))
-        self.button.setEnabled(self._run.phase == "ready")
+        holder = bool(setup and setup.instrument.slots)
+        self.button.setVisible(holder and self._run.phase == "ready")
         if holder and self._run.phase == "ready":
             with suppress(UserError):  # The dialog says what is wrong.
                 states.update(each.state for each in Tray(self._instruments.name).slides())
         place = [f"At slot {self._station.slot}"] * (self._station.slot > 1)
         self.state.setText(", ".join([*place, *(f"{n} {state}" for state, n in states.items())]))
+        self.setVisible(holder and bool(self.state.text()))

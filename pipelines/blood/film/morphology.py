@@ -48,7 +48,7 @@ class Morphology:
         text = f"{count:,} single, sharp cells from {self._sample['field'].nunique():,} fields."
         if not self.enough:
             found = f"{count:,} single, sharp cells" if count else "no single, sharp cell"
-            text = f"No grade is proposed: {found} in the monolayer, "
+            text = f"No grade of size or shape is proposed: {found} in the monolayer, "
             text += f"and {self._rules.fewest_red_cells:,} are needed."
         left_out = f" Fields left out: {', '.join(unfit)}." * bool(unfit)
         return Fact(key="red_cell_basis", title="Red cells", text=text + left_out)

@@ -33,7 +33,7 @@ class NewStandDialog(Dialog):
         self.confirm.setDefault(True)
         source = text("Copy from", "heading"), row((self.source, 1), self.browse)
         naming = text("Name", "heading"), self.name
-        buttons = row(None, self.confirm, button("Cancel", self.reject))
+        buttons = row(None, button("Cancel", self.reject), self.confirm)
         about = Message(ABOUT, "quiet", 4)
         self.setLayout(column(about, *source, *naming, self.problem, None, buttons, margin=12))
         self.resize(560, 330)

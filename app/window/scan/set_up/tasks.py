@@ -37,7 +37,8 @@ class SetUpTasks(QObject):
     def _added(self, name: str) -> None:
         self._bar.adopt(name)
         self.changed.emit()
-        sentence = f"{name} was added. Focus on a stained slide by hand, and run the doctor."
+        shown = self._bar.choice.currentText()
+        sentence = f"{shown} was added. Focus on a stained slide by hand, and run the doctor."
         self._banner.notice(sentence, "Doctor…", self._examine)
 
     def _examine(self) -> None:
