@@ -8,8 +8,8 @@ import psutil
 
 
 class PeakMemory:
-    def __init__(self, pid: int | None = None) -> None:
-        self.megabytes = 0.0
+    def __init__(self, pid: int | None = None, every_s: float = 0.1) -> None:
+        self.megabytes, self._every_s = 0.0, every_s
         self._process, self._done = psutil.Process(pid), threading.Event()
         self._watcher = threading.Thread(target=self._watch)
 
@@ -22,7 +22,7 @@ class PeakMemory:
         self._watcher.join()
 
     def _watch(self) -> None:
-        while not self._done.wait(0.1):
+        while not self._done.wait(self._every_s):
             with suppress(psutil.Error):
                 family = [self._process, *self._process.children(recursive=True)]
                 held = sum(process.memory_info().rss for process in family)
