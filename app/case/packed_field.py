@@ -1,9 +1,8 @@
 """Turning a field into what a case stores. It is pure, so any thread or process can do it."""
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-
-import numpy as np
 
 from smearscan.app.case import crop_codec, pictures
 from smearscan.app.case.crop_codec import EncodedCrop
@@ -96,9 +95,13 @@ def _within(pixels: Image, box: Box) -> Image:
 
 def crop_box(record: FieldRecord, finding: Finding, margin_um: float) -> Box:
     """The object and its margin, within the field and never empty."""
-    corners = np.vstack([finding.outline_px.reshape(-1, 2), [(finding.x_px, finding.y_px)]])
+    xs, ys = finding.outline_px.reshape(-1, 2).T.tolist()  # A few corners are quicker as lists.
     margin_px = margin_um / record.pixel_um
-    size = np.array([record.width_px, record.height_px])
-    start = np.clip(np.floor(corners.min(axis=0) - margin_px), 0, size - 1)
-    stop = np.clip(np.ceil(corners.max(axis=0) + margin_px) + 1, start + 1, size)
-    return int(start[0]), int(start[1]), int(stop[0]), int(stop[1])
+    left, right = _span([*xs, finding.x_px], margin_px, record.width_px)
+    top, bottom = _span([*ys, finding.y_px], margin_px, record.height_px)
+    return left, top, right, bottom
+
+
+def _span(places_px: list[float], margin_px: float, size_px: int) -> tuple[int, int]:
+    start = min(max(math.floor(min(places_px) - margin_px), 0), size_px - 1)
+    return start, min(max(math.ceil(max(places_px) + margin_px) + 1, start + 1), size_px)
