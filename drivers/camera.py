@@ -100,6 +100,12 @@ class CameraDriver:
         """Begin the next `take`'s frame, as soon as the last has been read out."""
         self._ahead = self._begin()
 
+    def peek_ahead(self, abort: Event) -> Pixels | None:
+        """The frame that was begun ahead, if there is one. The next `take` still gives it."""
+        if self._ahead is None:
+            return None
+        return self._arrange(finish(self._ahead.call, self._timeout_s, abort)[0])
+
     def drop_ahead(self) -> None:
         """The stage or the light is about to change, so a frame that was begun will not do."""
         if self._ahead is not None:

@@ -16,6 +16,7 @@ from smearscan.drivers.readout import Wait
 from smearscan.drivers.smear import Edges, motion_um
 from smearscan.drivers.stage import has_moved
 from smearscan.drivers.stand import Stand
+from smearscan.drivers.thumbnail import Thumbnail
 
 SAME_PLACE_UM = 5.0
 
@@ -55,12 +56,13 @@ class Passing:
         Raises `Unconfirmed` if it may be smeared or late, or if `checked` raises a `Glitch`.
         """
         stand, wait, self._at_rest = self._stand, self._readout.wait, None
+        pixel_um = pixel_size_um(pixel_to_um)
         verdicts: list[Callable[[Pixels], bool]] = []
 
         def leave() -> None:
             if has_moved(here, stand.position()):
                 return
-            verdicts.append(stand.lag.judge_later(here, pixel_size_um(pixel_to_um)))
+            verdicts.append(stand.lag.judge_later(here, pixel_um))
             # The next exposure then waits for the stage alone, and not for this frame's checks.
             stand.depart(onward, self._camera.expose_ahead if wait else lambda: None)
 
@@ -75,11 +77,22 @@ class Passing:
                 if self._readout.doubts(roundness, move_s):
                     self._doubt = _Doubt(here, onward, wait, roundness) if roundness else None
                     raise Unconfirmed
+                if self._readout.may_show_onward(move_s) and not self._unlike_onward(
+                    pixels, pixel_um
+                ):
+                    raise Unconfirmed
             if not (verdicts and verdicts[0](pixels)):
                 raise Unconfirmed
             return checked(pixels, exposed_at)
         except Glitch as glitch:
             raise Unconfirmed from glitch
+
+    def _unlike_onward(self, pixels: Pixels, pixel_um: float) -> bool:
+        """Whether the frame that was begun on arrival shows other cells. It stays for its field."""
+        self._stand.await_departure()
+        if (ahead := self._camera.peek_ahead(self._stand.abort)) is None:
+            return False
+        return not Thumbnail.of(pixels, pixel_um).resembles(Thumbnail.of(ahead, pixel_um))
 
     def note_at_rest(self, frame: Frame, pixel_to_um: Matrix) -> None:
         """The frame that replaces a doubted one shows whether that was smeared."""

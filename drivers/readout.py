@@ -27,7 +27,7 @@ ROUNDER = 1.2
 """It was smeared if the field at rest is so many times rounder."""
 DOUBTS, OF_FRAMES, REST_FIELDS = 4, 16, 30
 """So many returns cost more than leaving early saves. The stage then waits, for ever longer."""
-LATE_SHARE = 0.75
+LATE_SHARE = 0.7
 """Of the move's time. An exposure that is late by more may show the next field, and sharply."""
 BARE_LATE_SHARE = 0.25
 """By then the stage is so fast that a pale cell leaves no streak."""
@@ -117,14 +117,18 @@ class Readout:
             self._ladder.learn(waited_s, moved_um)
         self._trials = 0 if proven else self._trials + 1
 
+    def may_show_onward(self, move_s: float) -> bool:
+        """Whether the latest frame came so late that a move of `move_s` may have ended first."""
+        return self._late_s(self.latest) > LATE_SHARE * move_s
+
     def doubts(self, roundness: float | None, move_s: float) -> bool:
         """Whether the latest frame, left early for a move of `move_s`, must be taken at rest."""
         assert self._ladder is not None
-        late_s = self._late_s(self.latest)
         if roundness is None:  # Bare glass cannot show that the stage stood still.
-            doubted = self._ladder.jitter_s > 0 or late_s > BARE_LATE_SHARE * move_s
+            late = self._late_s(self.latest) > BARE_LATE_SHARE * move_s
+            doubted = late or self._ladder.jitter_s > 0
         else:
-            doubted = roundness < ROUND or late_s > LATE_SHARE * move_s
+            doubted = roundness < ROUND
         self._doubts.append(doubted)
         if sum(self._doubts) >= DOUBTS:
             self._resting, self._rests = REST_FIELDS * 2**self._rests, self._rests + 1

@@ -4,7 +4,7 @@ import math
 import threading
 import time
 from collections.abc import Callable
-from concurrent.futures import Future
+from concurrent.futures import Future, wait
 from contextlib import ExitStack
 
 from smearscan.configs.errors import UserError
@@ -122,6 +122,10 @@ class Stand:
         """Wait for a departure, if there is one. Its own time limits bound the wait."""
         departure, self._departure = self._departure, None
         return departure and departure[1].result()
+
+    def await_departure(self) -> None:
+        """As `arrive`, but the departure stands, with any fault, for whatever needs the axes."""
+        wait([self._departure[1]] if self._departure else [])
 
     def _note_move(self, xy_um: Target, z_um: float | None) -> None:
         self.lag.note_move(

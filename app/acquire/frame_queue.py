@@ -126,6 +126,7 @@ class FrameQueue:
         held, self._held = self._held or [], None
         if light := estimate_illumination([sample_of(frame.pixels) for _, frame in held]):
             self._acquisition.use_illumination(light)
+        self._acquisition.expect_backlog(len(held))
         for record, frame in held:
             self._submit(record, frame)
 

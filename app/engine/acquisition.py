@@ -84,6 +84,10 @@ class Acquisition:
             return each * (fields - self.field_count) > OBJECTS_FOR_PROCESSES
         return objects > OBJECTS_FOR_PROCESSES
 
+    def expect_backlog(self, fields: int) -> None:
+        """Say that so many fields, which were held back, are about to be put at once."""
+        self._stream.expect_backlog(fields)
+
     def put_missing(self, tasks: Iterable[tuple[str, Task]]) -> None:
         """Store each field whose key the case lacks. Raises `Stopped` after a stop."""
         for key, task in tasks:

@@ -19,7 +19,7 @@ class Stream:
     """
 
     def __init__(self, recorder: Recorder, depth: int) -> None:
-        self._recorder, self._depth = recorder, depth
+        self._recorder, self._depth, self._backlog = recorder, depth, 0
         self.standing = recorder.standing(exactly=True)
         self._waiting: deque[Future[Standing]] = deque()
         self._storing = ThreadPoolExecutor(1, thread_name_prefix="store")
@@ -30,8 +30,13 @@ class Stream:
     def put(self, key: str, work: Future[PackedField], retaken: int | None = None) -> None:
         """Blocks while the queue is full, so no field is ever dropped."""
         self._waiting.append(self._storing.submit(self._store, key, work, retaken))
-        while len(self._waiting) > self._depth:
+        self._backlog = max(0, self._backlog - 1)
+        while len(self._waiting) > self._depth + self._backlog:
             self.standing = self._waiting.popleft().result()
+
+    def expect_backlog(self, fields: int) -> None:
+        """Take so many at once without blocking, and work one of them off with each later field."""
+        self._backlog = fields + max(0, fields - self._depth)
 
     def catch_up(self) -> None:
         """Take in what has been stored, without waiting for the rest."""

@@ -29,7 +29,9 @@ from smearscan.drivers.passing import Unconfirmed
 ACCEPTED_RISK = 0.022
 """Of calling a blurred field sharp from a single frame."""
 AUDIT_FIELDS = 30
-"""A focus stack checks the single-frame estimate at least this often."""
+"""A focus stack checks the single-frame estimate this often."""
+CONFIRMED_AUDITS = 2
+"""Once so many in a row have found the first frame sharp, audits are half as frequent."""
 FAR_UM = 3.0
 """Above this predicted error the search begins with the coarse autofocus."""
 CROWD = 6
@@ -56,7 +58,7 @@ class FocusTracker:
         self._settling = Settling(microscope)
         self._contrasts: deque[float] = deque(maxlen=9)
         self._outliers: deque[tuple[float, float, HeightEstimate]] = deque(maxlen=3)
-        self._unaudited = 0
+        self._unaudited = self._confirmed = 0
         self._returns: deque[bool] = deque(maxlen=RECENT_FIELDS)
         """For the latest fields, whether a stage that had left would have had to return."""
         self.detour: Place | None = None
@@ -209,7 +211,7 @@ class FocusTracker:
         estimator, stack = self._estimator, self._stack([first], content, expected)
         estimate = estimator.estimate(stack, expected)
         accepted = self._accepts(first, estimate, expected)
-        if self._unaudited < self._audit_fields:
+        if not (audit := self._unaudited >= self._audit_fields):
             self._returns.append(not accepted)
         if accepted:
             return replace(first, focus="sharp")
@@ -219,11 +221,15 @@ class FocusTracker:
         if apparent_um > 2 and len(content.spots_px) >= CROWD:
             return self._focus_from_afar(first, content, expected)
         probe_um = self._probe_um(estimate.likeliest_z_um - first.z_um, expected)
-        return self._search(first, stack, first.z_um + probe_um, expected)
+        frame = self._search(first, stack, first.z_um + probe_um, expected)
+        stood = frame.focus == "sharp" and frame.pixels is first.pixels
+        self._confirmed = self._confirmed + audit if stood else 0
+        return frame
 
     @property
     def _audit_fields(self) -> int:
-        return AUDIT_FIELDS if self._estimator.colour_error_um < 0.15 else AUDIT_FIELDS // 2
+        fields = AUDIT_FIELDS if self._estimator.colour_error_um < 0.15 else AUDIT_FIELDS // 2
+        return 2 * fields if self._confirmed >= CONFIRMED_AUDITS else fields
 
     def _accepts(self, frame: Frame, estimate: DefocusEstimate, expected: HeightEstimate) -> bool:
         """Whether one frame suffices. An uncertain surface calls for a lower risk."""

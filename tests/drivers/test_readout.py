@@ -9,10 +9,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from benchmarks import readout
-from benchmarks.watching import watch_frames
+from benchmarks.watching import place_of, watch_frames
 from smearscan.drivers.focus.tracker import FocusTracker
 from smearscan.drivers.ladder import STILL_UM, is_still
-from smearscan.drivers.readout import DOUBTS, MARGIN_S, REST_FIELDS, ROUND, Readout, Timing
+from smearscan.drivers.readout import DOUBTS, MARGIN_S, REST_FIELDS, ROUND, Readout, Timing, Wait
 from smearscan.drivers.smear import BANDS, SIDES, Edges, motion_um
 from smearscan.simulators import truth
 from tests.drivers.rig import X, Y, change, defocus_um, small
@@ -119,12 +119,11 @@ def test_an_adapter_that_splits_the_snap_is_left_as_soon_as_that_returns():
     assert wait.after_snap and wait.seconds == pytest.approx(MARGIN_S)
 
 
-def test_late_frames_are_doubted_and_bare_ones_sooner():
-    for late_s, *expected in ((0, False, False), (0.025, False, True), (0.065, True, True)):
-        for roundness, doubted in zip((1.0, None), expected, strict=True):
-            learner = learnt(lambda: 0.015)
-            learner.note(Timing(0, 0.067 + late_s, 0.067 + late_s))
-            assert learner.doubts(roundness, MOVE_S) == doubted
+def test_a_late_frame_is_doubted_if_bare_and_a_later_one_may_be_of_the_next_field():
+    for late_s, *expected in ((0, False, False), (0.025, True, False), (0.065, True, True)):
+        learner = learnt(lambda: 0.015)
+        learner.note(Timing(0, 0.067 + late_s, 0.067 + late_s))
+        assert [learner.doubts(None, MOVE_S), learner.may_show_onward(MOVE_S)] == expected
 
 
 @pytest.mark.parametrize(("at_rest", "goes_on"), [(0.42, True), (0.95, False)])
@@ -186,6 +185,22 @@ def test_no_frame_of_a_late_exposure_is_stored_smeared_or_under_the_wrong_place(
         found = readout.scan(microscope, 5)
     assert found.run.fields >= 25 and not found.misplaced and found.worst_smear_um < 2
     assert found.wait_s is None or found.wait_s > 0.03
+
+
+def test_a_snap_that_is_held_up_until_the_stage_has_arrived_is_not_stored(monkeypatch):
+    monkeypatch.setattr(Readout, "wait", Wait(0.03, after_snap=False))
+    monkeypatch.setattr(Readout, "learning", False)
+    with small(**SLOW_CAMERA | {"FrameRate": 20}) as microscope:
+        core, tracker, known = microscope.core, FocusTracker(microscope), truth.of(microscope.core)
+        snap, truths = core.snapImage, watch_frames(microscope)
+        for step in range(30):
+            if step == 12:
+                core.snapImage = lambda: time.sleep(0.4) or snap()
+            frame = tracker.capture(X + 90.0 * step, Y, (X + 90.0 * (step + 1), Y))
+            assert abs(truths[place_of(frame)].x_um - frame.x_um) < 2
+            if step >= 12 and tracker.detour:
+                break
+    assert tracker.detour and max(true.x_um for true in known.frames) > frame.x_um + 80
 
 
 def test_the_stage_leaves_between_snap_and_fetch():
