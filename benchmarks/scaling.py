@@ -24,7 +24,7 @@ SMALL = {
     "dna": {"Width": 384, "Height": 320, "Density": 8},
     "blood": {"Width": 512, "Height": 384, "Density": 20},
 }
-"""Cameras that take a fraction of the time. A denser slide makes up for some of the smaller field."""
+"""Cameras that take far less time. A denser slide makes up for some of the smaller field."""
 
 
 def _rows(protocol: str, fields: int, small: bool, folder: Path) -> list[list[object]]:
