@@ -58,6 +58,10 @@ def analyze(
     if not paths:
         raise UserError("Give the images, or a folder of them, to analyse.")
     options.require(protocol=protocol, out=out)
+    from smearscan.app.acquire.preload import preloading
+
+    if not scheduler:
+        context.with_resource(preloading(paths, str(protocol)))
     from smearscan.app.acquire import files
     from smearscan.app.acquire.request import AnalyzeRequest
     from smearscan.app.case.requisition import read_requisition

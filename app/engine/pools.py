@@ -1,13 +1,16 @@
 """Where fields are analysed: on threads, in local processes or on a Dask cluster."""
 
 from collections.abc import Callable, Iterator
-from concurrent.futures import Executor
-from contextlib import AbstractContextManager, contextmanager
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from contextlib import AbstractContextManager, closing, contextmanager
 from dataclasses import dataclass
+from functools import partial
+from typing import Any, TypeVar
 
-from smearscan.app.engine.spreading import SpreadingExecutor
+from smearscan.app.engine.processes import Processes, take_processes
 from smearscan.configs.errors import UserError
 
+T = TypeVar("T")
 MOST_THREADS = 4
 """Beyond this, threads mostly wait for Python's lock."""
 FIELDS_A_PROCESS = 25
@@ -40,8 +43,20 @@ def open_pool(fields: int, scheduler: str | None = None) -> AbstractContextManag
 @contextmanager
 def thread_pool(threads: int, depth: int, processes: int | None = None) -> Iterator[Pool]:
     """By default, all threads but one may hand their fields to processes."""
-    with SpreadingExecutor(threads, threads - 1 if processes is None else processes) as executor:
-        yield Pool(executor, depth, executor.spread)
+    count = threads - 1 if processes is None else processes
+    with closing(take_processes()) as others, _Threads(threads, others) as executor:
+        yield Pool(executor, depth, lambda *task: others.start(count, partial(*task)))
+
+
+class _Threads(ThreadPoolExecutor):
+    """Each hands its task to a process, if one is free."""
+
+    def __init__(self, threads: int, processes: Processes) -> None:
+        super().__init__(threads, thread_name_prefix="analyse")
+        self._processes = processes
+
+    def submit(self, task: Callable[..., T], /, *args: Any, **named: Any) -> Future[T]:
+        return super().submit(self._processes.run, partial(task, *args, **named))
 
 
 @contextmanager

@@ -3,6 +3,7 @@
 import os
 from collections import Counter, defaultdict
 from collections.abc import Iterable
+from itertools import islice
 from pathlib import Path
 
 from smearscan.configs.errors import UserError
@@ -34,6 +35,12 @@ def find_images(paths: Iterable[Path]) -> list[Path]:
     if len(found) > MOST_FILES:
         raise UserError(f"More than {MOST_FILES:,} images were given. Analyse one slide a case.")
     return list(found.values())
+
+
+def hold_at_least(paths: Iterable[Path], images: int) -> bool:
+    """A quick look, which stops counting there."""
+    files = (file for path in paths for file in (_walk(path) if path.is_dir() else [path]))
+    return len(list(islice(files, images))) == images
 
 
 def display_names(files: list[Path]) -> list[str]:
