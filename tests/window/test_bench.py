@@ -65,7 +65,7 @@ def test_questions_stand_before_a_scan_and_no_barcode_is_lost(open_user, stand):
     assert (ids["slide_id"].text(), ids["patient_id"].text()) == ("SLIDE-71", "")
     read_barcode(user, "SLIDE-8")
     assert (ids["slide_id"].text(), ids["patient_id"].text()) == ("SLIDE-8", "")
-    assert "It replaces SLIDE-71" in page.form.used.text()
+    assert "It replaces slide SLIDE-71" in page.form.used.text()
     user.click(ids["patient_id"])
     read_barcode(user, "SLIDE-9")
     assert (ids["slide_id"].text(), ids["patient_id"].text()) == ("SLIDE-8", "SLIDE-9")

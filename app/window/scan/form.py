@@ -135,7 +135,7 @@ class SlideForm(QWidget):
         earlier = self.ids["slide_id"].text()
         self.clear()
         self.ids["slide_id"].setText(barcode)
-        note = f"It replaces {earlier}. For a patient's id of this look, click Patient first."
+        note = f"It replaces slide {earlier}. To read a patient's id, click Patient first."
         set_message(self.used, f"{note} {self.used.text()}".strip())
 
     def _check_used(self) -> None:

@@ -2,6 +2,7 @@
 
 import re
 import time
+from collections.abc import Callable
 
 from PyQt6.QtCore import Qt, QTimer, pyqtSignal
 from PyQt6.QtGui import QKeyEvent, QMouseEvent
@@ -17,7 +18,7 @@ class IdBox(QLineEdit):
     replacing = pyqtSignal()
     """Another barcode is about to take the place of a whole id."""
     strayed = pyqtSignal(str)
-    """A barcode that looks like the text of `after` was read here, where the keyboard was led."""
+    """A barcode of the kind that `after` holds was read here, where the keyboard was led."""
 
     def __init__(self, after: QLineEdit | None = None) -> None:
         """A barcode that repeats the text of `after` is the same label again, and is dropped."""
@@ -27,6 +28,8 @@ class IdBox(QLineEdit):
         self._pause = QTimer(self)
         self._pause.setSingleShot(True)
         self._pause.timeout.connect(lambda: self._settle(entered=False))
+        self.is_known: Callable[[str], bool] = lambda _: False
+        """Whether a barcode is on record as one of the kind that `after` holds."""
         self._clicked_after: str | None = None
         """The text of `after` when a person last chose this box."""
 
@@ -68,7 +71,8 @@ class IdBox(QLineEdit):
         if self._after:
             code, other = read.strip(), self._after.text()
             led_here = entered and self._clicked_after != other
-            if code == other.strip() or (led_here and _pattern(code) == _pattern(other.strip())):
+            alike = _pattern(code) == _pattern(other.strip())
+            if code == other.strip() or (led_here and other and (alike or self.is_known(code))):
                 self.setText(self._before)
                 return code
         if read == self._before or (entered and self._before == self._entered != ""):

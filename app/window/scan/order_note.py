@@ -36,6 +36,7 @@ class OrderNote(Message):
         self._slide.textChanged.connect(self._forget)
         self._slide.textEdited.connect(lambda: self._pause.start(PAUSE_MS))
         self._slide.returnPressed.connect(self._barcode_read)
+        form.ids["patient_id"].is_known = _has_order
         layout = form.layout()
         assert isinstance(layout, QBoxLayout)
         layout.insertWidget(1, self)
@@ -96,6 +97,13 @@ class OrderNote(Message):
     def _say(self, words: str, role: str) -> None:
         set_role(self, role)
         set_message(self, words)
+
+
+def _has_order(barcode: str) -> bool:
+    try:
+        return bool(lis_folder(cases_folder()) and open_order(barcode))
+    except (UserError, OSError):
+        return False
 
 
 def _described(order: Order | None) -> tuple[str, str]:

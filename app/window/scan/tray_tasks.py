@@ -95,6 +95,7 @@ class TrayTasks(QWidget):
         if holder and self._run.phase == "ready":
             with suppress(UserError):  # The dialog says what is wrong.
                 states.update(each.state for each in Tray(self._instruments.name).slides())
-        place = [f"At slot {self._station.slot}"] * (self._station.slot > 1)
-        self.state.setText(", ".join([*place, *(f"{n} {state}" for state, n in states.items())]))
-        self.setVisible(holder and bool(self.state.text()))
+        place = [f"at slot {self._station.slot}"] * (self._station.slot > 1)
+        words = ", ".join([*place, *(f"{n} {state}" for state, n in states.items())])
+        self.state.setText(f"Tray: {words}")
+        self.setVisible(holder and bool(words))
