@@ -10,7 +10,7 @@ import re
 import subprocess
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -58,8 +58,10 @@ def row(task: Task, usual: int, kept: Path, data: Path) -> list[str]:
     for size in (usual, usual, TIMES * usual) if task.call else ():  # The first loads libraries.
         with trial(task, size, kept, data) as (given, out):
             begun = time.process_time()
-            task.call(given, out)
+            ending = task.call(given, out)
             calls.append(time.process_time() - begun)
+            if isinstance(ending, ExitStack):
+                ending.close()
     seconds, megabytes = ([each[at] for each in commands] for at in (0, 1))
     return [task.title, _pair(seconds, 1), _pair(calls[1:], 2), _pair(megabytes, 0)]
 

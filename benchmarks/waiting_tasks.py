@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -25,7 +25,7 @@ from training.datasets.images import PIXEL_UM
 
 CELL_PIXEL_UM = PIXEL_UM["cells-barcelona"]
 Call = Callable[[Any, Path], object]
-"""Gets the input, and a path at which nothing lies."""
+"""Gets the input, and a path at which nothing lies. An `ExitStack` that it gives is not timed."""
 
 
 @dataclass(frozen=True)
@@ -84,7 +84,7 @@ def _queue(folder: Path, _: Path) -> None:
     api.open_tray("demo").add("S-new", "dna", cases=folder)
 
 
-def _show_worklist(folder: Path, _: Path) -> None:
+def _show_worklist(folder: Path, _: Path) -> ExitStack:
     os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
     from PyQt6.QtWidgets import QApplication
 
@@ -94,8 +94,9 @@ def _show_worklist(folder: Path, _: Path) -> None:
     application = QApplication.instance() or QApplication([])
     (page := WorklistPage(folder)).show()
     until(lambda: page.cases.entries)
-    page.shutdown()
-    application.processEvents()
+    (ending := ExitStack()).callback(application.processEvents)
+    ending.callback(page.shutdown)
+    return ending
 
 
 _summary = "summary {input}", lambda case, _: api.read_summary(case)
@@ -154,7 +155,7 @@ TASKS: dict[tuple[int, str], list[Task]] = {
         _export(inputs.blood_case, "csv", "red-cells"),
         _export(inputs.blood_case, "csv", "platelets"),
     ],
-    (100, "labelled cells"): [
+    (50, "labelled cells"): [
         Task(
             "`train`",
             inputs.labelled_cells,

@@ -107,16 +107,16 @@ def entries_with(
         for name, stamp in unread.items():
             if stopped():
                 return
-            ids = _identifiers(catalogue.folder, name, stamp)
+            ids = _identifiers(catalogue, name, stamp)
             if ids is None or person(ids.get(identifier, "")) == wanted:
                 yield from filter(fits, [read_entry(catalogue.folder / name)])
 
 
 @cache
-def _identifiers(folder: Path, name: str, stamp: Stamp) -> dict[str, str] | None:
+def _identifiers(catalogue: Catalogue, name: str, stamp: Stamp) -> dict[str, str] | None:
     """None where the index does not tell, as in an archived case."""
     with suppress(UserError, OSError, ValueError, TypeError):
-        with database.transaction(folder / name / files.INDEX) as db:
+        with database.transaction(catalogue.folder / name / files.INDEX) as db:
             found = database.scalar(db, _IDENTIFIERS, corrections.ACTION)
         return dict(json.loads(found))
     return None

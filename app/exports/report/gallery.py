@@ -33,7 +33,7 @@ def gallery(source: CaseView, ids: list[int]) -> tuple[dict[str, Any], dict[str,
     usual_um = source.settings.thumbnail_um
     side_um = min(max([usual_um, *extents_um]), 2 * usual_um)
     pictures = {
-        f"{key}.png": bytes(imagecodecs.png_encode(thumbnail(crops[key], finding, side_um)))
+        f"{key}.png": unpacked_png(thumbnail(crops[key], finding, side_um))
         for key, finding in findings.items()
     }
     title = f"Deciding cells ({len(ids)} of {deciding:,})" if deciding else "Typical cells"
@@ -51,6 +51,11 @@ def gallery(source: CaseView, ids: list[int]) -> tuple[dict[str, Any], dict[str,
     ]
     bar = {"share": SCALE_BAR_UM / side_um, "text": f"{SCALE_BAR_UM} µm"}
     return {"title": title, "cells": cells, "bar": bar, "notes": cell_notes(source)}, pictures
+
+
+def unpacked_png(picture: Image) -> bytes:
+    """Typst compresses it again, and doing so twice took half of a report's time."""
+    return bytes(imagecodecs.png_encode(picture, level=0, filter=imagecodecs.PNG.FILTER.NONE))
 
 
 def _caption(source: CaseView, object_id: int) -> str:

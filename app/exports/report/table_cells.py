@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from typing import Any
 
 import cv2
-import imagecodecs
 
 from smearscan.app.case.pictures import Crop, to_rgb8
 from smearscan.app.exports.case_view import CaseView
+from smearscan.app.exports.report.gallery import unpacked_png
 from smearscan.pipelines.field import Image
 
 ACROSS, SIDE_PX = 12, 128
@@ -23,7 +23,7 @@ def table_pictures(source: CaseView) -> tuple[list[dict[str, Any]], dict[str, by
         ids = gallery.ids[: max(ACROSS // len(reported), 1)]
         for key, crop in zip(ids, tables.crops(table, ids), strict=True):
             name, width_um = f"{table}-{key}.png", max(crop.pixels.shape[:2]) * crop.pixel_um
-            files[name] = bytes(imagecodecs.png_encode(_square(crop)))
+            files[name] = unpacked_png(_square(crop))
             cells.append(
                 {"file": name, "caption": gallery.title, "width": f"{width_um:.0f} µm wide"}
             )
