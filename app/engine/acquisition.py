@@ -23,7 +23,7 @@ Task = Callable[[Worker], PackedField]
 """Reads and analyses one field. It may be sent to another process."""
 LISTED_PIXELS = 200_000_000
 """Images that come to no more than this have every cell of their tables listed."""
-OBJECTS_FOR_PROCESSES, OBJECTS_A_FIELD = 1500, 5
+OBJECTS_FOR_PROCESSES, OBJECTS_A_FIELD = 1000, 5
 """Measuring an object holds Python's lock, and so does a bare field, for as long as so many."""
 
 
