@@ -1,28 +1,31 @@
-"""The cost of each further field in `smearscan analyze`, beside a plain scikit-image script."""
+"""The cost of a field in `smearscan analyze`, beside a plain scikit-image script."""
 
 import argparse
 import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 import cv2
 
 from benchmarks import real_fields
 from benchmarks.commands import seconds_of, smearscan
+from benchmarks.real_fields import rearranged
 from benchmarks.tables import print_table
 from smearscan.app import api
-from smearscan.app.io.images.reader import read_image
 
 RUNS = {
-    "blood-jpeg": ("blood", real_fields.leukaemic_sized, 0.068, ".jpg", 40),
-    "blood-png": ("blood", real_fields.leukaemic_sized, 0.068, ".png", 24),
-    "oral-jpeg": ("dna", real_fields.oral, 0.25, ".jpg", 192),
-    "oral-png": ("dna", real_fields.oral, 0.25, ".png", 192),
-    "cervical-png": ("dna", real_fields.cervical, 0.254, ".png", 192),
+    "film-jpeg": ("blood", real_fields.healthy_sized, 0.068, ".jpg", 16, 56),
+    "film-png": ("blood", real_fields.healthy_sized, 0.068, ".png", 16, 40),
+    "leukaemic-jpeg": ("blood", real_fields.leukaemic_sized, 0.068, ".jpg", 16, 40),
+    "oral-jpeg": ("dna", real_fields.oral, 0.25, ".jpg", 24, 216),
+    "oral-png": ("dna", real_fields.oral, 0.25, ".png", 24, 216),
+    "cervical-png": ("dna", real_fields.cervical, 0.254, ".png", 24, 216),
 }
-"""The protocol, the fields, their pixel size, the file type, and how many further are timed."""
+"""The protocol, the fields, their pixel size, the file type, and a short and a long run's fields.
+
+Under 16 blood fields, every red cell would be named, and further fields would seem too cheap.
+"""
 
 
 def baseline_seconds(script: Path, protocol: str, pixel_um: float, files: list[Path]) -> float:
@@ -33,30 +36,25 @@ def baseline_seconds(script: Path, protocol: str, pixel_um: float, files: list[P
 
 
 def _row(name: str, data: Path, baseline: Path, folder: Path) -> list[object]:
-    protocol, source, pixel_um, suffix, further = RUNS[name]
-    files, images = [], list(source(data))
-    for number, pixels in enumerate(images):
-        files.append(folder / f"{number}{suffix}")
-        cv2.imwrite(str(files[-1]), pixels)
-    distinct = files.copy()
-    for number in range(len(files), len(files) + further):
-        files.append(folder / f"{number}{suffix}")
-        cv2.imwrite(str(files[-1]), real_fields.rearranged(images[number % len(images)], number))
+    protocol, source, pixel_um, suffix, few, many = RUNS[name]
+    images, files = list(source(data)), [folder / f"{number}{suffix}" for number in range(many)]
+    for number, path in enumerate(files):
+        image = images[number % len(images)]
+        cv2.imwrite(str(path), image if number < len(images) else rearranged(image, number))
     options = "--protocol", protocol, "--pixel-size", pixel_um, "--out"
-    first, few, many = (
-        seconds_of(smearscan("analyze", *chosen, *options, folder / f"case-{len(chosen)}"))
-        for chosen in (files[:1], distinct, files)
+    one_s, few_s, many_s = (
+        seconds_of(smearscan("analyze", *files[:count], *options, folder / f"case-{count}"))
+        for count in (1, few, many)
     )
-    ours = (many - few) / further
-    begun = time.perf_counter()
-    for path in distinct:
-        read_image(path)
-    decoding = (time.perf_counter() - begun) / len(distinct)
-    theirs = baseline_seconds(baseline, protocol, pixel_um, distinct[:: len(distinct) // 3])
-    objects = len(api.read_table(folder / f"case-{len(distinct)}")) / len(distinct)
+    further, whole = (many_s - few_s) / (many - few), many_s / many
+    theirs = baseline_seconds(
+        baseline, protocol, pixel_um, files[: len(images) : (len(images) + 2) // 3]
+    )
+    objects = len(api.read_table(folder / f"case-{many}")) / many
     return [
-        *(name, f"{objects:.0f}", f"{theirs * 1000:.0f} ms", f"{ours * 1000:.0f} ms"),
-        *(f"{theirs / ours:.1f}×", f"{decoding * 1000:.0f} ms", f"{first:.1f} s"),
+        *(name, f"{objects:.0f}", f"{theirs * 1000:.0f} ms", f"{further * 1000:.0f} ms"),
+        *(f"{theirs / further:.1f}×", f"{many} in {many_s:.1f} s", f"{theirs / whole:.1f}×"),
+        f"{one_s:.1f} s",
     ]
 
 
@@ -71,8 +69,8 @@ def main(argv: list[str] | None = None) -> None:
         with tempfile.TemporaryDirectory() as folder:
             return _row(name, options.data, options.baseline, Path(folder))
 
-    header = "fields", "objects", "baseline", "ours", "faster", "decoding, one core", "one field"
-    print_table(header, map(row, options.runs))
+    header = "fields", "objects", "baseline", "each further field", "faster", "whole run", "faster"
+    print_table((*header, "one field"), map(row, options.runs))
 
 
 if __name__ == "__main__":
