@@ -1,17 +1,15 @@
 """`smearscan check`."""
 
-from pathlib import Path
-from typing import Annotated
-
 import typer
 
+from smearscan.app.cli.options import CaseFolder
 from smearscan.configs.errors import UserError
 
 commands = typer.Typer()
 
 
 @commands.command()
-def check(case: Annotated[Path, typer.Argument(help="The case's folder.")]) -> None:
+def check(case: CaseFolder) -> None:
     """Verify a case's index, files and audit trail."""
     from smearscan.app.case.index import CaseIndex
     from smearscan.app.case.integrity import find_damage

@@ -1,11 +1,11 @@
 """`smearscan correct`."""
 
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from smearscan.app.cli import options
+from smearscan.app.cli.options import CaseFolder
 from smearscan.configs.errors import UserError
 
 commands = typer.Typer()
@@ -15,7 +15,7 @@ Identifier = Annotated[str | None, typer.Option(metavar="ID")]
 @commands.command()
 def correct(
     context: typer.Context,
-    case: Annotated[Path, typer.Argument(help="The case's folder.")],
+    case: CaseFolder,
     reason: Annotated[str, typer.Option(metavar="TEXT", help="The audit trail keeps it.")],
     slide_id: Identifier = None,
     patient_id: Identifier = None,

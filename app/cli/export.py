@@ -5,12 +5,14 @@ from typing import Annotated
 
 import typer
 
+from smearscan.app.cli.options import CaseFolder
+
 commands = typer.Typer()
 
 
 @commands.command()
 def export(
-    case: Annotated[Path, typer.Argument(help="The case's folder.")],
+    case: CaseFolder,
     format: Annotated[
         str, typer.Option(help="csv, pdf, geojson, ome-tiff, ome-zarr, fcs, dicom or hl7.")
     ],

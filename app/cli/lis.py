@@ -6,13 +6,12 @@ from typing import Annotated
 
 import typer
 
-from smearscan.app.cli.options import CasesFolder
+from smearscan.app.cli.options import CaseFolder, CasesFolder
 from smearscan.configs.errors import UserError
 
 commands = typer.Typer()
 lis = typer.Typer(no_args_is_help=True)
 commands.add_typer(lis, name="lis", help="Take orders from a laboratory system, and send results.")
-CaseFolder = Annotated[Path, typer.Argument(help="The case's folder.")]
 Place = Annotated[str | None, typer.Option(metavar="HOST:PORT")]
 Folder = Annotated[str | None, typer.Option(metavar="FOLDER")]
 
@@ -105,7 +104,7 @@ def status(
 
     if (found := Exchange(_folder(cases)).look()).faults:
         raise UserError(found.faults[0])
-    typer.echo(f"Messages waiting: {len(found.waiting)}.")
+    typer.echo(f"Messages waiting: {len(found.waiting)}. {found.destination}")
     for each in found.waiting:
         typer.echo(f"  {each.case}: {each.text}")
     for refusal in found.refusals.values():

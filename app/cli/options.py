@@ -8,6 +8,21 @@ import typer
 
 from smearscan.configs.errors import UserError
 
+
+def _named_case(path: Path | None) -> Path | None:
+    """A bare name that is not here may be one that `smearscan cases` lists."""
+    if path is None or len(path.parts) != 1 or path.exists():
+        return path
+    from smearscan.configs.settings import cases_folder
+
+    return listed if (listed := cases_folder() / path).exists() else path
+
+
+_CASE_HELP = "The case's folder, or its name in `smearscan cases`."
+CaseFolder = Annotated[Path, typer.Argument(help=_CASE_HELP, callback=_named_case)]
+CaseOrFolder = Annotated[
+    Path | None, typer.Argument(help="A case, or a folder of cases.", callback=_named_case)
+]
 ProtocolName = Annotated[
     str | None,
     typer.Option("--protocol", metavar="blood|dna", help="A blood differential, or DNA ploidy."),

@@ -1,11 +1,9 @@
 """`smearscan preparation`."""
 
-from pathlib import Path
-from typing import Annotated
-
 import typer
 
 from smearscan.app.cli import options
+from smearscan.app.cli.options import CaseFolder
 
 commands = typer.Typer()
 
@@ -13,7 +11,7 @@ commands = typer.Typer()
 @commands.command()
 def preparation(
     context: typer.Context,
-    case: Annotated[Path, typer.Argument(metavar="CASE")],
+    case: CaseFolder,
     specimen: options.Text = None,
     fixation: options.Text = None,
     stain: options.Text = None,

@@ -1,17 +1,18 @@
 """`smearscan summary`."""
 
 import json
-from pathlib import Path
 from typing import Annotated
 
 import typer
+
+from smearscan.app.cli.options import CaseFolder
 
 commands = typer.Typer()
 
 
 @commands.command()
 def summary(
-    case: Annotated[Path, typer.Argument(help="The case's folder.")],
+    case: CaseFolder,
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON, for scripts.")] = False,
 ) -> None:
     """Print a case's state and result."""

@@ -1,16 +1,17 @@
 """`smearscan void`."""
 
-from pathlib import Path
 from typing import Annotated
 
 import typer
+
+from smearscan.app.cli.options import CaseFolder
 
 commands = typer.Typer()
 
 
 @commands.command()
 def void(
-    case: Annotated[Path, typer.Argument(help="The case's folder.")],
+    case: CaseFolder,
     reason: Annotated[str, typer.Option(metavar="TEXT", help="The audit trail keeps it.")],
 ) -> None:
     """Void a case for good. It is kept, and gives no result. One that was sent is withdrawn."""

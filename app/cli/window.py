@@ -1,10 +1,10 @@
 """`smearscan review`, and the window that `smearscan` alone opens."""
 
 from pathlib import Path
-from typing import Annotated
 
 import typer
 
+from smearscan.app.cli.options import CaseOrFolder
 from smearscan.configs.errors import UserError
 
 commands = typer.Typer()
@@ -12,7 +12,7 @@ commands = typer.Typer()
 
 @commands.command()
 def review(
-    case: Annotated[Path | None, typer.Argument(help="A case, or a folder of cases.")] = None,
+    case: CaseOrFolder = None,
 ) -> None:
     """Open the worklist, or one case, to verify and sign."""
     from smearscan.app.case.files import INDEX

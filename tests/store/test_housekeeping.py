@@ -133,6 +133,14 @@ def test_looking_at_cases_loads_no_array_library(case):
     assert subprocess.run([sys.executable, "-c", program, case], timeout=120).returncode == 0
 
 
+def test_a_command_finds_a_case_by_its_listed_name(case, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    assert case.name in run("cases")[1] and "is intact" in run("check", case.name)[1]
+    (tmp_path / case.name).mkdir()
+    assert "is not a case" in run("check", case.name)[2]
+    assert "No result is sent" in run("lis", "status")[1]
+
+
 def test_the_retention_rule_only_proposes(case):
     make_case(cases_folder() / "unsigned", fields=1)
     assert "no retention rule" in run("cases", "--due")[2]

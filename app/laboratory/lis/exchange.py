@@ -16,6 +16,7 @@ from smearscan.configs.errors import UserError
 from smearscan.configs.lis import Address
 
 POLL_S, RETRY_S = 2.0, 30.0
+NOWHERE = "No result is sent, as the settings name no place for them."
 
 
 @dataclass(frozen=True)
@@ -25,6 +26,8 @@ class Status:
     faults: list[str] = field(default_factory=list)
     listening: str = ""
     """Where this program listens, or why it does not."""
+    destination: str = ""
+    """Where results go, or that they go nowhere."""
 
     @property
     def alarms(self) -> list[str]:
@@ -73,7 +76,9 @@ class Exchange:
         try:
             store = OrderStore.of(self.cases)
             waiting, refusals = Outbox(store).waiting(), inbox.refusals(store.folder)
-            self.status = Status(waiting, refusals, faults, self._listening)
+            where = store.settings.destination
+            destination = f"Results go to {where}." if where else NOWHERE
+            self.status = Status(waiting, refusals, faults, self._listening, destination)
         except Exception as error:
             self.status = Status(faults=[*faults, sentence_for(error)])
         return self.status
