@@ -29,6 +29,10 @@ class Banner(QFrame):
         self.notice(sentence, remedy, action)
         set_role(self, "fault")
 
+    def withdraw(self, sentence: str) -> None:
+        if self.sentence.text() == sentence:
+            self.hide()
+
     @property
     def shows_fault(self) -> bool:
         return not self.isHidden() and self.property("role") == "fault"

@@ -141,6 +141,21 @@ def test_edits_wait_for_a_share_that_has_dropped_out(open_user, tmp_path, monkey
     assert Case.open(share / "case").objects()["label"].loc[[1, 2]].tolist() == ["blast"] * 2
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows renames no folder with an open file")
+def test_pictures_come_back_with_the_share(open_user, tmp_path, monkeypatch):
+    monkeypatch.setattr("smearscan.app.window.review.session.FOLLOW_MS", 20)
+    share = tmp_path / "share"
+    page = open_user(review=make_case(share / "case", fields=1)).review()
+    thumbnails = page.browser.view.thumbnails
+    share.rename(tmp_path / "gone")
+    thumbnails.want([1], 33)
+    page.detail.show_object(2 if page.detail.object_id == 1 else 1)
+    until(lambda: thumbnails.unreadable and not page.detail.cell.picture and page.session._lost)
+    assert page.banner.shows_fault
+    (tmp_path / "gone").rename(share)
+    until(lambda: page.detail.cell.picture and not thumbnails.unreadable and page.banner.isHidden())
+
+
 def test_a_scan_goes_on_behind_the_lock_and_can_be_stopped_there(open_user, stand):
     staffed(cases_folder())
     out, stated = cases_folder() / "case", {"patient_name": "Zed, Zoë", "wbc": 7.5}

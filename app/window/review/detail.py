@@ -64,6 +64,7 @@ class Detail(QWidget):
         parts = heading, (self.cell, 14), self.under_cell, self.notes, (place, 3), (measurements, 4)
         self.setLayout(column(*parts, gap=6))
         session.display.changed.connect(self._show_again)
+        session.back.connect(self._read)
         self.setProperty("role", "clear")
 
     def show_object(self, object_id: int | None) -> None:

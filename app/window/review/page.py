@@ -104,6 +104,7 @@ class ReviewPage(QWidget):
         self.signing.signed_by.connect(self._signed)
         session.changed.connect(self._show_state)
         session.failed.connect(self.banner.fault)
+        session.back.connect(self.banner.withdraw)
         self._show_state()
         self._show_selected()
 

@@ -1,12 +1,15 @@
 """An open review. Edits are saved in order on a worker thread, and each yields a new state."""
 
+import os
 from collections.abc import Callable, Iterable
+from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
 import numpy as np
 from PyQt6.QtCore import QObject, QTimer, pyqtSignal
 
+from smearscan.app.case.files import INDEX
 from smearscan.app.case.reader import Case
 from smearscan.app.case.review import Review
 from smearscan.app.io.logs import sentence_for
@@ -26,6 +29,11 @@ class ReviewSession(QObject):
     failed = pyqtSignal(str)
     waiting = pyqtSignal(str)
     """Why edits wait to be saved, or "" once they no longer do."""
+    back = pyqtSignal(str)
+    """The case is in reach again, so what could not be read is worth another try.
+
+    It carries the last sentence of `failed` that the outage caused.
+    """
 
     state: ReviewState
     """Set once `open` has succeeded."""
@@ -45,7 +53,10 @@ class ReviewSession(QObject):
         """For long jobs, which must end soon after it is `closed`."""
         self._edits.failed.connect(self.failed)
         self._reads.failed.connect(self.failed)
+        self._lost = ""
+        self.failed.connect(self._look_for_case)
         self._timer = QTimer(self)
+        self._timer.timeout.connect(self._await_case)
         self._timer.timeout.connect(self._follow_scan)
 
     def open(self, reviewer: str, then: Callable[[], object], on_error: ErrorCallback) -> None:
@@ -123,6 +134,18 @@ class ReviewSession(QObject):
     def _catch_up(self, cause: str) -> None:
         if not cause and not self._edits.closed:
             self.edit(Review.refresh)  # A change that was cut short may have been saved.
+
+    def _await_case(self) -> None:
+        if self._lost and not self._reads.pending:
+            self._look_for_case(self._lost)
+
+    def _look_for_case(self, sentence: str) -> None:
+        def looked(present: bool) -> None:
+            lost, self._lost = self._lost, "" if present else sentence
+            if present and lost:
+                self.back.emit(lost)
+
+        self._reads.run(partial(os.path.isfile, self.path / INDEX), looked)
 
     def _follow_scan(self) -> None:
         if self.state.status in ("scanning", "interrupted") and not self.busy:

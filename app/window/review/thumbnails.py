@@ -30,6 +30,7 @@ class Thumbnails(QObject):
         self._looks: dict[int, Look] = {}
         self._wanted: list[int] = []
         session.display.changed.connect(self._read_next)
+        session.back.connect(self._try_again)
 
     @property
     def side_um(self) -> float:
@@ -43,6 +44,10 @@ class Thumbnails(QObject):
         self._wanted, self._side_px = list(ids)[:KEPT], side_px
         for key in self._kept.keys() & self._wanted:
             self._kept.move_to_end(key)
+        self._read_next()
+
+    def _try_again(self) -> None:
+        self.unreadable.clear()
         self._read_next()
 
     def _is_missing(self, key: int) -> bool:

@@ -46,6 +46,7 @@ TILES_A_REDRAW = 100
 MOST_TAGS = 5
 """More reasons for rejection would hide the field. They are then only counted below it."""
 EARLIER_TILES = 20
+RETAKE = "A second image. Only what it was taken for is outlined."
 
 
 class Monitor(QWidget):
@@ -202,7 +203,8 @@ class Monitor(QWidget):
             self._width_um = record.width_px * record.pixel_um
             reasons = Counter(REASONS[x.reject_reason] for x in stored.findings if x.reject_reason)
             listed = ", ".join(f"{count} {reason}" for reason, count in reasons.most_common())
-            self.reasons.setText(f"Rejected in this field: {listed or 'none'}")
+            rejected = f"Rejected in this field: {listed or 'none'}"
+            self.reasons.setText(RETAKE if record.kind == "retake" else rejected)
             few = reasons.total() <= MOST_TAGS
             picture = field_picture(
                 stored.preview, record.width_px, record.pixel_um, stored.findings, tags=few

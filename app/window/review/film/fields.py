@@ -75,6 +75,7 @@ class FieldPictures(QObject):
         self._kept: OrderedDict[tuple[int, Level], FieldPicture] = OrderedDict()
         self._kept_bytes = 0
         self._wanted: list[int] = []
+        session.back.connect(self._forget_unreadable)
 
     @property
     def busy(self) -> bool:
@@ -94,6 +95,9 @@ class FieldPictures(QObject):
             elif field_id not in self.unreadable:
                 self._wanted.append(field_id)
         self._read_next()
+
+    def _forget_unreadable(self) -> None:
+        self.unreadable.clear()
 
     def _read_next(self) -> None:
         """A few at a time, so that a move is soon followed and other pictures get their turn."""
