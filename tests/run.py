@@ -5,6 +5,8 @@ belongs to another version of Python. On Linux the tests run on a virtual displa
 
 On Debian and Ubuntu it also installs what is missing of `python3-venv`, Qt's system libraries
 (`DEBIAN_PACKAGES` in app/window/display.py) and `TEST_PACKAGES` below. That needs root or sudo.
+
+With `--lint`, the `LINTERS` run beside the tests. Their output follows that of the tests.
 """
 
 import importlib.util
@@ -15,6 +17,7 @@ import shutil
 import subprocess
 import sys
 import venv
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -22,6 +25,7 @@ CONSTRAINTS = ".ci/constraints.txt"
 UNFINISHED = "unfinished"
 """A file that lies in the environment while packages are being installed."""
 TEST_PACKAGES = ("xvfb", "xauth", "fonts-dejavu-core", "fonts-noto-core", "fonts-wqy-microhei")
+LINTERS = ("mypy",), ("ruff", "check", "."), ("ruff", "format", "--check", "."), ("lint-imports",)
 VIRTUAL_DISPLAY = ["xvfb-run", "--auto-servernum", "--server-args=-screen 0 1920x1080x24"]
 VERSION = f"{sys.version_info.major}.{sys.version_info.minor}"
 
@@ -108,28 +112,60 @@ def install_debian_packages(is_root):
         sys.exit(f"System packages are missing, and could not be installed. {advice}")
 
 
+def install(environment):
+    """The system's packages and Python's come side by side, unless `venv` is one of the former."""
+    with ThreadPoolExecutor(2 if importlib.util.find_spec("ensurepip") else 1) as pool:
+        steps = []
+        if sys.platform == "linux" and shutil.which("apt-get"):
+            steps.append(pool.submit(install_debian_packages, is_root=os.geteuid() == 0))
+        steps.append(pool.submit(install_python_packages, environment))
+    for step in steps:
+        step.result()
+
+
+def run_quietly(command):
+    output = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
+    return subprocess.run(command, cwd=ROOT, text=True, errors="replace", **output)
+
+
+def run_beside(tests, linters):
+    """The status of the tests, or else 1 if a linter fails."""
+    with ThreadPoolExecutor(1) as pool:
+        linted = pool.map(run_quietly, linters)
+        if linters:  # They use the other core. In a fresh clone each worker would compile it all.
+            run_quietly([*tests, "--collect-only"])
+        status = subprocess.run(tests, cwd=ROOT).returncode
+        for done in linted:
+            name = " ".join([Path(done.args[0]).name, *done.args[1:]])
+            print(f"\n{name}: {'FAILED' if done.returncode else 'passed'}\n{done.stdout}", end="")
+            status = status or int(done.returncode != 0)
+    return status
+
+
 def main():
     if sys.version_info < (3, 11):  # noqa: UP036
         sys.exit(f"The tests need Python 3.11 or later, and this is Python {VERSION}.")
-    environment, display = ROOT / ".venv", []
+    install(environment := ROOT / ".venv")
+    display = []
     if sys.platform == "linux":
-        if shutil.which("apt-get"):
-            install_debian_packages(is_root=os.geteuid() == 0)
         if not shutil.which(VIRTUAL_DISPLAY[0]):
             sys.exit("The window tests need xvfb-run. Install your system's Xvfb package.")
         display = VIRTUAL_DISPLAY
         os.environ["QT_QPA_PLATFORM"] = "xcb"
-    install_python_packages(environment)
     # The tests run side by side, so each keeps to one thread.
-    os.environ |= {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
+    for library in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"):
+        os.environ[library] = "1"
     # Otherwise glibc gives each freed image back to the system, and faults its pages in again.
     os.environ |= {"MALLOC_MMAP_THRESHOLD_": str(32 << 20), "MALLOC_TRIM_THRESHOLD_": str(1 << 28)}
     # Many tests start a process, and each would compile pandas and napari anew.
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
     # One more than the cores, since many tests wait for a simulated device or a window.
     side_by_side = ["-n", str(min((os.cpu_count() or 1) + 1, 4)), "--dist", "loadfile"]
+    side_by_side.append("--no-loadscope-reorder")  # tests/conftest.py puts the quick files last.
     pytest = [*display, program(environment, "python"), "-m", "pytest", *side_by_side]
-    sys.exit(subprocess.run([*pytest, *sys.argv[1:]], cwd=ROOT).returncode)
+    options = [word for word in sys.argv[1:] if word != "--lint"]
+    linters = [(program(environment, name), *words) for name, *words in LINTERS]
+    sys.exit(run_beside([*pytest, *options], linters if "--lint" in sys.argv else []))
 
 
 if __name__ == "__main__":

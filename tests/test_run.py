@@ -1,6 +1,8 @@
 """tests/run.py with real virtual environments. Commands that would download are only recorded."""
 
+import os
 import shutil
+import sys
 
 import pytest
 
@@ -14,21 +16,38 @@ def commands(monkeypatch):
     return asked
 
 
+def quick_copy(source, target):
+    return shutil.copytree(source, target, symlinks=True, copy_function=os.link)
+
+
 @pytest.fixture(scope="module")
 def original(tmp_path_factory):
     """An environment, and a copy to restore it from, which is quicker than making another."""
     folder = tmp_path_factory.mktemp("clone é")
     run.make_environment(folder / ".venv")
-    return folder / ".venv", shutil.copytree(folder / ".venv", folder / "copy", symlinks=True)
+    return folder / ".venv", quick_copy(folder / ".venv", folder / "copy")
 
 
 @pytest.fixture
 def environment(original):
     path, copy = original
     shutil.rmtree(path, ignore_errors=True)
-    shutil.copytree(copy, path, symlinks=True)
-    assert run.is_usable(path)
-    return path
+    return quick_copy(copy, path)
+
+
+@pytest.fixture
+def copied_pip(original, monkeypatch):
+    """A new environment gets the original's pip, which takes seconds to install."""
+    (_, copy), create = original, run.venv.create
+
+    def create_and_copy(path, with_pip, **options):
+        create(path, **options)
+        if with_pip:
+            package = next(copy.glob("**/site-packages/pip"))
+            quick_copy(package, path / package.relative_to(copy))
+            shutil.copy(run.program(copy, "pip"), run.program(path, "pip"))
+
+    monkeypatch.setattr(run.venv, "create", create_and_copy)
 
 
 def link_to_nowhere(path):
@@ -69,13 +88,13 @@ def test_another_version_of_python_is_noticed(environment, monkeypatch):
 
 
 def test_a_copied_or_moved_clone_is_noticed(environment, tmp_path):
-    elsewhere = shutil.copytree(environment, tmp_path / ".venv", symlinks=True)
+    elsewhere = quick_copy(environment, tmp_path / ".venv")
     assert not run.is_usable(elsewhere)
     shutil.rmtree(environment)
     assert not run.is_usable(elsewhere)
 
 
-def test_an_interrupted_install_starts_afresh(environment, commands, monkeypatch):
+def test_an_interrupted_install_starts_afresh(environment, commands, copied_pip, monkeypatch):
     def interrupted(*_):
         (environment / "half a package").touch()
         raise KeyboardInterrupt
@@ -88,10 +107,34 @@ def test_an_interrupted_install_starts_afresh(environment, commands, monkeypatch
     assert not (environment / "half a package").exists()
 
 
-def test_an_environment_that_is_a_broken_link_is_replaced(tmp_path, commands):
-    link_to_nowhere(tmp_path / ".venv")
-    run.install_python_packages(tmp_path / ".venv")
-    assert run.is_usable(tmp_path / ".venv")
+def test_an_environment_that_is_a_broken_link_is_replaced(environment, commands, copied_pip):
+    shutil.rmtree(environment)
+    link_to_nowhere(environment)
+    run.install_python_packages(environment)
+    assert run.is_usable(environment)
+
+
+@pytest.mark.parametrize(("tests", "linter", "status"), [(0, 0, 0), (0, 2, 1), (3, 0, 3)])
+def test_any_failure_fails_the_run_and_every_linter_is_heard(capfd, tests, linter, status):
+    def saying(words, code):
+        return sys.executable, "-S", "-c", f"print({words!r}.upper()); raise SystemExit({code})"
+
+    linters = saying("first", linter), saying("second", 0)
+    assert run.run_beside(saying("tests", tests), linters) == status
+    out = capfd.readouterr().out
+    assert out.index("TESTS") < out.index("FIRST") < out.index("SECOND")
+    assert out.count("FAILED") == bool(linter)
+
+
+def test_a_failure_of_either_install_ends_the_run(monkeypatch, tmp_path):
+    monkeypatch.setattr(run.sys, "platform", "linux")
+    monkeypatch.setattr(run.shutil, "which", lambda name: name)
+    steps = "install_debian_packages", "install_python_packages"
+    for failing, other in (steps, steps[::-1]):
+        monkeypatch.setattr(run, failing, lambda *_, **__: sys.exit("the cause"))
+        monkeypatch.setattr(run, other, lambda *_, **__: None)
+        with pytest.raises(SystemExit, match="the cause"):
+            run.install(tmp_path)
 
 
 @pytest.fixture
