@@ -6,19 +6,36 @@ from argon2 import PasswordHasher, profiles
 from hypothesis import settings
 
 from smearscan.app.accounts import login, passwords
-from tests.remembering import REMEMBERED
+from tests import remembering
 
+# At the usual 700, looking for cycles takes up to a tenth of a run.
+gc.set_threshold(50_000)
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=25, database=None)
 settings.load_profile("quick")
 
 REPEATING = (
     "blood/test_preconditions.py",
+    "drivers",
     "instruments",
     "learning/test_training.py",
     "learning/test_validation.py",
+    "real/test_blood_checks.py",
+    "real/test_files.py",
     "scan",
+    "tray",
+    "window",
 )
 """Tests that use the same fields again and again, and are not about the analysis's inside."""
+QUICK = "store", "lis", "simulator", "patient", "exports", "ploidy", "accounts", "images"
+"""Folders of short files. They run last, so that no core idles while a long file ends."""
+
+
+def lies_in(item, places):
+    return any(item.path.is_relative_to(Path(__file__).parent / each) for each in places)
+
+
+def pytest_collection_modifyitems(items):
+    items.sort(key=lambda item: lies_in(item, QUICK))
 
 
 def pytest_collection_finish():
@@ -29,12 +46,23 @@ def pytest_collection_finish():
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_protocol(item):
     """A hook, since fixtures of a wider scope are made before any that is the test's own."""
-    repeats = any(item.path.is_relative_to(Path(__file__).parent / each) for each in REPEATING)
+    repeats = lies_in(item, REPEATING)
     with pytest.MonkeyPatch.context() as patch:
-        if repeats and not item.get_closest_marker("recomputed"):
-            for replacement in REMEMBERED:
+        if not item.get_closest_marker("recomputed"):
+            for replacement in remembering.NETWORKS + repeats * remembering.FIELDS:
                 patch.setattr(*replacement)
-        return (yield)
+        try:
+            return (yield)
+        finally:
+            gc.collect(0)  # Here, so that a closed window does not end on a later test's thread.
+
+
+@pytest.fixture(scope="session", autouse=True)
+def shared_answers(tmp_path_factory, worker_id):
+    """Each of xdist's workers has its folder inside that of the run."""
+    own = tmp_path_factory.getbasetemp()
+    remembering.SHARED.folder = (own if worker_id == "master" else own.parent) / "answers"
+    remembering.SHARED.folder.mkdir(exist_ok=True)
 
 
 @pytest.fixture(autouse=True)

@@ -1,4 +1,4 @@
-"""Many tests analyse the same pixels, so an answer is computed once a process and then copied.
+"""Many tests analyse the same pixels, so an answer is computed once and then copied.
 
 The first call with each input runs the product's own code. A test that compares two runs, or that
 patches the inside of an analysis or of a drawing, needs the mark `recomputed`.
@@ -6,13 +6,18 @@ patches the inside of an analysis or of a drawing, needs the mark `recomputed`.
 
 import hashlib
 import threading
-from copy import deepcopy
+from contextlib import suppress
+from copy import copy, deepcopy
+from functools import cache
+from uuid import uuid4
 
 import numpy as np
+import safetensors.numpy
 
 from smearscan.pipelines import network
 from smearscan.pipelines.blood.protocol import BloodProtocol
 from smearscan.pipelines.dna.protocol import DnaProtocol
+from smearscan.simulators.feulgen import Feulgen
 from smearscan.simulators.slide import Slide
 
 
@@ -21,28 +26,68 @@ def digest(*values):
     total = hashlib.sha256()
     for value in values:
         if isinstance(value, np.ndarray):
-            total.update(value.tobytes())
+            total.update(np.ascontiguousarray(value))
             value = value.shape, value.dtype.str
         total.update(f"{value!r};".encode())
-    return total.digest()
+    return total.hexdigest()
 
 
-def remembered(compute, key_of, most):
-    """`compute`, with its last `most` answers kept. A call whose key is None is not kept."""
-    answers, lock = {}, threading.Lock()
+class Latest:
+    """The answers that this process computed last."""
+
+    def __init__(self, most):
+        self.most, self.answers, self.lock = most, {}, threading.Lock()
+
+    def get(self, key):
+        return self.answers.get(key)
+
+    def put(self, key, answer):
+        with self.lock:
+            self.answers[key] = answer
+            if len(self.answers) > self.most:
+                del self.answers[next(iter(self.answers))]
+
+
+class Shared:
+    """Lists of arrays, in a folder that all the processes of one run use."""
+
+    folder = None
+
+    def get(self, key):
+        with suppress(OSError):
+            arrays = safetensors.numpy.load((self.folder / key).read_bytes())
+            return [arrays[str(number)] for number in range(len(arrays))]
+
+    def put(self, key, answer):
+        draft = self.folder / uuid4().hex
+        safetensors.numpy.save_file({str(n): each for n, each in enumerate(answer)}, draft)
+        with suppress(FileExistsError):
+            draft.rename(self.folder / key)
+
+
+def remembered(compute, key_of, answers, copied=deepcopy):
+    """`compute`, with its answers kept. A call whose key is None is not kept."""
 
     def recall(*values, **named):
         if (key := key_of(*values, **named)) is None:
             return compute(*values, **named)
         if (answer := answers.get(key)) is None:
-            answer = compute(*values, **named)
-            with lock:
-                answers[key] = answer
-                if len(answers) > most:
-                    del answers[next(iter(answers))]
-        return deepcopy(answer)
+            answers.put(key, answer := compute(*values, **named))
+        return copied(answer)
 
     return recall
+
+
+@cache
+def file_digest(path):
+    """Tests copy the weights, and a copy is the same network."""
+    return hashlib.sha256(path.read_bytes()).hexdigest()
+
+
+def network_key(net, **inputs):
+    """The networks that take a whole field give too much to keep."""
+    if "density" not in inputs:
+        return digest(file_digest(net.path), *inputs, *inputs.values())
 
 
 def analysis_key(protocol, field):
@@ -52,22 +97,27 @@ def analysis_key(protocol, field):
     return digest(*method, *(vars(field) | {"illumination": None}).values(), *light)
 
 
-def network_key(net, **inputs):
-    """The networks that take a whole field give too much to keep."""
-    if "density" not in inputs:
-        return network.session(net.path), digest(*inputs, *inputs.values())
-
-
 def sprite_key(slide, item, raster):
-    return type(slide), digest(slide.specimen, item, raster)
+    return type(slide), slide.specimen, item, raster
 
 
-REMEMBERED = [
-    (owner, name, remembered(getattr(owner, name), key_of, most))
-    for owner, name, key_of, most in (
-        (BloodProtocol, "analyse", analysis_key, 2000),
-        (DnaProtocol, "analyse", analysis_key, 2000),
-        (network.OnnxNetwork, "run", network_key, 10_000),
-        (Slide, "_sprite", sprite_key, 1000),
-    )
+def tile_key(slide, column, row):
+    if type(slide) is Feulgen:
+        return slide.specimen, column, row
+
+
+def replacement(owner, name, *how):
+    return owner, name, remembered(getattr(owner, name), *how)
+
+
+SHARED = Shared()
+NETWORKS = [
+    replacement(network, "session", file_digest, Latest(100), lambda session: session),
+    replacement(network.OnnxNetwork, "run", network_key, SHARED),
+]
+FIELDS = [
+    replacement(BloodProtocol, "analyse", analysis_key, Latest(2000)),
+    replacement(DnaProtocol, "analyse", analysis_key, Latest(2000)),
+    replacement(Slide, "_sprite", sprite_key, Latest(2000), copy),
+    replacement(Slide, "_scatter", tile_key, Latest(1000), copy),
 ]

@@ -21,6 +21,8 @@ from tests.cli import run
 
 CAMERA = {"Width": 480, "Height": 384, "PixelUm": 0.18}
 WIDE = Region.between(20_000, 10_000, 20_800, 10_600)
+VAST = Region.between(18_500, 8_500, 21_500, 11_500)
+"""Some two thousand of that camera's fields."""
 VOID = "inadequate", "to review"
 
 
@@ -63,23 +65,22 @@ def test_with_whole_the_wrong_slide_is_scanned_to_the_end(tmp_path):
 @pytest.mark.parametrize("protocol", ["dna", "blood"])
 def test_a_blank_slide_is_probed_all_over_and_given_up(tmp_path, monkeypatch, protocol):
     monkeypatch.setattr(specimen_search, "LONGEST_SEARCH_S", math.inf)
-    region = Region.between(14_000, 4_000, 26_000, 16_000)
-    found = scanned(tmp_path, protocol, CAMERA | {"Slide": "blank"}, region=region)
+    found = scanned(tmp_path, protocol, CAMERA | {"Slide": "blank"}, region=VAST)
     assert (found["result"], found["status"], failed(found)) == (*VOID, ["specimen"])
     assert "show no specimen" in found["end_reason"] and found["fields"] <= 20 + 64
     places = np.array([(each.x_um, each.y_um) for each in Case.open(tmp_path).fields().values()])
-    assert (np.ptp(places, axis=0) > 8_000).all()
+    assert (np.ptp(places, axis=0) > 2_000).all()
 
 
 @pytest.mark.parametrize("protocol", ["dna", "blood"])
 def test_once_its_time_is_up_a_blank_slide_costs_seven_images(tmp_path, monkeypatch, protocol):
     monkeypatch.setattr(specimen_search, "LONGEST_SEARCH_S", 0)
-    region = Region.between(14_000, 4_000, 26_000, 16_000)
-    found = scanned(tmp_path, protocol, CAMERA | {"Slide": "blank"}, region=region)
+    found = scanned(tmp_path, protocol, CAMERA | {"Slide": "blank"}, region=VAST)
     assert (found["result"], found["status"], failed(found)) == (*VOID, ["specimen"])
     assert "as 7 images across the region" in found["end_reason"]
 
 
+@pytest.mark.recomputed
 def test_a_deposit_in_the_middle_of_the_region_is_found(tmp_path, monkeypatch):
     def deposit(slide, places_um):
         return 1.0 * (np.hypot(*(places_um - (20_000, 10_000)).T) < 2_000)

@@ -2,6 +2,7 @@
 
 import re
 
+import cv2
 import numpy as np
 from PyQt6.QtCore import QPoint, QRect
 from PyQt6.QtGui import QImage
@@ -42,14 +43,14 @@ def wholly_displayed(view, ids):
     if box.isEmpty():
         return set()
     shot = window.grab(box.translated(-window.mapToGlobal(QPoint()))).toImage()
-    pixels = to_array(shot.convertToFormat(QImage.Format.Format_RGBX8888)).astype(np.int16)
+    pixels = to_array(shot.convertToFormat(QImage.Format.Format_RGBX8888))
     # A fractional scale may blend a pixel at each edge.
     side_px = view.side_px * view.devicePixelRatioF() - 2 * (view.devicePixelRatioF() % 1 > 0)
     found = set()
     for key in ids:
         picture = view.thumbnails.get(key)
-        colour = picture.pixelColor(picture.rect().center()).getRgb()[:3]
-        if (np.abs(pixels - np.int16(colour)).max(axis=2) <= 2).sum() >= int(side_px) ** 2:
+        colour = np.array(picture.pixelColor(picture.rect().center()).getRgb()[:3])
+        if cv2.countNonZero(cv2.inRange(pixels, colour - 2, colour + 2)) >= int(side_px) ** 2:
             found.add(key)
     return found
 

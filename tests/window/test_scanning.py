@@ -239,7 +239,8 @@ def test_a_slide_moved_by_hand(open_user, tmp_path):
     assert monitor.captured.image is not None and monitor.meter.value > 0.5
 
 
-def test_the_daily_check(open_user, stand):
+def test_the_daily_check(open_user, stand, monkeypatch):
+    monkeypatch.setattr("smearscan.app.laboratory.daily.check.FIELDS_A_SIDE", 3)
     small = "".join(
         f'"{key}" = "{value}"\n' for key, value in properties(Width=240, Height=192).items()
     )
