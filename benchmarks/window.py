@@ -9,7 +9,6 @@ import argparse
 import gc
 import json
 import os
-import shutil
 import statistics
 import subprocess
 import sys
@@ -19,27 +18,28 @@ from dataclasses import replace
 from itertools import cycle
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from unittest.mock import patch
 
 import psutil
 
 from benchmarks.heartbeat import Step
-from benchmarks.store import CROWDED, repeated, scanned
 from benchmarks.tables import print_table
 from benchmarks.tray_bench import write_instrument
+from benchmarks.waiting_inputs import (
+    Place,
+    blood_case,
+    catalogued_folder,
+    dna_case,
+    order_list,
+    signed_blood_case,
+)
 from benchmarks.window_tours import LARGE_SCREEN
 from benchmarks.window_user import SMALL_SCREEN, User, until, wait
 from smearscan.app.acquire.request import ScanRequest
 from smearscan.app.acquire.scan import scan
-from smearscan.app.case.catalogue import TICK_S, Catalogue
-from smearscan.app.case.entry import Entry
-from smearscan.app.case.files import INDEX, SUMMARY
-from smearscan.app.case.reader import Case
-from smearscan.app.case.review import Review
-from smearscan.app.case.worklist import read_entry
 from smearscan.app.engine.events import Event, FieldStored, Progress
 from smearscan.app.window.scan.event_buffer import EventBuffer
 from smearscan.configs.geometry import Region
-from smearscan.configs.settings import cases_folder
 
 Row = tuple[object, ...]
 SMEAR = Region.between(20_000, 7_000, 26_000, 13_000)
@@ -47,8 +47,8 @@ SLIDES = {"healthy": "blood", "leukaemic": "blood", "diploid": "dna", "aneuploid
 OBJECTS = {"blood": 200, "dna": 10_000}
 FIELDS, CASES, ORDERS = 40, 3650, 200
 """The usual sizes, like `OBJECTS`."""
+SCANNED = {"blood": {"Simulator.Slide": "healthy"}, "dna": {"Simulator.Density": "4"}}
 STARTS = 3
-SAMPLE = Path(__file__).parents[1] / "tests" / "cases" / "format-1-blood"
 HEADLESS = """
 import sys, time, pathlib
 from smearscan.app.acquire.scan import ScanRequest, instrument_for, open_microscope, scan
@@ -76,37 +76,10 @@ def rows(what: str, steps: dict[str, Step]) -> Iterator[Row]:
         yield what, title, f"{step.stall_ms:.0f}", f"{step.own_ms:.0f}", f"{step.seconds:.2f}"
 
 
-def case_of(folder: Path, protocol: str, times: int) -> Path:
-    """Made at first need, in a folder of its own."""
-    case, seed = folder / f"{protocol}-{times}" / "case", folder / f"{protocol}-seed"
-    if not seed.exists():
-        scanned(seed, protocol, 16, CROWDED if protocol == "dna" else 1)
-    return case if case.exists() else repeated(Case.open(seed), case, times * OBJECTS[protocol])
-
-
-def many_cases(folder: Path, original: Path, count: int) -> Path:
-    """Hard links to one small case, which the folder's catalogue knows under many names."""
-    like = read_entry(shutil.copytree(SAMPLE, original))
-    for number in range(count):
-        (case := folder / str(number)).mkdir(parents=True)
-        for name in (INDEX, SUMMARY):
-            os.link(original / name, case / name)
-
-    def made_up(path: Path) -> Entry:
-        ids = {"slide_id": f"S-{path.name}", "patient_id": f"P-{int(path.name) % 9000}"}
-        words = " ".join([*ids.values(), like.words]).casefold()
-        return like._replace(**ids, words=words, rank=like.rank - int(path.name))
-
-    time.sleep(TICK_S)
-    Catalogue(folder, made_up).refresh()
-    return folder
-
-
-def start(folder: Path, times: int) -> Iterator[Row]:
+def start(place: Place, times: int) -> Iterator[Row]:
     commands = {"": (), "demo": ("demo",), "review": ("review",)} if times == 1 else {}
-    for protocol, objects in OBJECTS.items():
-        title = f"review CASE, {protocol}, {times * objects:,} objects"
-        commands[title] = "review", case_of(folder, protocol, times)
+    for what, case in cases(place, times):
+        commands[f"review CASE ({what})"] = "review", case
     for title, arguments in commands.items():
         seconds = []
         for _ in range(STARTS):
@@ -116,17 +89,24 @@ def start(folder: Path, times: int) -> Iterator[Row]:
         yield f"smearscan {title}", f"{statistics.median(seconds):.1f}", f"{max(seconds):.1f}"
 
 
-def review(folder: Path, times: int) -> Iterator[Row]:
-    for protocol, objects in OBJECTS.items():
-        steps = tour("review", case_of(folder, protocol, times))
-        yield from rows(f"{protocol}, {times * objects:,} objects", steps)
+def cases(place: Place, times: int) -> Iterator[tuple[str, Path]]:
+    for protocol, make in (("blood", blood_case), ("dna", dna_case)):
+        own, objects = replace(place, scratch=place.scratch / protocol), times * OBJECTS[protocol]
+        own.scratch.mkdir()
+        yield f"{protocol}, {objects:,} objects", make(own, objects)
 
 
-def scans(folder: Path, times: int) -> Iterator[Row]:
+def review(place: Place, times: int) -> Iterator[Row]:
+    for what, case in cases(place, times):
+        yield from rows(what, tour("review", case))
+
+
+def scans(place: Place, times: int) -> Iterator[Row]:
     """On the real clock. The same scan follows without a window, on a microscope that is open."""
     for protocol in OBJECTS:
-        files = {way: folder / f"{protocol}-{times}-{way}.json" for way in ("window", "headless")}
+        files = {way: place.scratch / f"{protocol}-{way}.json" for way in ("window", "headless")}
         limits = {"region": SMEAR, "fields": times * FIELDS, "whole": True, "seed": 1}
+        limits["properties"] = SCANNED[protocol]
         for file in files.values():
             out = file.with_suffix("")
             request = ScanRequest(instrument="demo", protocol=protocol, out=out, **limits)
@@ -136,21 +116,20 @@ def scans(folder: Path, times: int) -> Iterator[Row]:
         yield what, "scan, headless", "", "", f"{float(run('-c', HEADLESS, files['headless'])):.2f}"
 
 
-def laboratory(folder: Path, times: int) -> Iterator[Row]:
+def laboratory(place: Place, times: int) -> Iterator[Row]:
     """The worklist, the laboratory system, the daily check and a tray, beside stored cases."""
-    cases = many_cases(cases_folder(), folder / f"original-{times}", times * CASES)
+    folder = catalogued_folder(place, times * CASES)
     what = f"{times * CASES:,} cases, {times * ORDERS:,} orders"
-    yield from rows(what, tour("worklist", cases, times * CASES))
-    yield from rows(what, tour("orders", folder, times * ORDERS))
     write_instrument()
-    yield from rows(what, tour("bench", folder))
+    with patch.dict(os.environ, SMEARSCAN_CASES=str(folder)):
+        yield from rows(what, tour("worklist", folder, times * CASES))
+        yield from rows(what, tour("orders", order_list(place, times * ORDERS), times * ORDERS))
+        yield from rows(what, tour("bench", folder))
 
 
-def training(folder: Path, times: int) -> Iterator[Row]:
-    with Review.open(case := case_of(folder, "blood", times), "Reviewer A") as review:
-        review.mark_shown(review.objects.index)
-        review.sign("Reviewer A", "Verified", result="abnormal")
-    yield from rows(f"{times * OBJECTS['blood']:,} cells", tour("training", case.parent))
+def training(place: Place, times: int) -> Iterator[Row]:
+    case = signed_blood_case(place, cells := times * OBJECTS["blood"])
+    yield from rows(f"{cells:,} cells", tour("training", case.parent))
 
 
 def keystrokes(out: Path, slide: str) -> tuple[object, ...]:
@@ -210,10 +189,11 @@ def main(argv: list[str] | None = None) -> None:
     with TemporaryDirectory() as name:
         folder = Path(name)
 
-        def measured(part: Callable[[Path, int], Iterator[Row]]) -> Iterator[Row]:
+        def measured(part: Callable[[Place, int], Iterator[Row]]) -> Iterator[Row]:
             for times in options.times:
-                os.environ["SMEARSCAN_HOME"] = str(folder / f"home-{part.__name__}-{times}")
-                yield from part(folder, times)
+                (scratch := folder / f"{part.__name__}-{times}").mkdir()
+                os.environ["SMEARSCAN_HOME"] = str(scratch / "home")
+                yield from part(Place(folder, scratch, data=folder), times)
 
         if "start" in options.only:
             print_table(("command", "ready after, s", "slowest"), measured(start))

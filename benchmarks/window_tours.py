@@ -85,7 +85,9 @@ def review(beat: Heartbeat, user: User, case: Path, size: int) -> None:
         user.sign("Reviewer A", "Verified")
     with beat("save the report"):
         page.reporting.ask()
-        (dialog := user.dialog(QFileDialog)).fileSelected.emit(str(case.with_suffix(".pdf")))
+        dialog = user.dialog(QFileDialog)
+        wait(300)
+        dialog.fileSelected.emit(str(case.with_suffix(".pdf")))
         _close(dialog)
         until(lambda: "is saved" in page.banner.sentence.text())
     with beat("amend, and close the case"):
@@ -126,16 +128,13 @@ def worklist(beat: Heartbeat, user: User, folder: Path, cases: int) -> None:
         until(lambda: not page._work.pending)
 
 
-def orders(beat: Heartbeat, user: User, folder: Path, count: int) -> None:
-    listed = folder / "orders.csv"
-    lines = (f"B-{number},P-{number},A-{number},blood" for number in range(count))
-    listed.write_text("\n".join(["slide_id,patient_id,accession,protocol", *lines]), "utf-8")
+def orders(beat: Heartbeat, user: User, listed: Path, count: int) -> None:
     with beat("laboratory system: load and list orders"):
         user.window.lis.open_dialog()
         dialog = until(QApplication.activeModalWidget)
         user.click(dialog.page.buttons["Orders"])
         dialog.load(str(listed))
-        until(lambda: dialog.orders.model().rowCount() == count or dialog.problem.isVisible())
+        until(lambda: len(dialog.orders.rows) == count or dialog.problem.isVisible())
         assert not dialog.problem.isVisible(), dialog.problem.text()
         _close(dialog)
 
@@ -154,7 +153,7 @@ def bench(beat: Heartbeat, user: User, folder: Path, size: int) -> None:
     with beat("tray: load and scan two slides"):
         user.click(page.tray.button)
         dialog = until(QApplication.activeModalWidget)
-        for barcode in ("B-1", "B-2"):
+        for barcode in ("T-1", "T-2"):
             user.answer(barcode)
         user.click(dialog.buttons["Start"])
         until(lambda: not page.run.active, PATIENCE_S)
@@ -173,10 +172,14 @@ def training(beat: Heartbeat, user: User, folder: Path, size: int) -> None:
 
 
 def scan(beat: Heartbeat, user: User, request_file: Path, size: int) -> None:
-    from smearscan.app.acquire.request import ScanRequest
+    page = _scan_page(beat, user, json.loads(request_file.read_bytes())["protocol"])
+    from smearscan.app.acquire.scan import ScanRequest, instrument_for
+    from smearscan.app.window.scan.station import Setup
 
     request = ScanRequest.model_validate_json(request_file.read_bytes())
-    page = _scan_page(beat, user, request.protocol)
+    page.station.use(Setup(instrument_for(request), request.seed, request.properties))
+    until(lambda: not page.station.commands)
+    wait(500)
     with beat("scan"):
         page.start(request)
         until(lambda: not page.run.active, PATIENCE_S, every_ms=50)

@@ -42,7 +42,6 @@ def open_window(
     worklist: bool = False,
 ) -> Workspace:
     application()
-    freeze_gc("pandas and Qt")
     one_case = review is not None and (review.is_file() or (review / INDEX).exists())
     scanning = (
         request.out if isinstance(request, ScanRequest) else request.case if request else resume
@@ -65,13 +64,14 @@ def open_window(
         window.open_case(review)
     window.setWindowTitle("smearscan")
     maximize(window)
+    freeze_gc("the first page")
     return window
 
 
 def application() -> QApplication:
     if not isinstance(app := QApplication.instance(), QApplication):
         # Qt takes the GIL for each call into Python, and must not wait long for it.
-        sys.setswitchinterval(0.001)
+        sys.setswitchinterval(0.0002)
         _kept.append(app := QApplication(["smearscan"]))
     app.setStyle("Fusion")
     app.setPalette(theme.palette())

@@ -1,6 +1,5 @@
 """The main widget: the pages and their tabs."""
 
-import sys
 from functools import partial
 from importlib import import_module
 from pathlib import Path
@@ -18,7 +17,7 @@ from smearscan.app.window import preferences, theme
 from smearscan.app.window.accounts.gate import Gate
 from smearscan.app.window.accounts.menu import LOCK_KEYS, AccountMenu
 from smearscan.app.window.alert import Alert
-from smearscan.app.window.background import BackgroundWorker
+from smearscan.app.window.background import BackgroundWorker, freeze_gc
 from smearscan.app.window.dialog import ask
 from smearscan.app.window.learning import LearningPage
 from smearscan.app.window.lis.link import LisLink, warn_of_changed_order
@@ -70,7 +69,7 @@ class Workspace(QWidget):
         super().__init__()
         self._viewer, self._closing, self._shut_down = viewer, False, False
         self._scan: ScanPage | None = None
-        self._importing = BackgroundWorker("imports")
+        self._loading = BackgroundWorker("scan page")
         self.opening: ReviewSession | None = None
         self.review: ReviewPage | None = None
         self.worklist = WorklistPage(folder or preferences.review_only_folder() or cases_folder())
@@ -167,7 +166,7 @@ class Workspace(QWidget):
         """Stop the scan, save pending edits, and release the microscope and the case."""
         if not self._shut_down:
             self._shut_down = True
-            self._importing.close()
+            self._loading.close()
             for page in (self._scan, self.worklist, self.learning, self.lis, self.gate):
                 if page is not None:
                     page.shutdown()
@@ -207,8 +206,16 @@ class Workspace(QWidget):
         return self._close_review()
 
     def _opened(self) -> None:
-        session, self.opening = not_none(self.opening), None
-        self.review = ReviewPage(session, self.worklist.reviewer.text().strip())
+        """The page is made and shown in two turns of the event loop, so that neither is long."""
+        session = not_none(self.opening)
+        try:
+            page = ReviewPage(session, self.worklist.reviewer.text().strip())
+        except Exception as error:
+            return self._not_opened(error)
+        session.read(lambda case: page, self._show_review)
+
+    def _show_review(self, page: ReviewPage) -> None:
+        session, self.review, self.opening = page.session, page, None
         self.review.earlier.look_in(self.worklist.folder, cases_folder())
         self.review.going_to_cell.connect(self._go_to_cell)
         self.review.scanning_more.connect(self._scan_more)
@@ -315,12 +322,17 @@ class Workspace(QWidget):
             self.gate.enter(cases_folder(), act)
             self._show_tabs()
 
-        if self._scan is None and preferences.review_only_folder():
-            self.show_error(UserError(NO_MICROSCOPE))
-        elif SCAN_MODULE in sys.modules and not self._importing.pending:
+        def imported(_: object) -> None:
+            freeze_gc("the scan page")
+            page = self.scan
+            self._loading.run(lambda: page, enter)  # It is shown in the event loop's next turn.
+
+        if self._scan:
             enter()
-        elif not self._importing.pending:  # The microscope's libraries take a second to load.
-            self._importing.run(partial(import_module, SCAN_MODULE), enter, self.show_error)
+        elif preferences.review_only_folder():
+            self.show_error(UserError(NO_MICROSCOPE))
+        elif not self._loading.pending:  # The microscope's libraries take a second to import.
+            self._loading.run(partial(import_module, SCAN_MODULE), imported, self.show_error)
         self._show_tabs()
 
     def _show_tabs(self) -> None:
@@ -334,7 +346,7 @@ class Workspace(QWidget):
         self.tabs["Review"].setVisible(self.review is not None)
         phase = self._scan.run.phase if self._scan else "ready"
         doing = "daily check" if self._scan and self._scan.run.checking else phase
-        doing = "loading" if self._importing.pending else doing
+        doing = "loading" if self._loading.pending else doing
         self.tabs["Scan"].setText("Scan" if doing == "ready" else f"Scan ({doing})")
         if screen := self.gate.screen_lock:
             screen.show_scan(phase if self._scan else None)

@@ -1,19 +1,12 @@
 """The laboratory system's dialog: results that wait, open orders, and the settings."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
-from PyQt6.QtCore import Qt, QTimer
-from PyQt6.QtWidgets import (
-    QFileDialog,
-    QLineEdit,
-    QStackedWidget,
-    QTableWidget,
-    QTableWidgetItem,
-    QWidget,
-)
+from PyQt6.QtCore import QTimer
+from PyQt6.QtWidgets import QFileDialog, QLineEdit, QStackedWidget, QWidget
 
 from smearscan.app.laboratory.lis import management
 from smearscan.app.laboratory.lis.exchange import Exchange, Status
@@ -23,6 +16,7 @@ from smearscan.app.laboratory.lis.outbox import Outbox
 from smearscan.app.window.background import BackgroundWorker
 from smearscan.app.window.dialog import Dialog
 from smearscan.app.window.lis.settings_form import SettingsForm
+from smearscan.app.window.lis.text_table import Rows, TextTable
 from smearscan.app.window.message import Message
 from smearscan.app.window.widgets import (
     Choice,
@@ -50,7 +44,7 @@ class LisDialog(Dialog):
         self._exchange, self._cases = exchange, in_use.parent if in_use else exchange.cases
         self._work, self._status = BackgroundWorker("laboratory system"), Status()
         self._orders: list[Order] = []
-        self.results, self.orders = _table(("Slide", "Patient", "Message")), _table(COLUMNS)
+        self.results, self.orders = TextTable(("Slide", "Patient", "Message")), TextTable(COLUMNS)
         self.state, self.refused, self.told = (Message(max_lines=4) for _ in range(3))
         self.reason, self.form = QLineEdit(), SettingsForm()
         self.again = button("Send again", self._retry)
@@ -97,7 +91,7 @@ class LisDialog(Dialog):
         self.setLayout(column(top, (pages, 1), self.told, self.problem, margin=18))
         self.told.hide()
         for table in (self.results, self.orders):
-            table.currentItemChanged.connect(self._enable)
+            not_none(table.selectionModel()).currentChanged.connect(self._enable)
         self.fill_window()
 
     def _run(self, job: Callable[[], T], then: Callable[[T], object]) -> None:
@@ -111,7 +105,7 @@ class LisDialog(Dialog):
     def _show_status(self, status: Status) -> None:
         if status.waiting != self._status.waiting:
             rows = [(x.slide, x.identifiers.patient_id, x.text) for x in status.waiting]
-            _fill(self.results, rows)
+            self.results.fill(rows)
         self._status = status
         waiting = f"Messages waiting: {len(status.waiting):,}. {status.listening}"
         self.state.setText("\n".join([waiting, *status.faults]))
@@ -148,12 +142,16 @@ class LisDialog(Dialog):
         self._run(partial(management.clear_refusals, self._cases), lambda _: None)
 
     def _list_orders(self) -> None:
-        def listed(orders: list[Order]) -> None:
-            self._orders = orders
-            _fill(self.orders, [each.row for each in orders])
+        def read() -> tuple[list[Order], Rows]:
+            orders = OrderStore.of(self._cases).all_open()
+            return orders, [each.row for each in orders]
+
+        def listed(found: tuple[list[Order], Rows]) -> None:
+            self._orders, rows = found
+            self.orders.fill(rows)
             self._enable()
 
-        self._run(lambda: OrderStore.of(self._cases).all_open(), listed)
+        self._run(read, listed)
 
     def _ask_for_list(self) -> None:
         if file := QFileDialog.getOpenFileName(self, "A list of orders", "", LISTS)[0]:
@@ -173,28 +171,3 @@ class LisDialog(Dialog):
         self.told.hide()
         if self.form.isEnabled():
             self._run(job, lambda _: set_message(self.told, "The settings are saved."))
-
-
-def _table(titles: Sequence[str]) -> QTableWidget:
-    table = QTableWidget(0, len(titles))
-    table.setHorizontalHeaderLabels(titles)
-    table.setSelectionBehavior(QTableWidget.SelectionBehavior.SelectRows)
-    table.setSelectionMode(QTableWidget.SelectionMode.SingleSelection)
-    table.setEditTriggers(QTableWidget.EditTrigger.NoEditTriggers)
-    table.setTabKeyNavigation(False)
-    table.setShowGrid(False)
-    not_none(table.verticalHeader()).hide()
-    header = not_none(table.horizontalHeader())
-    header.setStretchLastSection(True)
-    header.setDefaultAlignment(Qt.AlignmentFlag.AlignLeft)
-    return table
-
-
-def _fill(table: QTableWidget, rows: Sequence[Sequence[str]]) -> None:
-    table.setRowCount(0)
-    table.setRowCount(len(rows))
-    for line, cells in enumerate(rows):
-        for place, cell in enumerate(cells):
-            table.setItem(line, place, QTableWidgetItem(cell))
-    for place in range(table.columnCount() - 1):
-        table.resizeColumnToContents(place)

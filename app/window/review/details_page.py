@@ -49,7 +49,7 @@ def _paragraphs(lines: list[str], first_tag: str) -> str:
 
 def _section(title: str, rows: Iterable[str]) -> str:
     body = "".join(f"<tr>{each}</tr>" for each in rows)
-    table = f'<table width="100%" cellspacing="0" style="border-collapse: collapse">{body}</table>'
+    table = f'<table width="100%" cellspacing="0">{body}</table>'
     return f"<h3>{plain(title)}</h3>{table}<br>" if body else ""
 
 

@@ -1,7 +1,15 @@
 """The gallery view: a grid of thumbnails that records which cells were shown."""
 
 from PyQt6.QtCore import QModelIndex, QPoint, Qt, QTimer, pyqtSignal
-from PyQt6.QtGui import QCursor, QKeyEvent, QKeySequence, QMouseEvent, QPixmap, QResizeEvent
+from PyQt6.QtGui import (
+    QCursor,
+    QKeyEvent,
+    QKeySequence,
+    QMouseEvent,
+    QPixmap,
+    QResizeEvent,
+    QShowEvent,
+)
 from PyQt6.QtWidgets import QAbstractItemView, QApplication, QHeaderView, QTableView, QWidget
 
 from smearscan.app.window.review.gallery_cells import GalleryCells
@@ -148,6 +156,9 @@ class GalleryView(QTableView):
         super().resizeEvent(event)
         self._fit()
 
+    def showEvent(self, event: QShowEvent | None) -> None:
+        self._fetch()
+
     def _set_up(self) -> None:
         for header in self._headers:
             header.hide()
@@ -210,6 +221,8 @@ class GalleryView(QTableView):
         self._fetch()
 
     def _fetch(self) -> None:
+        if not self.isVisible():  # Its size is not known yet, or nobody would see them.
+            return self._on_screen.clear()
         self._on_screen.intersection_update(self.page())
         ids = self.tiles.ids[self._places(pages=2)].tolist()
         self.thumbnails.want(ids, round(self.side_px * self.devicePixelRatioF()))

@@ -1,5 +1,7 @@
 """A case's figures and quality checks in full, and who did what to it."""
 
+from PyQt6.QtCore import Qt
+from PyQt6.QtGui import QTextDocument
 from PyQt6.QtWidgets import QStackedWidget, QTextBrowser, QWidget
 
 from smearscan.app.case.review import Review
@@ -7,7 +9,7 @@ from smearscan.app.window.dialog import Dialog
 from smearscan.app.window.review.details_page import STYLE, details_page
 from smearscan.app.window.review.history_page import history_page
 from smearscan.app.window.review.session import ReviewSession
-from smearscan.app.window.widgets import Choice, button, column, not_none, row
+from smearscan.app.window.widgets import Choice, button, column, row
 
 
 class RecordDialog(Dialog):
@@ -27,17 +29,26 @@ class RecordDialog(Dialog):
 
     def _loaded(self, pages: tuple[str, str]) -> None:
         if not self.closed:
-            self.summary.setHtml(pages[0])
-            self.history.setHtml(pages[1])
+            for browser, html in zip((self.summary, self.history), pages, strict=True):
+                browser.setDocument(_document(html, browser))
 
 
 def _page() -> QTextBrowser:
     page = QTextBrowser()
     page.setTabChangesFocus(True)
+    page.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOn)  # Else two layouts.
     page.setProperty("role", "card")
-    not_none(page.document()).setDefaultStyleSheet(STYLE)
-    not_none(page.document()).setDocumentMargin(14)
     return page
+
+
+def _document(html: str, browser: QTextBrowser) -> QTextDocument:
+    """Filled before it is shown, it is laid out only once."""
+    document = QTextDocument(browser)
+    document.setDefaultFont(browser.font())
+    document.setDefaultStyleSheet(STYLE)
+    document.setDocumentMargin(14)
+    document.setHtml(html)
+    return document
 
 
 def _pages(review: Review) -> tuple[str, str]:

@@ -23,6 +23,8 @@ class TableState:
     """One for each grade on this page. Where the figures are void, none has a choice."""
     panels: tuple[Panel, ...]
     """As the case's result has them: those that were signed, or none if the figures are void."""
+    unseen: dict[str, CellIds]
+    """By gallery, the shortlisted cells not yet shown."""
     _columns: dict[str, Any] = field(default_factory=dict)
 
     def value(self, cell_id: int, column: str) -> Any:
@@ -49,10 +51,6 @@ class TableState:
             if isinstance(panel, Histogram) and panel.x.column.endswith(name)
         )
 
-    @cached_property
-    def unseen(self) -> dict[str, CellIds]:
-        return TablePage(self.galleries, self.proposals).unseen(self.kind, self.cells)
-
     @property
     def to_see(self) -> int:
         return len(set(joined(self.unseen.values()).tolist()))
@@ -70,11 +68,13 @@ def table_states(review: Review) -> dict[str, TableState]:
     for name, page in pages.items():
         proposals = [Proposal(each.name) if result.void else each for each in page.proposals]
         keys = {panel.key for panel in page.panels}
+        kind, cells = tables.kind(name), tables.cells(name)
         states[name] = TableState(
-            tables.kind(name),
-            tables.cells(name),
+            kind,
+            cells,
             page.galleries,
             (*proposals, *([] if states else by_eye)),
             tuple(panel for panel in result.panels if panel.key in keys),
+            TablePage(page.galleries, tuple(proposals)).unseen(kind, cells),
         )
     return states

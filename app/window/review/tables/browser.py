@@ -2,6 +2,7 @@
 
 import numpy as np
 from PyQt6.QtCore import Qt, pyqtSignal
+from PyQt6.QtGui import QShowEvent
 from PyQt6.QtWidgets import QSplitter
 
 from smearscan.app.window.charts.plot import Ranges
@@ -46,7 +47,10 @@ class TableBrowser(GalleryBrowser[CellGallery]):
         self.view.selected.connect(self._show_selected)
         self.film.picked.connect(self._select)
         self.film.failed.connect(session.failed)
-        session.changed.connect(self.refresh)
+        session.changed.connect(self._refresh_if_visible)
+        self.refresh()
+
+    def showEvent(self, event: QShowEvent | None) -> None:
         self.refresh()
 
     def refresh(self) -> None:
@@ -82,6 +86,10 @@ class TableBrowser(GalleryBrowser[CellGallery]):
         if key != self.key:
             self.open(key)
         self.view.go(int(np.argmax(self.gallery.ids == cell_id)), to_top=True)
+
+    def _refresh_if_visible(self) -> None:
+        if self.isVisible():
+            self.refresh()
 
     def _show_selected(self) -> None:
         for view in (self.film, self.close_up):

@@ -3,8 +3,8 @@
 from functools import partial
 from html import escape
 
-from PyQt6.QtCore import Qt, pyqtSignal
-from PyQt6.QtGui import QMouseEvent, QResizeEvent
+from PyQt6.QtCore import Qt, QTimer, pyqtSignal
+from PyQt6.QtGui import QMouseEvent, QResizeEvent, QShowEvent
 from PyQt6.QtWidgets import QBoxLayout, QSizePolicy, QWidget
 
 from smearscan.app.window.review.grades import grade_box
@@ -15,6 +15,7 @@ from smearscan.pipelines.panels import FactTable, FigureTable, Panel
 from smearscan.pipelines.table_summary import Proposal
 
 ONE_LINE = "Polychromasia    decreased    [ not assessed    v ]"
+ROWS_AT_ONCE, FILL_MS = 5, 20
 FEW_GRADES = 5
 """With more on a page, only the flagged ones show the figure behind them."""
 
@@ -25,6 +26,7 @@ class GradeRow(QWidget):
 
     def __init__(self, name: str, choices: tuple[str, ...]) -> None:
         super().__init__()
+        self.choices = choices
         self.box, self.basis = grade_box(choices, 9), text(role="quiet", wrap=True)
         self.name, self.proposed = text(name, wrap=True), text(role="quiet")
         self.box.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed)
@@ -60,16 +62,24 @@ class GradeList(QWidget):
         heading = text("Proposed grade, and yours", "heading", wrap=True)
         self.setLayout(column(heading, self.basis, self._rows, self.figures, None, gap=6))
         self.setProperty("role", "clear")
+        self._timer = QTimer(self)
+        self._timer.setSingleShot(True)
+        self._timer.setInterval(FILL_MS)
+        self._timer.timeout.connect(self._show_state)
         self._session.changed.connect(self._show_state)
         self._session.failed.connect(self._show_state)
-        self._show_state()
+
+    def showEvent(self, event: QShowEvent | None) -> None:
+        self._show_state() if self.rows else self._timer.start()
 
     def _show_state(self) -> None:
+        if not self.isVisible():
+            return
         state, table = self._session.state, self._cells.table
         known = [each for each in table.proposals if each.name in state.settings.grades]
-        if {(each.name, state.settings.grades[each.name]) for each in known} != self._offered():
-            self._lay_out(known)
-        for place, each in enumerate(sorted(known, key=self._rank)):
+        known.sort(key=self._rank)
+        self._make_rows({each.name: state.settings.grades[each.name] for each in known})
+        for place, each in enumerate(each for each in known if each.name in self.rows):
             if self._rows.indexOf(self.rows[each.name]) != place:
                 self._rows.insertWidget(place, self.rows[each.name])
             given = state.grades.get(each.name, "")
@@ -89,22 +99,20 @@ class GradeList(QWidget):
         """Findings lead, so that none is accepted out of sight."""
         return not proposal.needs_grade, proposal.choice in (None, *NORMAL_CHOICES)
 
-    def _offered(self) -> set[tuple[str, tuple[str, ...]]]:
-        return {
-            (name, tuple(map(each.box.itemText, range(1, each.box.count()))))
-            for name, each in self.rows.items()
-        }
-
-    def _lay_out(self, proposals: list[Proposal]) -> None:
-        for old in self.rows.values():
-            old.hide()
+    def _make_rows(self, grades: dict[str, tuple[str, ...]]) -> None:
+        """Rows are slow to make, so a few come at a time, and the page answers meanwhile."""
+        for name in [name for name, each in self.rows.items() if each.choices != grades.get(name)]:
+            (old := self.rows.pop(name)).hide()
             old.deleteLater()
-        self.rows, grades = {}, self._session.state.settings.grades
-        for name in (each.name for each in proposals):
+        missing = [name for name in grades if name not in self.rows]
+        for name in missing[:ROWS_AT_ONCE]:
             made = self.rows[name] = GradeRow(name, grades[name])
             made.box.activated.connect(partial(self._grade, name))
             made.chosen.connect(partial(self._choose, name))
-        self.resizeEvent(None)
+        if missing:
+            self.resizeEvent(None)
+        if missing[ROWS_AT_ONCE:]:
+            self._timer.start()
 
     def _grade(self, name: str, index: int) -> None:
         value = self.rows[name].box.itemData(index)
