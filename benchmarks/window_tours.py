@@ -150,11 +150,18 @@ def bench(beat: Heartbeat, user: User, folder: Path, size: int) -> None:
         dialog = until(QApplication.activeModalWidget)
         until(lambda: dialog.picture.image)
         _close(dialog)
+    with beat("start a slide from the form"):
+        page.form.ids["slide_id"].setFocus()
+        user.type("F-1")
+        user.click(page.controls.buttons["Start"])
+        until(lambda: page.run.phase == "finished", PATIENCE_S)
+        user.click(page.controls.buttons["Next slide"])
     with beat("tray: load and scan two slides"):
         user.click(page.tray.button)
         dialog = until(QApplication.activeModalWidget)
         for barcode in ("T-1", "T-2"):
             user.answer(barcode)
+            until(dialog.said.text)
         user.click(dialog.buttons["Start"])
         until(lambda: not page.run.active, PATIENCE_S)
         _close(until(QApplication.activeModalWidget))

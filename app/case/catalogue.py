@@ -122,7 +122,7 @@ class Catalogue:
     def _load(self) -> None:
         header, _, body = self._file.read_bytes().partition(b"\n")
         if header == _header(body):
-            stamps, *columns = json.loads(body)
+            stamps, *columns = map(json.loads, body.splitlines())
             entries = map(Entry._make, zip([self._root] * len(stamps), *columns, strict=True))
             self._known = dict(zip(columns[0], zip(stamps, entries, strict=True), strict=True))
 
@@ -130,7 +130,9 @@ class Catalogue:
         ranked = sorted(self._known.copy().values(), key=lambda at: at[1].rank)
         stamps, entries = zip(*ranked, strict=True)
         columns = list(zip(*entries, strict=True))[1:]
-        body, self._changes = json.dumps([stamps, *columns], separators=(",", ":")).encode(), 0
+        # A line for each column: one long call of `json` would keep a window's thread waiting.
+        lines = (json.dumps(each, separators=(",", ":")) for each in (stamps, *columns))
+        body, self._changes = "\n".join(lines).encode(), 0
         partial = self._file.with_name(f"{FILE}.{secrets.token_hex(4)}{PARTIAL}")
         with suppress(OSError):
             try:
@@ -152,7 +154,7 @@ def _stamp(folder: str) -> Stamp:
 
 
 def _header(body: bytes) -> bytes:
-    return json.dumps([VERSION, Entry._fields, zlib.crc32(body)]).encode()
+    return json.dumps([VERSION, *Entry._fields, zlib.crc32(body)]).encode()
 
 
 def _ranked(entries: list[Entry]) -> list[Entry]:

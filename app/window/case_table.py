@@ -25,6 +25,9 @@ TITLES = (
 )
 _ROOT = QModelIndex()
 Role = Qt.ItemDataRole
+_TEXTS = {Role.DisplayRole, Role.ToolTipRole}
+_ANSWERED = {*_TEXTS, Role.ForegroundRole, Role.FontRole}
+_NO_ROW = -1, ()
 
 
 class CaseTable(QAbstractTableModel):
@@ -33,11 +36,12 @@ class CaseTable(QAbstractTableModel):
         self.entries: list[Entry] = []
         self.replaced: set[str] = set()
         """The uuids of the cases that have a rescan."""
+        self._described: tuple[int, tuple[str, ...]] = _NO_ROW
         self._protocols = {name: each.title for name, each in protocol_settings().items()}
 
     def set_entries(self, entries: list[Entry]) -> None:
         self.beginResetModel()
-        self.entries = entries
+        self.entries, self._described = entries, _NO_ROW
         self.endResetModel()
 
     def rowCount(self, parent: QModelIndex = _ROOT) -> int:
@@ -51,11 +55,15 @@ class CaseTable(QAbstractTableModel):
         return TITLES[section] if wanted else None
 
     def data(self, index: QModelIndex, role: int = Role.DisplayRole) -> Any:
-        entry = self.entries[index.row()]
-        flag = index.column() == 0 and entry.flagged
-        if role in (Role.DisplayRole, Role.ToolTipRole):
-            cell = self._cells(entry)[index.column()]
+        if role not in _ANSWERED:
+            return None
+        entry = self.entries[line := index.row()]
+        if role in _TEXTS:
+            if self._described[0] != line:  # Qt asks along a row.
+                self._described = line, self._cells(entry)
+            cell = self._described[1][index.column()]
             return cell if role == Role.DisplayRole else f"<qt>{html.escape(cell)}</qt>"
+        flag = index.column() == 0 and entry.flagged
         if role == Role.ForegroundRole and (flag or entry.status == "signed"):
             level = (entry.finding and entry.finding.level) or ""
             colour = theme.FINDINGS.get(level) or theme.verdict_colour(entry.verdict, entry.urgent)

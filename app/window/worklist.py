@@ -156,7 +156,8 @@ class WorklistPage(QWidget):
         not_none(table.verticalHeader()).hide()
         not_none(table.verticalHeader()).setDefaultSectionSize(34)
         header.setDefaultAlignment(Qt.AlignmentFlag.AlignLeft)
-        header.setHighlightSections(False)
+        # With the table's selection, it would ask after every selected row at each redraw.
+        header.setSelectionModel(QItemSelectionModel(self.cases, header))
         header.setMinimumSectionSize(70)
         header.setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
         widths = {

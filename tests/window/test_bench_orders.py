@@ -59,6 +59,7 @@ def test_no_slide_gets_another_patient_and_a_tray_asks_for_a_reason(
     tray = user.dialog(TrayDialog)
     user.click(tray.table.viewport(), tray.table.visualItemRect(tray.table.item(1, 0)).center())
     read_barcode(user, "A-103")
+    until(tray.said.text)
     answering(lambda _: user.press("Esc"))
     user.click(tray.buttons["Start"])
     assert not page.run.active and page.tray.state.text() == "1 waiting"

@@ -28,7 +28,7 @@ def test_a_tray_and_then_single_slides_by_their_barcodes(open_user, short_search
     for barcode in ("A-1", "A-2"):
         user.type(barcode)
         user.press("Return")
-    assert dialog.said.text() == "Put A-2 in slot 2."
+    until(lambda: dialog.said.text() == "Put A-2 in slot 2.")
     assert_fits(dialog, SMALL_SCREEN, dialog.buttons["Start"])
     left_over = []
     page.run.slide_begun.connect(lambda _: left_over.append(page.monitor.canvas.picture))

@@ -29,6 +29,7 @@ def main():
         dialog = user.dialog(TrayDialog)
         user.type("demo-3")
         user.press("Return")
+        until(dialog.said.text)
         save(dialog, "tray")
         user.close()
 

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-from PyQt6.QtCore import pyqtSignal
+from PyQt6.QtCore import QTimer, pyqtSignal
 from PyQt6.QtGui import QHideEvent, QShowEvent
 from PyQt6.QtWidgets import QWidget
 
@@ -50,6 +50,9 @@ from smearscan.configs.errors import UserError
 from smearscan.configs.instrument import Instrument, load_instrument
 from smearscan.configs.settings import cases_folder
 from smearscan.drivers.faults import Halted
+
+LISTING_MS = 300
+"""A new page is drawn first, as listing a year's cases would slow that."""
 
 
 class ScanPage(QWidget):
@@ -297,9 +300,13 @@ class ScanPage(QWidget):
             self.setFocus()
         if self.run.phase == "ready":
             self.monitor.map.set_region(self.form.region.region)
-            self._listing.run(self._known_cases, self.form.set_known_cases)
+            QTimer.singleShot(0 if self.isVisible() else LISTING_MS, self._list_known_cases)
             self.maintenance.reset_banner()
             self.setFocus()
+
+    def _list_known_cases(self) -> None:
+        if self.run.phase == "ready":
+            self._listing.run(self._known_cases, self.form.set_known_cases)
 
     def _known_cases(self) -> list[Entry]:
         folder = cases_folder()

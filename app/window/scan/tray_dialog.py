@@ -14,6 +14,7 @@ from PyQt6.QtWidgets import (
 
 from smearscan.app.laboratory.tray.queue import TraySlide
 from smearscan.app.laboratory.tray.tray import Tray
+from smearscan.app.window.background import BackgroundWorker
 from smearscan.app.window.barcode import TAKES_BARCODES
 from smearscan.app.window.dialog import Dialog
 from smearscan.app.window.message import Message
@@ -36,6 +37,8 @@ class TrayDialog(Dialog):
         super().__init__("Tray", parent)
         self._tray, self._protocol, self._profile = tray, protocol, profile
         self._slides: dict[int, TraySlide] = {}
+        self._work = BackgroundWorker("tray")
+        self.finished.connect(self._work.close)
         self.barcode, self.said = QLineEdit(), Message(role="heading")
         self.barcode.setProperty(TAKES_BARCODES, True)
         self.barcode.setPlaceholderText("type or scan")
@@ -72,7 +75,14 @@ class TrayDialog(Dialog):
             oil = ", with a drop of oil" if self._tray.needs_oil(slide) else ""
             return f"Put {slide.slide_id} in slot {slide.slot}{oil}."
 
-        self._change(add)
+        self._change(lambda: None)
+        # The id is looked for among the stored cases, which may be many.
+        self._work.run(add, lambda said: self._change(lambda: said), self._refused)
+        self._show_choices()
+
+    def _refused(self, error: BaseException) -> None:
+        self._change(lambda: None)
+        self.show_error(error)
 
     def _toggle_urgent(self) -> None:
         self._change(lambda: self._tray.set_urgent(self._slot, not self._slides[self._slot].urgent))
@@ -97,11 +107,13 @@ class TrayDialog(Dialog):
         self.barcode.setFocus()
 
     def _show_choices(self) -> None:
-        slide = self._slides.get(self._slot)
+        slides = {} if self._work.pending else self._slides
+        slide = slides.get(self._slot)
         self.buttons["Urgent"].setEnabled(slide is not None and slide.state == "waiting")
         self.buttons["Take out"].setEnabled(slide is not None)
-        self.buttons["Go to"].setEnabled(self._slot > 0)
-        self.buttons["Start"].setEnabled(any(s.state == "waiting" for s in self._slides.values()))
+        self.buttons["Go to"].setEnabled(self._slot > 0 and not self._work.pending)
+        self.buttons["Clear"].setEnabled(not self._work.pending)
+        self.buttons["Start"].setEnabled(any(s.state == "waiting" for s in slides.values()))
 
 
 def _slot_table(slots: int) -> QTableWidget:
