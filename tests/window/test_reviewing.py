@@ -291,7 +291,8 @@ def test_the_worklist(open_user):
         review.relabel([1], "blast")
     user = open_user(worklist=True)
     worklist = user.window.worklist
-    slides = [entry.identifiers.slide_id for entry in until(lambda: worklist.cases.entries)]
+    until(lambda: len(worklist.cases.entries) == 4)
+    slides = [entry.identifiers.slide_id for entry in worklist.cases.entries]
     assert (slides[0], slides[-1]) == ("flagged", "done")
     user.click(worklist.status.buttons["To review"])
     assert len(worklist.cases.entries) == 3
