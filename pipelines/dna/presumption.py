@@ -101,7 +101,7 @@ def _alike_beneath(
         strays = sound & kind & (depth > foot) & (depth < -np.log(LOWEST))
         if found := _cluster(np.sort(depth[strays]), foot, 2 * ALIKE * cv, chance):
             return np.asarray(strays & (depth >= found[0]) & (depth <= found[1]))
-    return np.zeros_like(sound)
+    return np.zeros(len(sound), bool)
 
 
 def _cluster(
