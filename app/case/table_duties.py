@@ -16,7 +16,7 @@ def left_to_do(case: Case) -> str:
             # A proposal that was accepted may have changed since, with the cells or the counts.
             settled = each.name in by_eye or (each.choice and each.choice == grades.get(each.name))
             if each.needs_grade and not settled:
-                return f"Grade {each.name!r} first, as the machine found {each.basis}."
+                return f"Grade {each.name!r} first: {each.basis}."
     return ""
 
 

@@ -87,6 +87,7 @@ def test_a_film_is_not_signed_as_normal_over_what_nobody_has_looked_at(tmp_path)
 
         review.mark_shown(review.unseen())
         assert review.assessment.result.verdict == "negative" and review.accept_grades()
+        assert "Schistocytes near the limit." in json.dumps(case.summary()["details"])
         refused("Red cells not yet shown: 1")
         review.mark_cells_shown("red-cells", gallery(case, "red-cells", "inclusions"))
         review.mark_cells_shown("red-cells", gallery(case, "red-cells", "schistocyte"))

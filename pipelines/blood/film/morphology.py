@@ -162,7 +162,7 @@ class Morphology:
         passed = [x for x in finding.choices if share.percent > finding.above.get(x, 100)]
         near = share.percent > min(finding.above.values()) / 2
         if near and not (passed or flagged) and _OFTEN_MISSED.issuperset(finding.cells):
-            basis = f"{share.text}, and may have missed as many"
+            basis = f"{share.text}, and as many may be missed"
             return Proposal(finding.name, None, basis, ids=ids, doubtful=True)
         return Proposal(finding.name, [finding.choices[0], *passed][-1], share.text, flagged, ids)
 

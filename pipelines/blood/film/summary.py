@@ -77,10 +77,10 @@ def _gradable(proposals: Iterable[Proposal], known: TableContext) -> tuple[Propo
 
 
 def _proposed(key: str, proposals: Iterable[Proposal]) -> list[Fact]:
-    given = [each for each in proposals if each.choice]
+    given = [each for each in proposals if each.choice or each.doubtful]
     # A long list is cut down to its findings.
     named = [each for each in given if len(given) <= 2 or each.choice not in NORMAL_CHOICES]
-    text = "; ".join(f"{each.name} {each.choice}" for each in named)
+    text = "; ".join(f"{each.name} {each.choice or 'near the limit'}" for each in named)
     text = f"{text or 'Nothing abnormal in size, shape or pallor'}."
     return [Fact(key=f"{key}_grades", title="Grades proposed", text=text)] * bool(given)
 
