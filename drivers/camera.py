@@ -13,7 +13,7 @@ from smearscan.configs.errors import UserError
 from smearscan.configs.instrument import Instrument
 from smearscan.drivers import bayer
 from smearscan.drivers.faults import Halted, HardwareFault, Hung, finish
-from smearscan.drivers.frame import Pixels
+from smearscan.drivers.frame import Pixels, Position
 from smearscan.drivers.micromanager.configuration import keeps_real_time
 from smearscan.drivers.micromanager.core import Core
 from smearscan.drivers.readout import Readout, Wait
@@ -35,6 +35,7 @@ class CameraDriver:
         self._unanswered: Future[Any] | None = None
         self._latest: Snap | None = None
         self._ahead: Snap | None = None
+        self._ahead_at: Position | None = None
         self.frames = 0
         """How many it has given, without repeats."""
         self.repeats = Repeats()
@@ -96,9 +97,15 @@ class CameraDriver:
                 f"pixel type to RGB, or in the instrument file set {setting}."
             )
 
-    def expose_ahead(self) -> None:
+    def expose_ahead(self, position: Position) -> None:
         """Begin the next `take`'s frame, as soon as the last has been read out."""
-        self._ahead = self._begin()
+        self._ahead, self._ahead_at = self._begin(), position
+
+    def begun_at(self) -> Position | None:
+        """Where the axes stood before the next `take`'s frame, if that has begun and is fresh."""
+        if self._ahead and self._ahead.age_s > FRESH_S:
+            self.drop_ahead()
+        return self._ahead_at if self._ahead else None
 
     def peek_ahead(self, abort: Event) -> Pixels | None:
         """The frame that was begun ahead, if there is one. The next `take` still gives it."""
@@ -109,7 +116,7 @@ class CameraDriver:
     def drop_ahead(self) -> None:
         """The stage or the light is about to change, so a frame that was begun will not do."""
         if self._ahead is not None:
-            self._ahead, self._unanswered = None, self._ahead.call
+            self._unanswered, self._ahead = self._ahead.call, None
             self.frames += 1
 
     def wait_until_free(self, timeout_s: float) -> None:
@@ -122,8 +129,6 @@ class CameraDriver:
 
     def _fetch(self, abort: Event, leaving: Leaving | None = None) -> tuple[Pixels, datetime]:
         timeout_s = self._timeout_s + self.exposure_ms / 1000
-        if self._ahead and self._ahead.age_s > FRESH_S:
-            self.drop_ahead()
         if self._unanswered is not None and self.hung:
             # Its frame is too late to trust, but the camera is not free until it comes.
             finish(self._unanswered, timeout_s, abort)

@@ -199,7 +199,8 @@ class Microscope(Stand):
         self.arrive()
 
         def attempt() -> Frame:
-            before = (self._stage and self._stage.just_read()) or self.position()
+            known = self._camera.begun_at() or (self._stage and self._stage.just_read())
+            before = known or self.position()
             # Asked during the exposure, so that a turret on a serial line costs no time.
             asking, frames = start(lambda: objective_name(self.core)), self.frames
             if leave_for is not None and self.lag.trusts_next_frame:

@@ -64,7 +64,7 @@ class Passing:
                 return
             verdicts.append(stand.lag.judge_later(here, pixel_um))
             # The next exposure then waits for the stage alone, and not for this frame's checks.
-            stand.depart(onward, self._camera.expose_ahead if wait else lambda: None)
+            stand.depart(onward, self._camera.expose_ahead if wait else None)
 
         self._readout.note_field()
         move_s = stand.stage.xy.timer.least_s(math.dist(here[:2], onward[:2]))

@@ -104,7 +104,9 @@ class Stand:
         self._note_move(xy_um, z_um)
         return self._move(xy_um, z_um, take_up, self.abort)
 
-    def depart(self, target: Position, on_arrival: Callable[[], None] = lambda: None) -> None:
+    def depart(
+        self, target: Position, on_arrival: Callable[[Position], None] | None = None
+    ) -> None:
         """Begin a move and return. Whatever next needs the axes waits for it, and has its fault."""
         self.arrive()
         xy_um, z_um, abort = target[:2], target[2], self.abort
@@ -112,7 +114,8 @@ class Stand:
 
         def travel() -> Position:
             position = self._move(xy_um, z_um, True, abort)
-            on_arrival()
+            if on_arrival is not None:
+                on_arrival(position)
             return position
 
         self._departure = target, start(travel)
