@@ -345,7 +345,7 @@ class Workspace(QWidget):
         self.tabs["Scan"].setHidden(not self._scan and bool(preferences.review_only_folder()))
         self.tabs["Review"].setVisible(self.review is not None)
         phase = self._scan.run.phase if self._scan else "ready"
-        doing = "daily check" if self._scan and self._scan.run.checking else phase
+        doing: str = "daily check" if self._scan and self._scan.run.checking else phase
         doing = "loading" if self._loading.pending else doing
         self.tabs["Scan"].setText("Scan" if doing == "ready" else f"Scan ({doing})")
         if screen := self.gate.screen_lock:

@@ -72,7 +72,9 @@ def _identity(request: ScanRequest, parent: QWidget) -> Identity | None:
     thread.shutdown(wait=False)
     if wait([search], PATIENCE_S).not_done:
         dialog = QProgressDialog("Looking for this slide id in the cases…", "Cancel", 0, 0, parent)
-        (timer := QTimer(dialog)).timeout.connect(lambda: search.done() and dialog.accept())
+        (timer := QTimer(dialog)).timeout.connect(
+            lambda: dialog.accept() if search.done() else None
+        )
         timer.start(POLL_MS)
         ended = dialog.exec()
         dialog.deleteLater()

@@ -8,7 +8,6 @@ from PyQt6.QtWidgets import QListWidget, QProgressBar, QWidget
 from smearscan.app.io.logs import sentence_for
 from smearscan.app.window.banner import Banner
 from smearscan.app.window.dialog import Dialog
-from smearscan.app.window.graphics import to_qimage
 from smearscan.app.window.message import Message
 from smearscan.app.window.picture_view import PictureView
 from smearscan.app.window.scan.live import LiveFrame
@@ -138,7 +137,7 @@ class CalibrationDialog(Dialog):
         (self.stop if measuring else self.measure).setFocus()
 
     def _show_preview(self, preview: LiveFrame) -> None:
-        self.live.set_image(to_qimage(preview.picture))
+        self.live.set_image(preview.picture)
         self.meter.set_value(preview.sharpness)
         set_message(self.problem, preview.warning)
         self._show_stored()  # The turret may have been turned.

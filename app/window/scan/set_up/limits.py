@@ -11,7 +11,6 @@ from smearscan.app.laboratory.limits_file import Unconfirmed, overrides, save_li
 from smearscan.app.laboratory.stand_limits import StandLimits, entry_at
 from smearscan.app.window.banner import Banner
 from smearscan.app.window.dialog import Dialog, ask
-from smearscan.app.window.graphics import to_qimage
 from smearscan.app.window.message import Message
 from smearscan.app.window.picture_view import PictureView
 from smearscan.app.window.scan.live import LiveFrame
@@ -136,7 +135,7 @@ class LimitsDialog(Dialog):
             self.place.setText(CLOSED)
 
     def _show_preview(self, preview: LiveFrame) -> None:
-        self.live.set_image(to_qimage(preview.picture))
+        self.live.set_image(preview.picture)
         self.meter.set_value(preview.sharpness)
         set_message(self.problem, preview.warning)
         if microscope := self._station.microscope:
