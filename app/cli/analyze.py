@@ -92,7 +92,7 @@ def analyze(
 
 @commands.command()
 def reclassify(
-    case: Path,
+    case: options.CaseFolder,
     out: Annotated[Path, typer.Option(metavar="CASE", help="A new folder.")],
     model: options.Model = None,
     profile: options.Profile = None,

@@ -6,6 +6,8 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperGroup
 
+from smearscan.app.cli.options import named_cases
+
 
 class CasesByDefault(TyperGroup):
     """`evaluate CASE...` is short for `evaluate cases CASE...`."""
@@ -28,7 +30,8 @@ commands.add_typer(
 @evaluate.command("cases")
 def cases(
     paths: Annotated[
-        list[Path], typer.Argument(metavar="CASE...", help="Cases, or folders of cases.")
+        list[Path],
+        typer.Argument(metavar="CASE...", help="Cases, or folders of cases.", callback=named_cases),
     ],
     out: Annotated[
         Path | None, typer.Option(metavar="REPORT", help="The report to write: .pdf or .json.")

@@ -18,6 +18,10 @@ def _named_case(path: Path | None) -> Path | None:
     return listed if (listed := cases_folder() / path).exists() else path
 
 
+def named_cases(paths: list[Path]) -> list[Path]:
+    return [_named_case(path) or path for path in paths]
+
+
 _CASE_HELP = "The case's folder, or its name in `smearscan cases`."
 CaseFolder = Annotated[Path, typer.Argument(help=_CASE_HELP, callback=_named_case)]
 CaseOrFolder = Annotated[

@@ -5,6 +5,8 @@ from typing import Annotated
 
 import typer
 
+from smearscan.app.cli.options import named_cases
+
 commands = typer.Typer()
 
 
@@ -16,6 +18,7 @@ def train(
             metavar="SOURCE...",
             help="Signed cases, folders of them, folders of cell images with one subfolder a "
             "label, or gold standards from `calibrate defocus`.",
+            callback=named_cases,
         ),
     ],
     protocol: Annotated[str, typer.Option(metavar="blood|dna")],
