@@ -26,13 +26,18 @@ def launch(
     window = open_window(request, resume, review, worklist)
     # PyQt ends the process on an error in a slot, unless a hook takes it.
     hook, sys.excepthook = sys.excepthook, lambda kind, error, trace: window.show_error(error)
-    interrupt = signal.signal(signal.SIGINT, lambda *_: QApplication.exit())
+    interrupt = signal.signal(signal.SIGINT, lambda *_: interrupted(window))
     try:
         QApplication.exec()
     finally:
         sys.excepthook = hook
         signal.signal(signal.SIGINT, interrupt)
         window.shutdown()
+
+
+def interrupted(window: Workspace) -> None:
+    """Ctrl+C in the terminal ends the program, but asks first while edits wait for a share."""
+    window.close() if window.gate.unsaved else QApplication.exit()
 
 
 def open_window(

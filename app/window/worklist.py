@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import cast
 
 from PyQt6.QtCore import QEvent, QItemSelectionModel, QObject, Qt, QTimer, pyqtSignal
-from PyQt6.QtGui import QKeyEvent, QKeySequence, QShowEvent
+from PyQt6.QtGui import QKeyEvent, QKeySequence, QResizeEvent, QShowEvent
 from PyQt6.QtWidgets import (
     QAbstractItemView,
     QFileDialog,
@@ -50,6 +50,9 @@ SHOWN = {
     "Signed": ("signed",),
 }
 DUE = "Due"
+WIDTHS_PX = {"Result": 210, "Protocol": 150, "Cells": 70, "Size": 75, "Scanned": 130, "Status": 220}
+IDS, ID_SHARE = ("Slide", "Accession"), 0.26
+"""Each takes this share of the other columns' room. The patient's id and name have the rest."""
 
 
 @dataclass(frozen=True)
@@ -138,6 +141,11 @@ class WorklistPage(QWidget):
     def showEvent(self, event: QShowEvent | None) -> None:
         self.refresh()
 
+    def resizeEvent(self, event: QResizeEvent | None) -> None:
+        room_px = self.table.width() - sum(WIDTHS_PX.values())
+        for title in IDS:
+            self.table.setColumnWidth(TITLES.index(title), round(ID_SHARE * room_px))
+
     def eventFilter(self, watched: QObject | None, event: QEvent | None) -> bool:
         """The keyboard rests in the search box, so Ctrl+A there also selects the cases found."""
         pressed = isinstance(event, QKeyEvent) and event.type() == QEvent.Type.KeyPress
@@ -160,17 +168,11 @@ class WorklistPage(QWidget):
         header.setSelectionModel(QItemSelectionModel(self.cases, header))
         header.setMinimumSectionSize(70)
         header.setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
-        widths = {
-            "Result": 210,
-            "Protocol": 160,
-            "Cells": 70,
-            "Size": 80,
-            "Scanned": 140,
-            "Status": 240,
-        }
-        for title, width in widths.items():
+        for title, width in WIDTHS_PX.items():
             header.setSectionResizeMode(TITLES.index(title), QHeaderView.ResizeMode.Fixed)
             header.resizeSection(TITLES.index(title), width)
+        for title in IDS:
+            header.setSectionResizeMode(TITLES.index(title), QHeaderView.ResizeMode.Fixed)
 
     def _connect(self) -> None:
         self.setFocusProxy(self.search)

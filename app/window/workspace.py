@@ -51,7 +51,10 @@ LOWERED = (
     "The stage is lowered, and only this window knows its way back to focus.\n\n"
     "Left as it is, it has to be raised by hand before the next scan."
 )
-OUTAGE = "Your changes are kept in this window, and are saved once the case is back. {cause}"
+OUTAGE = (
+    "Your last changes are NOT SAVED yet. They wait in this window until the case is back, "
+    "so leave the computer on. {cause}"
+)
 LEAVING = "The case is out of reach, and your last changes are not saved yet."
 NO_MICROSCOPE = "This computer only reviews. Do that at the microscope's."
 SCAN_MODULE = "smearscan.app.window.scan.page"

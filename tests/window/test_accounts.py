@@ -9,6 +9,7 @@ from smearscan.app.acquire.request import ScanRequest
 from smearscan.app.case.locks import CaseLock
 from smearscan.app.case.reader import Case
 from smearscan.app.laboratory import reviewing
+from smearscan.app.window import launch, workspace
 from smearscan.app.window.accounts.management import AccountsDialog, OwnPasswordDialog
 from smearscan.app.window.accounts.password_dialog import PasswordDialog
 from smearscan.app.window.laboratory_dialog import LaboratoryDialog
@@ -135,6 +136,10 @@ def test_edits_wait_for_a_share_that_has_dropped_out(open_user, tmp_path, monkey
     for cell in (1, 2):
         session.edit(lambda review, cell=cell: review.relabel([cell], "blast"))
     until(user.window.outage.isVisible)
+    asked = []
+    monkeypatch.setattr(workspace, "ask", lambda _, question, *a, cancel: asked.append(question))
+    launch.interrupted(user.window)
+    assert asked == [workspace.LEAVING] and user.window.isVisible()
     sit_idle(user)
     (tmp_path / "gone").rename(share)
     until(lambda: not session.busy and user.window.outage.isHidden())

@@ -129,6 +129,7 @@ def test_the_worklist_archives_restores_and_lists_a_patient(open_user, tmp_path,
     user = open_user(worklist=True)
     page = user.window.worklist
     until(lambda: len(page.cases.entries) == 3)
+    assert page.table.columnWidth(2) > 1.5 * page.table.columnWidth(1)  # The patient, the slide.
     user.press("Ctrl+A")
     assert len(page.table.selectionModel().selectedRows()) == 3
     user.click(page.status.buttons["Due"])

@@ -76,13 +76,16 @@ def test_a_result_is_rejected_repeated_and_withdrawn(open_user, orders, system, 
     dialog.cancel.click()
     until(lambda: len(dialog.orders.rows) == 2)
     assert api.open_order("S1") is None and link.isHidden()
+    api.load_orders(orders)  # As if they had come over the link meanwhile.
+    user.click(dialog.page.buttons["Orders"])
+    until(lambda: len(dialog.orders.rows) == 3)
 
     system.replies.append(lambda each: [ack(each, "AE", "Unknown patient")])
     sign(case)
     until(link.isVisible)
     until(lambda: dialog.results.rows and "rejected" in dialog.results.rows[0][2])
     assert "SLIDE-71" in link.message.text() and "Unknown patient" in link.message.text()
-    dialog.results.selectRow(0)
+    assert f"Results go to {system.address}" in dialog.state.text()
     dialog.again.click()
     until(lambda: link.isHidden() and len(system.messages) == 2)
     dialog.reject()

@@ -34,7 +34,7 @@ from smearscan.configs.lis import lis_folder
 T = TypeVar("T")
 PAGES = ("Results", "Orders", "Settings")
 LISTS = "Orders (*.csv *.tsv *.txt *.xlsx *.xls *.ods *.hl7);;All files (*)"
-LOOK_MS = 300
+LOOK_MS, RELIST_MS = 300, 3000
 
 
 class LisDialog(Dialog):
@@ -57,6 +57,10 @@ class LisDialog(Dialog):
         self._timer = QTimer(self)
         self._timer.timeout.connect(self._look)
         self._timer.start(LOOK_MS)
+        relisting = QTimer(self)
+        relisting.start(RELIST_MS)
+        for signal in (relisting.timeout, self.page.chosen):
+            signal.connect(self._follow_orders)
         self._show_status(exchange.status)
         self._list_orders()
         self._run(lambda: OrderStore.of(self._cases).settings, self.form.fill)
@@ -106,9 +110,11 @@ class LisDialog(Dialog):
         if status.waiting != self._status.waiting:
             rows = [(x.slide, x.identifiers.patient_id, x.text) for x in status.waiting]
             self.results.fill(rows)
+            if len(rows) == 1:
+                self.results.selectRow(0)
         self._status = status
-        waiting = f"Messages waiting: {len(status.waiting):,}. {status.listening}"
-        self.state.setText("\n".join([waiting, *status.faults]))
+        waiting = f"Messages waiting: {len(status.waiting):,}. {status.destination}"
+        self.state.setText("\n".join([f"{waiting} {status.listening}", *status.faults]))
         refusals = reversed(status.refusals.values())
         set_message(self.refused, "\n".join(f"Refused. {x.what}: {x.why}" for x in refusals))
         self.clear.setVisible(bool(status.refusals))
@@ -147,11 +153,16 @@ class LisDialog(Dialog):
             return orders, [each.row for each in orders]
 
         def listed(found: tuple[list[Order], Rows]) -> None:
-            self._orders, rows = found
-            self.orders.fill(rows)
+            if found[0] != self._orders:  # Else the chosen row stays.
+                self._orders, rows = found
+                self.orders.fill(rows)
             self._enable()
 
-        self._run(read, listed)
+        self._work.run(read, listed, self.show_error)
+
+    def _follow_orders(self) -> None:
+        if self.orders.isVisible() and not self._work.pending:
+            self._list_orders()
 
     def _ask_for_list(self) -> None:
         if file := QFileDialog.getOpenFileName(self, "A list of orders", "", LISTS)[0]:
