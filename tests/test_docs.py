@@ -126,7 +126,8 @@ def test_every_option_shown_is_taken_by_a_command_or_a_script(cli):
         path for folder in ("benchmarks", "training") for path in (ROOT / folder).rglob("*.py")
     ]
     known = options_below(cli) | set(re.findall(f'"({OPTION})"', "".join(map(read, scripts))))
-    shown = re.findall(OPTION, "\n".join(line for page in PAGES for line in code_on(page)))
+    lines = (line for page in PAGES for line in code_on(page) if "pip install" not in line)
+    shown = re.findall(OPTION, "\n".join(lines))
     assert set(shown) - known == set()
 
 
