@@ -124,7 +124,7 @@ def test_the_commands_exist_and_take_the_options_shown(page, cli):
 def test_every_option_shown_is_taken_by_a_command_or_a_script(cli):
     scripts = [
         path for folder in ("benchmarks", "training") for path in (ROOT / folder).rglob("*.py")
-    ]
+    ] + [ROOT / "tests" / "run.py"]
     known = options_below(cli) | set(re.findall(f'"({OPTION})"', "".join(map(read, scripts))))
     lines = (line for page in PAGES for line in code_on(page) if "pip install" not in line)
     shown = re.findall(OPTION, "\n".join(lines))
