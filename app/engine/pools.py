@@ -45,7 +45,7 @@ def thread_pool(threads: int, depth: int, processes: int | None = None) -> Itera
     """By default, all threads but one may hand their fields to processes."""
     count = threads - 1 if processes is None else processes
     with closing(take_processes()) as others, _Threads(threads, others) as executor:
-        yield Pool(executor, depth, lambda *task: others.start(count, partial(*task)))
+        yield Pool(executor, depth, lambda task, *args: others.start(count, partial(task, *args)))
 
 
 class _Threads(ThreadPoolExecutor):

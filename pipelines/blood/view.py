@@ -61,8 +61,9 @@ def transmittance(
     # Whole-pixel shifts keep the fine texture of the chromatin.
     x, y = np.rint(width_px / 2 - (centre - corner + 0.5) * new_size / size)
     shift = np.array([[1, 0, x], [0, 1, y]])
+    glass: Floats = np.tile(glass_of_patch(small), (small.shape[1], 1))  # Whole rows divide faster.
     square = cv2.warpAffine(
-        small / np.tile(glass_of_patch(small), (small.shape[1], 1)),  # A whole row at a time.
+        small / glass,
         shift,
         (width_px, width_px),
         flags=cv2.INTER_NEAREST,
