@@ -45,7 +45,8 @@ Row = tuple[object, ...]
 SMEAR = Region.between(20_000, 7_000, 26_000, 13_000)
 SLIDES = {"healthy": "blood", "leukaemic": "blood", "diploid": "dna", "aneuploid": "dna"}
 OBJECTS = {"blood": 200, "dna": 10_000}
-FIELDS, CASES, ORDERS = 40, 3650, 200
+FIELDS = {"blood": 20, "dna": 40}
+CASES, ORDERS = 3650, 200
 """The usual sizes, like `OBJECTS`."""
 SCANNED = {"blood": {"Simulator.Slide": "healthy"}, "dna": {"Simulator.Density": "4"}}
 STARTS = 3
@@ -105,13 +106,13 @@ def scans(place: Place, times: int) -> Iterator[Row]:
     """On the real clock. The same scan follows without a window, on a microscope that is open."""
     for protocol in OBJECTS:
         files = {way: place.scratch / f"{protocol}-{way}.json" for way in ("window", "headless")}
-        limits = {"region": SMEAR, "fields": times * FIELDS, "whole": True, "seed": 1}
+        limits = {"region": SMEAR, "fields": times * FIELDS[protocol], "whole": True, "seed": 1}
         limits["properties"] = SCANNED[protocol]
         for file in files.values():
             out = file.with_suffix("")
             request = ScanRequest(instrument="demo", protocol=protocol, out=out, **limits)
             file.write_text(request.model_dump_json(), encoding="utf-8")
-        what = f"{protocol}, {times * FIELDS} fields"
+        what = f"{protocol}, {times * FIELDS[protocol]} fields"
         yield from rows(what, tour("scan", files["window"]))
         yield what, "scan, headless", "", "", f"{float(run('-c', HEADLESS, files['headless'])):.2f}"
 

@@ -32,6 +32,7 @@ class Person(User):
 def review(beat: Heartbeat, user: User, case: Path, size: int) -> None:
     """It relabels cells, signs the case and amends it."""
     window = user.window
+    window.worklist.reviewer.setText("Reviewer A")
     with beat("open a case"):
         window.open_case(case)
         page = until(lambda: window.review)

@@ -1,10 +1,12 @@
 """Whichever charts a result has, one under another. They scroll where room is short."""
 
+from collections.abc import Container
+
 import pandas as pd
 from PyQt6.QtCore import Qt, pyqtSignal
 from PyQt6.QtWidgets import QFrame, QScrollArea, QWidget
 
-from smearscan.app.exports.charts import charts_of
+from smearscan.app.exports.charts import Chart, charts_of
 from smearscan.app.window.charts.plot import Plot, Ranges
 from smearscan.app.window.widgets import column, not_none
 from smearscan.pipelines.panels import Shares
@@ -30,8 +32,11 @@ class ResultCharts(QScrollArea):
 
     def show_result(self, result: Result, table: pd.DataFrame | None = None) -> None:
         """Scatter plots and brushing need the `table` of objects."""
-        shown = (chart for chart in charts_of(result, table) if not chart.panel.report_only)
-        charts = {chart.panel.key: chart for chart in shown}
+        self.show_charts(charts_of(result, table), () if table is None else table.columns)
+
+    def show_charts(self, offered: list[Chart], columns: Container[str]) -> None:
+        """A chart over one of `columns` can be brushed."""
+        charts = {chart.panel.key: chart for chart in offered if not chart.panel.report_only}
         if list(charts) != list(self.plots):
             for plot in self.plots.values():
                 self._column.removeWidget(plot)
@@ -42,7 +47,6 @@ class ResultCharts(QScrollArea):
                 plot.brushed.connect(self.brushed)
                 self._column.addWidget(plot)
             self.show_brush(self._ranges)
-        columns = () if table is None else table.columns
         for key, chart in charts.items():
             brushable = not isinstance(chart.panel, Shares) and chart.panel.x.column in columns
             self.plots[key].set_chart(chart, brushable)

@@ -3,7 +3,6 @@
 import numpy as np
 from PyQt6.QtWidgets import QSizePolicy
 
-from smearscan.app.case.annotations import is_annotated
 from smearscan.app.window.charts.plot import Ranges
 from smearscan.app.window.review.browsing import BRUSHED, GalleryBrowser, ScaleBar
 from smearscan.app.window.review.gallery import GalleryView
@@ -43,7 +42,7 @@ class Browser(GalleryBrowser[Gallery]):
 
     def refresh(self) -> None:
         state = self._session.state
-        self.charts.show_result(state.result, state.table)
+        self.charts.show_charts(state.charts, state.table.columns)
         if not self._ranges.keys() <= set(state.result.plotted_columns):
             self._ranges = {}
             self.charts.show_brush({})
@@ -82,8 +81,8 @@ class Browser(GalleryBrowser[Gallery]):
     def _gather(self) -> None:
         state = self._session.state
         self.galleries = {each.key: each for each in state.galleries}
-        if len(noted := state.table.index.to_numpy()[is_annotated(state.table).to_numpy()]):
-            self.galleries[NOTED] = Gallery(NOTED, "Tagged or commented", noted)
+        if len(state.noted):
+            self.galleries[NOTED] = Gallery(NOTED, "Tagged or commented", state.noted)
         self.galleries[PICTURED] = Gallery(PICTURED, "In the report", state.report_cells)
         if self._ranges:
             brushed = Gallery(BRUSHED, "Chosen on the chart", state.within(self._ranges))
@@ -102,13 +101,15 @@ class Browser(GalleryBrowser[Gallery]):
         )
         self._title.setText(f"{gallery.title} ({len(gallery.ids):,})")
         shortcuts = {label.name: label.key for label in state.settings.classes}
-        unseen = state.unseen[: 0 if state.locked else None]
+        unseen_in = set(state.unseen_in)
+        if self._ranges and is_in(self.galleries[BRUSHED].ids, state.unseen).any():
+            unseen_in.add(BRUSHED)
         lines = [
             GalleryRow(
                 key,
                 each.title,
                 len(each.ids),
-                key not in (NOTED, PICTURED) and bool(is_in(each.ids, unseen).any()),
+                key in unseen_in and not state.locked,
                 shortcuts.get(key, ""),
             )
             for key, each in self.galleries.items()

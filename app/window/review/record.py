@@ -1,5 +1,7 @@
 """A case's figures and quality checks in full, and who did what to it."""
 
+from functools import partial
+
 from PyQt6.QtCore import Qt
 from PyQt6.QtGui import QTextDocument
 from PyQt6.QtWidgets import QStackedWidget, QTextBrowser, QWidget
@@ -15,6 +17,7 @@ from smearscan.app.window.widgets import Choice, button, column, row
 class RecordDialog(Dialog):
     def __init__(self, session: ReviewSession, parent: QWidget) -> None:
         super().__init__("Details", parent)
+        self._session = session
         self.summary, self.history, pages = _page(), _page(), QStackedWidget()
         pages.addWidget(self.summary)
         pages.addWidget(self.history)
@@ -28,9 +31,13 @@ class RecordDialog(Dialog):
         session.edit(_pages, self._loaded, self.show_error)
 
     def _loaded(self, pages: tuple[str, str]) -> None:
+        """One page in each turn of the event loop."""
+        self._fill(self.history, pages[1])
+        self._session.read(lambda case: pages[0], partial(self._fill, self.summary))
+
+    def _fill(self, browser: QTextBrowser, html: str) -> None:
         if not self.closed:
-            for browser, html in zip((self.summary, self.history), pages, strict=True):
-                browser.setDocument(_document(html, browser))
+            browser.setDocument(_document(html, browser))
 
 
 def _page() -> QTextBrowser:

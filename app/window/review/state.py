@@ -8,10 +8,12 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
+from smearscan.app.case.annotations import is_annotated
 from smearscan.app.case.records import CaseInfo
 from smearscan.app.case.report_cells import report_cells
 from smearscan.app.case.review import Review
 from smearscan.app.case.signatures import Signature
+from smearscan.app.exports.charts import Chart, charts_of
 from smearscan.app.window.charts.plot import Ranges
 from smearscan.app.window.review.selection import is_in
 from smearscan.app.window.review.signing_state import SigningState
@@ -34,6 +36,11 @@ class ReviewState:
     galleries: tuple[Gallery, ...]
     report_cells: Ids
     unseen: Ids
+    unseen_in: frozenset[str]
+    """The keys of the galleries that hold any."""
+    noted: Ids
+    """The objects with a tag or a comment."""
+    charts: list[Chart]
     signature: Signature | None
     signing: SigningState
     grades: dict[str, str]
@@ -48,6 +55,7 @@ class ReviewState:
     def of(cls, review: Review) -> Self:
         case, assessment, table = review.case, review.assessment, review.table
         table = table.assign(shown=table.index.isin(review.seen))
+        galleries, unseen = _deciding_first(assessment, table), review.unseen()
         return cls(
             info=case.info,
             rules=case.rules(),
@@ -56,9 +64,12 @@ class ReviewState:
             status=case.status,
             table=table,
             result=assessment.result,
-            galleries=_deciding_first(assessment, table),
+            galleries=galleries,
             report_cells=report_cells(table, assessment, case.rules()),
-            unseen=review.unseen(),
+            unseen=unseen,
+            unseen_in=frozenset(each.key for each in galleries if is_in(each.ids, unseen).any()),
+            noted=table.index.to_numpy()[is_annotated(table).to_numpy()],
+            charts=charts_of(assessment.result, table),
             signature=case.signature,
             signing=SigningState.of(review),
             grades=case.grades,

@@ -31,6 +31,9 @@ class Level(IntEnum):
     """The camera's pixels: of the whole field if it was kept, and else around each object."""
 
 
+FINEST_FIRST = tuple(reversed(Level))
+
+
 @dataclass(frozen=True)
 class FieldPicture:
     tone: Tone
@@ -83,8 +86,10 @@ class FieldPictures(QObject):
 
     def get(self, field_id: int) -> FieldPicture | None:
         """At the level that is wanted or, until that has arrived, at another."""
-        held = (self._kept.get((field_id, each)) for each in (self._level, *reversed(Level)))
-        return next(filter(None, held), None)
+        for level in (self._level, *FINEST_FIRST):
+            if held := self._kept.get((field_id, level)):
+                return held
+        return None
 
     def want(self, field_ids: Sequence[int], level: Level) -> None:
         """Read these in order. This cancels earlier requests."""

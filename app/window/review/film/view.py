@@ -19,7 +19,10 @@ from smearscan.app.window.zoom_view import ZoomView
 from smearscan.pipelines.field import Image
 
 REDRAW_MS = 80
+SMOOTH_FIELDS = 500
+"""With more in view, they are drawn with no smoothing, which is quicker."""
 LEAST_RING_PX = 9
+UNREAD, UNREADABLE = QColor(theme.EDGE), QColor(theme.FAULT)
 
 
 @dataclass(frozen=True)
@@ -123,16 +126,16 @@ class FilmView(ZoomView):
     def draw_slide(self, painter: QPainter) -> None:
         film, to_widget = self.film, painter.transform()
         assert film
+        if len(self._visible) > SMOOTH_FIELDS:
+            painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, False)
         pictures = {key: self.pictures.get(key) for key in self._visible}
         for key, picture in pictures.items():
             painter.setTransform(film.to_film[key] * to_widget)
             if picture:
                 painter.drawImage(film.frames[key], picture.image)
             else:
-                unreadable = key in self.pictures.unreadable
-                painter.fillRect(
-                    film.frames[key], QColor(theme.FAULT if unreadable else theme.EDGE)
-                )
+                blank = UNREADABLE if key in self.pictures.unreadable else UNREAD
+                painter.fillRect(film.frames[key], blank)
         detailed = {key: each for key, each in pictures.items() if each and each.findings}
         for key, picture in detailed.items():
             painter.setTransform(film.to_film[key] * to_widget)
@@ -176,9 +179,7 @@ class FilmView(ZoomView):
         level = next(each for each in Level if 1.2 * each >= side_px)
         if self.magnification > 0.99:
             level = Level.BEST
-
-        def off_centre(key: int) -> float:
-            middle = film.to_film[key].map(film.frames[key].center())
-            return (middle - self.centre).manhattanLength()
-
-        self.pictures.want(sorted(self._visible, key=off_centre), level)
+        middles = (film.boxes[:, :2] + film.boxes[:, 2:]) / 2
+        off_centre = np.abs(middles - (self.centre.x(), self.centre.y())).sum(axis=1)
+        distances = dict(zip(film.to_film, off_centre.tolist(), strict=True))
+        self.pictures.want(sorted(self._visible, key=distances.__getitem__), level)
