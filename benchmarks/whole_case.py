@@ -21,20 +21,37 @@ from benchmarks.watching import simulated
 from smearscan.app.acquire.request import ScanRequest
 from smearscan.app.acquire.scan import scan
 from smearscan.app.case.reader import Case
+from smearscan.app.engine.events import Event, Notice, Started
 
-CASES = {"healthy": "blood", "leukaemic": "blood", "aneuploid": "dna"}
+CASES = {"healthy": "blood", "leukaemic": "blood", "aneuploid": "dna", "diploid": "dna"}
+PROFILES = {"diploid": "oral"}
+"""Under which a slide without events is searched to 20,000 nuclei."""
 FRAMES_TIMED = 4
 
 
-def _ours(slide: str, seed: int, out: Path) -> tuple[Case, float]:
-    properties = {"Simulator.Slide": slide}
+def _ours(slide: str, seed: int, fields: int | None, out: Path) -> tuple[Case, list[float]]:
+    """The seconds up to the first field, up to the first retake, and up to the result."""
     request = ScanRequest(
-        protocol=CASES[slide], instrument="demo", out=out, seed=seed, properties=properties
+        protocol=CASES[slide],
+        profile=PROFILES.get(slide),
+        instrument="demo",
+        out=out,
+        seed=seed,
+        fields=fields,
+        properties={"Simulator.Slide": slide},
     )
-    begun = time.perf_counter()
-    case = Case.open(scan(request))
+    begun, marks = time.perf_counter(), {}
+
+    def listen(event: Event) -> None:
+        if isinstance(event, Started):
+            marks["fields"] = time.perf_counter() - begun
+        elif isinstance(event, Notice) and event.text.startswith("Imaging"):
+            marks.setdefault("retakes", time.perf_counter() - begun)
+
+    case = Case.open(scan(request, listen))
     case.assess()
-    return case, time.perf_counter() - begun
+    whole = time.perf_counter() - begun
+    return case, [marks["fields"], marks.get("retakes", whole), whole]
 
 
 def _rival(slide: str, seed: int, case: Case, script: Path, folder: Path) -> tuple[float, float]:
@@ -54,30 +71,34 @@ def _rival(slide: str, seed: int, case: Case, script: Path, folder: Path) -> tup
     return acquiring, each * len(fields)
 
 
-def _row(slide: str, seed: int, script: Path) -> list[object]:
+def _row(slide: str, options: argparse.Namespace) -> list[object]:
     with tempfile.TemporaryDirectory() as folder:
-        case, ours = _ours(slide, seed, Path(folder, "case"))
-        acquiring, analysing = _rival(slide, seed, case, script, Path(folder))
-        return [
+        case, marks = _ours(slide, options.seed, options.fields, Path(folder, "case"))
+        kinds, ours = [each.kind for each in case.fields().values()], marks[-1]
+        row = [
             f"`{CASES[slide]}`, {slide}",
-            sum(each.kind == "field" for each in case.fields().values()),
+            f"{kinds.count('field')} + {kinds.count('retake')}",
             int(case.objects()["accepted"].sum()),
+            " + ".join(f"{seconds:.1f}" for seconds in np.diff([0, *marks])),
             f"{ours:.0f} s",
-            f"{acquiring:.0f} s + {analysing:.0f} s",
-            f"{(acquiring + analysing) / ours:.1f}×",
-            f"{3600 / ours:.0f}",
         ]
+        if script := options.baseline:
+            acquiring, analysing = _rival(slide, options.seed, case, script, Path(folder))
+            rival = f"{acquiring:.0f} s + {analysing:.0f} s"
+            row += [rival, f"{(acquiring + analysing) / ours:.1f}×"]
+        return row
 
 
 def main(argv: list[str] | None = None) -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--baseline", type=Path, required=True, help="the script")
+    parser.add_argument("--baseline", type=Path, help="the script. Without it no rival runs")
     parser.add_argument("--slides", nargs="+", choices=CASES, default=list(CASES))
     parser.add_argument("--seed", type=int, default=4001)
+    parser.add_argument("--fields", type=int, help="end each scan after so many")
     options = parser.parse_args(argv)
-    header = "case", "fields", "cells", "smearscan", "focus map + script", "faster"
-    rows = (_row(slide, options.seed, options.baseline) for slide in options.slides)
-    print_table((*header, "slides an hour"), rows)
+    header = "case", "fields + retakes", "cells", "start + fields + retakes, s", "smearscan"
+    rival = ("focus map + script", "faster") if options.baseline else ()
+    print_table((*header, *rival), (_row(slide, options) for slide in options.slides))
 
 
 if __name__ == "__main__":
