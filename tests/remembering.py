@@ -118,6 +118,6 @@ NETWORKS = [
 FIELDS = [
     replacement(BloodProtocol, "analyse", analysis_key, Latest(2000)),
     replacement(DnaProtocol, "analyse", analysis_key, Latest(2000)),
-    replacement(Slide, "_sprite", sprite_key, Latest(2000), copy),
+    replacement(Slide, "_sprite", sprite_key, Latest(1000), copy),
     replacement(Slide, "_scatter", tile_key, Latest(1000), copy),
 ]
