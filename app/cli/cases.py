@@ -8,6 +8,8 @@ import typer
 
 from smearscan.app.cli import options
 
+PROGRESS_EVERY_S = 10
+
 commands = typer.Typer()
 
 
@@ -29,8 +31,11 @@ def list_cases(
     from smearscan.configs.settings import cases_folder
 
     folder = cases or cases_folder()
+    if not (catalogue := catalogue_of(folder)).remembered():
+        while unread := catalogue.refresh(seconds=PROGRESS_EVERY_S)[1]:
+            typer.echo(f"Making the catalogue. Cases still to read: {len(unread):,}.", err=True)
     found = find_cases(folder, " ".join(search or ()), patient_id, due)
-    everything = catalogue_of(folder).remembered()
+    everything = catalogue.remembered()
     if as_json:
         return typer.echo(json.dumps(case_rows(found)))
     replaced = {each.replaces for each in everything} - {""}
