@@ -312,6 +312,8 @@ class Workspace(QWidget):
         )
 
     def _on_scan_page(self, action: Action, then: Action = lambda: None) -> None:
+        """At first use the page is made, styled and shown in three turns of the event loop."""
+
         def act() -> None:
             try:
                 action()
@@ -328,13 +330,19 @@ class Workspace(QWidget):
         def imported(_: object) -> None:
             freeze_gc("the scan page")
             page = self.scan
-            self._loading.run(lambda: page, enter)  # It is shown in the event loop's next turn.
+            self._loading.run(lambda: page, style)
 
-        if self._scan:
+        def style(page: QWidget) -> None:
+            if page.parent() is None:
+                page.setParent(self.pages)
+                page.ensurePolished()
+            self._loading.run(lambda: page, enter)
+
+        if self._scan and not self._loading.pending:
             enter()
-        elif preferences.review_only_folder():
+        elif not self._scan and preferences.review_only_folder():
             self.show_error(UserError(NO_MICROSCOPE))
-        elif not self._loading.pending:  # The microscope's libraries take a second to import.
+        else:  # The microscope's libraries take a second to import.
             self._loading.run(partial(import_module, SCAN_MODULE), imported, self.show_error)
         self._show_tabs()
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from enum import IntEnum
 from functools import partial
 
+import pandas as pd
 from PyQt6.QtCore import QObject, QPointF, pyqtSignal
 from PyQt6.QtGui import QImage
 
@@ -48,7 +49,10 @@ class FieldPicture:
         return self.image.sizeInBytes() + sum(crop.sizeInBytes() for _, crop in self.crops)
 
 
-def read_field(case: Case, field_id: int, level: Level, tone: Tone) -> FieldPicture:
+def read_field(
+    case: Case, field_id: int, level: Level, tone: Tone, reasons: pd.Series
+) -> FieldPicture:
+    """`reasons` are the objects' reject reasons after review."""
     whole = level == Level.BEST and case.info.keep_whole_fields
     rgb = case.field_image(field_id) if whole else case.preview(field_id)
     if max(rgb.shape) > level:
@@ -56,14 +60,17 @@ def read_field(case: Case, field_id: int, level: Level, tone: Tone) -> FieldPict
     image = to_qimage(tone.of_field(rgb, case, field_id))
     if level == Level.TINY:
         return FieldPicture(tone, image)
-    findings, reasons, crops = case.findings_in(field_id), case.objects()["reject_reason"], []
+    findings, crops = case.findings_in(field_id), []
     # A retake lies under the sharp fields, and only its objects are better than theirs.
     cropped = (level == Level.BEST and not whole) or case.field(field_id).kind == "retake"
     for object_id in findings if cropped else ():
         crop = case.crop(object_id)
         rgb = tone.of_crop(crop, case, field_id)
         crops.append((QPointF(crop.x0_px, crop.y0_px), to_qimage(rgb)))
-    reviewed = (replace(each, reject_reason=reasons[key]) for key, each in findings.items())
+    reviewed = (
+        replace(each, reject_reason=reasons.get(key, each.reject_reason))
+        for key, each in findings.items()
+    )
     return FieldPicture(tone, image, tuple(crops), tuple(reviewed))
 
 
@@ -109,7 +116,8 @@ class FieldPictures(QObject):
         if self._wanted and not self._reading:
             self._reading, level = True, self._level
             batch = self._wanted[: max(1, TINY_AT_ONCE * Level.TINY // level)]
-            job = partial(_read_fields, batch, level, self._session.display.tone)
+            reasons = self._session.state.table["reject_reason"]
+            job = partial(_read_fields, batch, level, self._session.display.tone, reasons)
             self._session.read(job, partial(self._store, level))
 
     def _store(self, level: Level, found: dict[int, FieldPicture | str]) -> None:
@@ -132,12 +140,12 @@ class FieldPictures(QObject):
 
 
 def _read_fields(
-    field_ids: list[int], level: Level, tone: Tone, case: Case
+    field_ids: list[int], level: Level, tone: Tone, reasons: pd.Series, case: Case
 ) -> dict[int, FieldPicture | str]:
     found: dict[int, FieldPicture | str] = {}
     for field_id in field_ids:
         try:
-            found[field_id] = read_field(case, field_id, level, tone)
+            found[field_id] = read_field(case, field_id, level, tone, reasons)
         except Exception as error:
             found[field_id] = sentence_for(error)
     return found
