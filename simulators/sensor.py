@@ -17,7 +17,9 @@ BLANK_PER_MS = 0.082
 GREY_WEIGHTS = (0.1, 0.8, 0.1)
 """A monochrome camera looks through a green filter."""
 STRIP_VALUES = 150_000
-"""Frames are finished in strips that fit the processor's cache."""
+"""Each strip of a frame takes its noise from a new place in the table."""
+BAND_STRIPS = 4
+"""Frames are finished in bands that fit the cache. Each call must win Python's lock back."""
 NOISE_VALUES = 1 << 20
 
 
@@ -43,7 +45,8 @@ def expose(light: Array, optics: Optics, rng: np.random.Generator, out: Array) -
     flat = flat_field(width, height, optics.vignetting, optics.dust, optics.optics_seed)
     scale = optics.height // height
     noise = _noise(optics.noise / (2 * math.sqrt(FULL_WELL_ELECTRONS)))
-    rows = max(4, STRIP_VALUES // (out[0].size * scale))
+    strip_rows = max(4, STRIP_VALUES // (out[0].size * scale))
+    rows = BAND_STRIPS * strip_rows
     for top in range(0, height, rows):
         first, last = max(top - scale + 1, 0), min(top + rows + scale - 1, height)
         root: Array = cv2.transform(light[first:last].astype(np.float32), mixing)
@@ -55,8 +58,10 @@ def expose(light: Array, optics: Optics, rng: np.random.Generator, out: Array) -
             root = cv2.resize(root, None, fx=scale, fy=scale)[(top - first) * scale :][
                 : len(target)
             ]
-        start = rng.integers(NOISE_VALUES - root.size)
-        root += noise[start : start + root.size].reshape(root.shape)
+        for at in range(0, len(root), strip_rows * scale):
+            strip = root[at : at + strip_rows * scale]
+            start = rng.integers(NOISE_VALUES - strip.size)
+            strip += noise[start : start + strip.size].reshape(strip.shape)
         np.square(root, root)
         _digitise(root, optics.dark_offset - read, optics, target)
 
