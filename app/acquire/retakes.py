@@ -50,7 +50,7 @@ def retake_objects(
     Neighbours share a frame. Any that it does not mend get their own in a further round.
     """
     if due := _due(acquisition, region):
-        acquisition.notify(f"Imaging {len(due)} blurred or cut objects again.")
+        acquisition.notify(f"Blurred or cut objects to image again: {len(due)}.")
     planned = {each.asked.object_id for each in due}
     while due:
         *_, last = acquisition.case.fields().values()

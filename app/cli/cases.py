@@ -57,7 +57,7 @@ def list_cases(
 
 @commands.command()
 def archive(
-    cases: Annotated[list[Path], typer.Argument(metavar="CASE...")],
+    cases: Annotated[list[Path], typer.Argument(metavar="CASE...", callback=options.named_cases)],
     to: Annotated[Path, typer.Option(metavar="FOLDER", help="The archive.")],
 ) -> None:
     """Move cases to another folder. Each copy is verified before its original goes."""
@@ -68,7 +68,7 @@ def archive(
 
 @commands.command()
 def restore(
-    case: Annotated[Path, typer.Argument(help="The folder where the case was.")],
+    case: options.CaseFolder,
     source: Annotated[
         Path | None, typer.Option("--from", metavar="FOLDER", help="If the archive has moved.")
     ] = None,
