@@ -207,6 +207,8 @@ class WorklistPage(QWidget):
         if (listing.entries, listing.retention_days) != (old.entries, old.retention_days):
             # A case that has just been signed sinks, and the next one to review takes its place.
             kept, top = self.current, not_none(self.table.verticalScrollBar()).value()
+            if old.unread and self.table.currentIndex().row() == 0:
+                kept = None  # It was first only among those that had been read so far.
             self.cases.replaced = {each.replaces for each in listing.entries} - {""}
             self._filter()
             not_none(self.table.verticalScrollBar()).setValue(top)

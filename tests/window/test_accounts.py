@@ -49,6 +49,9 @@ def test_the_window_locks_and_keeps_each_persons_work_apart(open_user, tmp_path)
     path = film(tmp_path / "case")
     user = open_user(review=path)
     window = user.window
+    log_in(user, TECHNICIAN, "")
+    user.press(*["Return"] * 6)  # A held key uses up no tries.
+    assert "give your password" in window.gate.screen_lock.problem.text()
     log_in(user, TECHNICIAN, "not this one")
     assert "is wrong" in window.gate.screen_lock.problem.text() and window.review is None
     log_in(user, TECHNICIAN)

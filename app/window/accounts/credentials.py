@@ -66,6 +66,8 @@ class Credentials(QWidget):
             if not name.strip():
                 raise UserError("Please give your name.")
             if not first or accounts.exist:
+                if not password:  # A held Enter must not use up the tries.
+                    raise UserError("Please give your password.")
                 user = accounts.authenticate(name, password)
             elif optional and not (password or again):
                 user = User(name.strip())

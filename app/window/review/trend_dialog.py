@@ -96,12 +96,12 @@ class TrendDialog(Dialog):
             self.table.setItem(line, place, item)
 
     def _most_changed(self) -> int:
-        """Of the figures with an interval, the one that differs most beyond chance."""
+        """The figure whose intervals differ most beyond chance, else the first."""
 
         def change(key: str) -> float:
             spans = [x for found in self._figures if key in found and (x := found[key].interval)]
             lows, highs = zip(*spans or [(0, 0)], strict=True)
-            return float((max(lows) - min(highs)) / max(highs)) if max(highs) else -1
+            return max(0.0, (max(lows) - min(highs)) / max(highs)) if max(highs) else 0.0
 
         return max(range(len(self._keys)), key=lambda at: change(self._keys[at]), default=-1)
 
