@@ -60,15 +60,17 @@ def fitted(size: QSizeF, box: QRectF) -> QRectF:
 
 
 def to_qimage(rgb: Image) -> QImage:
+    """In the screen's own layout, which Qt draws with no conversion."""
     height, width = rgb.shape[:2]
-    image = QImage(width, height, QImage.Format.Format_RGBX8888)
-    cv2.cvtColor(rgb, cv2.COLOR_RGB2RGBA, dst=_pixels(image))
+    image = QImage(width, height, QImage.Format.Format_RGB32)
+    cv2.cvtColor(rgb, cv2.COLOR_RGB2BGRA, dst=_pixels(image))
     return image
 
 
 def to_array(image: QImage) -> Image:
     """The inverse of `to_qimage`."""
-    return cv2.cvtColor(_pixels(image), cv2.COLOR_RGBA2RGB)
+    image = image.convertToFormat(QImage.Format.Format_RGB32)
+    return cv2.cvtColor(_pixels(image), cv2.COLOR_BGRA2RGB)
 
 
 def _pixels(image: QImage) -> Image:

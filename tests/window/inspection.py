@@ -5,7 +5,6 @@ import re
 import cv2
 import numpy as np
 from PyQt6.QtCore import QPoint, QRect
-from PyQt6.QtGui import QImage
 
 from benchmarks.window_user import wait
 from smearscan.app.case.writer import CaseWriter
@@ -43,7 +42,7 @@ def wholly_displayed(view, ids):
     if box.isEmpty():
         return set()
     shot = window.grab(box.translated(-window.mapToGlobal(QPoint()))).toImage()
-    pixels = to_array(shot.convertToFormat(QImage.Format.Format_RGBX8888))
+    pixels = to_array(shot)
     # A fractional scale may blend a pixel at each edge.
     side_px = view.side_px * view.devicePixelRatioF() - 2 * (view.devicePixelRatioF() % 1 > 0)
     found = set()

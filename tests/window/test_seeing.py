@@ -5,7 +5,6 @@ from datetime import date
 import numpy as np
 import pytest
 from PyQt6.QtCore import QPoint, QPointF
-from PyQt6.QtGui import QImage
 
 from benchmarks.window_user import until
 from smearscan.app.case.reader import Case
@@ -43,7 +42,7 @@ def tinted_case(path):
 
 def middle_of(widget, half_px=4):
     """The green of the pixels that are really displayed."""
-    shot = to_array(widget.grab().toImage().convertToFormat(QImage.Format.Format_RGBX8888))
+    shot = to_array(widget.grab().toImage())
     down, across = np.array(shot.shape[:2]) // 2
     return shot[down - half_px : down + half_px, across - half_px : across + half_px, 1].astype(int)
 

@@ -88,7 +88,8 @@ class GradingDialog(Dialog):
             form.addRow(text(name), box)
         done = button("Done", self.accept, "primary")
         done.setDefault(True)
-        side = panel(column((scrolling(panel(form)), 1), self.problem, done))
+        self._form, self._area, self._done = panel(form), scrolling(QWidget()), done
+        side = panel(column((self._area, 1), self.problem, done))
         side.setFixedWidth(230)
         viewing = column((self.overview, 1), text(HINT, "quiet", wrap=True))
         self.setLayout(row((viewing, 1), side, margin=12, gap=12))
@@ -102,7 +103,15 @@ class GradingDialog(Dialog):
     def show_error(self, error: BaseException) -> None:
         super().show_error(error)
         if not self.closed:
+            self._add_form()
             self._show_grades()
+
+    def _add_form(self) -> None:
+        """It comes with the pictures, since styling it would hold up the dialog's opening."""
+        if self._area.widget() is not self._form:
+            self._area.setWidget(self._form)
+            self._form.setAutoFillBackground(False)
+            self.setTabOrder([*self.grades.values()][-1], self._done)
 
     def _show_grades(self) -> None:
         for name, box in self.grades.items():
@@ -110,6 +119,7 @@ class GradingDialog(Dialog):
 
     def _loaded(self, pictures: list[tuple[QImage, float]]) -> None:
         if not self.closed:
+            self._add_form()
             self.overview.show_fields(pictures)
 
     def _grade(self, name: str, index: int) -> None:
