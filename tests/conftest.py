@@ -48,6 +48,8 @@ def pytest_runtest_protocol(item):
     """A hook, since fixtures of a wider scope are made before any that is the test's own."""
     repeats = lies_in(item, REPEATING)
     with pytest.MonkeyPatch.context() as patch:
+        # Another process would see none of a test's patches.
+        patch.setattr("smearscan.app.engine.acquisition.OBJECTS_FOR_PROCESSES", float("inf"))
         if not item.get_closest_marker("recomputed"):
             for replacement in remembering.NETWORKS + repeats * remembering.FIELDS:
                 patch.setattr(*replacement)

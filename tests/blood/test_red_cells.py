@@ -12,6 +12,7 @@ from benchmarks.red_cells import labels_of, simulated_field
 from smearscan.pipelines.blood.bundles import BUNDLES
 from smearscan.pipelines.blood.film import contacts, finder, outlines
 from smearscan.pipelines.blood.film.analysis import analyse_film, name_shapes
+from smearscan.pipelines.blood.film.density import measure_density
 from smearscan.pipelines.blood.film.networks import film_networks
 from smearscan.pipelines.blood.film.shapes import SHAPES
 from smearscan.pipelines.field import Field
@@ -141,6 +142,12 @@ def test_neither_tiles_nor_the_bit_depth_change_what_is_found(monolayer, monkeyp
         same = match(places_px(other.red_cells), places_px(film.red_cells), 3)
         assert len(same) > 0.99 * max(len(film.clear), len(other.clear))
     assert (labels_of(deep) == "normal").mean() > 0.9
+
+
+def test_beyond_the_edge_lies_glass_even_where_that_is_estimated_above_white():
+    density = measure_density(Field(np.full((200, 200, 3), 255, np.uint8), 0.1), 0.4)
+    glaring = replace(density, glass=density.glass + np.float32(0.02))
+    assert abs(glaring.crops(np.zeros((1, 2)), 15, 64)).max() < 0.2
 
 
 def test_every_bundle_has_film_networks():
