@@ -3,7 +3,7 @@
 import re
 import shutil
 from collections.abc import Iterator, Mapping
-from contextlib import nullcontext
+from contextlib import AbstractContextManager, nullcontext
 from datetime import datetime
 from pathlib import Path
 
@@ -36,6 +36,7 @@ from smearscan.configs.errors import UserError
 from smearscan.configs.geometry import Region
 from smearscan.configs.instrument import Instrument, load_instrument
 from smearscan.configs.settings import cases_folder
+from smearscan.drivers.calibrate.rehearsal import staged
 from smearscan.drivers.microscope import Microscope, open_microscope
 from smearscan.pipelines.protocol import QualityControl
 from smearscan.pipelines.registry import choose_recipe
@@ -66,7 +67,7 @@ def daily_check(
             "Drop --region, or begin anew under another --slide-id."
         )
     lent = nullcontext(microscope) if microscope else open_microscope(chosen, None, properties)
-    with lent as opened:
+    with lent as opened, _on_first_slide(opened, history):
         region = None if chosen.manual else history.region or region or _around(opened)
         request = ScanRequest(
             instrument=instrument,
@@ -87,6 +88,14 @@ def daily_check(
     history = with_day(history, region, case.objects(), case.assess().quality_control, operator)
     write_history(folder / HISTORY_FILE, history)
     return history
+
+
+def _on_first_slide(microscope: Microscope, history: History) -> AbstractContextManager[None]:
+    """A simulator draws the control as on the first day. Release 0.1.0 named no operator."""
+    first = next((day for day in history.days if not day.faults), None)
+    if first and not first.operator:
+        return staged(microscope, {"Nuclei": "oval"})
+    return nullcontext()
 
 
 def daily_folder(instrument: Instrument, protocol: str, slide_id: str) -> Path:
