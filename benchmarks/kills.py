@@ -12,7 +12,7 @@ import subprocess
 import sys
 import time
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass, field
 from multiprocessing.connection import Connection
@@ -31,9 +31,13 @@ from smearscan.app.acquire.request import AnalyzeRequest, ScanRequest
 from smearscan.app.acquire.resume import resume
 from smearscan.app.acquire.scan import scan
 from smearscan.app.case import files
+from smearscan.app.case.archive_note import read_archive_note
 from smearscan.app.case.integrity import find_damage
 from smearscan.app.case.reader import Case
+from smearscan.app.case.review import Review
 from smearscan.app.engine.events import Event, FieldStored
+from smearscan.app.exports import export
+from smearscan.app.laboratory.archive import archive_case, restore_case
 from smearscan.configs.durable import PARTIAL
 from smearscan.configs.errors import UserError
 
@@ -68,6 +72,10 @@ class Disk:
         _shell("mkfs.ext4", "-q", self._image, "400M")
         self._mount()
         try:
+            (unsynced := self.root / "unsynced").write_text("lost")
+            self.cut_power()
+            if unsynced.exists() and unsynced.read_text() == "lost":
+                raise RuntimeError("This system's power cuts lose nothing, so they prove nothing.")
             yield
         finally:
             _shell("umount", self.root)
@@ -230,6 +238,30 @@ def analysis_of(scanned: Case, folder: Path, out: Path) -> AnalyzeRequest:
     return AnalyzeRequest(protocol=protocol, out=out, paths=(folder,), pixel_um=pixel_um)
 
 
+def cut_after_each_step(path: Path, disk: Disk) -> Iterator[str]:
+    """Review, sign, export, archive and restore a case, with a power cut as each step returns."""
+
+    def after_cut(step: str, place: Path, read: Callable[[], object]) -> Iterator[str]:
+        before = read()
+        disk.cut_power()
+        if read() != before or find_damage(Case.open(place)):
+            yield f"{step} was lost."
+
+    with Review.open(path, "Reviewer A") as review:
+        review.reject(review.objects.index[:1])
+        review.mark_shown(review.unseen())
+    yield from after_cut("An edit", path, lambda: Case.open(path).log())
+    with Review.open(path, "Reviewer A") as review:
+        review.sign("Reviewer A", "Too few cells.")
+    yield from after_cut("A signature", path, lambda: Case.open(path).log())
+    report = export(path, "pdf", path.with_suffix(".pdf"))
+    yield from after_cut("A report", path, lambda: report.exists() and report.read_bytes())
+    archived = archive_case(path, disk.root / "archive")
+    yield from after_cut("An archived case", archived, lambda: read_archive_note(path))
+    restore_case(path)
+    yield from after_cut("A restored case", path, lambda: Case.open(path).log())
+
+
 def _rows(folder: Path, kills: int, seed: int, disk: Disk | None) -> Iterator[list[object]]:
     root = disk.root if disk else folder
     for protocol, share in (("dna", 0.35), ("blood", 0.15)):
@@ -243,6 +275,9 @@ def _rows(folder: Path, kills: int, seed: int, disk: Disk | None) -> Iterator[li
             tally = kill_and_resume(request, max(1, round(kills * share)), seed, disk)
             counts = [tally.counts[name] for name in ("kills", "mid-write", "cases", "fields")]
             yield [f"`{command}`, {protocol}", *counts, " ".join(tally.faults) or "none"]
+        if disk:
+            faults = " ".join(cut_after_each_step(root / f"{protocol}-whole", disk))
+            yield [f"review to restore, {protocol}", "", "", 1, "", faults or "none"]
 
 
 def main(argv: list[str] | None = None) -> None:
