@@ -76,7 +76,7 @@ class Edges:
         least = max(STREAK_SLOPE, 8 * grain)
         side = max(2, min(round(TILE_UM / (2 * self.pitch_um)), min(along.shape) // 2))
         halves = (np.array_split(_steepest(each, side), 2) for each in (along, across))
-        found = [_roundness(*half, least) for half in zip(*halves, strict=True)]
+        found = [_roundness(one, other, least) for one, other in zip(*halves, strict=True)]
         return min((each for each in found if each is not None), default=None)
 
 
@@ -92,6 +92,7 @@ def motion_um(at_rest: Edges, trial: Edges, elsewhere: Edges) -> dict[str, float
     noise = 2.2 * float(np.median(change[::16, ::4]))  # The mean of a squared normal variable.
     rows = np.linspace(0, len(change), len(BANDS) + 1).astype(int)
     columns = max(1, change.shape[1] // len(BANDS))
+    parts: dict[str, tuple[slice, slice]]
     parts = {band: np.s_[rows[at] : rows[at + 1], :] for at, band in enumerate(BANDS)}
     parts |= {"left": np.s_[:, :columns], "right": np.s_[:, -columns:]}
     moved_um = {}
