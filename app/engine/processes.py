@@ -6,7 +6,7 @@ import signal
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
-from multiprocessing.connection import Connection
+from multiprocessing.connection import Connection, wait
 from queue import Empty, SimpleQueue
 from typing import Any, TypeVar
 
@@ -32,7 +32,7 @@ class Processes:
             with theirs:
                 process = context.Process(target=_serve, args=(theirs,), env=_ONE_THREAD)
                 process.start()
-            waiting = threading.Thread(target=self._ask, args=(ours, rehearsal))
+            waiting = threading.Thread(target=self._rehearse, args=(process, ours, rehearsal))
             self._started.append((process, ours, waiting))
             waiting.start()
 
@@ -53,6 +53,13 @@ class Processes:
             pipe.close()
         for process, _, _ in started:
             process.join()
+
+    def _rehearse(self, process: Any, pipe: Connection, task: Callable[[], object]) -> None:
+        # On Windows the pipe stays open if the process ends before it has taken its end of it.
+        if pipe in wait([pipe, process.sentinel]):
+            with suppress(EOFError, OSError):
+                pipe.recv()
+                self._ask(pipe, task)
 
     def _ask(self, pipe: Connection, task: Callable[[], T]) -> list[T]:
         """The result, or nothing. A process that answers is free for the next task."""
@@ -89,6 +96,7 @@ def _serve(pipe: Connection) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl+C lets the fields under way finish.
     gc.disable()  # Nothing that is imported is garbage, and looking would slow the start.
     with suppress(EOFError, OSError):
+        pipe.send("begun")
         pipe.send(_attempt(pipe.recv()))
         gc.freeze()
         gc.enable()

@@ -1,3 +1,4 @@
+import multiprocessing
 import os
 import signal
 from contextlib import closing
@@ -5,6 +6,7 @@ from functools import partial
 
 import pandas as pd
 import pytest
+from loky.backend import get_context
 
 from smearscan.app import api
 from smearscan.app.engine import acquisition, pools
@@ -54,3 +56,19 @@ def test_a_process_that_is_still_starting_is_ended_and_not_waited_for():
         assert processes.run(os.getpid) == os.getpid()
         ((process, _, _),) = processes._started
     assert not process.is_alive()
+
+
+def test_a_process_that_ends_before_it_has_taken_its_pipe_is_not_waited_for(monkeypatch):
+    """As on Windows, where this process holds the other end until then."""
+    ours, theirs = multiprocessing.Pipe()
+    monkeypatch.setattr(type(get_context("loky")), "Pipe", lambda _: (ours, theirs))
+    held = os.dup(theirs.fileno()) if os.name == "posix" else None
+    with closing(Processes()) as processes:
+        processes.start(1, int)
+        ((process, _, waiting),) = processes._started
+        process.terminate()
+        waiting.join(20)
+        hung = waiting.is_alive()
+        if held:
+            os.close(held)
+    assert not hung
