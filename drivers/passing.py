@@ -118,7 +118,9 @@ class Passing:
         waited_s = stand.stage.xy.timer.began_s - wait.start_s(self._readout.latest)
         at_rest = Edges.of(frame.pixels, pixel_um)
         elsewhere, self._elsewhere = self._elsewhere, at_rest
-        if elsewhere and waited_s >= wait.seconds:  # Else the stage has yet to be sent.
+        if elsewhere is None or elsewhere.light.shape != at_rest.light.shape:
+            return  # Through another objective, frames are reduced by another factor.
+        if waited_s >= wait.seconds:  # Else the stage has yet to be sent.
             trial = Edges.of(pixels, pixel_um)
             self._readout.learn(waited_s, motion_um(at_rest, trial, elsewhere))
 

@@ -64,6 +64,8 @@ class Readout:
         self._trials = self._unaudited = self._smears = 0
         self._doubts: deque[bool] = deque(maxlen=OF_FRAMES)
         self._resting = self._rests = 0
+        self.may_hide_cells = False
+        """Whether this field's frame may have been exposed in full flight, and so look bare."""
 
     def note(self, timing: Timing) -> None:
         self._timings.append(timing)
@@ -89,6 +91,7 @@ class Readout:
     def note_field(self) -> None:
         self._resting = max(0, self._resting - 1)
         self._unaudited += 1
+        self.may_hide_cells = False
 
     def trial(self, exposure_s: float) -> Wait | None:
         """The wait of a trial, if one is due."""
@@ -124,11 +127,10 @@ class Readout:
     def doubts(self, roundness: float | None, move_s: float) -> bool:
         """Whether the latest frame, left early for a move of `move_s`, must be taken at rest."""
         assert self._ladder is not None
-        if roundness is None:  # Bare glass cannot show that the stage stood still.
-            late = self._late_s(self.latest) > BARE_LATE_SHARE * move_s
-            doubted = late or self._ladder.jitter_s > 0
-        else:
-            doubted = roundness < ROUND
+        late = self._late_s(self.latest) > BARE_LATE_SHARE * move_s
+        self.may_hide_cells = late or self._ladder.jitter_s > 0
+        # Bare glass cannot show that the stage stood still.
+        doubted = self.may_hide_cells if roundness is None else roundness < ROUND
         self._doubts.append(doubted)
         if sum(self._doubts) >= DOUBTS:
             self._resting, self._rests = REST_FIELDS * 2**self._rests, self._rests + 1

@@ -17,11 +17,13 @@ from smearscan.drivers.limits import Limits
 from smearscan.drivers.lock import locked
 from smearscan.drivers.micromanager.configuration import device_for
 from smearscan.drivers.micromanager.core import Core
-from smearscan.drivers.stage import StageDriver, Target
+from smearscan.drivers.stage import StageDriver, Target, has_moved
 
 STAGE = "The stage or focus drive"
 HEAD_START_S = 0.001
 """In which a departure's commands go out, before the caller's work competes with them."""
+UNWATCHED_S = 0.5
+"""After so long since a departure, as in a pause, a person may have moved the stage."""
 
 
 class Stand:
@@ -40,6 +42,7 @@ class Stand:
             self._stage = StageDriver(core, xy, z, instrument)
         self._slide_position: Position | None = None
         self._departure: tuple[Position, Future[Position]] | None = None
+        self._departed_s = 0.0
 
     @property
     def stage(self) -> StageDriver:
@@ -89,7 +92,7 @@ class Stand:
     ) -> Position:
         """Move all axes at once and wait. Without `take_up` the focus keeps its backlash."""
         expected = self.bound_for == (x_um, y_um, z_um)
-        if (position := self.arrive()) and expected:
+        if (position := self.arrive()) and expected and self._is_still_at(position):
             return position
         xy_um = None
         if x_um is not None and y_um is not None:
@@ -118,7 +121,7 @@ class Stand:
                 on_arrival(position)
             return position
 
-        self._departure = target, start(travel)
+        self._departure, self._departed_s = (target, start(travel)), time.monotonic()
         time.sleep(HEAD_START_S)
 
     def arrive(self) -> Position | None:
@@ -129,6 +132,10 @@ class Stand:
     def await_departure(self) -> None:
         """As `arrive`, but the departure stands, with any fault, for whatever needs the axes."""
         wait([self._departure[1]] if self._departure else [])
+
+    def _is_still_at(self, arrival: Position) -> bool:
+        recent = time.monotonic() - self._departed_s < UNWATCHED_S
+        return recent or not has_moved(arrival, self.position())
 
     def _note_move(self, xy_um: Target, z_um: float | None) -> None:
         self.lag.note_move(

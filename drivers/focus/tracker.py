@@ -131,6 +131,8 @@ class FocusTracker:
                 return None
             frame = replace(first, focus="sharp")
             self._contrasts.append(content.contrast)
+        elif self._microscope.readout.may_hide_cells:  # Dust on the sensor stays round in flight.
+            return None
         self._sweeper.other_plane(frame, overview, expected)
         self._finder.update_dust(frame, overview)
         return frame

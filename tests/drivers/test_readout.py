@@ -180,6 +180,44 @@ def test_a_field_that_proves_blurred_on_the_way_is_returned_to():
         assert frame.focus == "sharp" and abs(defocus_um(microscope, frame)) < 0.65
 
 
+def test_a_stage_that_is_moved_by_hand_in_a_pause_returns_to_the_next_field(monkeypatch):
+    monkeypatch.setattr("smearscan.drivers.stand.UNWATCHED_S", 0)
+    with small(Surface="flat") as microscope:
+        microscope.depart(target := (X + 90, Y, microscope.position()[2]))
+        microscope.await_departure()
+        microscope.core.setXYPosition(X + 500, Y)
+        microscope.core.waitForSystem()
+        microscope.move_to(*target)
+        assert microscope.position()[0] == pytest.approx(X + 90, abs=1)
+
+
+def test_a_late_frame_of_nothing_but_dust_is_taken_again():
+    with small(Surface="flat", Density=10, OffSurface=0, Dust=10) as microscope:
+        tracker = FocusTracker(microscope)
+        for step in range(8):
+            tracker.capture(X + 90.0 * step, Y)
+        change(microscope, Slide="blank")
+        bare, expected = microscope.snap(), tracker._surface.predict(X, Y, microscope.frames)
+        assert edges(bare.pixels).roundness(ALONG) > ROUND
+        for late_s in (0, 0.025):
+            learner = microscope._camera.readout = learnt(lambda: 0.015)
+            learner.note(Timing(0, 0.067 + late_s, 0.067 + late_s))
+            assert not learner.doubts(1.0, MOVE_S)
+            assert (tracker._judge_in_passing(bare, expected) is None) == bool(late_s)
+
+
+def test_trials_go_on_through_another_objective(monkeypatch):
+    monkeypatch.setattr(Readout, "trial", lambda *_: Wait(0.0, after_snap=False))
+    monkeypatch.setattr(Readout, "learn", lambda *_: None)
+    with small(Surface="flat") as microscope:
+        z_um = microscope.position()[2]
+        for step, pixel_um in enumerate([PIXEL_UM] * 4 + [PIXEL_UM / 2] * 2):
+            microscope.move_to(X + 90.0 * step, Y, z_um)
+            microscope.snap()
+            microscope._passing.leave((X + 90.0 * (step + 1), Y, z_um), pixel_um)
+    assert microscope._passing._elsewhere.light.shape == (120, 160)
+
+
 def test_no_frame_of_a_late_exposure_is_stored_smeared_or_under_the_wrong_place():
     with small(**SLOW_CAMERA, ExposureDelayMs=20) as microscope:
         found = readout.scan(microscope, 5)
