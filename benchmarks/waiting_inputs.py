@@ -242,7 +242,7 @@ def accounts(place: Place, size: int, out: Path) -> None:
 
 
 def camera(place: Place, pixels: int) -> str:
-    """The options for a simulated one of 4 by 3, on the virtual clock."""
+    """The options for a simulated one that sees 240 by 180 µm, on the virtual clock."""
     unit = round((pixels / 12) ** 0.5 / 4) * 4
-    chosen = {"Clock": "virtual", "Width": 4 * unit, "Height": 3 * unit}
+    chosen = {"Clock": "virtual", "Width": 4 * unit, "Height": 3 * unit, "PixelUm": 60 / unit}
     return " ".join(f"--set Simulator.{name}={value}" for name, value in chosen.items())

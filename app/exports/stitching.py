@@ -140,7 +140,7 @@ class TilePyramid:
             image, to_image, size, flags=flags | cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE
         )
         within = cv2.warpAffine(np.ones(image.shape[:2], np.uint8), to_image, size, flags=flags)
-        np.copyto(target, pixels, where=within[..., None] > 0)
+        target[:] = cv2.copyTo(pixels, within, target.copy())
 
     def _read_image(self, field_id: int) -> tuple[Image, Points | None]:
         """A field's best image and, if they differ, the matrix from the slide's pixels to its."""
@@ -150,6 +150,9 @@ class TilePyramid:
         )
         if image.ndim == 2:
             image = cv2.cvtColor(image, cv2.COLOR_GRAY2RGB)
+        reduced = pictures.reduced_size(transform.record.width_px, transform.record.height_px)
+        if image.shape[1] < reduced[0]:  # Enlarging it once is quicker than warping each part.
+            image = cv2.resize(image, reduced, interpolation=cv2.INTER_LINEAR)
         size = np.array(image.shape[1::-1])
         scale = size / (transform.record.width_px, transform.record.height_px)
         linear = np.diag(scale) @ np.linalg.inv(transform.linear)
