@@ -21,7 +21,7 @@ from benchmarks.watching import simulated
 from smearscan.app.acquire.request import ScanRequest
 from smearscan.app.acquire.scan import scan
 from smearscan.app.case.reader import Case
-from smearscan.app.engine.events import Event, Notice, Started
+from smearscan.app.engine.events import Event, FieldStored, Started
 
 CASES = {"healthy": "blood", "leukaemic": "blood", "aneuploid": "dna", "diploid": "dna"}
 PROFILES = {"diploid": "oral"}
@@ -30,7 +30,7 @@ FRAMES_TIMED = 4
 
 
 def _ours(slide: str, seed: int, fields: int | None, out: Path) -> tuple[Case, list[float]]:
-    """The seconds up to the first field, up to the first retake, and up to the result."""
+    """The seconds up to the first field, up to the last, and up to the result."""
     request = ScanRequest(
         protocol=CASES[slide],
         profile=PROFILES.get(slide),
@@ -45,13 +45,13 @@ def _ours(slide: str, seed: int, fields: int | None, out: Path) -> tuple[Case, l
     def listen(event: Event) -> None:
         if isinstance(event, Started):
             marks["fields"] = time.perf_counter() - begun
-        elif isinstance(event, Notice) and event.text.startswith("Imaging"):
-            marks.setdefault("retakes", time.perf_counter() - begun)
+        elif isinstance(event, FieldStored) and event.record.kind == "field":
+            marks["stored"] = time.perf_counter() - begun
 
     case = Case.open(scan(request, listen))
     case.assess()
     whole = time.perf_counter() - begun
-    return case, [marks["fields"], marks.get("retakes", whole), whole]
+    return case, [marks["fields"], marks["stored"], whole]
 
 
 def _rival(slide: str, seed: int, case: Case, script: Path, folder: Path) -> tuple[float, float]:
