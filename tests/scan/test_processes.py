@@ -64,10 +64,10 @@ def test_a_process_that_ends_before_it_has_taken_its_pipe_is_not_waited_for(monk
     monkeypatch.setattr(type(get_context("loky")), "Pipe", lambda _: (ours, theirs))
     held = os.dup(theirs.fileno()) if os.name == "posix" else None
     with closing(Processes()) as processes:
-        processes.start(1, int)
+        processes.start(1, os.getpid)
         ((process, _, waiting),) = processes._started
         process.terminate()
-        waiting.join(20)
+        waiting.join(10)
         hung = waiting.is_alive()
         if held:
             os.close(held)
