@@ -9,7 +9,7 @@ DEBIAN_PACKAGES = (
     *("libfontconfig1", "libglib2.0-0", "libxcb-icccm4", "libxcb-keysyms1", "libxcb-cursor0"),
     *("libxcb-image0", "libxcb-randr0", "libxcb-render-util0", "libxcb-shape0", "libxcb-xfixes0"),
 )
-_TRIAL = "from PyQt6.QtGui import QGuiApplication; QGuiApplication([])"
+_TRIAL = "from PyQt6.QtGui import *; app = QGuiApplication([]); assert QOpenGLContext().create()"
 
 
 def why_no_window() -> str | None:

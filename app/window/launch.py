@@ -4,6 +4,7 @@ import signal
 import sys
 from pathlib import Path
 
+from PyQt6.QtCore import QCoreApplication, Qt
 from PyQt6.QtWidgets import QApplication
 
 from smearscan.app.acquire.request import MoreRequest, ScanRequest
@@ -75,6 +76,8 @@ def open_window(
 
 def application() -> QApplication:
     if not isinstance(app := QApplication.instance(), QApplication):
+        QCoreApplication.setAttribute(Qt.ApplicationAttribute.AA_ShareOpenGLContexts)
+        QCoreApplication.setAttribute(Qt.ApplicationAttribute.AA_DontCreateNativeWidgetSiblings)
         # Qt takes the GIL for each call into Python, and must not wait long for it.
         sys.setswitchinterval(0.0002)
         _kept.append(app := QApplication(["smearscan"]))

@@ -98,9 +98,6 @@ class ZoomView(PaintedWidget):
         painter.setTransform(self.to_widget)
         self.draw_slide(painter)
         painter.restore()
-        self.draw_scale(painter, box)
-
-    def draw_scale(self, painter: QPainter, box: QRectF) -> None:
         draw_scale_bar(painter, box, self.scale)
         words, metrics = (
             f"{100 * self.magnification:.{int(self.magnification < 0.1)}f} %",

@@ -55,7 +55,8 @@ def test_from_start_to_a_signed_report(open_user, stand, tmp_path, protocol, pro
         counts["rejected"],
     )
     assert monitor.accepted.items and not monitor.mosaic.mosaic.filled_um.isEmpty()
-    assert holds_colour(to_array(monitor.canvas.picture), theme.ACCEPTED_INK)
+    until(lambda: monitor.canvas.shown)
+    assert holds_colour(monitor.canvas.shown.layer.data, theme.ACCEPTED_INK)
     assert [plot.isVisible() for plot in monitor.charts.plots.values()] == [True]
     assert_fits(user.window, SMALL_SCREEN, page.controls.buttons["Next slide"])
 

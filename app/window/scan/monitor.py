@@ -66,6 +66,8 @@ class Monitor(QWidget):
         """Stored fields whose pictures the mosaic still lacks."""
         self._case: Case | None = None
         self.canvas = FieldLayer(viewer, stage_controls.key_actions()) if viewer else FieldView()
+        if isinstance(self.canvas, FieldView):
+            self.canvas.failed.connect(self.noticed)
         self.map, self.meter = SlideMap(), FocusMeter()
         self.mosaic, self.charts = MosaicView(), ResultCharts()
         self.accepted = ThumbnailStrip("accepted", theme.ACCEPTED)
@@ -165,7 +167,7 @@ class Monitor(QWidget):
     def shutdown(self) -> None:
         self._timer.stop()
         self._loader.close()
-        self.canvas.close()
+        self.canvas.shutdown()
 
     def _load_earlier(self, path: Path) -> None:
         """A few at a time and the latest first, so that neither the scan nor the window waits."""

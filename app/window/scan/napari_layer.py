@@ -1,4 +1,4 @@
-"""The present field as a layer in the user's napari."""
+"""The present field as a napari layer, in the window's own viewer or in the user's."""
 
 from collections.abc import Mapping
 from functools import partial
@@ -49,7 +49,7 @@ class FieldLayer:
         if self.layer is not None and self._geometry is not None:
             self.layer.visible, self._geometry = False, None
 
-    def close(self) -> None:
+    def shutdown(self) -> None:
         self._viewer.canvas.events.size.disconnect(self._fit)
         if self.layer is not None:
             self.layer.keymap.clear()
