@@ -134,8 +134,10 @@ class CameraDriver:
             finish(self._unanswered, timeout_s, abort)
         snap, self._ahead = self._ahead or self._begin(), None
         try:
-            if leaving is not None and snap.sleep(leaving[0], timeout_s):
-                leaving[1]()
+            if leaving is not None:
+                pause, leave = leaving
+                snap.sleep(pause, timeout_s, abort)
+                leave()
             raw, timing, exposed_at = finish(snap.call, timeout_s, abort)
         except (Hung, Halted, HardwareFault):
             self._unanswered = snap.call

@@ -1,12 +1,13 @@
 """One frame on its way from the camera, on a thread of its own."""
 
 import time
-from concurrent.futures import FIRST_COMPLETED, Future, wait
+from concurrent.futures import Future, wait
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from typing import Any, Self
+from threading import Event
+from typing import Self
 
-from smearscan.drivers.faults import start
+from smearscan.drivers.faults import finish, start
 from smearscan.drivers.frame import Pixels
 from smearscan.drivers.micromanager.core import Core
 from smearscan.drivers.readout import Timing, Wait
@@ -29,7 +30,11 @@ class Snap:
             wait(last)
             exposed_at = datetime.now(UTC)
             asked.set_result(time.perf_counter())
-            core.snapImage()
+            try:
+                core.snapImage()
+            except Exception as error:
+                snapped.set_exception(error)
+                raise
             snapped.set_result(time.perf_counter())
             raw = core.getImage(fix=False)
             return raw, Timing(asked.result(), snapped.result(), time.perf_counter()), exposed_at
@@ -40,11 +45,7 @@ class Snap:
     def age_s(self) -> float:
         return time.perf_counter() - self.begun_s
 
-    def sleep(self, pause: Wait, timeout_s: float) -> bool:
-        """Until `pause` is over. False if the snap failed or hung before that began."""
-        began = self.snapped if pause.after_snap else self.asked
-        either: list[Future[Any]] = [began, self.call]
-        wait(either, timeout_s, FIRST_COMPLETED)
-        if began.done():
-            time.sleep(max(0, began.result() + pause.seconds - time.perf_counter()))
-        return began.done()
+    def sleep(self, pause: Wait, timeout_s: float, abort: Event) -> None:
+        """Until `pause` is over. If the snap fails or hangs before that begins, so does this."""
+        began_s = finish(self.snapped if pause.after_snap else self.asked, timeout_s, abort)
+        time.sleep(max(0, began_s + pause.seconds - time.perf_counter()))

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from functools import cache, lru_cache
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, Literal
 
@@ -112,7 +112,7 @@ def entries_with(
                 yield from filter(fits, [read_entry(catalogue.folder / name)])
 
 
-@cache
+@lru_cache(100_000)
 def _identifiers(catalogue: Catalogue, name: str, stamp: Stamp) -> dict[str, str] | None:
     """None where the index does not tell, as in an archived case."""
     with suppress(UserError, OSError, ValueError, TypeError):

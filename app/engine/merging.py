@@ -110,6 +110,11 @@ class ObservationIndex:
             if self._enters(observation, partner.get(index), retaken)
         ]
         replaced = {partner[index] for index in keep if index in partner}
+        if retaken is not None:
+            blurs = {known for known in replaced if self._by_id[known].quality == BLURRED}
+            unknown = (index for index in range(len(seen)) if index not in partner)
+            keep += [at for at in unknown if self._was_hidden(seen[at], blurs | {retaken})]
+            keep.sort()
         # On a corner, up to three fields have each left a fragment of the same object.
         fragments = {
             known
@@ -125,13 +130,15 @@ class ObservationIndex:
             return known is None or observation.improves_on(self._by_id[known])
         if known == retaken and observation.quality > BLURRED:
             return True  # at the object's own focus, so it also overrules a first acceptance
-        if known is not None:
-            usable = observation.quality > BLURRED or known == retaken
-            return usable and observation.improves_on(self._by_id[known])
-        # A blur may turn out to be two cells. Whatever else a retake shows was not asked for.
-        target = self._by_id.get(retaken)
-        inside = target is not None and observation.distance_um(target) <= target.reach_um
-        return inside and observation.quality > BLURRED
+        usable = observation.quality > BLURRED or known == retaken
+        return known is not None and usable and observation.improves_on(self._by_id[known])
+
+    def _was_hidden(self, observation: Observation, blurs: set[int]) -> bool:
+        """A blur may turn out to be two cells. Whatever else a retake shows was not asked for."""
+        return observation.quality > BLURRED and any(
+            observation.distance_um(blur) <= blur.reach_um
+            for blur in filter(None, map(self._by_id.get, blurs))
+        )
 
     def _candidates(self, observation: Observation) -> Iterator[int]:
         sheet, column, row = _bucket(observation)

@@ -4,7 +4,6 @@ import hashlib
 import tempfile
 import threading
 from dataclasses import dataclass, replace
-from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
 
@@ -57,20 +56,21 @@ class Worker:
             )
         return worker
 
-    @cached_property
     def _key(self) -> str:
+        """Not kept on the worker, which another thread may be sending to a process."""
         digest = hashlib.sha256(self.recipe.model_dump_json().encode() + (self.model or b""))
         return f"{digest.hexdigest()} {self.recorded_model}"
 
     @property
     def protocol(self) -> Protocol[Any]:
         """Built once a process, so that its networks load once."""
+        key = self._key()
         with _building:
-            if self._key not in _built:
+            if key not in _built:
                 if len(_built) >= MOST_BUILT:
                     del _built[next(iter(_built))]
-                _built[self._key] = self._build()
-            return _built[self._key][0]
+                _built[key] = self._build()
+            return _built[key][0]
 
     def field(self, pixels: Image, pixel_um: float, white_level: int) -> Field:
         return Field(pixels, pixel_um, white_level, self.illumination, self.single_cell)

@@ -83,6 +83,13 @@ def test_a_retake_adds_only_what_lay_inside_the_blur():
     assert sorted(one.x_um for one in kept) == [-4, 4]
 
 
+def test_a_blurred_pair_that_a_neighbours_retake_mends_gives_both_cells():
+    tally = Tally()
+    tally.see([disc(60, 0, BLURRED), disc(0, 0, BLURRED, radius_um=8)])
+    kept = tally.see([disc(-4, 0), disc(4, 0), disc(60, 0), disc(30, 0)], retaken=1)
+    assert sorted(one.x_um for one in kept) == [-4, 4, 60]
+
+
 def test_a_sharp_second_image_decides_and_a_blurred_one_does_not():
     tally, doublet = Tally(), disc(0.5, 0, QUALITY["overlapping"])
     tally.see([disc(0, 0)])
