@@ -242,7 +242,5 @@ def accounts(place: Place, size: int, out: Path) -> None:
 
 
 def camera(place: Place, pixels: int) -> str:
-    """The options for a simulated one that sees 240 by 180 µm, on the virtual clock."""
-    unit = round((pixels / 12) ** 0.5 / 4) * 4
-    chosen = {"Clock": "virtual", "Width": 4 * unit, "Height": 3 * unit, "PixelUm": 60 / unit}
-    return " ".join(f"--set Simulator.{name}={value}" for name, value in chosen.items())
+    """The demo's for `dna` has 1360×1024, and that for `blood` nine times as many."""
+    return f"--protocol {'dna' if pixels < 10**7 else 'blood'} --set Simulator.Clock=virtual"

@@ -201,8 +201,8 @@ TASKS: dict[tuple[int, str], list[Task]] = {
     (100, "cases of release 0.1.0"): [
         Task("`cases`, which makes the catalogue", inputs.upgraded_folder, *_cases)
     ],
-    (1_400_000, "pixels in the simulator's frame"): [
-        Task(f"`{name}`", inputs.camera, f"{name} --instrument demo --protocol dna {{input}}{more}")
+    (1_400_000, "pixels or so in the simulator's frame"): [
+        Task(f"`{name}`", inputs.camera, f"{name} --instrument demo {{input}}{more}")
         for name, more in (("doctor", ""), ("calibrate", " --yes"))
     ],
 }
