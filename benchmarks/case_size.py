@@ -28,7 +28,7 @@ from smearscan.pipelines.registry import choose_recipe
 from training.datasets.images import read_field
 from training.datasets.splits import classifier_held_out
 
-SLIDES = {"healthy": ("blood", None), "aneuploid": ("dna", 120)}
+SLIDES = {"healthy": ("blood", None), "aneuploid": ("dna", 40)}
 """The protocol, and a limit on the fields."""
 REAL = {
     "blood": ("cells-barcelona", "cells-munich", "masks-zheng", "fields-bcisc", "fields-bccd"),
@@ -45,7 +45,7 @@ def parts(path: Path) -> Iterator[tuple[str, int, int]]:
     for file in (path / files.FIELDS).iterdir():
         with zipfile.ZipFile(file) as archive:
             for member in archive.infolist():
-                kind = re.sub(r"-\d+(@\d+,\d+)?", "-N", member.filename)
+                kind = re.sub(r"-\d+[^.]*", "-N", member.filename)
                 counts[kind] += 1
                 sizes[kind] += member.file_size
     yield from ((f"`{kind}`", counts[kind], size) for kind, size in sizes.most_common())
@@ -93,7 +93,9 @@ def called_again(protocol_name: str, fields: Iterator[Field], out: Path) -> pd.D
                 again = protocol.reclassify(replace(whole, single_cell=field.single_cell), finding)
                 exact = field.pixels[box[1] : box[3], box[0] : box[2]]
                 sizes = {"bytes": len(crop.content), "tiff": len(pictures.encode_lossless(exact))}
-                rows.append(_agreement(first, again) | sizes | {"jpeg": crop.suffix == ".jpg"})
+                rows.append(
+                    _agreement(first, again) | sizes | {"jpeg": crop.suffix.endswith(".jpg")}
+                )
     return pd.DataFrame(rows)
 
 

@@ -1,4 +1,4 @@
-"""What the case store costs: the time to save a field, and the size of a case.
+"""What the case store costs: the time to save a field.
 
 A few simulated fields are scanned. The large cases of other benchmarks repeat those fields, with
 their real crops, outlines and features, through the real writer.
@@ -75,45 +75,37 @@ def repeated(seed: Case, out: Path, objects: int) -> Path:
     return out
 
 
-def megabytes(path: Path) -> float:
-    return sum(part.stat().st_size for part in (path, *path.rglob("*")) if part.is_file()) / 1e6
-
-
 def saving(folder: Path, protocol: str, fields: int, clock: Clock) -> list[object]:
-    """Fields are scanned whole, and then saved again under the clock as a default scan saves."""
+    """Fields are scanned whole, and then saved again under the clock as a long scan saves."""
     seed = scanned(folder / f"{protocol}-whole", protocol, fields, whole=True)
-    margin_um = seed.settings.crop_margin_um
+    margin_um, lossless_um = seed.settings.crop_margin_um, seed.protocol().lossless_margin_um
+    coarse = seed.settings.detailed_fields is not None
     pack_s = add_s = 0.0
     info = seed.info.model_copy(update={"keep_whole_fields": False})
     with CaseWriter.create(folder / protocol, info) as writer:
         for key, record in seed.fields().items():
             pixels, findings = seed.field_pixels(key), list(seed.findings_in(key).values())
             begun = clock()
-            packed = pack_field(record, pixels, findings, margin_um, keep_whole=False)
+            packed = pack_field(record, pixels, findings, margin_um, False, lossless_um, coarse)
             pack_s, begun = pack_s + clock() - begun, clock()
             writer.add_field(packed, range(len(findings)))
             add_s += clock() - begun
-    counts, images = seed.summary(), len(seed.fields())
-    job, times = ("2,000 fields", 2000 / counts["fields"])
-    if protocol == "blood":
-        job, times = "200 cells", 200 / counts["accepted"]
+    images = len(seed.fields())
     return [
-        f"{protocol}: {counts['fields']} fields, {len(seed.objects())} objects",
+        f"{protocol}: {images} images, {len(seed.objects())} objects",
         *(f"{1000 * seconds / images:.1f}" for seconds in (pack_s, add_s)),
-        f"{job}: {times * megabytes(writer.path):,.0f} MB",
-        f"{times * megabytes(seed.path):,.0f} MB",
     ]
 
 
 def main(argv: list[str] | None = None) -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--fields", type=int, default=40, help="Scanned to tell a case's size.")
+    parser.add_argument("--fields", type=int, default=40, help="How many are scanned.")
     parser.add_argument("--cpu", action="store_true", help="Give processor time, for a busy PC.")
     options = parser.parse_args(argv)
     clock = cpu_seconds if options.cpu else time.perf_counter
     with TemporaryDirectory() as name:
         print_table(
-            ["scanned", "pack, ms an image", "store, ms", "in proportion", "with --keep-fields"],
+            ["scanned", "pack, ms an image", "store, ms"],
             (
                 saving(Path(name), protocol, math.ceil(options.fields * share), clock)
                 for protocol, share in (("dna", 1), ("blood", 0.3))

@@ -8,7 +8,8 @@ import imagecodecs
 import numpy as np
 
 from smearscan.app.case import pictures
-from smearscan.pipelines.field import Image
+from smearscan.pipelines.field import Field, Finding, Image
+from smearscan.pipelines.learner import fingerprint
 
 NEAR_LOSSLESS = ".jpg"
 JPEG_LS_VALUES = 100_000
@@ -17,7 +18,7 @@ FINE_PIXEL_UM = 0.09
 """Up to here the optics spread colour over several pixels, so half of them can hold it."""
 WELL_EXPOSED = 0.4
 """Of the white level. In a dimmer channel, JPEG's steps would be large beside the cell's detail."""
-_NAME = re.compile(r"crop-\d+(?P<suffix>(?:@(?P<x>\d+),(?P<y>\d+))?\.\w+)")
+_NAME = re.compile(r"crop-\d+(?P<suffix>(@(?P<x>\d+),(?P<y>\d+))?(#(?P<fingerprint>\w+))?\.\w+)")
 
 
 @dataclass(frozen=True)
@@ -43,12 +44,12 @@ def lossless(pixels: Image, offset_px: tuple[int, int] | None = None) -> Encoded
     return EncodedCrop(f"{place}.jls", bytes(content))
 
 
-def near_lossless(pixels: Image, pixel_um: float, white_level: int) -> EncodedCrop:
-    """Of (H, W, 3) pixels, at 8 bits."""
-    quality, colour = (92, "420") if pixel_um <= FINE_PIXEL_UM else (95, "444")
-    rgb = np.ascontiguousarray(pictures.to_rgb8(pixels, white_level))
+def near_lossless(crop: Field, finding: Finding) -> EncodedCrop:
+    """Of a colour crop, at 8 bits. Its name keeps the fingerprint of the camera's own pixels."""
+    quality, colour = (92, "420") if crop.pixel_um <= FINE_PIXEL_UM else (95, "444")
+    rgb = np.ascontiguousarray(pictures.to_rgb8(crop.pixels, crop.white_level))
     content = imagecodecs.jpeg8_encode(rgb, level=quality, subsampling=colour, optimize=True)
-    return EncodedCrop(NEAR_LOSSLESS, bytes(content))
+    return EncodedCrop(f"#{fingerprint(crop, finding)}{NEAR_LOSSLESS}", bytes(content))
 
 
 def is_well_exposed(pixels: Image, white_level: int) -> bool:
@@ -60,6 +61,10 @@ def offset_of(name: str) -> tuple[int, int] | None:
     """Where a stored middle starts in its object's box. None for a crop that fills the box."""
     parts = _parts(name)
     return (int(parts["x"]), int(parts["y"])) if parts["x"] else None
+
+
+def fingerprint_in(name: str) -> str | None:
+    return _parts(name)["fingerprint"]
 
 
 def in_counts(rgb: Image, white_level: int, dtype: type | np.dtype[np.generic]) -> Image:

@@ -8,7 +8,7 @@ from smearscan.app.case import crop_codec, pictures
 from smearscan.app.case.crop_codec import EncodedCrop
 from smearscan.app.case.packed_table import PackedTable
 from smearscan.app.case.records import FieldRecord
-from smearscan.pipelines.field import Finding, Image
+from smearscan.pipelines.field import Field, Finding, Image
 
 Box = tuple[int, int, int, int]
 """Left, top, right and bottom in a field's pixels. The last two lie just outside."""
@@ -58,7 +58,7 @@ def pack_field(
     for finding, box in zip(findings, boxes, strict=True):
         exact_um = lossless_margin_um(finding) if lossless_margin_um else margin_um
         if exact_um is None:
-            crops.append(_near_lossless(record, _within(pixels, box)))
+            crops.append(_near_lossless(record, pixels, box, finding))
         elif exact_um < margin_um and not coarse and _reduced_um(record) <= COARSEST_RIM_UM:
             crops.append(_middle(record, pixels, box, crop_box(record, finding, exact_um)))
         else:
@@ -76,9 +76,11 @@ def _reduced_um(record: FieldRecord) -> float:
     return record.pixel_um * pictures.reduction(record.width_px, record.height_px)
 
 
-def _near_lossless(record: FieldRecord, crop: Image) -> EncodedCrop:
+def _near_lossless(record: FieldRecord, pixels: Image, box: Box, finding: Finding) -> EncodedCrop:
+    crop = _within(pixels, box)
     if crop.ndim == 3 and crop_codec.is_well_exposed(crop, record.white_level):
-        return crop_codec.near_lossless(crop, record.pixel_um, record.white_level)
+        field = Field(crop, record.pixel_um, record.white_level)
+        return crop_codec.near_lossless(field, finding.shifted(-box[0], -box[1]))
     return crop_codec.lossless(crop)
 
 

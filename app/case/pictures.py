@@ -13,6 +13,8 @@ REDUCED = "reduced.jpg"
 WHOLE = "whole.tif"
 REDUCED_SIDE_PX = 1024
 JPEG_QUALITY = 85
+OPTIMIZED_VALUES = 1_500_000
+"""Its own Huffman tables save a quarter of a sparse picture. A larger one takes too long."""
 COARSE_PIXEL_UM, COARSE_QUALITY = 0.45, 50
 """For the later fields of a long scan. Cells' shapes still show, and their inclusions do not."""
 _DECODERS = {
@@ -50,7 +52,8 @@ def encode_lossless(pixels: Image) -> bytes:
 
 
 def encode_reduced(rgb: Image) -> bytes:
-    return bytes(imagecodecs.jpeg8_encode(rgb, level=JPEG_QUALITY, optimize=True))
+    optimize = rgb.size <= OPTIMIZED_VALUES
+    return bytes(imagecodecs.jpeg8_encode(rgb, level=JPEG_QUALITY, optimize=optimize))
 
 
 def encode_coarse(rgb: Image, width_um: float) -> bytes:

@@ -12,12 +12,11 @@ from smearscan.app.case.reader import Case
 from smearscan.app.case.stored_model import shares_bundle
 from smearscan.app.learning.label_table import NO_OBJECT
 from smearscan.app.learning.labels import MISSED, REASONS
-from smearscan.app.learning.stored_objects import stored_object
+from smearscan.app.learning.stored_objects import stored_fingerprint, stored_object
 from smearscan.app.models.simulator import is_drawn, refuse_simulator_model
 from smearscan.configs.errors import UserError
 from smearscan.pipelines.field import Finding
 from smearscan.pipelines.final_calls import FinalCall
-from smearscan.pipelines.learner import fingerprint
 from smearscan.pipelines.model import SHIPPED
 from smearscan.pipelines.model_file import read_model
 from smearscan.pipelines.registry import build_protocol
@@ -56,7 +55,7 @@ def score(case: Case, truths: pd.DataFrame, model: Path | None, reasons: set[str
     findings, same_bundle = {}, shares_bundle(case, protocol)
     for object_id in truths["object"].tolist():
         stored = None if object_id == NO_OBJECT else stored_object(case, object_id)
-        if stored and fingerprint(*stored) in known:
+        if stored and stored_fingerprint(case, object_id, *stored) in known:
             raise UserError(
                 f"The model {identity.get('name', SHIPPED)} was trained on cells of {case.path}, "
                 "so a score on that case would flatter it. Evaluate it on other cases."

@@ -6,11 +6,13 @@ from pathlib import Path
 
 import numpy as np
 
+from smearscan.app.case.crop_codec import fingerprint_in
 from smearscan.app.case.reader import Case
 from smearscan.app.case.worklist import list_cases
 from smearscan.app.learning.labels import counted
 from smearscan.configs.errors import UserError
 from smearscan.pipelines.field import Field, Finding
+from smearscan.pipelines.learner import fingerprint
 
 
 def cases_in(paths: Iterable[Path]) -> list[Case]:
@@ -51,3 +53,9 @@ def stored_object(case: Case, object_id: int) -> tuple[Field, Finding] | None:
         outline_px=finding.outline_px - corner,
         nucleus_outlines_px=tuple(piece - corner for piece in finding.nucleus_outlines_px),
     )
+
+
+def stored_fingerprint(case: Case, object_id: int, crop: Field, finding: Finding) -> str:
+    """Of what `stored_object` gave. A near-lossless crop's was taken before it was encoded."""
+    name = case.crop_place(object_id)[1]
+    return (name and fingerprint_in(name)) or fingerprint(crop, finding)

@@ -13,7 +13,12 @@ from smearscan.app.case.worklist import list_cases
 from smearscan.app.io.images.discovery import SUFFIXES, find_images
 from smearscan.app.io.images.reader import naming, read_image
 from smearscan.app.learning.labels import Vocabulary, counted, with_call
-from smearscan.app.learning.stored_objects import cases_in, stored_object, with_valid_images
+from smearscan.app.learning.stored_objects import (
+    cases_in,
+    stored_fingerprint,
+    stored_object,
+    with_valid_images,
+)
 from smearscan.configs.errors import UserError
 from smearscan.configs.protocol import ProtocolSettings
 from smearscan.pipelines.field import Field, Finding
@@ -102,7 +107,8 @@ class TrainingSet:
             crop = Field(picture.pixels, pixel_um, picture.white_level, single_cell=True)
             protocol.check_images(pixel_um, colour=crop.pixels.ndim == 3)
             finding = protocol.learner().outline(crop) or protocol.analyse(crop).findings[0]
-        return _examples(protocol, crop, with_call(finding, *call), (group, group))
+        mark = fingerprint(crop, finding)
+        return _examples(protocol, crop, with_call(finding, *call), (group, group), mark)
 
     def _read_file(self, path: Path, protocol: Protocol[Any]) -> list[LabelledExample]:
         if path.suffix.lower() in SUFFIXES:
@@ -131,16 +137,16 @@ def _read_stored(
     stored = stored_object(case, object_id)
     if stored is None:
         return []
-    crop, finding = stored
+    (crop, finding), mark = stored, stored_fingerprint(case, object_id, *stored)
     if not shares_bundle(case, protocol):
         finding = protocol.remeasure(crop, finding)
     finding = with_call(with_call(finding, label, subtype), reason or label, subtype)
-    return _examples(protocol, crop, finding, origin)
+    return _examples(protocol, crop, finding, origin, mark)
 
 
 def _examples(
-    protocol: Protocol[Any], crop: Field, finding: Finding, origin: tuple[str, str]
+    protocol: Protocol[Any], crop: Field, finding: Finding, origin: tuple[str, str], mark: str
 ) -> list[LabelledExample]:
-    """`origin` names the patient and the slide."""
-    mark, examples = fingerprint(crop, finding), protocol.learner().examples(crop, finding)
+    """`origin` names the patient and the slide, and `mark` is the fingerprint."""
+    examples = protocol.learner().examples(crop, finding)
     return [LabelledExample(example, *origin, mark) for example in examples]

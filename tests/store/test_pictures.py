@@ -17,7 +17,9 @@ from smearscan.app.case.integrity import find_damage
 from smearscan.app.case.packed_field import pack_field
 from smearscan.app.case.reader import Case
 from smearscan.app.case.writer import CaseWriter
-from smearscan.app.learning.stored_objects import stored_object
+from smearscan.app.learning.stored_objects import stored_fingerprint, stored_object
+from smearscan.pipelines.field import Field
+from smearscan.pipelines.learner import fingerprint
 from smearscan.pipelines.registry import build_protocol, choose_recipe
 from tests.store.cases import case_info, cell, draw, record
 
@@ -77,7 +79,8 @@ def test_a_near_lossless_crop_has_the_cameras_scale_and_is_learnt_from(tmp_path,
         white_level,
     )
     assert np.abs(crop.pixels - under(crop, pixels).astype(float)).mean() < white_level / 200
-    assert stored_object(case, 1) is not None
+    original = fingerprint(Field(pixels, 0.25, white_level), case.finding(1))
+    assert stored_fingerprint(case, 1, *stored_object(case, 1)) == original
 
 
 @pytest.mark.parametrize("lossless_um", [None, 1.0])
