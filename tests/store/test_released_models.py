@@ -30,7 +30,10 @@ from tests.store.other_bundles import (
 from tests.store.released import CASES
 
 RELEASED = {
-    "blood": {"0.1.0": "cb678df0a6b751d6177414f2b260582d8fb330ebc5c1aa4db3325d3fbf14089e"},
+    "blood": {
+        "0.1.0": "cb678df0a6b751d6177414f2b260582d8fb330ebc5c1aa4db3325d3fbf14089e",
+        "0.2.0": "52d35629620c63a0876781bfce47120e74c02278cb49db1f402c4be8471c00fa",
+    },
     "dna": {
         "0.1.0": "6f108000ce7138783d3963e810646a7104b5f33dd0d1d8a020134b15fa54b7d4",
         "0.2.0": "fa3dd5ce06fac3469b63844b9196ca9b3aea51087dac71e9baa2929c7917d3b4",
