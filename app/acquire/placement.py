@@ -79,7 +79,10 @@ class Placer:
             return
         self.tries += 1
         if self.tries <= EAGER_TRIES or self.tries.bit_count() == 1:
+            view = self._navigator.view(frame)
             self._examine(frame)
+            if self.verified and _is_landmark(view):  # The route may stick before it meets another.
+                self._landmark = predicted(view, self._model, self._navigator.seating)
 
     def field(self, key: str, x_um: float, y_um: float, onward: Place | None = None) -> Placed:
         """It is registered while the stage travels `onward`, to where the next is likely to be."""
