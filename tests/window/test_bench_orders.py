@@ -62,7 +62,7 @@ def test_no_slide_gets_another_patient_and_a_tray_asks_for_a_reason(
     until(tray.said.text)
     answering(lambda _: user.press("Esc"))
     user.click(tray.buttons["Start"])
-    assert not page.run.active and page.tray.state.text() == "1 waiting"
+    assert not page.run.active and page.tray.state.text() == "Tray: 1 waiting"
     user.click(page.tray.button)
     start = user.dialog(TrayDialog).buttons["Start"]
     answering(give_reason)

@@ -40,14 +40,20 @@ def add_dock(viewer):
     return dock, workspace
 
 
-def test_fields_are_shown_and_closing_releases_the_microscope(viewer):
+def test_fields_are_shown_and_closing_releases_the_microscope(viewer, monkeypatch):
     dock, workspace = add_dock(viewer)
     assert viewer.layers[LAYER].extent.world[1][1] == pytest.approx(245, abs=1)
     workspace.open_case(make_case(cases_folder() / "case", fields=1))
     assert until(lambda: workspace.review).isWindow()
+    answers = [None, "Discard them", None, "Discard them"]  # While edits wait for a share.
+    monkeypatch.setattr("smearscan.app.window.workspace.ask", lambda *_, cancel: answers.pop(0))
+    workspace.gate.unsaved = True
+    assert not workspace.review.close() and workspace.review.isVisible()
     workspace.review.close()
     assert workspace.review is None
+    workspace.gate.unsaved = True
     viewer.window.remove_dock_widget(dock)
+    assert not answers
     assert workspace.scan.station.microscope is None
     station = add_dock(viewer)[1].scan.station
     viewer.close()
