@@ -111,7 +111,7 @@ def _folds(groups: np.ndarray, labels: list[str]) -> Iterator[np.ndarray]:
 def _verdict(right: pd.DataFrame) -> str:
     gained = int((right["new"] & ~right["present"]).sum())
     lost = int((right["present"] & ~right["new"]).sum())
-    counts = f"The new model mends {gained} calls and spoils {lost}"
+    counts = f"The new model mends {counted(gained, 'call')} and spoils {lost}"
     if gained + lost == 0 or binomtest(gained, gained + lost).pvalue >= 0.05:
         return f"{counts}: no clear difference."
     return f"{counts}: it is {'better' if gained > lost else 'worse'} (McNemar, p < 0.05)."
