@@ -47,7 +47,8 @@ def _rows(protocol: str, fields: int, small: bool, folder: Path) -> list[list[ob
             if run.poll() is not None:
                 break
             stored = len(list((case / FIELDS).glob("*.zip")))
-            spent_s = sum(psutil.Process(run.pid).cpu_times()[:2])
+            family = psutil.Process(run.pid), *psutil.Process(run.pid).children()
+            spent_s = sum(sum(process.cpu_times()[:2]) for process in family)
             samples.append((stored, spent_s, peak.megabytes))
     if (stored := len(Case.open(case).fields())) != fields:
         raise RuntimeError(f"The scan ended after {stored} fields.")
