@@ -110,18 +110,29 @@ def _figures(result: Result, requisition: Requisition, rules: CountRules) -> Ite
             # An uncorrected count is compared with no range, as the ranges are of leukocytes.
             own = None if _erythroblasts(result, rules) else limits
             yield _figure(key, "WBC, from the analyser", value, analyte.unit, analyte.decimals, own)
-            yield from _absolute(value * 100 / (100 + _erythroblasts(result, rules)), shares, rules)
+            wbc = value * 100 / (100 + _erythroblasts(result, rules))
+            yield from _absolute(wbc, shares, rules, result.verdict == "inadequate")
         else:
             yield _figure(key, title, value, analyte.unit, analyte.decimals, limits)
 
 
-def _absolute(wbc: float, shares: list[Figure], rules: CountRules) -> Iterator[Figure]:
+def _absolute(
+    wbc: float, shares: list[Figure], rules: CountRules, inadequate: bool
+) -> Iterator[Figure]:
     unit, limits = ANALYTES["wbc"].unit, rules.limits
     yield _figure("corrected_wbc", "WBC, corrected", wbc, unit, 2, limits.get("wbc"))
     for share in shares:
         value = wbc * (share.value or 0) / 100
         key, title = f"{share.key}_absolute", f"{share.title}, absolute"
-        yield _figure(key, title, value, unit, 2, limits.get(share.key))
+        own = limits.get(share.key)
+        undecided = inadequate and own and _spans_a_limit(wbc, share, own)
+        yield _figure(key, title, value, unit, 2, None if undecided else own)
+
+
+def _spans_a_limit(wbc: float, share: Figure, limits: tuple[float, float]) -> bool:
+    """Whether the share's 95 % interval leaves it open on which side of a limit the count lies."""
+    least, most = (wbc * each / 100 for each in share.interval or (0, 100))
+    return least < limits[0] <= most or least <= limits[1] < most
 
 
 def _figure(

@@ -80,7 +80,7 @@ class ClassifierHead:
             unsure=chances[label] < self.rule.sure or self.is_unfamiliar(doubts),
             blast_probability=chances["blast"],
             possible_blast=chances["blast"] >= self.rule.possible_blast or shipped_blast,
-            debris=debris >= self.rule.debris,
+            debris=debris >= self.rule.debris_limit(label),
             features=doubts
             | (
                 dict(zip(names, probabilities.tolist(), strict=True))

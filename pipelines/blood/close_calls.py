@@ -17,5 +17,5 @@ def is_close_call(cell: Finding, rule: CallRule) -> bool:
     return (
         min(lead, 2 * cell.confidence - 1) < 2 * SHIFT
         or abs(features["blast_probability"] - rule.blast) < SHIFT
-        or abs(features.get("debris_probability", 0.0) - rule.debris) < SHIFT
+        or abs(features.get("debris_probability", 0.0) - rule.debris_limit(cell.label)) < SHIFT
     )

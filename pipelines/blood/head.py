@@ -27,16 +27,33 @@ class CallRule:
     possible_blast: float
     debris: float
     """From here an object is no leukocyte."""
+    basophil_debris: float
+    """And from here one that looks most like a basophil, as precipitated stain does."""
     smoothable: bool
     """Its vectors cluster by class, so a cell keeps its vector and probabilities."""
+
+    def debris_limit(self, label: str) -> float:
+        return self.basophil_debris if label == "basophil" else self.debris
 
 
 HEADS = {
     "": CallRule(
-        orientations=4, sure=0.85, blast=0.5, possible_blast=0.1, debris=0.7, smoothable=False
+        orientations=4,
+        sure=0.85,
+        blast=0.5,
+        possible_blast=0.1,
+        debris=0.7,
+        basophil_debris=0.7,
+        smoothable=False,
     ),
     "blast-first": CallRule(
-        orientations=1, sure=0.9, blast=0.3, possible_blast=0.05, debris=0.5, smoothable=True
+        orientations=1,
+        sure=0.9,
+        blast=0.3,
+        possible_blast=0.05,
+        debris=0.5,
+        basophil_debris=0.1,
+        smoothable=True,
     ),
 }
 """By the manifest's `head`, which release 0.1.0's bundle leaves empty."""

@@ -8,6 +8,7 @@ import pytest
 from hl7apy.parser import parse_message
 
 from smearscan.app import api
+from smearscan.app.case.review import Review
 from smearscan.app.exports import FORMATS, export
 from smearscan.configs.errors import UserError
 from smearscan.configs.laboratory import RANGES_FILE, ranges_of
@@ -131,3 +132,17 @@ def test_analyze_takes_every_field_and_gives_no_absolute_count_without_a_differe
     assert not any(key.endswith("absolute") for key in figures(tmp_path / "case"))
     code, _, said = run(*command, "--out", tmp_path / "refused", "--wbc", 7500)
     assert code == 1 and "Check the unit" in said and not (tmp_path / "refused").exists()
+
+
+def test_an_inadequate_count_is_flagged_only_where_its_interval_decides(tmp_path):
+    with Review.open(film(tmp_path / "case"), "Reviewer A") as review:
+        counted = review.objects.query("accepted")
+        kept = counted[counted["label"] == "lymphocyte"].index[:8]
+        kept = kept.union(counted[counted["label"] == "neutrophil"].index[:8])
+        review.reject(counted.index.difference(kept), "artefact")
+    found = figures(tmp_path / "case")
+    assert api.read_summary(tmp_path / "case")["result"] == "inadequate"
+    assert found["lymphocyte_absolute"]["value"] > 3.5
+    for key in ("lymphocyte_absolute", "monocyte_absolute"):
+        assert (found[key]["flag"], found[key]["reference"]) == ("", None)
+    assert found["corrected_wbc"]["flag"] == "H"
