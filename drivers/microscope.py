@@ -215,7 +215,7 @@ class Microscope(Stand):
                 raise Glitch("finds the stage moving", "Check that the stage holds its position")
             if checked:
                 self._check(frame)
-                self._passing.note_at_rest(frame, self.pixel_to_um)
+                self._passing.note_at_rest(frame, self.pixel_um)
             else:
                 self._checks.remember(frame)
             return frame

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from datetime import datetime
 
 import numpy as np
+from numpy.typing import NDArray
 
 from smearscan.configs.geometry import Matrix, pixel_size_um
 from smearscan.drivers.camera import CameraDriver
@@ -30,9 +31,9 @@ class _Doubt:
     """A frame that the stage left early, and that was not kept."""
 
     here: Position
-    onward: Position
+    heading_px: NDArray[np.floating]
     wait: Wait
-    roundness: float
+    edges: Edges
 
 
 class Passing:
@@ -73,13 +74,12 @@ class Passing:
             if wait is None:
                 leave()
             else:
-                roundness = _roundness(pixels, here, onward, pixel_to_um)
-                if self._readout.doubts(roundness, move_s):
-                    self._doubt = _Doubt(here, onward, wait, roundness) if roundness else None
+                heading_px = np.linalg.solve(pixel_to_um, np.subtract(onward[:2], here[:2]))
+                edges = Edges.of(pixels, pixel_um)
+                if self._readout.doubts(edges.roundness(heading_px), move_s):
+                    self._doubt = _Doubt(here, heading_px, wait, edges)
                     raise Unconfirmed
-                if self._readout.may_show_onward(move_s) and not self._unlike_onward(
-                    pixels, pixel_um
-                ):
+                if self._readout.may_show_onward(move_s) and self._shows_onward(pixels, pixel_um):
                     raise Unconfirmed
             if not (verdicts and verdicts[0](pixels)):
                 raise Unconfirmed
@@ -87,19 +87,20 @@ class Passing:
         except Glitch as glitch:
             raise Unconfirmed from glitch
 
-    def _unlike_onward(self, pixels: Pixels, pixel_um: float) -> bool:
-        """Whether the frame that was begun on arrival shows other cells. It stays for its field."""
+    def _shows_onward(self, pixels: Pixels, pixel_um: float) -> bool:
+        """Whether the frame that was begun on arrival may show the same cells. It is kept."""
         self._stand.await_departure()
         if (ahead := self._camera.peek_ahead(self._stand.abort)) is None:
-            return False
-        return not Thumbnail.of(pixels, pixel_um).resembles(Thumbnail.of(ahead, pixel_um))
+            return True
+        return Thumbnail.of(pixels, pixel_um).resembles(Thumbnail.of(ahead, pixel_um))
 
-    def note_at_rest(self, frame: Frame, pixel_to_um: Matrix) -> None:
+    def note_at_rest(self, frame: Frame, pixel_um: float) -> None:
         """The frame that replaces a doubted one shows whether that was smeared."""
         doubt, self._doubt, self._at_rest = self._doubt, None, frame
-        if doubt and math.dist(doubt.here[:2], (frame.x_um, frame.y_um)) < SAME_PLACE_UM:
-            at_rest = _roundness(frame.pixels, doubt.here, doubt.onward, pixel_to_um)
-            self._readout.settle_doubt(doubt.wait, doubt.roundness, at_rest)
+        if doubt is None or math.dist(doubt.here[:2], (frame.x_um, frame.y_um)) > SAME_PLACE_UM:
+            return
+        if doubt.edges.is_smeared(Edges.of(frame.pixels, pixel_um), doubt.heading_px):
+            self._readout.note_smear(doubt.wait)
 
     def leave(self, onward: Position, pixel_um: float) -> None:
         """Depart from a field that is done with. A trial is read out on the way, if one is due."""
@@ -123,10 +124,3 @@ class Passing:
         if waited_s >= wait.seconds:  # Else the stage has yet to be sent.
             trial = Edges.of(pixels, pixel_um)
             self._readout.learn(waited_s, motion_um(at_rest, trial, elsewhere))
-
-
-def _roundness(
-    pixels: Pixels, here: Position, onward: Position, pixel_to_um: Matrix
-) -> float | None:
-    heading_px = np.linalg.solve(pixel_to_um, np.subtract(onward[:2], here[:2]))
-    return Edges.of(pixels, pixel_size_um(pixel_to_um)).roundness(heading_px)

@@ -21,10 +21,8 @@ AUDIT_FIELDS = 10
 """Once a wait is proven, a trial is due after so many, wherever the stage waits anyway."""
 HELD_UP_S = 0.001
 MOST_SMEARS = 3
-ROUND = 0.7
+ROUND = 0.67
 """A frame of less roundness may be smeared."""
-ROUNDER = 1.2
-"""It was smeared if the field at rest is so many times rounder."""
 DOUBTS, OF_FRAMES, REST_FIELDS = 4, 16, 30
 """So many returns cost more than leaving early saves. The stage then waits, for ever longer."""
 LATE_SHARE = 0.7
@@ -137,9 +135,9 @@ class Readout:
             self._doubts.clear()
         return doubted
 
-    def settle_doubt(self, wait: Wait, roundness: float, roundness_at_rest: float | None) -> None:
-        """Compare a doubted frame, which the stage left after `wait`, with its field at rest."""
-        if self._ladder is not None and (roundness_at_rest or 0) > ROUNDER * roundness:
+    def note_smear(self, wait: Wait) -> None:
+        """A doubted frame, which the stage left after `wait`, was softer than its field at rest."""
+        if self._ladder is not None:
             self._smears, self._trials = self._smears + 1, 0
             self._allowed = self._smears < MOST_SMEARS
             self._ladder.climb(wait.seconds)

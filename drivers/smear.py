@@ -28,6 +28,7 @@ TILE_UM = 16.0
 LINE_ROUNDNESS = 0.2
 """A tile of less holds a line along the move: a scratch, a fibre, or the streak of a cell."""
 MOST_LINES = 0.75
+STEEPER, TOPMOST_TILES = 1.3, 4
 
 
 @dataclass(frozen=True)
@@ -69,15 +70,27 @@ class Edges:
         A cell of any shape has edges that face every way, so it is about 1 unless the picture is
         smeared. It is that of the worse half of the frame, and None for bare glass.
         """
+        halves, least = self._tiles(heading_px)
+        found = [_roundness(along, across, least) for along, across in halves]
+        return min((each for each in found if each is not None), default=None)
+
+    def is_smeared(self, at_rest: Self, heading_px: NDArray[np.floating]) -> bool:
+        """Whether, in either half, the same field at rest has steeper edges along the move."""
+        (ours, _), (theirs, least) = self._tiles(heading_px), at_rest._tiles(heading_px)
+        return any(
+            _topmost(still) > max(least, STEEPER * _topmost(along))
+            for (along, _), (still, _) in zip(ours, theirs, strict=True)
+        )
+
+    def _tiles(self, heading_px: NDArray[np.floating]) -> tuple[list[tuple[Grey, Grey]], float]:
+        """For each half, its tiles' steepest slopes along and across. And an edge's least slope."""
         x, y = (heading_px / np.hypot(*heading_px)).tolist()
         right, down = (slope[::2, ::2] for slope in self.slopes)
         along, across = np.abs(x * right + y * down), np.abs(x * down - y * right)
         grain = min(float(np.median(each[::8, ::4])) for each in (along, across))
-        least = max(STREAK_SLOPE, 8 * grain)
         side = max(2, min(round(TILE_UM / (2 * self.pitch_um)), min(along.shape) // 2))
         halves = (np.array_split(_steepest(each, side), 2) for each in (along, across))
-        found = [_roundness(one, other, least) for one, other in zip(*halves, strict=True)]
-        return min((each for each in found if each is not None), default=None)
+        return list(zip(*halves, strict=True)), max(STREAK_SLOPE, 8 * grain)
 
 
 def motion_um(at_rest: Edges, trial: Edges, elsewhere: Edges) -> dict[str, float]:
@@ -108,6 +121,10 @@ def _steepest(slopes: Grey, side: int) -> Grey:
     """The greatest slope in each tile of `side` samples."""
     peaks = cv2.dilate(slopes, np.ones((side, side), np.uint8))
     return np.asarray(peaks[side // 2 :: side, side // 2 :: side], np.float32)
+
+
+def _topmost(tiles: Grey) -> float:
+    return float(np.sort(tiles, axis=None)[-TOPMOST_TILES:].mean())
 
 
 def _roundness(along: Grey, across: Grey, least: float) -> float | None:

@@ -31,12 +31,12 @@ class Stream:
         """Blocks while the queue is full, so no field is ever dropped."""
         self._waiting.append(self._storing.submit(self._store, key, work, retaken))
         self._backlog = max(0, self._backlog - 1)
-        while len(self._waiting) > self._depth + self._backlog:
+        while not self._backlog and len(self._waiting) > self._depth:
             self.standing = self._waiting.popleft().result()
 
     def expect_backlog(self, fields: int) -> None:
-        """Take so many at once without blocking, and work one of them off with each later field."""
-        self._backlog = fields + max(0, fields - self._depth)
+        """Take so many at once without blocking, and half as many more while those are stored."""
+        self._backlog = fields + fields // 2
 
     def catch_up(self) -> None:
         """Take in what has been stored, without waiting for the rest."""

@@ -49,6 +49,8 @@ def smear(pixels, length_um, rows=np.s_[:]):
 def test_a_smear_shows_in_a_frames_own_edges(fields, length_um, rows):
     assert edges(fields[0]).roundness(ALONG) > ROUND
     assert edges(smear(fields[0], length_um, rows)).roundness(ALONG) < ROUND
+    assert edges(smear(fields[0], length_um, rows)).is_smeared(edges(fields[1]), ALONG)
+    assert not edges(np.roll(fields[0], 3, axis=1)).is_smeared(edges(fields[1]), ALONG)
 
 
 def test_a_trial_shows_the_last_rows_moving_and_dust_proves_nothing(fields):
@@ -126,12 +128,11 @@ def test_a_late_frame_is_doubted_if_bare_and_a_later_one_may_be_of_the_next_fiel
         assert [learner.doubts(None, MOVE_S), learner.may_show_onward(MOVE_S)] == expected
 
 
-@pytest.mark.parametrize(("at_rest", "goes_on"), [(0.42, True), (0.95, False)])
-def test_a_proven_smear_ends_the_early_leaving_and_one_streaky_field_does_not(at_rest, goes_on):
+def test_a_proven_smear_ends_the_early_leaving_and_one_streaky_field_does_not():
     learner = learnt(lambda: 0.015)
-    assert learner.doubts(0.4, MOVE_S)
-    learner.settle_doubt(learner.wait, 0.4, at_rest)
-    assert (learner.wait is not None) == goes_on
+    assert learner.doubts(0.4, MOVE_S) and learner.wait is not None
+    learner.note_smear(learner.wait)
+    assert learner.wait is None
 
 
 def test_on_a_streaky_specimen_the_stage_waits_for_a_while():
