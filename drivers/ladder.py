@@ -15,6 +15,8 @@ PROOFS, UNSTEADY_PROOFS = 6, 14
 TRIALS_BELOW = 3
 REMEMBERED_TRIALS = 24
 SAME_WAIT_S = 0.0003
+TELLING_BANDS = 2
+"""One band's edges may all be blurred, or lie along the move, and so seem still."""
 STILL_UM, PLAIN_UM = 0.15, 0.3
 """A motion between the two may pass for rest on another field, so it is no sign of jitter."""
 
@@ -34,6 +36,8 @@ class Ladder:
         self._soonest_still_s = dict.fromkeys(BANDS, inf)
         self._latest_moved_s = dict.fromkeys(BANDS, -inf)
         self._unsteady_from_s: float | None = None
+        self.erratic = False
+        """Whether jitter has shown twice. Its rare long delays would outlast any margin."""
 
     @property
     def next_s(self) -> float:
@@ -49,7 +53,8 @@ class Ladder:
     def learn(self, waited_s: float, moved_um: Mapping[str, float]) -> None:
         """`moved_um` has each part of a trial's frame that holds cells."""
         asked_s = self.next_s
-        if self._contradicts(waited_s, moved_um) and self._unsteady_from_s is None:
+        if self._contradicts(waited_s, moved_um):
+            self.erratic = self._unsteady_from_s is not None
             self._unsteady_from_s = asked_s
         if asked_s < self._rung_s:
             self._due_below -= bool(moved_um)
@@ -68,12 +73,13 @@ class Ladder:
     def _contradicts(self, waited_s: float, moved_um: Mapping[str, float]) -> bool:
         """Take in a trial. Bands are compared each with itself, as a shutter may roll."""
         still_s, moved_s = self._soonest_still_s, self._latest_moved_s
-        for band in moved_um.keys() & BANDS:
-            if moved_um[band] <= STILL_UM:
-                still_s[band] = min(waited_s, still_s[band])
-            elif moved_um[band] > PLAIN_UM:
-                moved_s[band] = max(waited_s, moved_s[band])
-        return any(still_s[band] < moved_s[band] + SAME_WAIT_S for band in BANDS)
+        bands = moved_um.keys() & BANDS
+        if is_still(moved_um) and len(bands) >= TELLING_BANDS:
+            still_s |= {band: min(waited_s, still_s[band]) for band in bands}
+            return any(waited_s < moved_s[band] + SAME_WAIT_S for band in bands)
+        moved = [band for band in bands if moved_um[band] > PLAIN_UM]
+        moved_s |= {band: max(waited_s, moved_s[band]) for band in moved}
+        return any(still_s[band] < waited_s + SAME_WAIT_S for band in moved)
 
     def _proof_s(self) -> float | None:
         if len(self._still) < (PROOFS if self._unsteady_from_s is None else UNSTEADY_PROOFS):

@@ -150,7 +150,7 @@ class Readout:
 
     @property
     def _may_leave(self) -> bool:
-        return self._allowed and not self._resting
+        return self._allowed and not (self._resting or (self._ladder and self._ladder.erratic))
 
     @property
     def _next_trial(self) -> Wait | None:

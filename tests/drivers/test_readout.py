@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from benchmarks import readout
 from benchmarks.watching import place_of, watch_frames
 from smearscan.drivers.focus.tracker import FocusTracker
-from smearscan.drivers.ladder import STILL_UM, is_still
+from smearscan.drivers.ladder import STILL_UM, Ladder, is_still
 from smearscan.drivers.readout import DOUBTS, MARGIN_S, REST_FIELDS, ROUND, Readout, Timing, Wait
 from smearscan.drivers.smear import BANDS, SIDES, Edges, motion_um
 from smearscan.simulators import truth
@@ -89,7 +89,7 @@ def test_the_stage_never_leaves_before_an_exposure_ends(soonest_s, jitter_s, see
     rng = np.random.default_rng(seed)
     wait = learnt(lambda: soonest_s + jitter_s * rng.random()).wait
     assert wait is None or wait.seconds > soonest_s + jitter_s
-    assert wait is not None or soonest_s > 0.015
+    assert wait is not None or soonest_s > 0.015 or jitter_s > 0
 
 
 @pytest.mark.parametrize("mean_s", [0.001, 0.002, 0.004, 0.008])
@@ -98,6 +98,13 @@ def test_a_jitter_with_a_long_tail_lengthens_the_wait(mean_s):
     waits = [learnt(lambda: 0.015 + rng.exponential(mean_s), fields=50).wait for _ in range(100)]
     too_soon = [np.exp((0.015 - wait.seconds) / mean_s) if wait else 0 for wait in waits]
     assert np.mean(too_soon) < 0.002
+
+
+def test_a_band_that_seems_still_in_a_frame_that_moved_is_no_sign_of_jitter():
+    ladder = Ladder(0.01)
+    ladder.learn(0.01, {BANDS[0]: 0.05, BANDS[1]: 0.5})
+    ladder.learn(0.012, {BANDS[0]: 0.5, BANDS[1]: 0.5})
+    assert ladder.jitter_s == 0
 
 
 def test_a_rolling_shutter_is_waited_out_and_not_taken_for_jitter():
