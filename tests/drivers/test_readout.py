@@ -89,7 +89,7 @@ def test_the_stage_never_leaves_before_an_exposure_ends(soonest_s, jitter_s, see
     rng = np.random.default_rng(seed)
     wait = learnt(lambda: soonest_s + jitter_s * rng.random()).wait
     assert wait is None or wait.seconds > soonest_s + jitter_s
-    assert wait is not None or soonest_s > 0.015 or jitter_s > 0
+    assert wait is not None or soonest_s > 0.015 or jitter_s > 0.002
 
 
 @pytest.mark.parametrize("mean_s", [0.001, 0.002, 0.004, 0.008])
