@@ -60,6 +60,8 @@ class FieldMap:
     def __init__(self) -> None:
         self._fields: deque[MappedField] = deque(maxlen=REMEMBERED_FIELDS)
         self._sheets = 0
+        self.awaits_slide = False
+        """No field is added until a frame shows several cells of an earlier one."""
 
     def register(self, preview: PreviewFrame, tracked: Place | None) -> tuple[Place | None, bool]:
         """The best estimate of the frame's place, and whether it was added there as a field.
@@ -71,6 +73,9 @@ class FieldMap:
         sizes = Counter(field.place.sheet for field in self._fields)
         sure = [match for match in matches if match.sure]
         best = max(sure, key=lambda match: (sizes[match.place.sheet], match.votes), default=None)
+        if self.awaits_slide and best is None:
+            return None, False
+        self.awaits_slide = False
         place = best.place if best else tracked
         if place and self._contradicts(preview, place, {match.field for match in sure}):
             if best:

@@ -33,6 +33,7 @@ LOST = "The track is lost. Move more slowly, and stop on cells."
 BLURRED = "Focus."
 CAPTURED = "Captured. Move on by about one field."
 COUNTED = "This part is counted already. Move on."
+UNKNOWN = "This may be another slide. Go back to a part that was counted."
 
 
 @dataclass(frozen=True)
@@ -58,7 +59,10 @@ class ManualTracker:
         self._spot_advice = ""
 
     def remember(self, pixels: Pixels, x_um: float, y_um: float, sheet: str) -> None:
-        """Add a field that was captured before, with the place and the sheet that it was given."""
+        """Add a field that was captured before, with the place and the sheet that it was given.
+
+        Nothing is captured until one of these is seen again, as new ground may be another slide's.
+        """
         microscope, calibration = self._microscope, self._microscope.calibration
         preview = PreviewFrame.of(
             pixels, microscope.pixel_um, calibration.blank if calibration else None
@@ -67,6 +71,7 @@ class ManualTracker:
         self._field_map.add(
             preview, Place(int(sheet), corner_px * microscope.pixel_um / preview.pitch_um)
         )
+        self._field_map.awaits_slide = True
 
     def step(self) -> TrackedFrame:
         """Take one frame."""
@@ -90,9 +95,10 @@ class ManualTracker:
         if sharpness < SHARP or not math.isclose(before_um, self._blur_um, rel_tol=STEADY_BLUR):
             return TrackedFrame(frame, sharpness, BLURRED)
         self._place, taken = self._field_map.register(preview, self._place)
-        self._spot_advice = CAPTURED if taken else COUNTED
+        refusal = UNKNOWN if self._field_map.awaits_slide else COUNTED
+        self._spot_advice = CAPTURED if taken else refusal
         if self._place is None or not taken:
-            return TrackedFrame(frame, sharpness, COUNTED)
+            return TrackedFrame(frame, sharpness, refusal)
         corner_px = self._place.corner_px * preview.pitch_um / microscope.pixel_um
         x_um, y_um = (np.array(microscope.pixel_to_um) @ corner_px).tolist()
         placed = replace(frame, x_um=x_um, y_um=y_um, focus="sharp")

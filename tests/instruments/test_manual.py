@@ -58,6 +58,17 @@ def test_a_counted_field_is_recognised_after_the_track_was_lost(person):
     assert math.dist((beside.frame.x_um, beside.frame.y_um), (70, 30)) < 1
 
 
+def test_a_count_goes_on_only_once_its_own_slide_is_seen_again():
+    with stand(MANUAL, **HELD, AngleDeg=0, FreeRunning=0) as microscope:
+        frame = Person(microscope).pause(0).frame
+    unknown, captured = tracker.UNKNOWN, tracker.CAPTURED
+    for seed, advice in ((2, [unknown] * 3), (1, [unknown, captured, captured])):
+        with stand(MANUAL, seed, **HELD, AngleDeg=0, FreeRunning=0) as microscope:
+            person = Person(microscope)
+            person.tracker.remember(frame.pixels, frame.x_um, frame.y_um, "1")
+            assert [person.pause(x_um).advice for x_um in (900, 70, 900)] == advice
+
+
 def test_a_field_between_two_sheets_is_not_captured(person):
     left, _, right = person.pause(0), person.pause(900), person.pause(160)
     assert left.sheet != right.sheet
