@@ -15,8 +15,8 @@ HEADING_LINES = 5
 class Laboratory(Settings):
     heading: str = Field("", max_length=400)
     """At the top of each report: the name, then lines such as the address and the telephone."""
-    analyser_corrects_wbc: bool = False
-    """The analyser's WBC leaves erythroblasts out already, so it must not be corrected again."""
+    analyser_corrects_wbc: bool | None = None
+    """Whether the analyser's WBC leaves erythroblasts out already. None until someone says."""
     barcode_starts_scan: bool = False
     """In the window, after a pause for hands. The last patient's slide is then refused."""
     unload_after_scan: bool = False

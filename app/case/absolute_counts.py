@@ -21,6 +21,12 @@ OUTSIDE = "Outside the reference range: "
 WRONG_UNIT, USUAL_RBC = 100, 4.5
 """A count a microlitre is 1,000 times too high. The red cells are in 10¹²/L."""
 WORDS = {"L": "low", "H": "high"}
+FEW_ERYTHROBLASTS = 5
+"""Per 100 leukocytes. So few change a count by less than a differential's own sampling error."""
+UNSTATED = (
+    f"{FROM_ANALYSER}WBC may or may not include the erythroblasts, so each absolute count has two "
+    "readings. State which in the laboratory's settings, then correct this case with the same WBC."
+)
 
 
 class CountRules(Settings):
@@ -29,7 +35,7 @@ class CountRules(Settings):
     limits: dict[str, tuple[float, float]] = Field(default_factory=dict)
     basis: str = ""
     """For whom the limits hold, and where they come from."""
-    analyser_corrects_wbc: bool = False
+    analyser_corrects_wbc: bool | None = None
 
 
 def count_rules(requisition: Requisition, case: Path, begun: date) -> CountRules:
@@ -53,22 +59,36 @@ def with_counts(
     if doubt := _unit_doubt(result, requisition.wbc, red_cells):
         result = result.model_copy(update={"reasons": (*result.reasons, doubt)})
         requisition = requisition.model_copy(update={"wbc": None})
-    if not (figures := tuple(_figures(result, requisition, rules))):
+    if not (readings := _readings(result, requisition, rules)):
         return result
+    figures = tuple(low for low, high in readings if low.value == high.value)
     facts = [Fact(key="reference_ranges", title="Ranges", text=rules.basis)]
     if requisition.wbc and result.differential:
         facts.append(Fact(key="wbc_correction", title="WBC", text=_correction(result, rules)))
-    if left := next((each for each in figures if each.key == "unclassified_absolute"), None):
+    either = [
+        Fact(key=low.key, title=low.title, text=_either(low, high))
+        for low, high in readings
+        if low.value != high.value
+    ]
+    facts += either
+    if left := next((each for _, each in readings if each.key == "unclassified_absolute"), None):
         doubt = f"Any class may be higher by up to {left.text}, so a low count is in doubt."
         facts.append(Fact(key="unclassified", title="Unclassified cells", text=doubt))
     panels = (
         FigureTable(key=COUNTS, title="Blood count", figures=figures),
         FactTable(key=BASIS, title="Basis of the blood count", facts=tuple(facts)),
     )
-    repeated = "analyser_wbc" if any(each.key == "corrected_wbc" for each in figures) else ""
-    flagged = (each for each in figures if each.flag and each.key != repeated)
-    outside = [f"{short_title(each)} {each.text} ({WORDS[each.flag]})" for each in flagged]
-    reasons = (*result.reasons, *[f"{OUTSIDE}{'; '.join(outside)}."] * bool(outside))
+    repeated = "analyser_wbc" if any(each.key == "corrected_wbc" for each, _ in readings) else ""
+    outside = [
+        f"{short_title(low)} {_either(low, high)}"
+        for low, high in readings
+        if (low.flag or high.flag) and low.key != repeated
+    ]
+    reasons = (
+        *result.reasons,
+        *[UNSTATED] * bool(either),
+        *[f"{OUTSIDE}{'; '.join(outside)}."] * bool(outside),
+    )
     return result.model_copy(update={"panels": (*result.panels, *panels), "reasons": reasons})
 
 
@@ -98,6 +118,25 @@ def _unit_doubt(result: Result, wbc: float | None, red_cells: float) -> str:
         f"{FROM_ANALYSER}WBC of {wbc:g} ×10⁹/L is over {WRONG_UNIT} times what the film shows, so "
         "no absolute count is given. If it is a count a microlitre, correct it."
     )
+
+
+def _readings(
+    result: Result, requisition: Requisition, rules: CountRules
+) -> list[tuple[Figure, Figure]]:
+    """Each count at its lowest and highest. They differ where `_is_open`."""
+    other = rules.model_copy(update={"analyser_corrects_wbc": True})
+    both = rules, other if _is_open(result, rules) else rules
+    return list(zip(*(_figures(result, requisition, each) for each in both), strict=True))
+
+
+def _is_open(result: Result, rules: CountRules) -> bool:
+    """Whether nobody has said if the WBC includes the erythroblasts, and they are many."""
+    return rules.analyser_corrects_wbc is None and _erythroblasts(result, rules) > FEW_ERYTHROBLASTS
+
+
+def _either(*readings: Figure) -> str:
+    texts = (f"{each.text} ({WORDS[each.flag]})" if each.flag else each.text for each in readings)
+    return " or ".join(dict.fromkeys(texts))
 
 
 def _figures(result: Result, requisition: Requisition, rules: CountRules) -> Iterator[Figure]:
@@ -159,7 +198,13 @@ def _erythroblasts(result: Result, rules: CountRules) -> float:
 def _correction(result: Result, rules: CountRules) -> str:
     if rules.analyser_corrects_wbc:
         return "The analyser has left out the erythroblasts."
-    if per_100 := _erythroblasts(result, rules):
+    per_100 = _erythroblasts(result, rules)
+    if _is_open(result, rules):
+        return (
+            f"The first reading is corrected for {per_100:.1f} erythroblasts per 100 leukocytes. "
+            "The second holds if the analyser has left them out."
+        )
+    if per_100:
         return f"Corrected for {per_100:.1f} erythroblasts per 100 leukocytes."
     return "No erythroblast was counted, so there is nothing to correct."
 

@@ -31,7 +31,7 @@ class Requisition(Settings):
     requester: Line = Field("", title="Requester")
     clinical_details: Paragraph = Field("", title="Clinical details")
     wbc: float | None = Field(None, gt=0, title=ANALYTES["wbc"].title)
-    """In 10⁹/L, of all nucleated cells: not yet corrected for erythroblasts."""
+    """In 10⁹/L, as the analyser gave it: with or without the erythroblasts."""
     rbc: float | None = Field(None, gt=0, title=ANALYTES["rbc"].title)
     """In 10¹²/L."""
     haemoglobin: float | None = Field(None, gt=0, title=ANALYTES["haemoglobin"].title)

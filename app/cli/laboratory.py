@@ -55,9 +55,8 @@ def laboratory(
         copy_example_ranges(folder)
     settings, own = laboratory_of(folder), laboratory_file(RANGES_FILE, folder)
     typer.echo(f"Heading: {' / '.join(settings.heading.splitlines()) or 'none'}")
-    typer.echo(
-        f"The analyser corrects its WBC: {'yes' if settings.analyser_corrects_wbc else 'no'}"
-    )
+    corrects = {True: "yes", False: "no", None: "not stated"}[settings.analyser_corrects_wbc]
+    typer.echo(f"The analyser corrects its WBC: {corrects}")
     typer.echo(f"A barcode starts the scan: {'yes' if settings.barcode_starts_scan else 'no'}")
     typer.echo(f"The stage unloads after it: {'yes' if settings.unload_after_scan else 'no'}")
     typer.echo(f"A daily check is required: {'yes' if settings.daily_check_required else 'no'}")

@@ -16,6 +16,7 @@ from smearscan.app.case.review import Review
 from smearscan.app.case.typed_text import LONGEST
 from smearscan.app.laboratory.signoff import amend
 from smearscan.configs.errors import UserError
+from smearscan.configs.laboratory import laboratory_of
 from smearscan.configs.settings import validate
 
 CORRECTED = {"identifiers", "requisition", "count_rules", "shares_slide_id"}
@@ -45,11 +46,13 @@ def correct(review: Review, reason: str, typed: Mapping[str, Any]) -> Correction
         raise UserError(f"{case.path} is read-only. Copy it elsewhere to change it.")
     old = case.info
     new = _with_typed(old, typed)
-    if new.requisition != old.requisition:
+    answered = _analyser_now_known(old, case.path)
+    if new.requisition != old.requisition or answered:
         rules = count_rules(new.requisition, case.path, case.created.date())
         new = new.model_copy(update={"count_rules": rules})
     before, after = field_texts(old), field_texts(new)
-    if not (changed := [name for name in before if before[name] != after[name]]):
+    changed = [x for x in before if before[x] != after[x] or (x == "wbc" and answered)]
+    if not changed:
         raise UserError("That is what the case says already. Give a value that differs.")
     new = new.model_copy(update={"shares_slide_id": bool(conflict_of(case.path, new))})
     if case.signature:
@@ -66,6 +69,12 @@ def correct(review: Review, reason: str, typed: Mapping[str, Any]) -> Correction
         trail.append(db, user.name, ACTION, reason=reason, **details)
     review.refresh()
     return corrections(case.decisions())[-1]
+
+
+def _analyser_now_known(info: CaseInfo, case: Path) -> bool:
+    """Whether the laboratory has said since what its WBC includes, which changes its meaning."""
+    unstated = bool(info.requisition.wbc) and info.count_rules.analyser_corrects_wbc is None
+    return unstated and laboratory_of(case).analyser_corrects_wbc is not None
 
 
 def _with_typed(info: CaseInfo, typed: Mapping[str, Any]) -> CaseInfo:

@@ -23,7 +23,7 @@ def change_settings(folder: Path, **changes: Any) -> None:
     current_user(accounts_of(folder, folder)).require("manage")
     new = validate(Laboratory, dict(laboratory_of(folder)) | changes, "The laboratory")
     path = nearest_file(SETTINGS_FILE, folder) or folder / SETTINGS_FILE
-    _write(path, tomlkit.dumps(new.model_dump()).encode())
+    _write(path, tomlkit.dumps(new.model_dump(exclude_none=True)).encode())
 
 
 def copy_example_ranges(folder: Path) -> Path:

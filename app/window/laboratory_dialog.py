@@ -8,11 +8,16 @@ from PyQt6.QtWidgets import QCheckBox, QPlainTextEdit, QSpinBox, QWidget
 from smearscan.app.laboratory.settings import change_settings, copy_example_ranges
 from smearscan.app.window.dialog import Dialog
 from smearscan.app.window.message import Message
-from smearscan.app.window.widgets import button, column, message_row, row, text
+from smearscan.app.window.widgets import button, column, combo, message_row, row, text
 from smearscan.configs.errors import UserError
 from smearscan.configs.laboratory import RANGES_FILE, laboratory_file, laboratory_of
 
 EXAMPLES = "New cases use the example ranges. Replace them with your own."
+CORRECTS = {
+    None: "Not stated whether the analyser's WBC includes erythroblasts",
+    False: "The analyser's WBC includes erythroblasts",
+    True: "The analyser's WBC leaves out erythroblasts already",
+}
 
 
 class LaboratoryDialog(Dialog):
@@ -26,8 +31,9 @@ class LaboratoryDialog(Dialog):
         )
         self.heading.setTabChangesFocus(True)
         self.heading.setPlaceholderText("Name\nAddress\nTelephone")
-        self.corrects = QCheckBox("The analyser's WBC leaves out erythroblasts already")
-        self.corrects.setChecked(settings.analyser_corrects_wbc)
+        self.corrects = combo()
+        self.corrects.addItems(CORRECTS.values())
+        self.corrects.setCurrentText(CORRECTS[settings.analyser_corrects_wbc])
         self.starts = QCheckBox("A barcode starts the scan, after a pause for hands")
         self.starts.setChecked(settings.barcode_starts_scan)
         self.unloads = QCheckBox("The stage unloads when a scan has ended")
@@ -57,7 +63,7 @@ class LaboratoryDialog(Dialog):
             self.show_error(error)
 
     def _save(self) -> None:
-        heading, corrects = self.heading.toPlainText(), self.corrects.isChecked()
+        heading, corrects = self.heading.toPlainText(), [*CORRECTS][self.corrects.currentIndex()]
         change_settings(
             self._folder,
             heading=heading,

@@ -21,12 +21,14 @@ TYPED = {
 }
 
 
-def film(path, **changes):
-    """52 neutrophils, 42 lymphocytes, 6 monocytes and 20 erythroblasts."""
+def film(path, erythroblasts=20, **changes):
+    """52 neutrophils, 42 lymphocytes, 6 monocytes and 20 erythroblasts, by default."""
     requisition = read_requisition(TYPED | changes)
     rules = count_rules(requisition, path, date.today())
     make_case(path, requisition=requisition, count_rules=rules)
     with Review.open(path, "Reviewer A") as review:
         objects = review.objects
-        review.relabel(objects.index[objects["label"] == "neutrophil"][:20], "erythroblast")
+        review.relabel(
+            objects.index[objects["label"] == "neutrophil"][:erythroblasts], "erythroblast"
+        )
     return path

@@ -10,6 +10,7 @@ from hl7apy.parser import parse_message
 from smearscan.app import api
 from smearscan.app.case.review import Review
 from smearscan.app.exports import FORMATS, export
+from smearscan.app.laboratory.settings import change_settings
 from smearscan.configs.errors import UserError
 from smearscan.configs.laboratory import RANGES_FILE, ranges_of
 from smearscan.configs.ranges import Age
@@ -55,6 +56,26 @@ def test_absolute_counts_are_corrected_and_flagged_alike_everywhere(case, tmp_pa
     assert "Haemoglobin 97 g/L range 120 to 150 LOW" in said and "Birth date 1961-03-14" in said
 
 
+@pytest.mark.parametrize(("stated", "neutrophils"), [("--no-", 5.88), ("--", 7.06)])
+def test_many_erythroblasts_give_no_single_count_until_the_analyser_is_known(
+    home, tmp_path, stated, neutrophils
+):
+    assert "corrects its WBC: not stated" in run("laboratory", "--heading", "Room 5")[1]
+    case = film(home / "cases" / "film")
+    assert {"corrected_wbc", "neutrophil_absolute"}.isdisjoint(hl7_fields(case, tmp_path / "a.hl7"))
+    said = " ".join(run("summary", case)[1].split())
+    assert "Neutrophils 5.88 ×10⁹/L or 7.06 ×10⁹/L (high); Lymphocytes 4.75" in said
+    assert run("laboratory", f"{stated}analyser-corrects-wbc")[0] == 0
+    again = "correct", case, "--reason", "The analyser is known", "--wbc", TYPED["wbc"]
+    assert (run(*again)[0], run(*again)[0]) == (0, 1)
+    assert figures(case)["neutrophil_absolute"]["value"] == pytest.approx(neutrophils, abs=0.005)
+
+
+def test_a_few_erythroblasts_are_corrected_for_whatever_the_analyser(tmp_path):
+    found = figures(film(tmp_path / "film", erythroblasts=5))
+    assert found["corrected_wbc"]["value"] == pytest.approx(13.57 * 115 / 120)
+
+
 def test_no_anonymous_export_holds_a_field_an_old_value_or_a_reason(case, tmp_path):
     run("laboratory", "--heading", "Haematology Room")
     api.correct(sign(case), "Swapped with Quentin", patient_name="Yeats, Ann", wbc=15.79)
@@ -85,6 +106,7 @@ def _dicom_text(file):
 
 
 def test_the_range_is_that_of_the_age_at_collection(tmp_path):
+    change_settings(tmp_path, analyser_corrects_wbc=False)
     table, born = ranges_of(tmp_path), date(2000, 2, 29)
     ages = [Age.between(born, born + timedelta(days)) for days in range(0, 7500, 29)]
     for age in ages:
@@ -135,6 +157,7 @@ def test_analyze_takes_every_field_and_gives_no_absolute_count_without_a_differe
 
 
 def test_an_inadequate_count_is_flagged_only_where_its_interval_decides(tmp_path):
+    change_settings(tmp_path, analyser_corrects_wbc=False)
     with Review.open(film(tmp_path / "case"), "Reviewer A") as review:
         counted = review.objects.query("accepted")
         kept = counted[counted["label"] == "lymphocyte"].index[:8]
