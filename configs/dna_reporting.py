@@ -16,6 +16,8 @@ PHRASES: dict[Interpretation, tuple[str, ...]] = {
 
 
 class DnaReporting(Reporting):
+    provisional_is_normal = False  # It may be a pure tumour.
+
     normal: Headline = "Normal DNA distribution"
     abnormal: Headline = "Abnormal DNA distribution"
     critical: Headline = "Critical result"

@@ -25,6 +25,8 @@ class Reporting(Settings):
     """LOINC's code and name, by the key of a figure."""
     never_normal: ClassVar[tuple[str, ...]] = ()
     """Figures that are high unless 0, in a result of release 0.1.0 too, which flagged none."""
+    provisional_is_normal: ClassVar[bool] = True
+    """Whether a negative that is still provisional may be flagged as normal."""
 
     normal: Headline = "Normal"
     abnormal: Headline = "Abnormal"

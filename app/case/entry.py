@@ -33,6 +33,7 @@ class Entry(NamedTuple):
     verdict: str | None = None
     urgent: bool = False
     """Inadequate, but what was found in it would flag it."""
+    provisional: bool = False
     simulated: bool = False
     control: bool = False
     accepted: int = 0
@@ -121,6 +122,7 @@ def entry_of(path: Path, summary: dict[str, Any], size_bytes: int, archive: str 
         **{name: summary[name] for name in (*same, "simulated", "accepted")},
         verdict=summary["result"],
         urgent=summary["details"]["urgent"],
+        provisional=summary["details"]["provisional"],
         headline=headline,
         level=level,
         referred_to=next((each["to"] for each in summary["referrals"] if not each["closed"]), ""),

@@ -6,7 +6,7 @@ from smearscan.app.case.entry import Entry
 
 _PUBLIC = (
     *("uuid", "slide_id", "patient_id", "accession", "patient_name", "protocol", "status"),
-    *("simulated", "replaces", "archive", "size_bytes", "problem"),
+    *("simulated", "replaces", "archive", "size_bytes", "problem", "provisional"),
 )
 
 
@@ -45,4 +45,6 @@ def case_rows(entries: list[Entry]) -> list[dict[str, Any]]:
 
 
 def _verdict_text(entry: Entry) -> str:
+    if entry.provisional and entry.verdict == "negative":
+        return "negative (provisional)"
     return f"urgent, {entry.verdict}" if entry.urgent else entry.verdict or "no verdict"

@@ -70,5 +70,7 @@ def evaluate_ploidy(
 
 
 def _text(path: Path, result: "Result") -> str:
+    from smearscan.app.case.text import verdict_text
+
     figures = [f"{figure.title}: {figure.text}" for figure in result.figures]
-    return "\n  ".join([f"{path}: {result.verdict}", *result.reasons, *figures])
+    return "\n  ".join([f"{path}: {verdict_text(result)}", *result.reasons, *figures])

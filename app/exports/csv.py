@@ -31,6 +31,7 @@ def write(source: CaseView, path: Path, cells: TableKind | None = None) -> None:
     quality = (check for check in source.result.checks if check.precondition != "identity")
     passed = source.complete and not any(check.fails for check in quality)
     table["adequate"] = passed or source.result.verdict == "suspicious"
+    table["provisional"] = source.result.provisional
     _write_rows(table.reset_index(), path)
 
 

@@ -26,6 +26,9 @@ from smearscan.pipelines.panels import Figure, FigureTable
 from smearscan.pipelines.protocol import Assessment, QualityControl
 
 DAILY_CHECKS = ("reference_cells", "reference_cv", "reference_error")
+BY_LOOKS_ALONE = (
+    "No leukocytes confirm the reference cells, so only their looks can rule out a pure tumour."
+)
 
 
 def assess(
@@ -53,12 +56,13 @@ def assess(
         sample_checks,
         [Figure(key="missed", title="Not measured, could matter", value=int(missed.sum()))],
     )
-    caveats = [
-        *_caveats(interpretation, nuclei, dna_c, missed),
-        *_unconfirmed(reference, nuclei, interpretation),
-    ]
-    if result.verdict == "inadequate":
-        caveats = []
+    caveats = (
+        [] if result.verdict == "inadequate" else _caveats(interpretation, nuclei, dna_c, missed)
+    )
+    # A tumour with no other cells beside it reads as diploid, which only a person can see.
+    by_looks = reference.presumed and result.verdict in ("negative", "atypical")
+    if by_looks and (reference.members & nuclei.verified).sum() < SAMPLE:
+        caveats.append("Verify that the reference cells look normal.")
     # By the leukocytes' scale, the reference itself would be an aneuploid peak.
     gap = reference.leukocyte_gap_percent or 0
     tumour_like = gap > settings.reference.max_leukocyte_gap_percent or (
@@ -69,7 +73,7 @@ def assess(
     changes = {
         "provisional": bool(caveats),
         "urgent": result.verdict == "inadequate" and tumour_like,
-        "reasons": (*result.reasons, *caveats),
+        "reasons": (*result.reasons, *[BY_LOOKS_ALONE] * by_looks, *caveats),
         "panels": (
             *charts,
             apart,
@@ -138,14 +142,6 @@ def _caveats(
     if unseen and interpretation.verdict in ("negative", "atypical"):
         caveats.append(f"{nuclei_text(unseen)} that could matter went unmeasured: see the gallery.")
     return caveats
-
-
-def _unconfirmed(reference: Reference, nuclei: Nuclei, interpretation: Interpretation) -> list[str]:
-    """A tumour with no other cells beside it reads as diploid, which only a person can see."""
-    seen = int((reference.members & nuclei.verified).sum())
-    if reference.presumed and seen < SAMPLE and interpretation.verdict in ("negative", "atypical"):
-        return ["No leukocytes confirm the reference cells: verify that they look normal."]
-    return []
 
 
 def _reference_table(nuclei: Nuclei, reference: Reference, rules: ReferenceRules) -> FigureTable:

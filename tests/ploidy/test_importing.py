@@ -8,11 +8,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
 
+from smearscan.app.exports import export
 from smearscan.app.io.tables import reader
 from smearscan.app.studies.ploidy.cytometer_table import ploidy, read_dna_c
 from smearscan.configs.errors import UserError
 from tests.cli import run
 from tests.ploidy.cases import group
+from tests.store.cases import make_case, sign
 
 EXPECTED = [2.04, 1.96, 5.5]
 SAME = {
@@ -158,3 +160,22 @@ def test_our_export_of_an_inadequate_case_is_never_read_as_negative(tmp_path):
     for text, verdict in ((rows, "inadequate"), (rows.replace("false", "true"), "negative")):
         path = written(tmp_path / "case.csv", "dna_c,adequate\n" + text)
         assert ploidy(path, "oral").verdict == verdict
+
+
+def test_a_negative_that_may_be_a_pure_tumour_is_plain_nowhere_until_it_is_seen(tmp_path):
+    case = make_case(tmp_path / "cases" / "case", "dna", fields=16)
+
+    def shown(name):
+        message = export(case, "hl7", tmp_path / f"{name}.hl7").read_bytes().decode()
+        observation = message.partition("|result^")[2].split("|")
+        table = export(case, "csv", tmp_path / f"{name}.csv")
+        listed = (
+            run("cases", "--cases", case.parent)[1],
+            run("ploidy", table, "--profile", "cervical")[1],
+        )
+        assert "only their looks can rule out a pure tumour" in message
+        return observation[2], observation[5], *("negative (provisional)" in x for x in listed)
+
+    assert shown("before") == ("negative (provisional)", "", True, True)
+    sign(case)
+    assert shown("after") == ("negative", "N", False, False)

@@ -44,7 +44,8 @@ def test_a_reference_that_nothing_confirms_leaves_a_negative_provisional_until_i
     found = assess(objects)
     assert (found.result.verdict, found.result.provisional) == ("negative", True)
     objects.loc[found.deciding, "shown"] = True
-    assert not assess(objects).result.provisional
+    seen = assess(objects).result
+    assert not seen.provisional and "only their looks can rule out a pure" in seen.reasons[-1]
 
 
 def test_enlarged_nuclei_that_nothing_confirms_are_never_negative_until_a_person_chooses_them():

@@ -61,7 +61,8 @@ def _findings(source: CaseView) -> Iterator[Fields]:
 def _verdict(source: CaseView) -> Iterator[Fields]:
     """A receiver may go by this flag alone, so it is never `N` against what people found."""
     result, level = source.result, source.signature and source.signature.interpretation
-    flag = "N" if result.verdict == "negative" and level != "inadequate" else ""
+    firm = not result.provisional or source.case.rules().reporting.provisional_is_normal
+    flag = "N" if result.verdict == "negative" and firm and level != "inadequate" else ""
     if result.flagged or source.flags or level in ("abnormal", "critical"):
         flag = "A"
     # The flag says that it is urgent, so the value stays one that a receiver knows.

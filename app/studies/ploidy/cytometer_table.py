@@ -22,7 +22,7 @@ CONTENT = {
     "dna_index": ("di", "dna index (di)", "dna indices"),
     "dna_c": ("c", "c value", "dna content (c)", "dna content", "ploidy (c)", "ploidy"),
 }
-SELECTION = {"accepted": (), "label": (), "adequate": ()}
+SELECTION = {"accepted": (), "label": (), "adequate": (), "provisional": ()}
 LAYOUT = Layout(CONTENT, SELECTION, measured=True)
 HIGHEST_C = 256
 COMPARED_ROWS = 100
@@ -32,6 +32,7 @@ INADEQUATE = Check(
     passed=False,
     detail="The table is of a case that is incomplete or failed a quality check: see its summary.",
 )
+UNVERIFIED = "The table is of a case whose result was still provisional: see its summary."
 
 
 def load_rules(profile: str) -> tuple[DnaProfile, StemlineRules]:
@@ -48,10 +49,17 @@ def ploidy(path: Path | str, profile: str) -> Result:
 def file_result(path: Path, profile: DnaProfile, rules: StemlineRules) -> Result:
     """Its reasons end with an account of the rows that were left out."""
     table = read_table(path, LAYOUT)
-    stated = table.cells.get("adequate")
-    adequate = stated is None or truths(path, stated[stated != ""]).all()
+    adequate, provisional = _stated(table, "adequate").all(), _stated(table, "provisional").any()
     result = table_result(table_dna_c(table), profile, rules, () if adequate else (INADEQUATE,))
-    return result.model_copy(update={"reasons": (*result.reasons, *table.account())})
+    caveats = [UNVERIFIED] if provisional and result.verdict != "inadequate" else []
+    reasons = (*result.reasons, *caveats, *table.account())
+    return result.model_copy(update={"reasons": reasons, "provisional": bool(caveats)})
+
+
+def _stated(table: Table, column: str) -> Mask:
+    """What our own export says of its case in each row. Other tables say nothing."""
+    cells = table.cells.get(column)
+    return np.zeros(0, bool) if cells is None else truths(table.path, cells[cells != ""])
 
 
 def read_dna_c(path: Path) -> Values:

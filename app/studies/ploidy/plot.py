@@ -9,6 +9,7 @@ from xml.sax.saxutils import escape
 
 from PIL import Image
 
+from smearscan.app.case.text import verdict_text
 from smearscan.app.exports.chart_template import chart_values
 from smearscan.app.exports.charts import charts_of
 from smearscan.app.exports.target import publishing
@@ -42,7 +43,7 @@ def save_plot(
 
 def _title(name: str, result: Result) -> str:
     nuclei = nuclei_text(sum(result.histogram.counts) if result.histogram else 0)
-    return f"{name}, {nuclei}: {result.verdict}"
+    return f"{name}, {nuclei}: {verdict_text(result)}"
 
 
 def _render(values: dict[str, Any], files: dict[str, bytes], suffix: str) -> bytes:
