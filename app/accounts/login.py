@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable
 from pathlib import Path
+from threading import Lock
 
 from smearscan.app.accounts.roles import Permission, User
 from smearscan.app.accounts.store import Accounts
@@ -14,6 +15,8 @@ Credentials = Callable[[], tuple[str, str] | None]
 
 _names: dict[Accounts, str] = {}
 _folder: list[Path] = []
+_creating_first = Lock()
+"""Held from before the first account is stored until its owner is logged in."""
 
 
 class NotLoggedIn(UserError):
@@ -25,9 +28,22 @@ class NotLoggedIn(UserError):
 
 
 def log_in(accounts: Accounts, user: User) -> None:
-    """`user` comes from `Accounts.authenticate` or `Accounts.create_first`."""
+    """`user` comes from `Accounts.authenticate`."""
     assert user.verified
     _names[accounts] = user.name
+
+
+def log_in_first(accounts: Accounts, name: str, password: str) -> User:
+    """Create a laboratory's first account, and log its owner in."""
+    with _creating_first:
+        log_in(accounts, user := accounts.create_first(name, password))
+    return user
+
+
+def in_force(accounts: Accounts) -> bool:
+    """Whether there are accounts. If this program is creating the first, it waits for that."""
+    with _creating_first:
+        return accounts.exist
 
 
 def log_out() -> None:
@@ -58,9 +74,9 @@ def ask_with(*sources: Credentials) -> None:
 
 def current_user(accounts: Accounts, name: str = "") -> User:
     """With the roles that the account has now. Without accounts: `name`, or the login name."""
+    if accounts not in _names and not in_force(accounts):
+        return User(name.strip() or login_name())
     if accounts not in _names:
-        if not accounts.exist:
-            return User(name.strip() or login_name())
         if (credentials := next(filter(None, (ask() for ask in _ask)), None)) is None:
             raise NotLoggedIn(accounts)
         log_in(accounts, accounts.authenticate(*credentials))

@@ -1,9 +1,10 @@
 import sys
+from threading import Event
 
 import pytest
 from PyQt6.QtWidgets import QApplication
 
-from benchmarks.window_user import until
+from benchmarks.window_user import until, wait
 from smearscan.app.accounts.store import Accounts
 from smearscan.app.acquire.request import ScanRequest
 from smearscan.app.case.locks import CaseLock
@@ -14,6 +15,7 @@ from smearscan.app.window.accounts.management import AccountsDialog, OwnPassword
 from smearscan.app.window.accounts.password_dialog import PasswordDialog
 from smearscan.app.window.laboratory_dialog import LaboratoryDialog
 from smearscan.app.window.review.patient import CorrectionDialog
+from smearscan.app.window.review.signoff import SignDialog
 from smearscan.configs.laboratory import laboratory_of
 from smearscan.configs.settings import cases_folder
 from tests.accounts.people import FIRST, PASSWORD, PATHOLOGIST, TECHNICIAN, staffed
@@ -86,6 +88,34 @@ def test_the_window_locks_and_keeps_each_persons_work_apart(open_user, tmp_path)
     assert "may not manage" in window.worklist.banner.sentence.text()
     user.press("Ctrl+L")
     assert window.gate.locked
+
+
+def test_the_window_does_not_lock_on_someone_who_is_creating_the_first_account(
+    open_user, tmp_path, monkeypatch
+):
+    """The window looks at the accounts once the first is stored, but before it is logged in."""
+    create, stored, looked = Accounts.create_first, Event(), Event()
+
+    def slowly(*details):
+        first = create(*details)
+        stored.set()
+        looked.wait(60)
+        return first
+
+    monkeypatch.setattr(Accounts, "create_first", slowly)
+    user = open_user(review=(path := make_case(tmp_path / "case", fields=1)))
+    user.view_all_unseen()
+    user.press("Return")
+    user.dialog(SignDialog)
+    user.press("Ctrl+2")
+    answer(user, "Seen", FIRST, PASSWORD, PASSWORD)
+    until(stored.is_set)
+    user.window.gate.poll()
+    wait(200)
+    locked = user.window.gate.locked
+    looked.set()
+    until(lambda: Case.open(path).signature)
+    assert not locked and not user.window.gate.locked and user.window.gate.name == FIRST
 
 
 def test_a_laboratory_is_set_up_from_a_computer_that_only_reviews(open_user, tmp_path):

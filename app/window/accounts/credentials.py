@@ -74,7 +74,7 @@ class Credentials(QWidget):
             elif password != again:
                 raise UserError(DIFFERENT)
             else:
-                login.log_in(accounts, user := accounts.create_first(name, password))
+                user = login.log_in_first(accounts, name, password)
             if permission:
                 user.require(permission)
             return user

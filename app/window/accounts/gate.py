@@ -177,4 +177,4 @@ def _is_open(window: QWidget) -> bool:
 
 
 def _read(accounts: Accounts) -> tuple[Accounts, Register] | None:
-    return (accounts, accounts.read()) if accounts.exist else None
+    return (accounts, accounts.read()) if login.in_force(accounts) else None
