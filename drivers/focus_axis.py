@@ -16,6 +16,8 @@ from smearscan.drivers.stillness import Place, Reading
 
 HALF_STEP_UM = 0.06
 """A drive with the usual steps of 0.1 µm stops this near its target."""
+SAME_STEP_UM = 0.04
+"""A reading any farther from the target may be the step before the one that the drive is on."""
 COARSEST_STEP_UM = 10.0
 
 
@@ -34,7 +36,7 @@ class FocusAxis(MotorAxis):
         self.come_to_rest(stops)
         drift_um = abs(self.read()[0] - self._stops_um[-1])
         self._doubt_um += drift_um
-        tight = self._doubt_um > HALF_STEP_UM and room_um < self._doubt_um + self.tolerance_um
+        tight = self._doubt_um > SAME_STEP_UM and room_um < self._doubt_um + self.tolerance_um
         if tight or drift_um > self.tolerance_um:
             self._ended(next(reading for reading in self._readings(stops) if reading.resting))
 

@@ -20,7 +20,7 @@ FAULTS += ["focus-short", "focus-hangs", "focus-late", "move-late", "height-rais
 
 
 def heights_um(microscope):
-    return [z_um for *_, z_um in truth.of(microscope.core).targets]
+    return [round(z_um, 6) for *_, z_um in truth.of(microscope.core).targets]
 
 
 def halt_at_next_command(microscope):
@@ -62,6 +62,17 @@ def test_a_fault_while_the_slide_is_loaded_moves_the_focus_once(faults, reading_
         microscope.load()
         arrived = pytest.approx(0, abs=microscope.instrument.z_tolerance_um)
         assert max(heights_um(microscope)) == heights_um(microscope)[-1] == arrived
+
+
+@pytest.mark.parametrize("between_um", [99.852, 99.858, 99.89, 99.94])
+def test_an_old_reading_that_hides_one_step_does_not_carry_the_focus_past_a_limit(between_um):
+    """The drive rounds up to 99.9, and for a while still reads 99.8, which is near enough."""
+    with small(instrument=LIMITS, **PRIOR) as microscope:
+        microscope.move_to(z_um=99.8)
+        change(microscope, Faults="height-stale@1")
+        microscope.move_to(z_um=between_um, take_up=False)
+        microscope.move_to(z_um=100, take_up=False)
+        assert heights_um(microscope)[-3:] == pytest.approx([99.8, 99.9, 100])
 
 
 @pytest.mark.parametrize("seed", range(40))
