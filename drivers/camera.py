@@ -19,12 +19,11 @@ from smearscan.drivers.micromanager.core import Core
 from smearscan.drivers.readout import Readout, Wait
 from smearscan.drivers.repeats import Repeats
 from smearscan.drivers.snap import Snap
+from smearscan.drivers.stillness import UNWATCHED_S
 
 DEPTHS = (8, 10, 12, 14, 16)
 PATIENCE_S = 1.0
 """With two exposures, how long a camera that runs free may repeat its last frame."""
-FRESH_S = 0.5
-"""A frame that was begun ahead and waited longer, as through a pause, is taken anew."""
 
 Leaving = tuple[Wait, Callable[[], None]]
 
@@ -103,7 +102,7 @@ class CameraDriver:
 
     def begun_at(self) -> Position | None:
         """Where the axes stood before the next `take`'s frame, if that has begun and is fresh."""
-        if self._ahead and self._ahead.age_s > FRESH_S:
+        if self._ahead and self._ahead.age_s > UNWATCHED_S:
             self.drop_ahead()
         return self._ahead_at if self._ahead else None
 

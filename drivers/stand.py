@@ -18,12 +18,11 @@ from smearscan.drivers.lock import locked
 from smearscan.drivers.micromanager.configuration import device_for
 from smearscan.drivers.micromanager.core import Core
 from smearscan.drivers.stage import StageDriver, Target, has_moved
+from smearscan.drivers.stillness import UNWATCHED_S
 
 STAGE = "The stage or focus drive"
 HEAD_START_S = 0.001
 """In which a departure's commands go out, before the caller's work competes with them."""
-UNWATCHED_S = 0.5
-"""After so long since a departure, as in a pause, a person may have moved the stage."""
 
 
 class Stand:

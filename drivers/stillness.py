@@ -11,6 +11,8 @@ STILL_S = 0.01
 REST_S = 1.25
 REST_READINGS = 10
 """An axis is at rest once so many readings agree for so long. Some are updated once a second."""
+UNWATCHED_S = 0.5
+"""After so long since a departure, as in a pause, a person may have moved the stage."""
 EXACT_UM = 0.001
 
 Place = tuple[float, ...]

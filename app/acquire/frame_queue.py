@@ -42,7 +42,7 @@ def queueing_frames(microscope: Microscope, acquisition: Acquisition) -> Iterato
         acquisition.notify(warning)
     idle, microscope.abort = microscope.abort, acquisition.stopped
     usual_switch_s = sys.getswitchinterval()
-    sys.setswitchinterval(SWITCH_S)
+    sys.setswitchinterval(min(SWITCH_S, usual_switch_s))
     try:
         yield frames
         frames.check_overlay()

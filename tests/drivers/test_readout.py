@@ -165,7 +165,9 @@ def test_a_frame_that_was_begun_on_arrival_is_used_only_while_it_holds(change_of
             microscope.move_to(X + 360, Y)
         elif change_of == "light":
             microscope.note_change()
-        monkeypatch.setattr("smearscan.drivers.camera.FRESH_S", 0 if change_of == "time" else 99)
+        monkeypatch.setattr(
+            "smearscan.drivers.camera.UNWATCHED_S", 0 if change_of == "time" else 99
+        )
         monkeypatch.setattr(microscope.lag, "confirming", False)
         frame = microscope.snap()
     assert (known.frames[-1] is begun) == (change_of == "nothing")
