@@ -45,7 +45,7 @@ def subcommands(command):
 
 
 def options_of(command):
-    return {"--help", *(option for parameter in command.params for option in parameter.opts)}
+    return {"--help"}.union(*({*each.opts, *each.secondary_opts} for each in command.params))
 
 
 def options_below(command):
