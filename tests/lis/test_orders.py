@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 from smearscan.app import api
 from smearscan.app.exports.hl7.encoding import encode
-from smearscan.app.laboratory.lis import inbox, mllp
+from smearscan.app.laboratory.lis import inbox, mllp, order_store
 from smearscan.app.laboratory.lis.exchange import Exchange
 from smearscan.app.laboratory.lis.management import load_orders, set_up
 from smearscan.app.laboratory.lis.order_store import OrderStore, open_order
@@ -305,3 +305,19 @@ def test_a_fault_in_a_list_is_named_and_nothing_is_loaded(tmp_path, row, cause):
     (file := tmp_path / "list.csv").write_text(f"slide,patient,dob,wbc,priority\nS1,P1,,,\n{row}\n")
     code, _, error = run("lis", "load", file)
     assert code and "line 3" in error and cause in error and open_order("S1") is None
+
+
+def test_a_list_is_on_the_disk_by_barcode_before_any_order_is_written(tmp_path, monkeypatch):
+    synced, write = [], order_store.write_record
+
+    def write_listed(order, file):
+        barcodes = file.parents[1] / "barcodes"
+        assert len(listed := list(barcodes.rglob("*.json"))) == 6
+        assert {folder for each in listed for folder in each.parents[:3]} == set(synced)
+        write(order, file)
+
+    monkeypatch.setattr(order_store, "sync_folder", synced.append)
+    monkeypatch.setattr(order_store, "write_record", write_listed)
+    (file := tmp_path / "list.csv").write_text("slide id,accession\nS1,A1\nS2,A2\nS3,A3\n")
+    load_orders(file, cases_folder())
+    assert len(synced) == len(set(synced)) and open_order("S3").identifiers.accession == "A3"

@@ -42,7 +42,7 @@ def known_tests(settings: LisSettings) -> dict[str, tuple[str, str]]:
 def apply_changes(store: OrderStore, changes: Iterable[Change]) -> None:
     """The changes of one message or list, which never replace each other's orders."""
     written: set[Path] = set()
-    with _one_at_a_time:
+    with _one_at_a_time, store.gathering():
         for change in changes:
             related = _related(store, change.order)
             repeated = set(change.order.messages)

@@ -5,6 +5,8 @@ An order is listed in a folder for each of its names. Finding it takes no search
 
 import secrets
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Self
 
@@ -37,6 +39,8 @@ def open_order(barcode: str, cases: Path | None = None) -> Order | None:
 class OrderStore:
     def __init__(self, folder: Path) -> None:
         self.folder, self.settings = folder, lis_settings(folder)
+        self._unwritten: dict[Path, Order] = {}
+        self._gathering = False
 
     @classmethod
     def of(cls, cases: Path) -> Self:
@@ -46,7 +50,11 @@ class OrderStore:
         """Every order with this number or barcode, however old, by its file."""
         key = barcode_key(name)
         files = (self.folder / "orders" / each.name for each in self._listing(key).glob("*.json"))
-        found = {file: read_record(Order, file) for file in files if file.exists()}
+        found = {
+            file: self._unwritten.get(file) or read_record(Order, file)
+            for file in files
+            if file in self._unwritten or file.exists()
+        }
         return {file: order for file, order in found.items() if key in order.names}
 
     def recent(self, barcode: str) -> list[Order]:
@@ -85,12 +93,34 @@ class OrderStore:
     def save(self, order: Order, replacing: Path | None = None) -> Path:
         file = replacing or self.folder / "orders" / f"{secrets.token_hex(12)}.json"
         with writing(self.folder):
+            make_folder(self.folder / "barcodes")
             for listing in map(self._listing, order.names):
-                make_folder(listing)
+                listing.mkdir(parents=True, exist_ok=True)
                 (listing / file.name).touch()
-                sync_folder(listing)
-            write_record(order, file)
+        self._unwritten[file] = order
+        if not self._gathering:
+            self._write()
         return file
+
+    @contextmanager
+    def gathering(self) -> Iterator[None]:
+        """What is saved within is written at the end, which spares most waits for the disk."""
+        self._gathering = True
+        try:
+            yield
+            self._write()
+        finally:
+            self._gathering, self._unwritten = False, {}
+
+    def _write(self) -> None:
+        """The listings reach the disk first, so that no power cut leaves an order unlisted."""
+        orders, self._unwritten = self._unwritten, {}
+        listings = {self._listing(name) for order in orders.values() for name in order.names}
+        with writing(self.folder):
+            for folder in listings.union(*(each.parents[:2] for each in listings)):
+                sync_folder(folder)
+            for file, order in orders.items():
+                write_record(order, file)
 
     def _listing(self, key: str) -> Path:
         name = digest(key)[:24]

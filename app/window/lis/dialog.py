@@ -75,7 +75,13 @@ class LisDialog(Dialog):
             set_message(self.told, " ".join(told))
             self._list_orders()
 
-        self._run(partial(management.load_orders, Path(file), self._cases), loaded)
+        def refused(error: BaseException) -> None:
+            self.told.hide()
+            self.show_error(error)
+
+        self.problem.hide()
+        set_message(self.told, f"Loading {Path(file).name}…")
+        self._work.run(partial(management.load_orders, Path(file), self._cases), loaded, refused)
 
     def _arrange(self) -> None:
         self.reason.setPlaceholderText("Why it is given up")
