@@ -119,6 +119,15 @@ def signed_blood_case(place: Place, leukocytes: int) -> Path:
     return _copy(_signed_leukocytes(place, leukocytes), place.scratch / "cases" / "case")
 
 
+def training_case(place: Place, leukocytes: int) -> Path:
+    """A repeated cell is learnt once, so it repeats enough fields for two classes."""
+    case = repeated(Case.open(_blood_fields(place, 12)), place.scratch / "cases/case", leukocytes)
+    with api.open_review(case, SIGNER) as review:
+        review.mark_shown(review.objects.index)
+    sign(case)
+    return case
+
+
 def first_calls(place: Place, leukocytes: int) -> tuple[Protocol[Any], dict[int, Finding]]:
     """Each embedding is moved a little, as a picture that is given twice counts once."""
     case, random = Case.open(_leukocytes(place, leukocytes)), np.random.default_rng(0)

@@ -31,7 +31,7 @@ from benchmarks.waiting_inputs import (
     catalogued_folder,
     dna_case,
     order_list,
-    signed_blood_case,
+    training_case,
 )
 from benchmarks.window_tours import LARGE_SCREEN
 from benchmarks.window_user import SMALL_SCREEN, User, until, wait
@@ -129,7 +129,7 @@ def laboratory(place: Place, times: int) -> Iterator[Row]:
 
 
 def training(place: Place, times: int) -> Iterator[Row]:
-    case = signed_blood_case(place, cells := times * OBJECTS["blood"])
+    case = training_case(place, cells := times * OBJECTS["blood"])
     yield from rows(f"{cells:,} cells", tour("training", case.parent))
 
 
