@@ -2,9 +2,10 @@
 
 import gc
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from functools import cache, partial
+from contextlib import contextmanager
+from functools import partial
 from typing import Any, TypeVar
 
 from PyQt6.QtCore import QObject, pyqtSignal
@@ -14,12 +15,26 @@ from smearscan.app.io.logs import sentence_for
 T = TypeVar("T")
 Callback = Callable[[T], object] | None
 ErrorCallback = Callable[[BaseException], object] | None
+_GC_THRESHOLDS, _NEVER = gc.get_threshold(), 10**9
+_loaded: set[str] = set()
 
 
-@cache
-def freeze_gc(libraries: str) -> None:
-    """Exempt loaded objects from garbage collection, once for `libraries`, to shorten pauses."""
-    gc.freeze()
+@contextmanager
+def loading(libraries: str) -> Iterator[None]:
+    """A full garbage collection, in any thread, stops the window while it walks every library.
+
+    So none runs while `libraries` first load, and later ones pass over what was loaded.
+    """
+    if libraries in _loaded:
+        yield
+        return
+    gc.set_threshold(*_GC_THRESHOLDS[:2], _NEVER)
+    try:
+        yield
+        _loaded.add(libraries)
+        gc.freeze()
+    finally:
+        gc.set_threshold(*_GC_THRESHOLDS)
 
 
 class BackgroundWorker(QObject):

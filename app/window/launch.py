@@ -10,7 +10,7 @@ from PyQt6.QtWidgets import QApplication
 from smearscan.app.acquire.request import MoreRequest, ScanRequest
 from smearscan.app.case.files import INDEX
 from smearscan.app.window import preferences, theme
-from smearscan.app.window.background import freeze_gc
+from smearscan.app.window.background import loading
 from smearscan.app.window.screen import maximize
 from smearscan.app.window.workspace import Workspace
 
@@ -41,6 +41,7 @@ def interrupted(window: Workspace) -> None:
     window.close() if window.gate.unsaved else QApplication.exit()
 
 
+@loading("the first page")
 def open_window(
     request: ScanRequest | MoreRequest | None = None,
     resume: Path | None = None,
@@ -70,7 +71,6 @@ def open_window(
         window.open_case(review)
     window.setWindowTitle("smearscan")
     maximize(window)
-    freeze_gc("the first page")
     return window
 
 

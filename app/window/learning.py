@@ -22,7 +22,7 @@ from smearscan.app.laboratory import classes
 from smearscan.app.laboratory.model_choice import consult_signed_cells, go_back, use_model
 from smearscan.app.models import in_use
 from smearscan.app.models.signed_cells import choice_text, consulted_folder
-from smearscan.app.window.background import BackgroundWorker
+from smearscan.app.window.background import BackgroundWorker, loading
 from smearscan.app.window.banner import Banner
 from smearscan.app.window.class_dialog import ClassDialog
 from smearscan.app.window.message import Message
@@ -120,7 +120,8 @@ class LearningPage(QWidget):
             self._progressed.emit(done, total)
 
         def job() -> str:
-            from smearscan.app.learning.train import train
+            with loading("training"):
+                from smearscan.app.learning.train import train
 
             if cases and not list_cases(source):
                 raise UserError("There is no signed case yet. Review and sign some first.")

@@ -1,6 +1,6 @@
 """Custom-painted widgets."""
 
-from PyQt6.QtCore import QRectF, QSizeF
+from PyQt6.QtCore import QRectF, QSizeF, QTimer
 from PyQt6.QtGui import QImage, QPainter, QPaintEvent
 from PyQt6.QtWidgets import QSizePolicy, QWidget
 
@@ -15,11 +15,18 @@ class PaintedWidget(QWidget):
         super().__init__()
         self.setMinimumHeight(min_height_px)
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
+        self._painted = False
 
     def draw(self, painter: QPainter, box: QRectF) -> None:
         raise NotImplementedError
 
+    def first_drawn(self) -> None:
+        """Long background work begins here. Begun earlier, it slows the drawing of a new page."""
+
     def paintEvent(self, event: QPaintEvent | None) -> None:
+        if not self._painted:
+            self._painted = True
+            QTimer.singleShot(0, self.first_drawn)
         with painting(self) as painter:
             self.draw(painter, QRectF(self.rect()))
 

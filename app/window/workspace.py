@@ -17,7 +17,7 @@ from smearscan.app.window import preferences, theme
 from smearscan.app.window.accounts.gate import Gate
 from smearscan.app.window.accounts.menu import LOCK_KEYS, AccountMenu
 from smearscan.app.window.alert import Alert
-from smearscan.app.window.background import BackgroundWorker, freeze_gc
+from smearscan.app.window.background import BackgroundWorker, loading
 from smearscan.app.window.dialog import ask
 from smearscan.app.window.learning import LearningPage
 from smearscan.app.window.lis.link import LisLink, warn_of_changed_order
@@ -57,7 +57,6 @@ OUTAGE = (
 )
 LEAVING = "The case is out of reach, and your last changes are not saved yet."
 NO_MICROSCOPE = "This computer only reviews. Do that at the microscope's."
-SCAN_MODULE = "smearscan.app.window.scan.page"
 
 
 class Workspace(QWidget):
@@ -328,7 +327,6 @@ class Workspace(QWidget):
             self._show_tabs()
 
         def imported(_: object) -> None:
-            freeze_gc("the scan page")
             page = self.scan
             self._loading.run(lambda: page, style)
 
@@ -343,7 +341,7 @@ class Workspace(QWidget):
         elif not self._scan and preferences.review_only_folder():
             self.show_error(UserError(NO_MICROSCOPE))
         else:  # The microscope's libraries take a second to import.
-            self._loading.run(partial(import_module, SCAN_MODULE), imported, self.show_error)
+            self._loading.run(_import_scan_page, imported, self.show_error)
         self._show_tabs()
 
     def _show_tabs(self) -> None:
@@ -364,3 +362,8 @@ class Workspace(QWidget):
 
     def _shows_patient(self) -> bool:
         return self.pages.currentWidget() is self.review and not self.gate.locked
+
+
+@loading("the scan page")
+def _import_scan_page() -> None:
+    import_module("smearscan.app.window.scan.page")

@@ -23,6 +23,7 @@ def test_a_long_search_for_the_slide_id_can_be_watched_or_given_up(
         dialog.reject() if cancelled else found.set()
 
     qtbot.addWidget(page := QWidget())
+    page.show()
     QTimer.singleShot(0, watch)
     admitted = admission.admit(request(tmp_path / "case"), load_instrument("demo", "dna"), page)
     found.set()

@@ -5,7 +5,7 @@ from datetime import timedelta
 from PyQt6.QtCore import QTimer
 from PyQt6.QtGui import QColor
 from PyQt6.QtTest import QTest
-from PyQt6.QtWidgets import QApplication, QFileDialog
+from PyQt6.QtWidgets import QApplication, QFileDialog, QProgressDialog
 
 from benchmarks.small_scans import request, stopping_after
 from benchmarks.window_user import SMALL_SCREEN, until
@@ -32,7 +32,8 @@ def answering(*answers):
     left = list(answers)
 
     def look(tries):
-        if dialog := QApplication.activeModalWidget():
+        dialog = QApplication.activeModalWidget()
+        if dialog and not isinstance(dialog, QProgressDialog):  # That one ends by itself.
             left.pop(0)(dialog)
         if left and tries:
             QTimer.singleShot(20, lambda: look(tries - 1))

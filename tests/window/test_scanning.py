@@ -196,7 +196,7 @@ def test_pausing_stopping_and_closing_lose_nothing(open_user, short_search):
     assert idle(page).position()[:2] == pytest.approx((cell["x_um"], cell["y_um"]), abs=4)
     assert not any(box.text() for box in page.form.ids.values())
     until(lambda: page.monitor.meter.value)
-    assert holds_colour(to_array(page.monitor.canvas.picture), theme.ACCEPTED_INK)
+    assert holds_colour(to_array(page.monitor.canvas.image), theme.ACCEPTED_INK)
     user.click(page.banner.remedy)
     page.station.do(lambda microscope: microscope.core.setProperty("Simulator", "Seed", "99"))
     user.press("Ctrl+G")

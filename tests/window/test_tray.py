@@ -31,7 +31,7 @@ def test_a_tray_and_then_single_slides_by_their_barcodes(open_user, short_search
     until(lambda: dialog.said.text() == "Put A-2 in slot 2.")
     assert_fits(dialog, SMALL_SCREEN, dialog.buttons["Start"])
     left_over = []
-    page.run.slide_begun.connect(lambda _: left_over.append(page.monitor.canvas.picture))
+    page.run.slide_begun.connect(lambda _: left_over.append(page.monitor.canvas.image))
     user.click(dialog.buttons["Start"])
     until(lambda: not page.run.active)
     dialog = user.dialog(TrayDialog)

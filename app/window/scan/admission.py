@@ -19,7 +19,10 @@ from smearscan.app.window.widgets import button, column, row, set_message, text
 from smearscan.configs.instrument import Instrument
 
 CHECK_THE_LABEL = "Check the slide's label and the patient. If you go on, the signer is asked too."
-PATIENCE_S, POLL_MS = 0.5, 50
+PATIENCE_S, POLL_MS = 0.06, 20
+"""The window stands still for the first, so a longer search goes on behind a dialog."""
+OPENING_S = 0.5
+"""The patience while the window is not yet shown."""
 
 
 class ReasonDialog(Dialog):
@@ -67,10 +70,10 @@ def admit(request: ScanRequest, instrument: Instrument, parent: QWidget) -> Scan
 
 
 def _identity(request: ScanRequest, parent: QWidget) -> Identity | None:
-    """None if the person gives up. It takes long only in a large folder that has no catalogue."""
+    """None if the person gives up. It takes long in a large folder, or on a slow share."""
     search = (thread := ThreadPoolExecutor(1)).submit(identity_of, request)
     thread.shutdown(wait=False)
-    if wait([search], PATIENCE_S).not_done:
+    if wait([search], PATIENCE_S if parent.isVisible() else OPENING_S).not_done:
         dialog = QProgressDialog("Looking for this slide id in the cases…", "Cancel", 0, 0, parent)
         (timer := QTimer(dialog)).timeout.connect(
             lambda: dialog.accept() if search.done() else None

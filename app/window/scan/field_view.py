@@ -3,45 +3,50 @@
 from importlib import import_module
 from typing import Any
 
-from PyQt6.QtCore import Qt
-from PyQt6.QtGui import QImage, QShowEvent
+import numpy as np
+from PyQt6.QtCore import Qt, QTimer
+from PyQt6.QtGui import QImage, QOpenGLContext
 from PyQt6.QtWidgets import QWidget
 
 from smearscan.app.window import theme
-from smearscan.app.window.background import BackgroundWorker, freeze_gc
+from smearscan.app.window.background import BackgroundWorker, loading
+from smearscan.app.window.graphics import to_qimage
+from smearscan.app.window.picture_view import PictureView
 from smearscan.app.window.scan.napari_layer import FieldLayer
-from smearscan.app.window.widgets import column
+from smearscan.app.window.widgets import Action, column
+
+STEP_MS = 10
+_BLANK = np.zeros((8, 8, 3), np.uint8)
 
 
-class FieldView(QWidget):
-    """napari takes seconds to start, so it loads behind the page, and keys answer meanwhile."""
+class FieldView(PictureView):
+    """napari takes seconds to start behind the page. Until then, the field is drawn plainly."""
 
     def __init__(self) -> None:
-        super().__init__()
-        self.picture: QImage | None = None
+        super().__init__(120)
         self.shown: FieldLayer | None = None
         """None until napari has started."""
         self._width_um = 1.0
         self._viewer: Any = None
         self._canvas: QWidget | None = None
-        self._loading, self._begun = BackgroundWorker("napari"), False
+        self._loading = BackgroundWorker("napari")
         self.failed = self._loading.failed
         self._box = column(gap=0)
         self.setLayout(self._box)
-        self.setMinimumSize(160, 120)
+        self.setMinimumWidth(160)
 
-    def showEvent(self, event: QShowEvent | None) -> None:
-        if not self._begun:
-            self._begun = True
-            self._loading.run(lambda: import_module("napari.qt"), self._make_canvas)
+    def first_drawn(self) -> None:
+        self._loading.run(_load_napari, self._start_opengl)
 
     def show_field(self, picture: QImage, width_um: float) -> None:
-        self.picture, self._width_um = picture, width_um
+        self.image, self._width_um = picture, width_um
         if self.shown:
             self.shown.show_field(picture, width_um)
+        else:
+            self.update()
 
     def clear(self) -> None:
-        self.picture = None
+        self.set_image(None)
         if self.shown:
             self.shown.clear()
 
@@ -49,18 +54,30 @@ class FieldView(QWidget):
         self._loading.close()
         if self.shown:
             self.shown.shutdown()
-            self._viewer.layers.clear()
         if self._canvas:
+            self._viewer.layers.clear()
             self._canvas.close()
 
-    def _make_canvas(self, _: object) -> None:
-        """Without napari's keys and file drops. Each step has a turn of the event loop."""
+    def _soon(self, step: Action) -> None:
+        """The window answers keys and draws between two steps."""
+        QTimer.singleShot(STEP_MS, lambda: self._loading.closed or step())
+
+    def _start_opengl(self, _: None) -> None:
+        """A first context loads the graphics driver."""
+        QOpenGLContext().create()
+        self._soon(self._make_canvas)
+
+    def _make_canvas(self) -> None:
+        """Without napari's keys and file drops."""
         from napari.components import ViewerModel
         from napari.qt import QtViewer
 
-        freeze_gc("napari")
+        class KeylessViewer(QtViewer):  # type: ignore[misc]
+            def _bind_shortcuts(self) -> None:
+                """The canvas takes no keys, and binding them is slow."""
+
         self._viewer = ViewerModel()
-        self._canvas = canvas = QtViewer(self._viewer)
+        self._canvas = canvas = KeylessViewer(self._viewer)
         self._viewer.canvas.background_color_override = theme.GROUND
         for part in (canvas, *canvas.findChildren(QWidget)):
             part.setAcceptDrops(False)
@@ -69,13 +86,28 @@ class FieldView(QWidget):
         canvas.setAttribute(Qt.WidgetAttribute.WA_DontCreateNativeAncestors)
         canvas.setAttribute(Qt.WidgetAttribute.WA_NativeWindow)
         canvas.setMinimumSize(self.minimumSize())
-        self._loading.run(lambda: canvas, self._show_canvas)
+        self._soon(lambda: self._show_canvas(canvas))
 
     def _show_canvas(self, canvas: QWidget) -> None:
         self._box.addWidget(canvas)
-        self._loading.run(lambda: None, self._make_layer)
+        canvas.show()
+        self._soon(self._make_layer)
 
-    def _make_layer(self, _: None) -> None:
-        self.shown = FieldLayer(self._viewer, {})
-        if self.picture:
-            self.shown.show_field(self.picture, self._width_um)
+    def _make_layer(self) -> None:
+        layer = FieldLayer(self._viewer, {})
+        layer.show_field(to_qimage(_BLANK), 1)
+        layer.clear()  # Its first drawing compiles the shaders, which is a step of its own.
+        self._soon(lambda: self._show_layer(layer))
+
+    def _show_layer(self, layer: FieldLayer) -> None:
+        self.shown = layer
+        if self.image:
+            layer.show_field(self.image, self._width_um)
+
+
+@loading("napari")
+def _load_napari() -> None:
+    """All that needs no widget: napari reads its settings and its table of units at first use."""
+    import_module("napari.qt")
+    import_module("napari.settings").get_settings()
+    import_module("napari.layers").Image(_BLANK, rgb=True)

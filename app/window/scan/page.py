@@ -245,6 +245,7 @@ class ScanPage(QWidget):
         self._start(request.model_copy(update=opened_with | chosen))
 
     def _start(self, request: ScanRequest) -> None:
+        self.hands_free.cancel()  # Its countdown would go on behind a dialog, and start again.
         try:
             admitted = admit(request, self._instrument, self)
         except UserError as error:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from PyQt6 import sip
@@ -70,6 +71,7 @@ class FilmView(ZoomView):
     def __init__(self, session: ReviewSession, retakes: bool = True) -> None:
         """A retake is focused on one object, so the cells around that may be blurred in it."""
         super().__init__(120)
+        self._session, self._retakes = session, retakes
         self.film: FilmLayout | None = None
         self.pictures, self.outlined = FieldPictures(session), False
         self.highlights: list[Highlight] = []
@@ -83,7 +85,9 @@ class FilmView(ZoomView):
         self.pictures.failed.connect(self.failed)
         self.moved.connect(self._fetch)
         session.display.changed.connect(self._fetch)
-        session.read(lambda case: film_layout(case, retakes), self._laid_out)
+
+    def first_drawn(self) -> None:
+        self._session.read(partial(film_layout, retakes=self._retakes), self._laid_out)
 
     def place_of(self, field_id: int, x_px: float, y_px: float) -> QPointF:
         assert self.film
