@@ -1,7 +1,7 @@
 """Run the tests on any machine with Python 3.11 or later: `python tests/run.py [PYTEST OPTIONS]`.
 
 It installs the Python packages into `.venv`, which it makes anew if it is half-made, was moved, or
-belongs to another version of Python. On Linux the tests run on a virtual display.
+belongs to another version of Python. On Linux the tests run on virtual displays.
 
 On Debian and Ubuntu it also installs what is missing of `python3-venv`, Qt's system libraries
 (`DEBIAN_PACKAGES` in app/window/display.py) and `TEST_PACKAGES` below. That needs root or sudo.
@@ -18,6 +18,7 @@ import subprocess
 import sys
 import venv
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -26,7 +27,7 @@ UNFINISHED = "unfinished"
 """A file that lies in the environment while packages are being installed."""
 TEST_PACKAGES = ("xvfb", "xauth", "fonts-dejavu-core", "fonts-noto-core", "fonts-wqy-microhei")
 LINTERS = ("mypy",), ("ruff", "check", "."), ("ruff", "format", "--check", "."), ("lint-imports",)
-VIRTUAL_DISPLAY = ["xvfb-run", "--auto-servernum", "--server-args=-screen 0 1920x1080x24"]
+VIRTUAL_DISPLAY = "xvfb-run", "--auto-servernum", "--server-args=-screen 0 1920x1080x24 -noreset"
 VERSION = f"{sys.version_info.major}.{sys.version_info.minor}"
 
 
@@ -142,15 +143,35 @@ def run_beside(tests, linters):
     return status
 
 
+@contextmanager
+def virtual_display():
+    """The environment variables that lead to a new display, which ends with this process."""
+    names = "DISPLAY", "XAUTHORITY"
+    command = *VIRTUAL_DISPLAY, "sh", "-c", f"printenv {' '.join(names)}; cat"
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as shell:
+        if not all(values := [os.fsdecode(shell.stdout.readline().strip()) for _ in names]):
+            sys.exit("Xvfb did not start. The cause is above.")
+        yield dict(zip(names, map(os.path.normpath, values), strict=True))
+
+
+def workers_with(variables):
+    """Xdist's options for as many workers as there are sets of environment variables."""
+    settings = ("".join(f"//env:{name}={each[name]}" for name in each) for each in variables)
+    # tests/conftest.py puts the files in order.
+    return [
+        *(f"--tx=popen{each}" for each in settings),
+        "--dist=loadfile",
+        "--no-loadscope-reorder",
+    ]
+
+
 def main():
     if sys.version_info < (3, 11):  # noqa: UP036
         sys.exit(f"The tests need Python 3.11 or later, and this is Python {VERSION}.")
     install(environment := ROOT / ".venv")
-    display = []
     if sys.platform == "linux":
         if not shutil.which(VIRTUAL_DISPLAY[0]):
             sys.exit("The window tests need xvfb-run. Install your system's Xvfb package.")
-        display = VIRTUAL_DISPLAY
         os.environ["QT_QPA_PLATFORM"] = "xcb"
     # The tests run side by side, so each keeps to one thread.
     for library in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"):
@@ -159,13 +180,17 @@ def main():
     os.environ |= {"MALLOC_MMAP_THRESHOLD_": str(32 << 20), "MALLOC_TRIM_THRESHOLD_": str(1 << 28)}
     # Many tests start a process, and each would compile pandas and napari anew.
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
-    # One more than the cores, since many tests wait for a simulated device or a window.
-    side_by_side = ["-n", str(min((os.cpu_count() or 1) + 1, 4)), "--dist", "loadfile"]
-    side_by_side.append("--no-loadscope-reorder")  # tests/conftest.py puts the quick files last.
-    pytest = [*display, program(environment, "python"), "-m", "pytest", *side_by_side]
     options = [word for word in sys.argv[1:] if word != "--lint"]
     linters = [(program(environment, name), *words) for name, *words in LINTERS]
-    sys.exit(run_beside([*pytest, *options], linters if "--lint" in sys.argv else []))
+    with ExitStack() as displays:
+        # One more than the cores, since many tests wait for a simulated device or a window.
+        workers = [{}] * min((os.cpu_count() or 1) + 1, 4)
+        if sys.platform == "linux":
+            # On one display, the workers would share the keyboard, the pointer and the clipboard.
+            workers = [displays.enter_context(virtual_display()) for _ in workers]
+            os.environ |= workers[0]
+        pytest = [program(environment, "python"), "-m", "pytest", *workers_with(workers), *options]
+        sys.exit(run_beside(pytest, linters if "--lint" in sys.argv else []))
 
 
 if __name__ == "__main__":
