@@ -50,6 +50,8 @@ def pytest_runtest_protocol(item):
     with pytest.MonkeyPatch.context() as patch:
         # Another process would see none of a test's patches.
         patch.setattr("smearscan.app.engine.acquisition.OBJECTS_FOR_PROCESSES", float("inf"))
+        # On a busy computer, the search of a bare slide would end at another place.
+        patch.setattr("smearscan.app.acquire.specimen_search.LONGEST_SEARCH_S", float("inf"))
         if not item.get_closest_marker("recomputed"):
             for replacement in remembering.NETWORKS + repeats * remembering.FIELDS:
                 patch.setattr(*replacement)

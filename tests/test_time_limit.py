@@ -48,6 +48,7 @@ WAYS = {
 def run_stuck(way, folder):
     (folder / "test_stuck.py").write_text(MODULE.format(**USUAL | WAYS[way]))
     command = [sys.executable, "-m", "pytest", "-c", SETTINGS, "--rootdir", folder, folder]
+    command += ["--confcutdir", folder]  # Else it would look at every other test's folder.
     command += ["-p", "timeout", "-p", "xdist", "-n", "1" if "xdist" in way else "0"]
     lean = os.environ | {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
     done = subprocess.run(

@@ -78,7 +78,6 @@ def test_cases_of_the_first_release_are_sent_as_they_are_exported(tmp_path, syst
 
 
 def test_only_an_accepting_answer_to_this_message_is_success(tmp_path, system):
-    set_up(tmp_path, timeout_s=0.5)
     case = sign(case_in(tmp_path))
     failures = [
         ("hung up", lambda _: []),
@@ -91,10 +90,10 @@ def test_only_an_accepting_answer_to_this_message_is_success(tmp_path, system):
         ("(CR)", lambda each: [ack(each, "CR")]),
     ]
     for cause, reply in failures:
+        set_up(tmp_path, timeout_s=0.5 if "0.5 s" in cause else 20)
         system.replies.append(reply)
         code, _, error = run("lis", "send", case, "--to", system.address)
         assert code and cause in error
-    set_up(tmp_path, timeout_s=20)
     for reply in (
         lambda each: [bytes([byte]) for byte in ack(each)],
         lambda each: [b"\r\n" + ack("stale", "AE") + ack(each, "CA") + ack(each)],

@@ -1,7 +1,5 @@
 """A scan of the wrong slide, or of a blank one, stops early and says why."""
 
-import math
-
 import numpy as np
 import pytest
 from hypothesis import given
@@ -63,8 +61,7 @@ def test_with_whole_the_wrong_slide_is_scanned_to_the_end(tmp_path):
 
 
 @pytest.mark.parametrize("protocol", ["dna", "blood"])
-def test_a_blank_slide_is_probed_all_over_and_given_up(tmp_path, monkeypatch, protocol):
-    monkeypatch.setattr(specimen_search, "LONGEST_SEARCH_S", math.inf)
+def test_a_blank_slide_is_probed_all_over_and_given_up(tmp_path, protocol):
     found = scanned(tmp_path, protocol, CAMERA | {"Slide": "blank"}, region=VAST)
     assert (found["result"], found["status"], failed(found)) == (*VOID, ["specimen"])
     assert "show no specimen" in found["end_reason"] and found["fields"] <= 20 + 64

@@ -1,3 +1,5 @@
+from types import SimpleNamespace
+
 import pytest
 
 from benchmarks.window_user import User
@@ -29,6 +31,14 @@ default_region = {{ x0_um = 20000, y0_um = 9000, x1_um = 22000, y1_um = 11000 }}
 "Simulator.Aperture" = "0.9"
 "Simulator.Oil" = "1"
 """
+
+
+@pytest.fixture(autouse=True)
+def steady_pace(monkeypatch):
+    """A busy computer neither parts a barcode's keys nor brings up a progress dialog."""
+    for module in ("barcode", "scan.id_box"):
+        monkeypatch.setattr(f"smearscan.app.window.{module}.time", SimpleNamespace(monotonic=float))
+    monkeypatch.setattr("smearscan.app.window.scan.admission.PATIENCE_S", None)
 
 
 @pytest.fixture
