@@ -18,7 +18,7 @@ MOST_OBJECTS = 9
 LEAST_TEXTURE_PX = 400
 LEAST_DETAIL = 0.007
 """A change in brightness, as a share. Noise and vignetting stay below it."""
-_STOP = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 12, 1e-3)
+ECC_STOP = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 12, 1e-3)
 
 Mask = NDArray[np.bool_]
 
@@ -56,21 +56,21 @@ def likeness(
     size, inverse = one.shape[::-1], cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
     moved = cv2.warpAffine(other, warp, size, None, inverse, cv2.BORDER_REPLICATE)
     moved_lit = cv2.warpAffine(other_lit.astype(np.float32), warp, size, None, inverse) > 0.99
-    shared = _eroded(lit & moved_lit, RIM_PX)
+    shared = eroded(lit & moved_lit, RIM_PX)
     sigma = max(longest / COARSE_PX, 1)
-    coarse, fine = ([_band(each, at) for each in (one, moved)] for at in (sigma, 1))
+    coarse, fine = ([band(each, at) for each in (one, moved)] for at in (sigma, 1))
     corners = sorted((np.rint(o * size).astype(np.int32) for o in outlines), key=cv2.contourArea)
     around = [shared & _filled(shared, [each], 3 * sigma) for each in corners[-MOST_OBJECTS:]]
     near = shared & _filled(shared, corners, 3 * sigma)
-    inside = shared & _eroded(_filled(shared, corners, 0), RIM_PX)
-    grain = [_grain(each) for each in (one, moved)] if inside.sum() >= LEAST_TEXTURE_PX else None
+    inside = shared & eroded(_filled(shared, corners, 0), RIM_PX)
+    grain = [grain_of(each) for each in (one, moved)] if inside.sum() >= LEAST_TEXTURE_PX else None
     frame = np.array([(0, 0), (0, 1), (1, 0), (1, 1)]) * size
     return Likeness(
         moved=float(np.abs((frame @ warp[:, :2].T + warp[:, 2] - frame) / size).max()),
-        coarse=_correlation(coarse, shared),
-        fine=min(_correlation(fine, shared), _correlation(fine, near)),
-        objects=tuple(_correlation(coarse, at) for at in around if at.any()),
-        texture=_correlation(grain, inside) if grain else None,
+        coarse=correlation(coarse, shared),
+        fine=min(correlation(fine, shared), correlation(fine, near)),
+        objects=tuple(correlation(coarse, at) for at in around if at.any()),
+        texture=correlation(grain, inside) if grain else None,
         context=float(np.mean(shared & ~near & (coarse[0] * coarse[1] > LEAST_DETAIL**2))),
     )
 
@@ -93,11 +93,11 @@ def _log_light(grey: Image, size: tuple[int, int]) -> tuple[Floats, Mask]:
 def _registration(one: Floats, other: Floats, guess: SimilarPair) -> Floats | None:
     """The affine map from pixels of `one` to `other`, by Evangelidis and Psarakis (2008)."""
     size = _size(one, COARSE_PX)
-    small = [_band(cv2.resize(each, size, None, 0, 0, cv2.INTER_AREA), 1) for each in (one, other)]
+    small = [band(cv2.resize(each, size, None, 0, 0, cv2.INTER_AREA), 1) for each in (one, other)]
     step = np.add(guess.shift, (1 - guess.zoom) / 2) * size
     start = np.column_stack([guess.zoom * np.eye(2), step]).astype(np.float32)
     try:
-        _, warp = cv2.findTransformECC(small[0], small[1], start, cv2.MOTION_AFFINE, _STOP)
+        _, warp = cv2.findTransformECC(small[0], small[1], start, cv2.MOTION_AFFINE, ECC_STOP)
     except cv2.error:  # It diverged.
         return None
     across, down = np.divide(one.shape[::-1], size)
@@ -105,11 +105,11 @@ def _registration(one: Floats, other: Floats, guess: SimilarPair) -> Floats | No
     return np.asarray(enlarge[:2] @ np.vstack([warp, (0, 0, 1)]) @ np.linalg.inv(enlarge), "f4")
 
 
-def _band(light: Image, sigma: float) -> Image:
+def band(light: Image, sigma: float) -> Image:
     return cv2.GaussianBlur(light, (0, 0), sigma) - cv2.GaussianBlur(light, (0, 0), 2.5 * sigma)
 
 
-def _grain(light: Image) -> Image:
+def grain_of(light: Image) -> Image:
     """Signs alone, so that a faint grain counts as much as a strong edge."""
     return np.sign(cv2.Laplacian(cv2.GaussianBlur(light, (0, 0), 1.2), cv2.CV_32F))
 
@@ -122,12 +122,12 @@ def _filled(like: Mask, corners: Sequence[Image], margin_px: float) -> Mask:
     return canvas.view(bool)
 
 
-def _eroded(mask: Mask, by_px: int) -> Mask:
+def eroded(mask: Mask, by_px: int) -> Mask:
     square = np.ones((2 * by_px + 1,) * 2, np.uint8)
     return cv2.erode(mask.view(np.uint8), square, borderValue=0).view(bool)
 
 
-def _correlation(pair: Sequence[Image], where: Mask) -> float:
+def correlation(pair: Sequence[Image], where: Mask) -> float:
     if not where.any():
         return 0.0
     one, other = (each[where] - each[where].mean() for each in pair)

@@ -73,12 +73,12 @@ def candidates(thumbnails: Sequence[Thumbnail]) -> list[SimilarPair]:
     """At most `NEIGHBOURS` pairs a thumbnail, the most alike first."""
     if len(thumbnails) < 2:
         return []
-    details = np.concatenate([_whitened(np.stack(some)) for some in _batches(thumbnails)])
-    found = (each for pairs in _batches(_neighbours(details)) for each in _aligned(details, pairs))
+    details = np.concatenate([_whitened(np.stack(some)) for some in batches(thumbnails)])
+    found = (each for pairs in batches(_neighbours(details)) for each in _aligned(details, pairs))
     return sorted(found, key=lambda each: -each.correlation)
 
 
-def _batches(items: Any) -> Iterator[Any]:
+def batches(items: Any) -> Iterator[Any]:
     return (items[start : start + BATCH] for start in range(0, len(items), BATCH))
 
 
@@ -104,11 +104,11 @@ def _neighbours(details: Floats) -> Indices:
     """
     count, rng = len(details), np.random.default_rng(0)
     spectra = np.concatenate(
-        [_amplitudes(oriented(some, way, 1)) for way in range(4) for some in _batches(details)]
+        [_amplitudes(oriented(some, way, 1)) for way in range(4) for some in batches(details)]
     )
     nearest = [dict[int, float]() for _ in range(count)]
     for _ in range(TREES if len(spectra) > LEAF else 1):
-        for leaf in _leaves(spectra, np.arange(len(spectra)), rng):
+        for leaf in leaves(spectra, np.arange(len(spectra)), rng):
             asked = leaf[leaf < count]
             scores = spectra[asked] @ spectra[leaf].T
             scores[asked[:, None] == leaf % count] = -np.inf
@@ -128,14 +128,14 @@ def _amplitudes(details: Floats) -> Floats:
     return _normalised(rows - rows.mean(axis=1, keepdims=True))
 
 
-def _leaves(points: Floats, among: Indices, rng: np.random.Generator) -> Iterator[Indices]:
+def leaves(points: Floats, among: Indices, rng: np.random.Generator) -> Iterator[Indices]:
     """The leaves of a random projection tree (Dasgupta and Freund 2008)."""
     if len(among) <= LEAF:
         yield among
         return
     along = points[among] @ rng.standard_normal(points.shape[1], np.float32)
     for half in np.array_split(among[np.argsort(along, kind="stable")], 2):
-        yield from _leaves(points, half, rng)
+        yield from leaves(points, half, rng)
 
 
 def _aligned(details: Floats, pairs: Indices) -> Iterator[SimilarPair]:

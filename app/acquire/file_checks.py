@@ -11,6 +11,7 @@ from functools import lru_cache
 import numpy as np
 from scipy.spatial import KDTree
 
+from smearscan.app.acquire.file_overlaps import seen_again
 from smearscan.app.acquire.overlay_check import check_overlays
 from smearscan.app.case.reader import Case
 from smearscan.app.case.records import FieldRecord
@@ -25,21 +26,25 @@ FIELDS_FOR_A_SLIP = 200
 AFRESH = "Analyse one slide's original images into a new case."
 
 
-def check_files(case: Case, single_cell: bool) -> list[Check]:
+def check_files(case: Case, single_cell: bool) -> tuple[list[Check], dict[int, int]]:
+    """With what `seen_again` leaves out. Copies that fail the check keep their cells."""
     records = dict(sorted(case.fields().items(), key=lambda item: item[1].key))
     if not records:
-        return []
+        return [], {}
     groups = _repeats(case, records, single_cell)
     again = {field_id for group in groups for field_id in group[1:]}
-    return [
-        *([] if single_cell else [_check_sizes(list(records.values()))]),
-        _check_scales(list(records.values())),
-        _check_repeats(
-            [[records[field_id].image for field_id in group] for group in groups],
-            negligible=not single_cell and _is_one_slip(case, again, len(records)),
-        ),
-        check_overlays(case, records, again, single_cell),
-    ]
+    repeats = _check_repeats(
+        [[records[field_id].image for field_id in group] for group in groups],
+        negligible=not single_cell and _is_one_slip(case, again, len(records)),
+    )
+    surplus = {} if single_cell else seen_again(case, set(repeats.images if repeats.fails else ()))
+    if surplus and repeats.passed:
+        cells = len(set(surplus.values()))
+        detail = f"Cells that several images show are counted once: {cells:,}."
+        repeats = repeats.model_copy(update={"detail": detail})
+    sizes = [] if single_cell else [_check_sizes(list(records.values()))]
+    scales = _check_scales(list(records.values()))
+    return [*sizes, scales, repeats, check_overlays(case, records, again, single_cell)], surplus
 
 
 def overridden_scale(stated_and_used_um: Iterable[tuple[float | None, float]]) -> str:

@@ -50,7 +50,7 @@ class FileSource(FieldSource):
     def acquire(self, acquisition: Acquisition) -> str:
         """Files that could not be read before are tried again."""
         missing = [each for each in self.fields if each.key not in acquisition.stored]
-        if missing and acquisition.case.finished:
+        if acquisition.case.finished and (missing or acquisition.case.decisions().seen_again):
             acquisition.add_problem(UNCHECKED, "The images have not been compared yet.")
         if self.job != FilesJob.read(acquisition.case):
             acquisition.save_job(self.job)
@@ -67,7 +67,10 @@ class FileSource(FieldSource):
         with suppress(Stopped):
             acquisition.put_missing(map(self._task, missing))
         acquisition.drain()
-        acquisition.record_checks(check_files(acquisition.case, self.single_cell))
+        acquisition.record_seen_again({})  # Every observation is compared, also after a resume.
+        checks, surplus = check_files(acquisition.case, self.single_cell)
+        acquisition.record_seen_again(surplus)
+        acquisition.record_checks(checks)
         acquisition.clear_problem(UNCHECKED)
         acquisition.proceed()
         return "Every image that could be read was analysed."

@@ -58,6 +58,8 @@ class Decisions:
     """Those that the laboratory added later, and that a reviewer has given here."""
     final_calls: dict[int, list[Any]] = field(default_factory=dict)
     """The machine's latest, each as the fields of a `FinalCall`."""
+    seen_again: dict[int, int] = field(default_factory=dict)
+    """Objects that are not counted, each with the one that shows its cell in another file."""
 
     def replay(self, entries: Iterable[LogEntry]) -> None:
         for entry in entries:
@@ -86,6 +88,8 @@ class Decisions:
                     self.classes.append(entry.details)
                 case "final calls":
                     self.final_calls = {key: call for key, *call in entry.details["calls"]}
+                case "seen again":
+                    self.seen_again = dict(entry.details["pairs"])
                 case "amend":
                     self.amendments.append(entry.details["reason"])
                 case "report":

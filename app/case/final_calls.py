@@ -21,6 +21,8 @@ def work_out(case: Case) -> dict[int, FinalCall]:
     """From the first calls alone, so that neither a review nor a resume has a say."""
     with case.reading() as db:
         cells = rows.read_embedded(db)
+    for key in case.decisions().seen_again:
+        cells.pop(key, None)
     return case.protocol().final_calls(cells, attached_signed_cells(case)) if cells else {}
 
 

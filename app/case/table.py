@@ -61,6 +61,7 @@ class ObjectTable:
         gone |= stored["added"].to_numpy() & ~_among(ids, added)
         # A confirmation is of one picture's call, so it does not pass to a better observation.
         touched |= _among(ids, decisions.ids("confirm"))
+        gone |= _among(ids, decisions.seen_again) & ~touched
         label = overlaid(stored["machine_label"], changes["label"])
         reason = overlaid(stored["machine_reject_reason"], changes["reject_reason"])
         reference = overlaid(pd.Series(-1, ids, dtype=np.int8), changes["reference"])

@@ -104,6 +104,12 @@ class CaseWriter:
         with self._changing() as db:
             log_machine(db, "checks", checks=[check.model_dump(mode="json") for check in checks])
 
+    def record_seen_again(self, pairs: Mapping[int, int]) -> None:
+        """As `Decisions.seen_again`. It replaces what was recorded before."""
+        if pairs != self.case.decisions().seen_again:
+            with self._changing() as db:
+                log_machine(db, "seen again", pairs=sorted(pairs.items()))
+
     def add_problem(self, key: str, text: str) -> None:
         """The case is incomplete until a field with this key is stored, or the key is cleared."""
         with self._changing() as db:

@@ -161,6 +161,10 @@ class Acquisition:
         """Each replaces any earlier one of its key."""
         self._writer.record_checks(checks)
 
+    def record_seen_again(self, pairs: dict[int, int]) -> None:
+        """The objects to leave out, each with the one that shows its cell in another file."""
+        self._writer.record_seen_again(pairs)
+
     def add_problem(self, key: str, text: str) -> None:
         """The case is incomplete until a field with this key is stored, or the key is cleared."""
         self._writer.add_problem(key, text)
