@@ -47,6 +47,7 @@ CONDITIONS: dict[str, tuple[bool, dict[str, Any]]] = {
     "calibrated, glare from 1 to 7 %": (True, UNEVEN),
     "plain, counterstain": (False, {"counterstain": 0.2}),
     "calibrated, counterstain, glare from 1 to 7 %": (True, UNEVEN | {"counterstain": 0.2}),
+    "plain, gamma 2.2": (False, {"gamma": 2.2}),
 }
 
 

@@ -48,6 +48,8 @@ MIGRATIONS: tuple[Step, ...] = (_from_format_1,)
 """Each gets the stored settings and arrays together, by name."""
 LIGHT_PATH = ("camera", "objective", "presets", "shape", "colour")
 ARRAYS = ("dark", "blank")
+LINEAR_WITHIN = 0.02
+"""The most `nonlinearity` that is fit for densitometry."""
 
 
 class Calibration(Settings):

@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 
 import numpy as np
 
-from smearscan.configs.calibration import Calibration
+from smearscan.configs.calibration import LINEAR_WITHIN, Calibration
 from smearscan.configs.errors import UserError
 from smearscan.drivers.calibrate.measured import Measured, fresh_frame, glass_level
 from smearscan.drivers.frame import green
@@ -16,7 +16,6 @@ from smearscan.drivers.microscope import Microscope
 TARGET_SHARE = 0.82
 """Of the range, for the brightest glass. The rest is for noise, halos and a drifting lamp."""
 EXPOSURES_MS = (0.02, 500.0)
-LINEAR_WITHIN = 0.02
 GAINS = {0: r"(?i)red.*gain|gain.*red|rgain", 2: r"(?i)blue.*gain|gain.*blue|bgain"}
 
 

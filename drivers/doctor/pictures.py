@@ -4,7 +4,7 @@ from datetime import UTC, datetime
 
 import numpy as np
 
-from smearscan.drivers.calibrate.exposure import LINEAR_WITHIN
+from smearscan.configs.calibration import LINEAR_WITHIN
 from smearscan.drivers.calibrate.measured import fresh_frame, glass_level, reduced
 from smearscan.drivers.doctor.diagnosis import Diagnosis
 from smearscan.drivers.frame import green

@@ -5,6 +5,7 @@ from typing import Any
 
 import pandas as pd
 
+from smearscan.configs.calibration import LINEAR_WITHIN
 from smearscan.pipelines.dna.densitometry import estimate_glare
 from smearscan.pipelines.panels import Fact
 
@@ -21,8 +22,9 @@ DEVIATION = (
 
 
 def describe_method(objects: pd.DataFrame, calibration: Mapping[str, Any]) -> list[Fact]:
+    said = _calibration(calibration), _nonlinearity(calibration.get("nonlinearity") or 0)
     return [
-        Fact(key="calibration", title="Calibration", text=_calibration(calibration)),
+        Fact(key="calibration", title="Calibration", text=" ".join(filter(None, said))),
         Fact(key="glare", title="Glare", text=_glare(objects, calibration.get("glare"))),
         Fact(key="terms", title="Terms", text=TERMS),
         Fact(key="deviation_2c", title="2c deviation", text=DEVIATION),
@@ -39,6 +41,13 @@ def _calibration(calibration: Mapping[str, Any]) -> str:
     if not measured:
         return "None: the camera is taken to be linear. Density is read against the local glass."
     return f"Measured on the instrument: {measured}." + f" Not measured: {missing}." * bool(missing)
+
+
+def _nonlinearity(share: float) -> str:
+    if share <= LINEAR_WITHIN:
+        return ""
+    off, limit = 100 * share, 100 * LINEAR_WITHIN
+    return f"The camera is NOT linear: it is {off:.1f} % off a line, and the limit is {limit:g} %."
 
 
 def _glare(objects: pd.DataFrame, calibrated: float | None) -> str:

@@ -131,5 +131,6 @@ def _size_effect(nuclei: Nuclei, reference: Reference, rules: ReferenceRules) ->
         or effect <= rules.harmless_area_effect_percent,
         f"Area and density of the reference correlate by {correlation:.2f}, "
         f"which explains a spread of {effect:.1f} %.",
-        "That points to stray light: clean the optics and calibrate the glare.",
+        "That points to stray light or a contrast curve: clean the optics, calibrate the glare, "
+        "and switch the camera's enhancements off.",
     )

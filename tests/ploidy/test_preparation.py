@@ -49,3 +49,9 @@ def test_the_calibration_and_the_glare_are_told_as_they_were():
     assert "flat field. Not measured: dark field, linearity" in known["calibration"]
     assert known["glare"] == "Corrected for 2.1 %, as measured on the instrument."
     assert describe_method(healthy(), {})[0].text.startswith("None")
+
+
+@pytest.mark.parametrize(("nonlinearity", "faulted"), [(0.004, False), (0.053, True)])
+def test_a_failed_measurement_of_linearity_does_not_vouch_for_the_camera(nonlinearity, faulted):
+    calibration = {"measured": {"linearity": ""}, "nonlinearity": nonlinearity}
+    assert ("NOT linear: it is 5.3 %" in describe_method(healthy(), calibration)[0].text) == faulted
