@@ -73,14 +73,12 @@ def scored(views: list[View], protocol: str, folder: Path) -> tuple[int, int, in
     save(folder, [pixels for pixels, _ in views])
     pixel_um = float(np.hypot(*views[0][1][0, :2]))
     case = Case.open(api.analyze(folder, protocol, folder / "case", pixel_um=pixel_um))
-    counted = case.objects().query("accepted").index.tolist()
-    seen, places_um = [*counted, *case.decisions().seen_again], []
-    for key in seen:
-        image, finding = case.field(case.crop_place(key)[0]).image, case.finding(key)
-        places_um.append(views[int(Path(image).stem)][1] @ (finding.x_px, finding.y_px, 1))
+    seen = case.observations().query("accepted")
+    maps = np.array([views[int(Path(name).stem)][1] for name in seen["image"]])
+    places_um = np.einsum("nij,nj->ni", maps, seen[["x_px", "y_px"]].assign(one=1))
     tree = KDTree(places_um)
     count, cells = connected_components(tree.sparse_distance_matrix(tree, SAME_UM))
-    kept = cells[: len(counted)]
+    kept = cells[seen.index.isin(case.objects().index)]
     return count, len(seen) - count, len(kept) - len(set(kept)), count - len(set(kept))
 
 

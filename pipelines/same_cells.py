@@ -143,7 +143,7 @@ def _fitted(placement: Placement, looks: Looks, other_looks: Looks) -> tuple[Pla
         pairs = pairs[correlations(*both, np.array([turn]), placement.mirrored)[:, 0] > ALIKE]
         seen_um = others_um[pairs[:, 1]] - placement.second_um
         fit = np.vdot(offsets_um[pairs[:, 0]], seen_um) + LEVER_UM**2 * turn
-        placement = replace(placement, turn=fit / abs(fit))
+        placement = replace(placement, turn=complex(fit / abs(fit)))
     unambiguous = np.all([np.bincount(rows)[rows] == 1 for rows in pairs.T], axis=0)
     return placement, pairs[unambiguous]
 

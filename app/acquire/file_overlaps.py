@@ -16,7 +16,7 @@ def seen_again(case: Case, left_out: Container[str] = ()) -> dict[int, int]:
     person changed is never surplus. The images named in `left_out` are not compared.
     """
     objects = case.objects().query("machine_reject_reason != 'cut' and not added")
-    places_px = (objects["x_px"] + 0.5 + 1j * (objects["y_px"] + 0.5)).to_numpy()
+    places_px = (objects[["x_px", "y_px"]].to_numpy(float) + 0.5) @ np.array([1, 1j])
     pictures, room_um = [], np.zeros(len(objects))
     rows_of = objects.groupby("field").indices
     # In the order of their names, so that the order in which they were read has no say.

@@ -90,6 +90,12 @@ class Case(CaseIndex):
         """One row an object, as `pipelines.protocol` describes."""
         return self.snapshot().objects.copy(deep=False)
 
+    def observations(self) -> pd.DataFrame:
+        """`objects`, and those that are left out because another image file shows their cell."""
+        with self._guard:
+            self.snapshot()
+            return self._table.reviewed(replace(self.decisions(), seen_again={}))
+
     def protocol(self) -> Protocol[Any]:
         """For analysing images, with the settings and the model that the case was begun with."""
         info = self.info

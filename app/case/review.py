@@ -137,8 +137,10 @@ class Review(TableReview):
         return {"label": label, "subtype": subtype, "reject_reason": ""}
 
     def _near(self, sheet: str, x_um: float, y_um: float) -> pd.DataFrame:
-        objects = self.objects
+        """A cell that is counted in another image file is given as that file shows it."""
+        objects, again = self.case.observations(), self.case.decisions().seen_again
         apart_um = np.hypot(objects["x_um"] - x_um, objects["y_um"] - y_um)
         near: pd.DataFrame = objects[apart_um <= self.settings.match_um]
         fields = [key for key in near["field"] if self.case.field(key).sheet == sheet]
-        return near[near["field"].isin(fields)]
+        ids = near.index[near["field"].isin(fields)]
+        return objects.loc[[again.get(key, key) for key in ids]]

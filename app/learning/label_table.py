@@ -43,13 +43,17 @@ def table_truths(path: Path, cases: Sequence[Case], notes: list[str]) -> list[pd
         for line, text, found in rows[["truth", "found"]].itertuples()
     ]
     rows = _without_repeats(table, rows)
-    notes += table.account()
     places = [_places(case) for case in cases]
     pairs: list[list[tuple[int, str, str]]] = [[] for _ in cases]
+    surplus = [case.observations().index.difference(case.objects().index) for case in cases]
+    again = pd.Series(False, table.cells.index)
     for _, marks in rows.groupby("found"):
         number, image = marks["found"].iloc[0]
-        ids = _match(path, marks, places[number].get(image))
-        pairs[number] += zip(ids, marks["truth"], marks["true_subtype"], strict=True)
+        marks = marks.assign(object=_match(path, marks, places[number].get(image)))
+        again[marks.index] = twice = marks["object"].isin(surplus[number])
+        pairs[number] += marks.loc[~twice, ["object", "truth", "true_subtype"]].itertuples(False)
+    table.leave_out(again, "of a cell that is counted in another image")
+    notes += table.account()
     return [pd.DataFrame(each, columns=["object", "truth", "true_subtype"]) for each in pairs]
 
 
@@ -190,7 +194,7 @@ def _image_of(
 
 def _places(case: Case) -> dict[object, pd.DataFrame]:
     """By image, each object's place in its file, and how near a mark must be, in pixels."""
-    objects, records = case.objects(), case.fields()
+    objects, records = case.observations(), case.fields()
     reach_um = case.settings.match_um
     fields = pd.DataFrame(
         [(*record.origin_px, reach_um / record.pixel_um) for record in records.values()],

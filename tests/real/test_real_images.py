@@ -9,6 +9,7 @@ from benchmarks.matching import match
 from benchmarks.small_scans import request
 from smearscan.app import api
 from smearscan.app.acquire.scan import instrument_for, scan
+from smearscan.app.case.reader import Case
 from smearscan.drivers.microscope import open_microscope
 from smearscan.simulators import truth
 from smearscan.simulators.slides import make_slide
@@ -58,8 +59,12 @@ def test_analyze_names_real_cells(real_data, tmp_path):
 def test_analyze_finds_real_nuclei(real_data, tmp_path):
     folder, pixel_um = real_data / "nuclei-isbi", PIXEL_UM["nuclei-isbi"]
     case = api.analyze(folder / "images", "dna", tmp_path / "case", pixel_um=pixel_um)
-    found = api.read_table(case).query("reject_reason != 'artefact'")
+    found = Case.open(case).observations().query("reject_reason != 'artefact'")
     assert_at_least(count_found(found, pd.read_csv(folder / "nuclei.csv"), 4 / pixel_um), 352)
+    # These fields overlap, and the set marks their shared nuclei in each.
+    again = found.loc[list(Case.open(case).decisions().seen_again), "image"]
+    assert set(again.str[-7:-4]) <= {"006", "007", "008", "010"}
+    assert_at_least(len(again), 21)
 
 
 def test_real_images_on_the_stage_are_focused_and_their_cells_counted_once(

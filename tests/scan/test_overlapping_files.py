@@ -9,6 +9,8 @@ from benchmarks.wrong_inputs import file_scenes as scenes
 from smearscan.app import api
 from smearscan.app.case.reader import Case
 from smearscan.app.case.review import Review
+from smearscan.app.learning.label_table import table_truths
+from smearscan.configs.errors import UserError
 from smearscan.pipelines.same_cells import Picture, find_same_cells
 from tests.cli import run
 
@@ -46,6 +48,25 @@ def test_a_turned_copy_adds_no_cell(tmp_path, way):
     assert f"several images show are counted once: {len(pairs)}." in str(api.read_summary(case))
     assert run("reclassify", case, "--out", tmp_path / "again")[0] == run("check", case)[0] == 0
     assert accepted(tmp_path / "again") == accepted(alone)
+
+
+def test_a_label_on_a_cell_that_counts_in_another_file_is_no_miss(tmp_path):
+    case = Case.open(analysed(tmp_path / "both", scenes.fields(2, step=0.5)))
+    marks = case.observations().query("accepted")[["image", "x_px", "y_px", "label"]]
+    marks.to_csv(tmp_path / "labels.csv", index=False)
+    (truths,) = table_truths(tmp_path / "labels.csv", [case], notes := [])
+    assert sorted(truths["object"]) == list(case.objects().query("accepted").index)
+    assert len(marks) > len(truths) and "counted in another image" in notes[0]
+
+
+def test_a_cell_that_counts_in_another_file_cannot_be_added_again(tmp_path):
+    with Review.open(analysed(tmp_path / "both", scenes.fields(2, step=0.5)), "A") as review:
+        left_out, counted = next(iter(review.case.decisions().seen_again.items()))
+        place = review.case.observations().loc[left_out, ["field", "x_px", "y_px"]]
+        with pytest.raises(UserError, match="already counted"):
+            review.add_object(*place, "epithelial")
+        review.reject([counted], "artefact")
+        assert review.add_object(*place, "epithelial") == counted
 
 
 def test_a_later_file_is_merged_too_and_displaces_no_correction(tmp_path):

@@ -185,7 +185,7 @@ def _outlined(review: Review, field_id: int, tone: Tone) -> tuple[int, list[int]
 
 def _in_view(review: Review, field_id: int) -> Iterator[Finding]:
     """The objects that lie in a field, including those counted in an overlapping one."""
-    case, objects = review.case, review.objects
+    case, objects = review.case, review.case.observations()
     here = case.field(field_id)
     size_px = np.array([here.width_px, here.height_px])
 
