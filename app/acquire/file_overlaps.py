@@ -1,4 +1,4 @@
-"""Counting a cell once where several of a case's image files show it."""
+"""Counting a cell once where several of a case's images show it."""
 
 from collections.abc import Container
 from functools import partial
@@ -25,7 +25,7 @@ def seen_again(case: Case, left_out: Container[str] = ()) -> dict[int, int]:
             rows, load = rows_of[field_id], partial(case.preview, field_id)
             size_um = complex(record.width_px, record.height_px) * record.pixel_um
             ids, places_um = objects.index.to_numpy()[rows], places_px[rows] * record.pixel_um
-            pictures.append(picture := Picture(record.sheet, size_um, ids, places_um, load))
+            pictures.append(picture := Picture(record.image, size_um, ids, places_um, load))
             room_um[rows] = picture.room_um(places_um)
     counted = objects.assign(room_um=room_um).query("machine_reject_reason == ''")
     best_first = counted.sort_values(["corrected", "shown", "room_um", "image"], ascending=False)

@@ -5,6 +5,7 @@ from contextlib import suppress
 
 import cv2
 
+from smearscan.app.acquire.file_overlaps import seen_again
 from smearscan.app.acquire.frame_queue import FrameQueue, frame_pool, queueing_frames
 from smearscan.app.acquire.jobs import ManualJob
 from smearscan.app.case.attachments import CALIBRATION
@@ -32,6 +33,14 @@ class ManualSource(FieldSource):
     def acquire(self, acquisition: Acquisition) -> str:
         """A stop finishes the case. `count_on` takes it up again."""
         acquisition.begin(self.job.fields)
+        ending = self._count(acquisition)
+        # Ground that the tracker did not know again, as after a turn, was not merged by its place.
+        acquisition.drain()
+        acquisition.record_seen_again({})
+        acquisition.record_seen_again(seen_again(acquisition.case))
+        return ending
+
+    def _count(self, acquisition: Acquisition) -> str:
         with suppress(Stopped), queueing_frames(self._microscope, acquisition) as frames:
             frames.hold_for_illumination()
             ending = self._follow(acquisition, frames)

@@ -148,3 +148,20 @@ def test_a_count_that_is_taken_up_again_knows_the_ground_that_it_has_covered(tmp
     places_um = (objects[["x_px", "y_px"]].to_numpy() - (240, 192)) @ known.pixel_to_um.T
     assert case.finished and len(later) == 3 and (objects["field"] > 4).any()
     assert pdist(places_um + centres_um).min() > 2
+
+
+def test_ground_that_is_seen_again_at_another_angle_counts_once(tmp_path):
+    camera = HELD | {"Slide": "diploid", "Width": 640, "Height": 480, "PixelUm": 0.18}
+    request = ScanRequest(protocol="dna", instrument=MANUAL, out=tmp_path / "case", fields=2)
+    with stand(MANUAL, **camera, Density=10, Aperture=0.65, Oil=0, FreeRunning=0) as microscope:
+
+        def turn(event):
+            if isinstance(event, LiveView) and event.advice == tracker.CAPTURED:
+                change(microscope, AngleDeg=70)
+
+        case = Case.open(scan(request, turn, microscope=microscope))
+    objects = case.objects().query("accepted")
+    turns = np.exp(1j * np.radians(70 * (objects["field"] - 1)))
+    places_um = ((objects["x_px"] - 319.5 + 1j * (objects["y_px"] - 239.5)) * turns * 0.18).values
+    assert len(case.fields()) == 2 and len(places_um) >= 10
+    assert pdist(np.column_stack([places_um.real, places_um.imag])).min() > 2
