@@ -37,9 +37,10 @@ def _rows(protocol: str, fields: int, small: bool, folder: Path) -> list[list[ob
         *("--whole", "--no-refocus", "--fields", fields, "--region", region),
         *(f"--set=Simulator.{name}={value}" for name, value in chosen.items()),
     )
-    quiet, samples = subprocess.DEVNULL, []
+    log, samples = folder / f"{protocol}.log", []
     with (
-        subprocess.Popen(command, stdout=quiet, stderr=quiet) as run,
+        log.open("wb") as output,
+        subprocess.Popen(command, stdout=output, stderr=output) as run,
         PeakMemory(run.pid, every_s=1) as peak,
     ):
         for _ in range(fields * LONGEST_FIELD_S // POLL_S):
@@ -50,6 +51,8 @@ def _rows(protocol: str, fields: int, small: bool, folder: Path) -> list[list[ob
             family = psutil.Process(run.pid), *psutil.Process(run.pid).children()
             spent_s = sum(sum(process.cpu_times()[:2]) for process in family)
             samples.append((stored, spent_s, peak.megabytes))
+    if not case.exists():
+        raise RuntimeError(log.read_text(errors="replace"))
     if (stored := len(Case.open(case).fields())) != fields:
         raise RuntimeError(f"The scan ended after {stored} fields.")
     objects = Case.open(case).objects()["field"]

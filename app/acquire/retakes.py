@@ -53,7 +53,7 @@ def retake_objects(
         acquisition.notify(f"Blurred or cut objects to image again: {len(due)}.")
     planned = {each.asked.object_id for each in due}
     while due:
-        *_, last = acquisition.case.fields().values()
+        _, last = next(acquisition.case.read_fields(acquisition.case.last_field - 1))
         for first, others in _tour(due, (last.x_um, last.y_um), field_um):
             seen = first.seen
             placed = placer.retake(seen.x_um, seen.y_um, seen.radius_um, first.asked)
@@ -68,16 +68,16 @@ def _due(acquisition: Acquisition, region: Region, only: set[int] | None = None)
     With `only`, those objects, and any that a centred frame has shown to be blurred after all.
     """
     case = acquisition.case
-    objects, records = case.objects(), case.fields()
+    objects = case.objects()
+    retakes = {key: record.key for key, record in case.read_fields() if record.kind == "retake"}
     due = []
     for asked in acquisition.protocol.retakes(objects):
         if (seen := acquisition.observation(asked.object_id)) is None:
             continue
-        record = records[int(objects["field"][asked.object_id])]
-        if record.kind == "field":
+        if (retake := retakes.get(int(objects["field"][asked.object_id]))) is None:
             wanted = only is None or asked.object_id in only
         else:
-            wanted = record.key.startswith(CENTRED) and not asked.sharp
+            wanted = retake.startswith(CENTRED) and not asked.sharp
         inside = seen.quality != CUT or region.contains(seen.x_um, seen.y_um)
         taken = (f"{kind}{asked.object_id}" in acquisition.stored for kind in (CENTRED, REFOCUSED))
         if wanted and inside and not any(taken):

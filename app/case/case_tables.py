@@ -53,7 +53,7 @@ class CaseTables:
 
     def stored(self, name: str) -> dict[int, Columns]:
         """The machine's columns, by field."""
-        last = max(self._index.fields(), default=0)
+        last = self._index.last_field
         with self._index.reading() as db:
             read, tables = self._stored.get(name, (0, {}))
             if last > read:
@@ -64,11 +64,8 @@ class CaseTables:
     def cells(self, name: str) -> pd.DataFrame:
         """One row a listed cell, as `pipelines.cell_tables` describes."""
         kind = self.kind(name)
-        tables, records, decisions = (
-            self.stored(kind.name),
-            self._index.fields(),
-            self._index.decisions(),
-        )
+        tables, decisions = self.stored(kind.name), self._index.decisions()
+        records = self._index.read_fields()
         machine = self._keep(
             kind.name, len(tables), lambda: stored_tables.machine_frame(kind, tables, records)
         )
@@ -84,15 +81,16 @@ class CaseTables:
         rules = self._images.rules()
         if not rules.table_kinds:
             return TableSummary()
-        records, info = self._index.fields(), self._index.info
+        last, info = self._index.last_field, self._index.info
+        records = (record for _, record in self._index.read_fields())
 
         def sum_up() -> TableSummary:
             given = {name: value for name in ANALYTES if (value := getattr(info.requisition, name))}
-            totals = stored_tables.summed_tallies(records.values())
+            totals = self._keep("totals", last, lambda: stored_tables.summed_tallies(records))
             context = TableContext(totals, given, bool(info.instrument), rules.settings.grades)
             return rules.sum_up_tables({name: self.cells(name) for name in self.kinds}, context)
 
-        state = len(records), self._review_state(), info.recipe, info.requisition
+        state = last, self._review_state(), info.recipe, info.requisition
         summary: TableSummary = self._keep("summary", state, sum_up)
         return summary
 

@@ -26,6 +26,7 @@ from smearscan.configs.protocol import ADDED_CLASSES
 from smearscan.configs.settings import validate
 
 Status = Literal["scanning", "interrupted", "to review", "signed", "void"]
+FIELDS_A_READ = 200
 
 
 class CaseIndex:
@@ -191,11 +192,28 @@ class CaseIndex:
         return self.decisions().signature
 
     def fields(self) -> dict[int, FieldRecord]:
-        with self.reading() as db:
-            query = "SELECT id, record FROM fields WHERE id > ? ORDER BY id"
-            for field_id, record in db.execute(query, (next(reversed(self._fields), 0),)):
-                self._fields[field_id] = FieldRecord.model_validate(json.loads(record))
+        """They are kept, at about 8 kB each. A running scan uses `read_fields` instead."""
+        with self._guard:
+            self._fields.update(self.read_fields(after=next(reversed(self._fields), 0)))
             return dict(self._fields)
+
+    def read_fields(self, after: int = 0) -> Iterator[tuple[int, FieldRecord]]:
+        """Those with higher ids, in order. None is kept, and no lock is held between them."""
+        query = "SELECT id, record FROM fields WHERE id > ? ORDER BY id LIMIT ?"
+        while True:
+            with self.reading() as db:
+                rows = db.execute(query, (after, FIELDS_A_READ))
+                records = {key: FieldRecord.model_validate(json.loads(text)) for key, text in rows}
+            yield from records.items()
+            if len(records) < FIELDS_A_READ:
+                return
+            after = max(records)
+
+    @property
+    def last_field(self) -> int:
+        """Its id, or 0 if there is none."""
+        with self.reading() as db:
+            return database.last_field(db)
 
     def field(self, field_id: int) -> FieldRecord:
         if record := self._fields.get(field_id) or self.fields().get(field_id):

@@ -1,6 +1,6 @@
 """Whether a case is whole, and of the specimen, scale and files that its protocol assumes."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 import pandas as pd
@@ -14,23 +14,23 @@ from smearscan.pipelines.result import Check, Overruling
 FIELD_COLUMNS = ("image", "pixel_um", "width_px", "height_px", "x_um", "y_um", "focus")
 ONE_SERIES = ("one_image_size", "one_stated_scale")
 """The checks without which a case's images need not have one scale."""
+Records = Iterable[tuple[int, FieldRecord]]
 
 
-def field_table(records: Mapping[int, FieldRecord]) -> pd.DataFrame:
+def field_table(records: Records) -> pd.DataFrame:
     """One row a field, as `Protocol.check_preconditions` describes. Retakes are left out."""
     rows: dict[int, dict[str, Any]] = {
         key: {name: getattr(record, name) for name in FIELD_COLUMNS} | record.features
-        for key, record in records.items()
+        for key, record in records
         if record.kind == "field"
     }
     table = pd.DataFrame(list(rows.values()), pd.Index(list(rows), dtype="int64", name="field"))
     return table if rows else table.reindex(columns=FIELD_COLUMNS)
 
 
-def extended_field_table(known: pd.DataFrame, records: Mapping[int, FieldRecord]) -> pd.DataFrame:
-    """`field_table`, given that of the earlier `records`."""
-    last = known.index[-1] if len(known) else 0
-    new = field_table({key: record for key, record in records.items() if key > last})
+def extended_field_table(known: pd.DataFrame, read_after: Callable[[int], Records]) -> pd.DataFrame:
+    """`field_table`, given that of the earlier fields."""
+    new = field_table(read_after(int(known.index[-1]) if len(known) else 0))
     return pd.concat([each for each in (known, new) if len(each)] or [new])
 
 

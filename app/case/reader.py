@@ -161,7 +161,8 @@ class Case(CaseIndex):
         with self._guard:
             # No edit changes them, so a keystroke in review does not work them out again.
             if self._checked is None or self._checked[0] != last_field:
-                fields = self._field_table = extended_field_table(self._field_table, self.fields())
+                fields = extended_field_table(self._field_table, self.read_fields)
+                self._field_table = fields
                 objects = self._table.reviewed(Decisions())
                 self._checked = last_field, self.rules().check_preconditions(fields, objects)
             decisions = self.decisions()

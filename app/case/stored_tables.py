@@ -42,9 +42,9 @@ def summed_tallies(records: Iterable[FieldRecord]) -> Counter[str]:
 
 
 def machine_frame(
-    kind: TableKind, tables: Mapping[int, Columns], records: Mapping[int, FieldRecord]
+    kind: TableKind, tables: Mapping[int, Columns], records: Iterable[tuple[int, FieldRecord]]
 ) -> pd.DataFrame:
-    parts = [_placed(key, columns, records[key]) for key, columns in tables.items()]
+    parts = [_placed(key, tables[key], record) for key, record in records if key in tables]
     if not parts:
         names = ("field", "image", "x_px", "y_px", "x_um", "y_um", "label", "pictured")
         empty = pd.Index([], dtype="int64", name="id")

@@ -12,6 +12,7 @@ from smearscan.app.case.records import FieldRecord
 from smearscan.app.case.writer import CaseWriter
 from smearscan.app.engine.events import Assessed, FieldStored, Listener, Progress
 from smearscan.app.engine.merging import Merge, Observation, ObservationIndex
+from smearscan.app.engine.stored_features import StoredFeatures
 from smearscan.app.engine.table_keeper import TableKeeper
 from smearscan.pipelines.cell_tables import Totals
 from smearscan.pipelines.field import Finding
@@ -60,8 +61,7 @@ class Recorder:
         self._merges_overlaps, self._stops_early = merges_overlaps, stops_early
         self.observations = ObservationIndex(protocol.settings.match_um)
         self._tables = TableKeeper(writer.case)
-        self.features: dict[str, dict[str, float]] = {}
-        """Of each stored field and retake, by key."""
+        self.features = StoredFeatures()
         self.field_count = 0
         self.fields_planned: int | None = None
         self._accepted: set[int] = set()
@@ -70,7 +70,7 @@ class Recorder:
         self._failed: tuple[Check, ...] = ()
         self._tally, self._count = Tally(), Count()
         self._next_check = FIRST_CHECK_FIELDS
-        for field_id, record in writer.case.fields().items():
+        for field_id, record in writer.case.read_fields():
             found = writer.case.findings_in(field_id)
             self._note(record, found, [Observation.of(record, one) for one in found.values()], [])
         self._stored_at = self._assessed_at = time.monotonic()
@@ -137,7 +137,7 @@ class Recorder:
     def _note(
         self, record: FieldRecord, new: dict[int, Finding], seen: list[Observation], gone: list[int]
     ) -> None:
-        self.features[record.key] = record.features
+        self.features.add(record.key, record.features)
         self.field_count += record.kind == "field"
         for (key, finding), observation in zip(new.items(), seen, strict=True):
             self.observations.add(key, observation)

@@ -27,12 +27,12 @@ class TableKeeper:
     """All that it knows follows from what is stored, so a resumed case comes out the same."""
 
     def __init__(self, case: Case) -> None:
-        self._kinds, records = case.tables.kinds, case.fields()
-        self.totals = summed_tallies(records.values())
+        self._kinds = case.tables.kinds
+        self.totals = summed_tallies(record for _, record in case.read_fields())
         self._territory = Territory()
         self._lowest_first: dict[tuple[str, str], list[float]] = defaultdict(list)
         stored = {name: case.tables.stored(name) for name in self._kinds}
-        for key, record in records.items() if stored else ():
+        for key, record in case.read_fields() if stored else ():
             self._note(record, {name: each[key] for name, each in stored.items() if key in each})
 
     def settled(self, packed: PackedField) -> PackedField:

@@ -5,7 +5,9 @@ and not stored, so this goes by place. Stored ones are matched too, since places
 """
 
 from collections import defaultdict
+from dataclasses import dataclass
 from itertools import product
+from math import dist
 
 import numpy as np
 from scipy.spatial import KDTree
@@ -17,28 +19,62 @@ from smearscan.pipelines.field import Image
 MARGIN_UM = 4.0
 """A cell nearer than this to a field's edge is left to the next field, which shows it whole."""
 BUCKET_UM = 400.0
-Held = tuple[FieldRecord, dict[str, Image]]
-"""A field, and by table the (N, 2) places in µm of its stored cells."""
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class _Footprint:
+    """The part of its sheet that a field covers. Its whole record would be far larger to keep."""
+
+    centre_um: tuple[float, float]
+    to_own_axes: Image
+    """(2, 2): from µm on the sheet to µm along the field's rows and columns."""
+    half_um: tuple[float, float]
+    reach_um: float
+    """From the centre to the farthest corner."""
+    outer_edges: str
+    stored_um: dict[str, Image]
+    """By table, the (N, 2) places of its stored cells."""
+
+    @classmethod
+    def of(cls, record: FieldRecord, tables: dict[str, Columns]) -> "_Footprint":
+        centre_um, pixel_um = (record.x_um, record.y_um), record.pixel_um
+        return cls(
+            centre_um,
+            np.linalg.inv(record.pixel_to_um).T * pixel_um,
+            (record.width_px * pixel_um / 2, record.height_px * pixel_um / 2),
+            max(dist(corner, centre_um) for corner in _corners_um(record).T),
+            record.outer_edges,
+            {name: _places_um(record, columns) for name, columns in tables.items()},
+        )
+
+    def holds(self, places_um: Image, beyond_um: float = 0.0) -> Flags:
+        """Whether each place lies in the field, and clear of the margin along its shared edges."""
+        offsets_um = (places_um - self.centre_um) @ self.to_own_axes
+        room_um = np.column_stack([self.half_um + offsets_um, self.half_um - offsets_um])
+        margins_um = [MARGIN_UM * (edge not in self.outer_edges) - beyond_um for edge in "ltrb"]
+        return np.asarray((room_um >= margins_um).all(axis=1))
 
 
 class Territory:
     def __init__(self) -> None:
-        self._grid: dict[tuple[str, int, int], list[Held]] = defaultdict(list)
+        self._grid: dict[tuple[str, int, int], list[_Footprint]] = defaultdict(list)
 
     def add(self, record: FieldRecord, tables: dict[str, Columns]) -> None:
-        held = record, {name: _places_um(record, columns) for name, columns in tables.items()}
+        footprint = _Footprint.of(record, tables)
         for bucket in _buckets(record):
-            self._grid[bucket].append(held)
+            self._grid[bucket].append(footprint)
 
     def own(self, record: FieldRecord, kind: TableKind, columns: Columns) -> Flags:
-        places_um = _places_um(record, columns)
-        own = _within(record, places_um)
-        near = {held[0].key: held for at in _buckets(record) for held in self._grid.get(at, ())}
-        for earlier, stored in near.values():
-            own &= ~_within(earlier, places_um)
-            border = own & _within(earlier, places_um, kind.match_um)
-            if kind.name in stored and border.any():
-                apart_um, _ = KDTree(stored[kind.name]).query(places_um[border])
+        places_um, new = _places_um(record, columns), _Footprint.of(record, {})
+        own = new.holds(places_um)
+        for earlier in {each for at in _buckets(record) for each in self._grid.get(at, ())}:
+            gap_um = dist(new.centre_um, earlier.centre_um) - new.reach_um - earlier.reach_um
+            if gap_um > 2 * kind.match_um:
+                continue
+            own &= ~earlier.holds(places_um)
+            border = own & earlier.holds(places_um, kind.match_um)
+            if kind.name in earlier.stored_um and border.any():
+                apart_um, _ = KDTree(earlier.stored_um[kind.name]).query(places_um[border])
                 own[border] = apart_um > kind.match_um
         return own
 
@@ -49,17 +85,13 @@ def _places_um(record: FieldRecord, columns: Columns) -> Image:
     )
 
 
-def _within(record: FieldRecord, places_um: Image, beyond_um: float = 0.0) -> Flags:
-    """Whether each place lies in the field, and clear of the margin along its shared edges."""
-    offsets_px = (places_um - (record.x_um, record.y_um)) @ np.linalg.inv(record.pixel_to_um).T
-    half_px = np.array([record.width_px, record.height_px]) / 2
-    room_um = np.column_stack([half_px + offsets_px, half_px - offsets_px]) * record.pixel_um
-    margins_um = [MARGIN_UM * (edge not in record.outer_edges) - beyond_um for edge in "ltrb"]
-    return np.asarray((room_um >= margins_um).all(axis=1))
+def _corners_um(record: FieldRecord) -> Image:
+    """(2, 4): their x, then their y."""
+    width, height = record.width_px, record.height_px
+    return np.array(record.to_um(np.array([0, width, 0, width]), np.array([0, 0, height, height])))
 
 
 def _buckets(record: FieldRecord) -> list[tuple[str, int, int]]:
-    width, height = record.width_px, record.height_px
-    corners = record.to_um(np.array([0, width, 0, width]), np.array([0, 0, height, height]))
+    corners = _corners_um(record)
     spans = (range(int(at.min() // BUCKET_UM), int(at.max() // BUCKET_UM) + 1) for at in corners)
     return [(record.sheet, column, row) for column, row in product(*spans)]

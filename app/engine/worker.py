@@ -1,9 +1,11 @@
 """The work on one field. It is the same on a thread, in another process and on a cluster."""
 
+import dataclasses
 import hashlib
 import tempfile
 import threading
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, Self
 
@@ -26,6 +28,12 @@ _building = threading.Lock()
 MOST_BUILT = 4
 
 
+@lru_cache(MOST_BUILT)
+def _digest(model: bytes) -> str:
+    """The scan's thread copies its worker for each field, and must not read the model through."""
+    return hashlib.sha256(model).hexdigest()
+
+
 @dataclass(frozen=True)
 class Worker:
     recipe: Recipe
@@ -40,6 +48,12 @@ class Worker:
     """For the cell tables of the one field that it is given."""
     scanned: bool = False
     """Image files are never stored coarsely: their checks read the reduced fields."""
+    _key: str = dataclasses.field(init=False, repr=False)
+    """Of what the protocol is built from. No copy inherits it, as one may have another model."""
+
+    def __post_init__(self) -> None:
+        parts = self.recipe.model_dump_json(), _digest(self.model or b""), self.recorded_model
+        object.__setattr__(self, "_key", repr(parts))
 
     @classmethod
     def for_case(cls, case: CaseIndex, single_cell: bool) -> Self:
@@ -56,15 +70,10 @@ class Worker:
             )
         return worker
 
-    def _key(self) -> str:
-        """Not kept on the worker, which another thread may be sending to a process."""
-        digest = hashlib.sha256(self.recipe.model_dump_json().encode() + (self.model or b""))
-        return f"{digest.hexdigest()} {self.recorded_model}"
-
     @property
     def protocol(self) -> Protocol[Any]:
         """Built once a process, so that its networks load once."""
-        key = self._key()
+        key = self._key
         with _building:
             if key not in _built:
                 if len(_built) >= MOST_BUILT:

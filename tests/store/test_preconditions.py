@@ -133,8 +133,12 @@ def test_the_table_of_fields_is_the_same_built_bit_by_bit():
     kinds = ["retake", "field", "field", "retake", "field"]
     features = [{}, {"a": 1.0}, {"b": 2.0}, {}, {"a": 3.0}]
     records, table = {}, pd.DataFrame()
+
+    def read_after(last):
+        return list(records.items())[last:]
+
     for key, (kind, own) in enumerate(zip(kinds, features, strict=True), 1):
         records[key] = record(str(key), kind=kind, features=own)
         pd.testing.assert_frame_equal(
-            table := extended_field_table(table, records), field_table(records)
+            table := extended_field_table(table, read_after), field_table(records.items())
         )
