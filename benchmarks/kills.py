@@ -2,6 +2,7 @@
 
 Half of the kills come at any time. The others come within a few milliseconds of the start of a
 write, where a kill by the clock alone would seldom land. The slides and the camera are simulated.
+A case with a fault is kept, beside the unbroken run's, in a folder that the table names.
 """
 
 import argparse
@@ -17,9 +18,10 @@ from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass, field
 from multiprocessing.connection import Connection
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from tempfile import TemporaryDirectory, mkdtemp
 from typing import Any
 
+import cv2
 import imagecodecs
 import numpy as np
 from scipy.spatial import KDTree
@@ -179,15 +181,25 @@ def kill_and_resume(request: Request, kills: int, seed: int, disk: Disk | None =
             if killed:
                 tally.counts["kills"] += 1
                 tally.counts["mid-write"] += _is_mid_write(request.out)
-            tally.faults += _losses(request.out, reported)
+            tally.faults += _with_evidence(_losses(request.out, reported), request.out, whole.out)
             if not killed:
                 break
         tally.counts.update(cases=1, fields=len(reported))
-        tally.faults += _differences(Case.open(request.out), Case.open(whole.out))
+        found = list(differences(Case.open(request.out), Case.open(whole.out)))
+        tally.faults += _with_evidence(found, request.out, whole.out)
         shutil.rmtree(request.out)
         if tally.counts["kills"] == kills:
             return tally
     raise RuntimeError("The runs end before they can be killed.")
+
+
+def _with_evidence(faults: list[str], *cases: Path) -> list[str]:
+    if not faults:
+        return []
+    folder = Path(mkdtemp(prefix="smearscan-kills-"))
+    for case in filter(Path.exists, cases):
+        shutil.copytree(case, folder / case.name)
+    return [*faults, f"See {folder}."]
 
 
 def _is_mid_write(path: Path) -> bool:
@@ -206,7 +218,7 @@ def _losses(path: Path, reported: set[str]) -> list[str]:
         return find_damage(case) + [f"{key} was reported, then lost." for key in reported - held]
 
 
-def _differences(case: Case, whole: Case) -> Iterator[str]:
+def differences(case: Case, whole: Case) -> Iterator[str]:
     """Against a run that was never killed. A scan's frames differ by noise, and files' do not."""
     keys = [
         sorted(record.key for record in each.fields().values() if record.kind == "field")
@@ -219,9 +231,21 @@ def _differences(case: Case, whole: Case) -> Iterator[str]:
     if case.info.source == "scan":
         if KDTree(_places(case, "accepted")).query_pairs(SAME_PLACE_UM):
             yield "An object is counted twice."
-        apart_um, _ = KDTree(_places(case, "field > 0")).query(_places(whole, "accepted"))
-        if np.any(apart_um > NEARBY_UM):
-            yield "An object is missing."
+        wanted_um = _places(whole, "accepted")
+        apart_um, _ = KDTree(_places(case, "field > 0")).query(wanted_um)
+        for x_um, y_um in wanted_um[apart_um > NEARBY_UM]:
+            if not _is_outlined(case, x_um, y_um):
+                yield f"The object at {x_um:.0f}, {y_um:.0f} µm is missing."
+
+
+def _is_outlined(case: Case, x_um: float, y_um: float) -> bool:
+    """Noise can join a nucleus to a neighbour, and the pair's centre may lie far from it."""
+    outlines_um = (
+        np.column_stack(record.to_um(*finding.outline_px.T)) - (x_um, y_um)
+        for field_id, record in case.fields().items()
+        for finding in case.findings_in(field_id).values()
+    )
+    return any(cv2.pointPolygonTest(each.astype("f4"), (0, 0), False) > 0 for each in outlines_um)
 
 
 def _places(case: Case, condition: str) -> np.ndarray:

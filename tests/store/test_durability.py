@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from benchmarks import small_scans
-from benchmarks.kills import analysis_of, kill_and_resume
+from benchmarks.kills import analysis_of, differences, kill_and_resume
 from smearscan.app.case.integrity import find_damage
 from smearscan.app.case.reader import Case
 from smearscan.app.case.review import Review
@@ -27,6 +27,19 @@ def test_killed_scans_and_analyses_lose_nothing(tmp_path):
     analyses = kill_and_resume(request, kills=3, seed=1)
     assert scans.faults == analyses.faults == []
     assert scans.counts["kills"] == analyses.counts["kills"] == 3
+
+
+def test_the_kill_benchmark_tells_a_lost_object_from_one_that_joined_its_neighbour(tmp_path):
+    def scanned(name, *findings):
+        with CaseWriter.create(tmp_path / name, case_info()) as writer:
+            store(writer, record("f"), [cell(50, 50), *findings])
+            writer.finish("done")
+        return writer.case
+
+    whole, pair = scanned("whole", cell(200, 150)), cell(230, 150, radius_px=45)
+    assert not list(differences(scanned("joined", pair), whole))
+    (fault,) = differences(scanned("lost", cell(230, 150)), whole)
+    assert fault == "The object at 0, 0 µm is missing."
 
 
 @posix_only
