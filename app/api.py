@@ -308,8 +308,8 @@ def read_summary(case: PathLike) -> dict[str, Any]:
     return Case.open(Path(case)).summary()
 
 
-def read_crop(case: PathLike, object_id: int, *, whole_margin: bool = False) -> Image:
-    """The pixels stored for one object. `whole_margin` adds any rest of it from the field."""
+def read_crop(case: PathLike, object_id: int, *, whole_margin: bool = True) -> Image:
+    """One object with its margin. Without `whole_margin`, none of it is from the reduced field."""
     opened = Case.open(Path(case))
     return (opened.crop if whole_margin else opened.stored_crop)(object_id).pixels
 

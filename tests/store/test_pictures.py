@@ -62,8 +62,9 @@ def test_a_lossless_middle_gets_its_rim_from_the_reduced_field(tmp_path, white_l
     middle, whole = case.stored_crop(1), case.crop(1)
     assert (middle.lossless, whole.lossless, whole.enlarged) == (True, False, False)
     assert (len(middle.pixels), len(whole.pixels)) == (41, 65)
-    np.testing.assert_array_equal(api.read_crop(tmp_path, 1), under(middle, pixels), strict=True)
-    np.testing.assert_array_equal(api.read_crop(tmp_path, 1, whole_margin=True), whole.pixels)
+    np.testing.assert_array_equal(api.read_crop(tmp_path, 1), whole.pixels)
+    exact = api.read_crop(tmp_path, 1, whole_margin=False)
+    np.testing.assert_array_equal(exact, under(middle, pixels), strict=True)
     inside = replace(middle, x0_px=middle.x0_px - whole.x0_px, y0_px=middle.y0_px - whole.y0_px)
     np.testing.assert_array_equal(under(inside, whole.pixels), middle.pixels, strict=True)
     assert np.abs(whole.pixels - under(whole, pixels).astype(float)).mean() < white_level / 200
