@@ -30,17 +30,17 @@ def check_live_overlay(case: Case) -> list[Check]:
     Among a scan's thousands of objects, some always lie under a hair or a speck on the sensor. So
     here it takes objects that recur at one place in the picture, on an overlay.
     """
-    records = {key: each for key, each in case.fields().items() if each.kind == "field"}
-    objects = case.objects()
-    counted = objects[objects["field"].isin(records) & (objects["machine_reject_reason"] == "")]
+    ids, objects = [key for key, each in case.read_fields() if each.kind == "field"], case.objects()
+    counted = objects[objects["field"].isin(ids) & (objects["machine_reject_reason"] == "")]
     if counted.empty:
         return []
-    record, places_px = next(iter(records.values())), counted[["x_px", "y_px"]].to_numpy()
+    _, record = next(case.read_fields(after=ids[0] - 1))
+    places_px = counted[["x_px", "y_px"]].to_numpy()
     reach_px = SAME_PLACE_UM / record.pixel_um
     others = KDTree(places_px).query_ball_point(places_px, reach_px, return_length=True) - 1
     by_chance = len(counted) * np.pi * reach_px**2 / (record.width_px * record.height_px)
     recurring = counted[(others > 1) & (pdtrc(np.maximum(others - 1, 0), by_chance) < CHANCE)]
-    overlay = None if recurring.empty else _overlay(case, list(records), single_cell=False)
+    overlay = None if recurring.empty else _overlay(case, ids, single_cell=False)
     if overlay is None:
         return []
     count = int(_near(overlay, record, recurring, MARK_REACH_UM).sum())

@@ -60,7 +60,7 @@ def displaced_check(case: Case, keys: Collection[str]) -> Check | None:
     """
     if not keys:
         return None
-    fields = [field_id for field_id, record in case.fields().items() if record.key in keys]
+    fields = [field_id for field_id, record in case.read_fields() if record.key in keys]
     doubtful = case.objects().query("accepted")["field"].isin(fields)
     if doubtful.sum() <= MOST_DISPLACED * len(doubtful):
         return None
@@ -76,7 +76,7 @@ def repeated_check(case: Case, pixel_um: float) -> Check | None:
 
     It needs no focus. Under a great depth of field, the probe cannot tell cells from dust.
     """
-    fields = [field_id for field_id, record in case.fields().items() if record.kind == "field"]
+    fields = [field_id for field_id, record in case.read_fields() if record.kind == "field"]
     objects = case.objects().query("accepted")
     frames = [
         np.asarray(found[["x_px", "y_px"]]) * pixel_um
