@@ -10,6 +10,7 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
+import imagecodecs
 import numpy as np
 from numpy.typing import NDArray
 from pydantic import ConfigDict, Field, InstanceOf
@@ -50,6 +51,9 @@ LIGHT_PATH = ("camera", "objective", "presets", "shape", "colour")
 ARRAYS = ("dark", "blank")
 LINEAR_WITHIN = 0.02
 """The most `nonlinearity` that is fit for densitometry."""
+BLANK_TIFF = "blank_tiff"
+"""The flat field as a TIFF file's bytes. Its predictor packs a smooth picture, as ZIP cannot."""
+FLAT_FIELD_BITS = 10
 
 
 class Calibration(Settings):
@@ -106,13 +110,29 @@ class Calibration(Settings):
         names = self.camera, self.objective, *(self.presets or {}).values(), size
         return ", ".join(filter(None, names))
 
+    def rounded(self) -> "Calibration":
+        """With the flat field to within 0.1 %. The other bits are noise, and most of its size."""
+        if self.blank is None:
+            return self
+        fraction, exponent = np.frexp(self.blank)
+        blank = np.ldexp(np.rint(fraction * 2**FLAT_FIELD_BITS), exponent - FLAT_FIELD_BITS)
+        return self.model_copy(update={"blank": blank})
+
     def to_bytes(self) -> bytes:
         arrays: dict[str, Any] = {
             name: array for name in ARRAYS if (array := getattr(self, name)) is not None
         }
+        if "blank" in arrays:
+            arrays[BLANK_TIFF] = _as_tiff(arrays.pop("blank"))
         stream = io.BytesIO()
         np.savez_compressed(stream, settings=np.array(self.model_dump_json()), **arrays)
         return stream.getvalue()
+
+
+def _as_tiff(counts: NDArray[Any]) -> NDArray[np.uint8]:
+    plane, kind = np.ascontiguousarray(counts, np.float32), ("minisblack", "rgb")[counts.ndim == 3]
+    content = imagecodecs.tiff_encode(plane, photometric=kind, compression="zstd", predictor=True)
+    return np.frombuffer(content, np.uint8)
 
 
 def calibration_path(instrument: Instrument, number: int = 1) -> Path:
@@ -127,14 +147,17 @@ def read_calibration(path: Path) -> Calibration:
             values = json.loads(str(stored["settings"]))
             version = values["version"]
             arrays: dict[str, NDArray[np.float32]] = {
-                name: stored[name].astype(np.float32) for name in stored if name != "settings"
+                name: stored[name].astype(np.float32) for name in ARRAYS if name in stored
             }
+            if BLANK_TIFF in stored:
+                arrays["blank"] = imagecodecs.tiff_decode(stored[BLANK_TIFF].tobytes())
     except (
         OSError,
         EOFError,
         ValueError,
         KeyError,
         TypeError,
+        imagecodecs.TiffError,
         zipfile.BadZipFile,
     ) as error:
         raise UserError(

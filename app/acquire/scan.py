@@ -59,7 +59,7 @@ def scan(
             _source(request, microscope, region, pool),
             listener,
             control,
-            {CALIBRATION: calibration.to_bytes()} if calibration else {},
+            {CALIBRATION: calibration.rounded().to_bytes()} if calibration else {},
             instrument=microscope.instrument.name,
             simulated=microscope.simulated,
             quality=(quality,),

@@ -15,6 +15,7 @@ from smearscan.pipelines.field import Finding, Floats
 FEATURE_TYPE = np.dtype("<f8")
 CORNER_TYPE = np.dtype("<f4")
 EMBEDDING_TYPE = np.dtype("<f2")
+_CORNER_BYTES = 2 * CORNER_TYPE.itemsize
 
 _NEW_OBJECT = """
     INSERT INTO objects (field, added, x_px, y_px, x_um, y_um, label, confidence, unsure,
@@ -52,7 +53,7 @@ def insert_object(
     object_id = db.execute(_NEW_OBJECT, values).lastrowid
     rings = [ring.reshape(-1, 2) for ring in (finding.outline_px, *finding.nucleus_outlines_px)]
     lengths = json.dumps([len(ring) for ring in rings])
-    corners = np.vstack(rings).astype(CORNER_TYPE).tobytes()
+    corners = _encoded(np.vstack(rings).astype(CORNER_TYPE))
     db.execute(_NEW_SHAPE, (object_id, crop, *box, lengths, corners))
     assert object_id is not None
     return object_id
@@ -69,17 +70,39 @@ def read_embedded(db: Database) -> dict[int, Finding]:
     return read_findings(db, f"(embedding IS NULL OR added OR {replaced})", False)
 
 
-def read_corners(db: Database, first_id: int, last_id: int) -> dict[int, tuple[Any, bytes]]:
-    """For a range of objects, the lengths of each one's rings and all their corners, undecoded."""
+def read_corners(db: Database, first_id: int, last_id: int) -> dict[int, tuple[Any, Floats]]:
+    """For a range of objects, the lengths of each one's rings and all their (N, 2) corners."""
     query = "SELECT object, ring_lengths, corners FROM shapes WHERE object BETWEEN ? AND ?"
     rows = db.execute(query, (first_id, last_id))
-    return {object_id: (_listed(lengths), corners) for object_id, lengths, corners in rows}
+    return {key: (_listed(lengths), _decoded(corners, lengths)) for key, lengths, corners in rows}
+
+
+def _encoded(corners: Floats) -> bytes:
+    """Outlines on the pixel grid take a quarter of the room as a first corner and steps from it."""
+    whole, steps = corners.tobytes(), corners[1:] - corners[:-1]
+    if len(steps) and np.abs(steps).max() < 128:
+        stepped = corners[:1].tobytes() + steps.astype(np.int8).tobytes()
+        if _walked(stepped).tobytes() == whole:
+            return stepped
+    return whole
+
+
+def _decoded(corners: bytes, lengths: str) -> Floats:
+    if len(corners) == sum(_listed(lengths)) * _CORNER_BYTES:
+        return np.frombuffer(corners, CORNER_TYPE).reshape(-1, 2).astype(np.float32)
+    return _walked(corners)
+
+
+def _walked(stepped: bytes) -> Floats:
+    first = np.frombuffer(stepped, CORNER_TYPE, 2)
+    steps = np.frombuffer(stepped, np.int8, offset=_CORNER_BYTES)
+    return np.concatenate([first, steps]).reshape(-1, 2).cumsum(axis=0)
 
 
 def _finding(*row: Any) -> Finding:
     x_px, y_px, label, confidence, unsure, reason, names, features, lengths, corners = row[:-2]
     subtype, embedding = row[-2:]
-    points = np.frombuffer(corners, CORNER_TYPE).reshape(-1, 2).astype(np.float32)
+    points = _decoded(corners, lengths)
     outline, *nucleus = (points[a:b] for a, b in pairwise([0, *accumulate(_listed(lengths))]))
     values = np.frombuffer(features, FEATURE_TYPE).tolist()
     return Finding(

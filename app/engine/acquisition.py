@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 
-from smearscan.app.case.attachments import ESTIMATED_LIGHT
+from smearscan.app.case.attachments import ESTIMATED_LIGHT, stored_light
 from smearscan.app.case.packed_field import PackedField
 from smearscan.app.case.writer import CaseWriter
 from smearscan.app.engine.events import Listener, Notice, ScanControl, Started
@@ -149,10 +149,10 @@ class Acquisition:
         return wanted and self._worker.illumination is None and not self.stored
 
     def use_illumination(self, light: Illumination) -> None:
-        """Store an estimated flat field, and correct all later fields with it."""
-        content = Calibration(dark=light.dark, blank=light.blank).to_bytes()
+        """Store an estimated flat field, and correct all later fields with it, as stored."""
+        content = Calibration(dark=light.dark, blank=light.blank).rounded().to_bytes()
         self._writer.attach(ESTIMATED_LIGHT, content)
-        self._worker = replace(self._worker, illumination=light)
+        self._worker = replace(self._worker, illumination=stored_light(self.case))
 
     def save_job(self, job: Job) -> None:
         self._writer.update_info(self._writer.info.model_copy(update={"job": job.document()}))

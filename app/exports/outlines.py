@@ -74,8 +74,8 @@ def _rings(source: CaseView, layout: SlideLayout) -> Iterator[_Rings]:
             stored = rows.read_corners(db, ids[0], ids[-1])
         points = []
         for field_id, own in groupby(zip(objects["field"], ids, strict=True), itemgetter(0)):
-            corners = np.frombuffer(b"".join(stored[key][1] for _, key in own), rows.CORNER_TYPE)
-            points.append(layout.transforms[field_id].to_slide(corners.reshape(-1, 2)))
+            corners = np.concatenate([stored[key][1] for _, key in own])
+            points.append(layout.transforms[field_id].to_slide(corners))
         owned = [(row, n) for row, key in enumerate(ids) for n in stored[key][0] if n]
         owners, lengths = np.array(owned).T
         yield _Rings(objects, np.vstack(points).round(DECIMALS), lengths, owners)

@@ -13,7 +13,11 @@ from smearscan.app import api
 from smearscan.app.acquire import file_fields
 from smearscan.app.acquire.files import analyze
 from smearscan.app.acquire.request import AnalyzeRequest
+from smearscan.app.case.attachments import ESTIMATED_LIGHT, stored_light
+from smearscan.app.case.reader import Case
+from smearscan.app.engine.worker import Worker
 from smearscan.app.io.images import reader
+from smearscan.pipelines.field import Illumination
 from tests.cli import run
 
 DNA = "--protocol", "dna", "--pixel-size", 0.18
@@ -98,6 +102,20 @@ def test_a_single_cell_crop_gives_exactly_one_object(clean, tmp_path):
         cv2.imwrite(str(tmp_path / f"{key}.png"), api.read_crop(clean, key)[..., ::-1])
     assert run("analyze", tmp_path, *DNA, "--single-cell", "--out", tmp_path / "case")[0] == 0
     assert sorted(api.read_table(tmp_path / "case")["image"]) == sorted(f"{k}.png" for k in ids)
+
+
+def test_an_estimated_flat_field_is_used_as_it_is_stored_without_its_noise_bits(
+    fields, tmp_path, monkeypatch
+):
+    blank = np.random.default_rng(0).normal(200, 0.3, (96, 128, 3)).astype(np.float32)
+    light = Illumination(np.zeros_like(blank), blank)
+    monkeypatch.setattr("smearscan.app.acquire.files.estimate_from_files", lambda *_: light)
+    case = Case.open(api.analyze(fields / "field-0.png", "dna", tmp_path / "c", pixel_um=0.18))
+    np.testing.assert_allclose(stored_light(case).blank, blank, rtol=0.001)
+    assert case.attachment(ESTIMATED_LIGHT).stat().st_size < 0.7 * blank.size
+    pixels = cv2.imread(str(fields / "field-0.png"))[..., ::-1].copy()
+    again = Worker.for_case(case, single_cell=False).process(case.field(1), pixels)
+    assert [each.features["iod"] for each in again.findings] == case.objects()["iod"].tolist()
 
 
 def test_a_case_is_reclassified_into_a_new_one(clean, tmp_path):

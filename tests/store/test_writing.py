@@ -15,7 +15,9 @@ from smearscan.app.case.packed_field import pack_field
 from smearscan.app.case.reader import Case
 from smearscan.app.case.repacking import pack_again
 from smearscan.app.case.writer import CaseWriter, check_disk_space
+from smearscan.configs.calibration import Calibration, read_calibration
 from smearscan.configs.errors import UserError
+from smearscan.pipelines.field import Finding
 from tests.store.cases import case_info, cell, draw, make_case, record, store
 
 
@@ -25,6 +27,33 @@ def test_crops_are_lossless_at_any_shape_and_depth(height, width, colour, dtype)
     pixels = np.random.default_rng(0).integers(0, np.iinfo(dtype).max, shape).astype(dtype)
     decoded = pictures.decode("crop-0.tif", pictures.encode_lossless(pixels))
     np.testing.assert_array_equal(decoded, pixels, strict=True)
+
+
+@pytest.mark.parametrize(
+    ("outline", "size"),
+    [
+        ([(10, 10), (137, 12), (20, 90)], 12),
+        ([(10, 10), (138, 12), (20, 90)], 24),
+        ([(10, 10), (50.25, 12), (20, 90)], 24),
+        ([(10, 10)], 8),
+    ],
+)
+def test_an_outline_on_the_grid_is_stored_in_steps_and_any_comes_back_exact(
+    tmp_path, outline, size
+):
+    corners = np.float32(outline)
+    with CaseWriter.create(tmp_path / "case", case_info()) as writer:
+        store(writer, record("f"), [Finding(30.0, 30.0, corners, "neutrophil", 1.0)])
+    np.testing.assert_array_equal(writer.case.finding(1).outline_px, corners, strict=True)
+    with writer.case.reading() as db:
+        assert db.execute("SELECT length(corners) FROM shapes").fetchone() == (size,)
+
+
+@pytest.mark.parametrize("shape", [(1, 1), (1, 1, 3), (1, 3), (3, 1, 3), (5, 7), (5, 7, 3)])
+def test_a_flat_field_comes_back_exact(tmp_path, shape):
+    blank = np.random.default_rng(0).normal(200, 1, shape).astype(np.float32)
+    (path := tmp_path / "light.npz").write_bytes(Calibration(blank=blank).to_bytes())
+    np.testing.assert_array_equal(read_calibration(path).blank, blank, strict=True)
 
 
 def test_an_object_comes_back_with_its_pixels_outlines_and_place(tmp_path):
