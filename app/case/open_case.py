@@ -1,7 +1,7 @@
 """A case that one person holds open: its lock, each saved change, and what they were shown."""
 
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, Self
 
@@ -14,7 +14,7 @@ from smearscan.app.case.locks import CaseLock
 from smearscan.app.case.reader import Case
 from smearscan.app.case.signatures import person
 from smearscan.app.case.typed_text import typed
-from smearscan.configs.errors import UserError
+from smearscan.configs.errors import Unreachable, UserError
 from smearscan.configs.settings import login_name
 from smearscan.pipelines.protocol import Assessment, Ids
 
@@ -51,7 +51,8 @@ class OpenCase:
 
     def close(self) -> None:
         if self._snapshot.assessment and not self.read_only:
-            summary_cache.cache_counts(self.case, self.case.counts(self._snapshot))
+            with suppress(Unreachable):  # A case must close though its share has dropped out.
+                summary_cache.cache_counts(self.case, self.case.counts(self._snapshot))
         self.read_only = True
         self._lock.release()
 

@@ -37,8 +37,9 @@ def launch(
 
 
 def interrupted(window: Workspace) -> None:
-    """Ctrl+C in the terminal ends the program, but asks first while edits wait for a share."""
-    window.close() if window.gate.unsaved else QApplication.exit()
+    """Ctrl+C in the terminal ends the program, unless that would lose edits unnoticed."""
+    if window.leave_case():
+        QApplication.exit()
 
 
 @loading("the first page")

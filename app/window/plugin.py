@@ -81,5 +81,9 @@ class Dock(Workspace):
             elif self._docked:
                 while not self._may_leave_case():  # It cannot be kept open, only held up.
                     pass
+                if not self._close_review():
+                    from napari.utils.notifications import show_error
+
+                    show_error(self.worklist.banner.sentence.text())
                 self.shutdown()
         return super().event(event)

@@ -151,11 +151,15 @@ class Workspace(QWidget):
 
     def open_case(self, path: Path) -> None:
         def open_it() -> None:
-            if not self.opening and self._may_leave_case() and self._close_review():
+            if not self.opening and self.leave_case():
                 self.opening = ReviewSession(path)
                 self.opening.open(self.worklist.who, self._opened, self._not_opened)
 
         self.gate.enter(path, open_it)
+
+    def leave_case(self) -> bool:
+        """False if the user would rather wait for a share, or an edit turns out to be unsaved."""
+        return self._may_leave_case() and self._close_review()
 
     def resume(self, path: Path) -> None:
         self._on_scan_page(lambda: self.scan.resume(path))

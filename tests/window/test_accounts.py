@@ -180,6 +180,20 @@ def test_edits_wait_for_a_share_that_has_dropped_out(open_user, tmp_path, monkey
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="Windows renames no folder with an open file")
+def test_ctrl_c_before_an_outage_shows_does_not_end_the_program(open_user, tmp_path, monkeypatch):
+    user, ended = open_user(review=make_case(tmp_path / "share" / "case", fields=1)), []
+    session = user.review().session
+    monkeypatch.setattr(QApplication, "exit", lambda: ended.append(True))
+    until(lambda: not session.busy)
+    (tmp_path / "share").rename(tmp_path / "gone")
+    session.edit(lambda review: review.relabel([1], "blast"))
+    launch.interrupted(user.window)
+    assert not ended and "not all was saved" in user.window.worklist.banner.sentence.text()
+    launch.interrupted(user.window)
+    assert ended
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows renames no folder with an open file")
 def test_pictures_come_back_with_the_share(open_user, tmp_path, monkeypatch):
     monkeypatch.setattr("smearscan.app.window.review.session.FOLLOW_MS", 20)
     share = tmp_path / "share"
