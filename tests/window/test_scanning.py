@@ -3,9 +3,9 @@
 import numpy as np
 import pypdfium2
 import pytest
-from PyQt6.QtCore import QPointF, QTimer
-from PyQt6.QtGui import QColor
-from PyQt6.QtWidgets import QFileDialog, QMessageBox
+from PyQt6.QtCore import QEvent, QObject, QPointF, QTimer
+from PyQt6.QtGui import QColor, QExposeEvent, QRegion
+from PyQt6.QtWidgets import QApplication, QFileDialog, QMessageBox
 
 from benchmarks.small_scans import properties, request, stopping_after
 from benchmarks.window_user import SMALL_SCREEN, until, wait
@@ -28,6 +28,22 @@ from tests.window.inspection import assert_fits
 def idle(page):
     until(lambda: not page.station.commands)
     return page.station.microscope
+
+
+def assert_the_canvas_leaves_no_remnants(user):
+    """Beside it, Qt itself draws nothing where a dialog uncovers the window."""
+    window, painted = user.window, []
+
+    class Watch(QObject):
+        def eventFilter(self, watched, event):
+            if event.type() == QEvent.Type.Paint:
+                painted.append(watched)
+            return False
+
+    wait(50)
+    window.brand.installEventFilter(Watch(window.brand))
+    QApplication.sendEvent(window.windowHandle(), QExposeEvent(QRegion(window.rect())))
+    until(lambda: painted)
 
 
 def holds_colour(rgb, colour):
@@ -57,6 +73,7 @@ def test_from_start_to_a_signed_report(open_user, stand, tmp_path, protocol, pro
     assert monitor.accepted.items and not monitor.mosaic.mosaic.filled_um.isEmpty()
     until(lambda: monitor.canvas.shown)
     assert holds_colour(monitor.canvas.shown.layer.data, theme.ACCEPTED_INK)
+    assert_the_canvas_leaves_no_remnants(user)
     assert [plot.isVisible() for plot in monitor.charts.plots.values()] == [True]
     assert_fits(user.window, SMALL_SCREEN, page.controls.buttons["Next slide"])
 
@@ -289,3 +306,12 @@ def test_a_count_that_ends_too_short_says_why(open_user, tmp_path):
     result = Case.open(page.run.case).assess().result
     assert result.verdict == "inadequate" and not result.void
     assert page.alert.isVisible() and result.reasons[0] in page.alert.message.text()
+
+
+def test_a_slide_id_typed_after_choosing_a_microscope_chooses_no_other(open_user, stand):
+    user = open_user()
+    page, choice = user.window.scan, user.window.scan.instruments.choice
+    choice.setFocus()
+    choice.activated.emit(chosen := choice.currentIndex())
+    user.type("S-1")
+    assert (choice.currentIndex(), page.form.ids["slide_id"].text()) == (chosen, "S-1")

@@ -6,6 +6,7 @@ from smearscan.app.case.reader import Case
 from smearscan.app.laboratory.settings import change_settings
 from smearscan.app.window.scan.form import SlideForm
 from smearscan.app.window.scan.tray_dialog import TrayDialog
+from smearscan.app.window.screen import MIN_WINDOW
 from smearscan.configs.geometry import Region
 from smearscan.configs.settings import cases_folder
 from smearscan.simulators import truth
@@ -25,12 +26,17 @@ def test_a_tray_and_then_single_slides_by_their_barcodes(open_user, short_search
     assert SlideForm().profile.value == "oral"
     user.click(page.tray.button)
     dialog = user.dialog(TrayDialog)
+    slots = dialog.table.geometry()
     for barcode in ("A-1", "A-2"):
         user.type(barcode)
         user.press("Return")
     until(lambda: dialog.said.text() == "Put A-2 in slot 2.")
     assert_fits(dialog, SMALL_SCREEN, dialog.buttons["Start"])
-    left_over = []
+    assert dialog.table.geometry() == slots
+    left_over, offered = [], []
+    page.run.slide_begun.connect(
+        lambda _: offered.append([x.text() for x in form.profile.buttons.values() if x.isVisible()])
+    )
     page.run.slide_begun.connect(lambda _: left_over.append(page.monitor.canvas.image))
     user.click(dialog.buttons["Start"])
     until(lambda: not page.run.active)
@@ -39,7 +45,11 @@ def test_a_tray_and_then_single_slides_by_their_barcodes(open_user, short_search
     known = truth.of(page.station.microscope.core)
     assert known.targets[-1] == (0, 0, -500) and page.station.unloaded
     assert left_over and not any(left_over) and form.requisition.isHidden()
+    assert offered == [["Oral"]] * 2
     user.click(dialog.buttons["Close"])
+    user.resize(*(smallest := (MIN_WINDOW.width(), MIN_WINDOW.height())))
+    assert_fits(user.window, smallest, page.controls.buttons["Start"])
+    user.resize(*SMALL_SCREEN)
 
     def read(barcode):
         form.ids["slide_id"].setFocus()

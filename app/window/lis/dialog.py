@@ -100,6 +100,7 @@ class LisDialog(Dialog):
         top = row(self.page, None, button("Close", self.reject))
         self.setLayout(column(top, (pages, 1), self.told, self.problem, margin=18))
         self.told.hide()
+        self.page.chosen.connect(self.told.hide)
         for table in (self.results, self.orders):
             not_none(table.selectionModel()).currentChanged.connect(self._enable)
         self.fill_window()

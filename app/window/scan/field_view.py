@@ -4,8 +4,8 @@ from importlib import import_module
 from typing import Any
 
 import numpy as np
-from PyQt6.QtCore import Qt, QTimer
-from PyQt6.QtGui import QImage, QOpenGLContext
+from PyQt6.QtCore import QEvent, QObject, QRectF, Qt, QTimer
+from PyQt6.QtGui import QImage, QOpenGLContext, QPainter
 from PyQt6.QtWidgets import QWidget
 
 from smearscan.app.window import theme
@@ -13,9 +13,11 @@ from smearscan.app.window.background import BackgroundWorker, loading
 from smearscan.app.window.graphics import to_qimage
 from smearscan.app.window.picture_view import PictureView
 from smearscan.app.window.scan.napari_layer import FieldLayer
-from smearscan.app.window.widgets import Action, column
+from smearscan.app.window.widgets import Action, column, not_none
 
 STEP_MS = 10
+LEAST_HEIGHT_PX = 16
+"""It gives way before its page has to scroll, as a native canvas does not scroll along."""
 _BLANK = np.zeros((8, 8, 3), np.uint8)
 
 
@@ -23,7 +25,7 @@ class FieldView(PictureView):
     """napari takes seconds to start behind the page. Until then, the field is drawn plainly."""
 
     def __init__(self) -> None:
-        super().__init__(120)
+        super().__init__(LEAST_HEIGHT_PX)
         self.shown: FieldLayer | None = None
         """None until napari has started."""
         self._width_um = 1.0
@@ -37,6 +39,10 @@ class FieldView(PictureView):
 
     def first_drawn(self) -> None:
         self._loading.run(_load_napari, self._start_opengl)
+
+    def draw(self, painter: QPainter, box: QRectF) -> None:
+        if not self.shown:
+            super().draw(painter, box)
 
     def show_field(self, picture: QImage, width_um: float) -> None:
         self.image, self._width_um = picture, width_um
@@ -57,6 +63,12 @@ class FieldView(PictureView):
         if self._canvas:
             self._viewer.layers.clear()
             self._canvas.close()
+
+    def eventFilter(self, watched: QObject | None, event: QEvent | None) -> bool:
+        """Beside such a canvas, Qt leaves a closed dialog's pixels on the window."""
+        if not_none(event).type() == QEvent.Type.Expose:
+            not_none(self.window()).update()
+        return False
 
     def _soon(self, step: Action) -> None:
         """The window answers keys and draws between two steps."""
@@ -91,16 +103,19 @@ class FieldView(PictureView):
     def _show_canvas(self, canvas: QWidget) -> None:
         self._box.addWidget(canvas)
         canvas.show()
+        not_none(not_none(self.window()).windowHandle()).installEventFilter(self)
         self._soon(self._make_layer)
 
     def _make_layer(self) -> None:
         layer = FieldLayer(self._viewer, {})
+        self._viewer.mouse_double_click_callbacks[:] = [lambda *_: layer.fit()]
         layer.show_field(to_qimage(_BLANK), 1)
         layer.clear()  # Its first drawing compiles the shaders, which is a step of its own.
         self._soon(lambda: self._show_layer(layer))
 
     def _show_layer(self, layer: FieldLayer) -> None:
         self.shown = layer
+        self.update()
         if self.image:
             layer.show_field(self.image, self._width_um)
 

@@ -21,7 +21,7 @@ class FieldLayer:
         self._viewer, self._keys = viewer, keys
         self.layer: Any = None
         self._geometry: object = None
-        viewer.canvas.events.size.connect(self._fit)
+        viewer.canvas.events.size.connect(self.fit)
 
     def show_field(self, picture: QImage, width_um: float) -> None:
         rgb = to_array(picture)
@@ -43,18 +43,18 @@ class FieldLayer:
         if self._geometry != (geometry := (rgb.shape, round(width_um))):
             self._geometry = geometry
             self.layer.scale = (width_um / rgb.shape[1],) * 2
-            self._fit()
+            self.fit()
 
     def clear(self) -> None:
         if self.layer is not None and self._geometry is not None:
             self.layer.visible, self._geometry = False, None
 
     def shutdown(self) -> None:
-        self._viewer.canvas.events.size.disconnect(self._fit)
+        self._viewer.canvas.events.size.disconnect(self.fit)
         if self.layer is not None:
             self.layer.keymap.clear()
 
-    def _fit(self) -> None:
+    def fit(self) -> None:
         if self.layer is not None and self.layer.visible and self.layer in self._viewer.layers:
             self._viewer.fit_to_view(layers=[self.layer], margin=0)
 

@@ -179,6 +179,8 @@ class ScanPage(QWidget):
         self.run.changed.connect(self._phase_changed)
         self.run.failed.connect(self._scan_failed)
         self.instruments.chosen.connect(self._choose_instrument)
+        # Left in the list, a typed slide id would choose a microscope by its first letter.
+        self.instruments.chosen.connect(self.setFocus)
         self.instruments.loading.connect(self.maintenance.load_or_unload)
         self.instruments.calibrating.connect(self.maintenance.calibrate)
         self.instruments.checking.connect(self.maintenance.offer_check)

@@ -93,9 +93,9 @@ class TrayDialog(Dialog):
 
     def _change(self, change: Callable[[], str | None]) -> None:
         set_message(self.problem, "")
-        set_message(self.said, "")
+        self.said.clear()  # It keeps its line, so that the slots never move under the mouse.
         try:
-            set_message(self.said, change() or "")
+            self.said.setText(change() or "")
             self._slides = {each.slot: each for each in self._tray.slides()}
         except UserError as error:
             self.show_error(error)

@@ -10,13 +10,14 @@ from smearscan.app.acquire.stage_record import go_to_slot, unload_holder
 from smearscan.app.laboratory.tray.queue import TraySlide
 from smearscan.app.laboratory.tray.tray import Tray
 from smearscan.app.window.banner import Banner
+from smearscan.app.window.message import Message
 from smearscan.app.window.scan.event_buffer import EventBuffer
 from smearscan.app.window.scan.form import SlideForm
 from smearscan.app.window.scan.instrument_bar import InstrumentBar
 from smearscan.app.window.scan.runner import ScanRunner
 from smearscan.app.window.scan.station import Station
 from smearscan.app.window.scan.tray_dialog import TrayDialog
-from smearscan.app.window.widgets import button, row, text
+from smearscan.app.window.widgets import button, row
 from smearscan.configs.errors import UserError
 from smearscan.drivers.microscope import Microscope
 
@@ -38,7 +39,7 @@ class TrayTasks(QWidget):
         self._form, self._banner, self._new_buffer = form, banner, new_buffer
         self.button = button("Tray…", self.open, tip="Scan a holder of slides in turn.")
         self.button.setMinimumHeight(40)
-        self.state = text(role="quiet", wrap=True)
+        self.state = Message(role="quiet", max_lines=2)
         self.setLayout(row(self.state))
         self.setProperty("role", "clear")
         station.changed.connect(self._show_state)
@@ -81,6 +82,7 @@ class TrayTasks(QWidget):
 
     def _show_slide(self, slide: TraySlide) -> None:
         self._form.fill(slide.request)
+        self._form.set_locked(True)  # It shows only what is chosen, which has just changed.
         self._run.events = self._new_buffer()
 
     def _ended(self, whole: bool) -> None:
