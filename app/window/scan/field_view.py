@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from PyQt6.QtCore import QEvent, QObject, QRectF, Qt, QTimer
 from PyQt6.QtGui import QImage, QOpenGLContext, QPainter
-from PyQt6.QtWidgets import QWidget
+from PyQt6.QtWidgets import QApplication, QWidget
 
 from smearscan.app.window import theme
 from smearscan.app.window.background import BackgroundWorker, loading
@@ -89,7 +89,11 @@ class FieldView(PictureView):
                 """The canvas takes no keys, and binding them is slow."""
 
         self._viewer = ViewerModel()
+        # napari sets this for the whole program, which would recolour every later list box.
+        styled = Qt.ApplicationAttribute.AA_UseStyleSheetPropagationInWidgetStyles
+        was_set = QApplication.testAttribute(styled)
         self._canvas = canvas = KeylessViewer(self._viewer)
+        QApplication.setAttribute(styled, was_set)
         self._viewer.canvas.background_color_override = theme.GROUND
         for part in (canvas, *canvas.findChildren(QWidget)):
             part.setAcceptDrops(False)
