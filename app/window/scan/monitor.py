@@ -1,6 +1,7 @@
 """The live view before a scan, and the fields, mosaic and result during one."""
 
 from collections import Counter
+from itertools import cycle
 from pathlib import Path
 from typing import Any
 
@@ -92,13 +93,15 @@ class Monitor(QWidget):
         self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
         stage_controls.bind_keys(self)
         self._timer = QTimer(self)
-        self._timer.timeout.connect(self.refresh)
-        self._timer.start(REDRAW_MS)
+        # In turns, as both at once would hold the window too long beside a busy scan.
+        halves = cycle((self._refresh_figures, self._refresh_field))
+        self._timer.timeout.connect(lambda: next(halves)())
+        self._timer.start(REDRAW_MS // 2)
 
     def show_parts(self, manual: bool) -> None:
         """Show the panels that apply to this kind of stand and the scan's phase."""
         self._manual, ready = manual, self._run.phase == "ready"
-        if self._timer.interval() != (every_ms := BY_HAND_MS if manual else REDRAW_MS):
+        if self._timer.interval() != (every_ms := (BY_HAND_MS if manual else REDRAW_MS) // 2):
             self._timer.setInterval(every_ms)
         self.map.setEnabled(ready)
         self.map.mosaic = None if ready else self.mosaic.mosaic
@@ -134,6 +137,15 @@ class Monitor(QWidget):
         self.place.setText(f"x {x_um / 1000:.2f} mm    y {y_um / 1000:.2f} mm    z {z_um:.1f} µm")
 
     def refresh(self) -> None:
+        self._refresh_figures()
+        self._refresh_field()
+
+    def shutdown(self) -> None:
+        self._timer.stop()
+        self._loader.close()
+        self.canvas.shutdown()
+
+    def _refresh_figures(self) -> None:
         events, run = self._run.events, self._run
         if run.phase == "ready":
             self.alerted.emit([])
@@ -161,13 +173,11 @@ class Monitor(QWidget):
             self.charts.show_result(assessed.result)
             self._result = assessed.result
         self._show_verdict()
-        if self.isVisible():
-            self._show_pictures(events.take(FieldStored), events.take(LiveView))
 
-    def shutdown(self) -> None:
-        self._timer.stop()
-        self._loader.close()
-        self.canvas.shutdown()
+    def _refresh_field(self) -> None:
+        if self.isVisible() and self._run.phase != "ready":
+            events = self._run.events
+            self._show_pictures(events.take(FieldStored), events.take(LiveView))
 
     def _load_earlier(self, path: Path) -> None:
         """A few at a time and the latest first, so that neither the scan nor the window waits."""
