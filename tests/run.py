@@ -20,6 +20,7 @@ import venv
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 ROOT = Path(__file__).resolve().parents[1]
 CONSTRAINTS = ".ci/constraints.txt"
@@ -28,6 +29,7 @@ UNFINISHED = "unfinished"
 TEST_PACKAGES = ("xvfb", "xauth", "fonts-dejavu-core", "fonts-noto-core", "fonts-wqy-microhei")
 LINTERS = ("mypy",), ("ruff", "check", "."), ("ruff", "format", "--check", "."), ("lint-imports",)
 VIRTUAL_DISPLAY = "xvfb-run", "--auto-servernum", "--server-args=-screen 0 1920x1080x24 -noreset"
+MEMORY_DISK, NEEDED_BYTES = Path("/dev/shm"), 6 << 30
 VERSION = f"{sys.version_info.major}.{sys.version_info.minor}"
 
 
@@ -154,6 +156,16 @@ def virtual_display():
         yield dict(zip(names, map(os.path.normpath, values), strict=True))
 
 
+def has_memory_disk():
+    """Containers often have a small one, from which no program may be started."""
+    return (
+        sys.platform == "linux"
+        and os.access(MEMORY_DISK, os.W_OK)
+        and shutil.disk_usage(MEMORY_DISK).free > NEEDED_BYTES
+        and not os.statvfs(MEMORY_DISK).f_flag & os.ST_NOEXEC
+    )
+
+
 def workers_with(variables):
     """Xdist's options for as many workers as there are sets of environment variables."""
     settings = ("".join(f"//env:{name}={each[name]}" for name in each) for each in variables)
@@ -182,12 +194,15 @@ def main():
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
     options = [word for word in sys.argv[1:] if word != "--lint"]
     linters = [(program(environment, name), *words) for name, *words in LINTERS]
-    with ExitStack() as displays:
+    with ExitStack() as stack:
+        if has_memory_disk():  # A case is synced at every step, which a disk takes long over.
+            folder = stack.enter_context(TemporaryDirectory(dir=MEMORY_DISK))
+            options.insert(0, f"--basetemp={folder}")
         # One more than the cores, since many tests wait for a simulated device or a window.
         workers = [{}] * min((os.cpu_count() or 1) + 1, 4)
         if sys.platform == "linux":
             # On one display, the workers would share the keyboard, the pointer and the clipboard.
-            workers = [displays.enter_context(virtual_display()) for _ in workers]
+            workers = [stack.enter_context(virtual_display()) for _ in workers]
             os.environ |= workers[0]
         pytest = [program(environment, "python"), "-m", "pytest", *workers_with(workers), *options]
         sys.exit(run_beside(pytest, linters if "--lint" in sys.argv else []))

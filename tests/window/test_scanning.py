@@ -178,13 +178,19 @@ def answer(user, title):
     QTimer.singleShot(0, press)
 
 
+def paused_at_once(open_user, asked):
+    """A scan that began with the window could end while that still opens."""
+    user = open_user()
+    (page := user.window.scan).start(asked)
+    user.click(page.controls.buttons["Pause"])
+    return user, page
+
+
 def test_pausing_stopping_and_closing_lose_nothing(open_user, short_search):
     real, ids = {"Clock": "real"}, IDENTIFIERS
     asked = request(cases_folder() / "case", simulator=real, fields=9, identifiers=ids)
-    user = open_user(request=asked)
-    page = user.window.scan
+    user, page = paused_at_once(open_user, asked)
     buttons = page.controls.buttons
-    user.click(buttons["Pause"])
     wait(300)
     assert page.run.phase == "paused" and not page.monitor.accepted.total
     answer(user, "Keep scanning")
@@ -222,9 +228,7 @@ def test_pausing_stopping_and_closing_lose_nothing(open_user, short_search):
 
 
 def test_a_fault_is_a_sentence_and_the_scan_goes_on(open_user, tmp_path):
-    user = open_user(request=request(tmp_path / "case", fields=4))
-    page = user.window.scan
-    user.click(page.controls.buttons["Pause"])
+    user, page = paused_at_once(open_user, request(tmp_path / "case", fields=4))
     until(lambda: (tmp_path / "case").exists())
     page.station.microscope.core.setProperty("Simulator", "Faults", "snap-unplugged@1")
     user.click(page.controls.buttons["Resume"])
