@@ -42,7 +42,13 @@ def as_finding(cell: Cell, label: str, subtype: str = "") -> Finding:
     )
 
 
-def scored_cells(data: Path, laboratory: str) -> Iterator[tuple[Field, Finding]]:
+@cache
+def scored_cells(data: Path, laboratory: str) -> Cells:
+    """Read and outlined once, since every stain and scale starts from them."""
+    return tuple(_scored_cells(data, laboratory))
+
+
+def _scored_cells(data: Path, laboratory: str) -> Iterator[tuple[Field, Finding]]:
     for row in labelled_cells(data, laboratory).query("held_out").itertuples():
         field = read_field(data, LABORATORIES[laboratory], row.image)
         subtype = "" if row.cell_class == row.label else row.cell_class

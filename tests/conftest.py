@@ -53,7 +53,7 @@ def pytest_runtest_protocol(item):
         # On a busy computer, the search of a bare slide would end at another place.
         patch.setattr("smearscan.app.acquire.specimen_search.LONGEST_SEARCH_S", float("inf"))
         if not item.get_closest_marker("recomputed"):
-            for replacement in remembering.NETWORKS + repeats * remembering.FIELDS:
+            for replacement in remembering.EVERYWHERE + repeats * remembering.FIELDS:
                 patch.setattr(*replacement)
         try:
             return (yield)
@@ -79,10 +79,9 @@ def home(tmp_path_factory, monkeypatch):
 
 @pytest.fixture(scope="session")
 def real_data():
-    folder = Path(__file__).parents[2] / "shared" / "data"
-    if not folder.is_dir():
+    if not remembering.REAL_DATA.is_dir():
         pytest.skip("the public data sets are not beside the checkout")
-    return folder
+    return remembering.REAL_DATA
 
 
 @pytest.fixture

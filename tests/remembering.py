@@ -9,8 +9,10 @@ import threading
 from contextlib import suppress
 from copy import copy, deepcopy
 from functools import cache
+from pathlib import Path
 from uuid import uuid4
 
+import cv2
 import numpy as np
 import safetensors.numpy
 
@@ -19,6 +21,8 @@ from smearscan.pipelines.blood.protocol import BloodProtocol
 from smearscan.pipelines.dna.protocol import DnaProtocol
 from smearscan.simulators.feulgen import Feulgen
 from smearscan.simulators.slide import Slide
+
+REAL_DATA = Path(__file__).parents[2] / "shared" / "data"
 
 
 def digest(*values):
@@ -106,12 +110,19 @@ def tile_key(slide, column, row):
         return slide.specimen, column, row
 
 
+def image_key(path, *flags):
+    """No test changes the public data."""
+    if Path(path).is_relative_to(REAL_DATA):
+        return path, flags
+
+
 def replacement(owner, name, *how):
     return owner, name, remembered(getattr(owner, name), *how)
 
 
 SHARED = Shared()
-NETWORKS = [
+EVERYWHERE = [
+    replacement(cv2, "imread", image_key, Latest(500), copy),
     replacement(network, "session", file_digest, Latest(100), lambda session: session),
     replacement(network.OnnxNetwork, "run", network_key, SHARED),
 ]
