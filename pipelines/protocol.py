@@ -232,8 +232,13 @@ class Protocol(ABC, Generic[SettingsT]):
         return False
 
     def wanted(self) -> int | None:
-        """About how many accepted objects make `enough`, for the estimate of the time left."""
+        """About how many objects make `enough`, for the estimate of the time left."""
         return None
+
+    def counting_share(self, objects: pd.DataFrame) -> float:
+        """The share of the accepted objects that counts towards `wanted`, for the same estimate."""
+        counted = self.counted(objects)
+        return 1.0 if counted is None else counted / max(int(objects["accepted"].sum()), 1)
 
     def counted(self, objects: pd.DataFrame) -> int | None:
         """How many count towards `wanted`. With it, a scan takes no fields beyond that number."""

@@ -69,7 +69,7 @@ class Recorder:
         self._since_asked, self._enough = 0, False
         self._failed: tuple[Check, ...] = ()
         self._tally, self._count = Tally(), Count()
-        self._next_check = FIRST_CHECK_FIELDS
+        self._next_check, self._counting_share = FIRST_CHECK_FIELDS, 1.0
         for field_id, record in writer.case.read_fields():
             found = writer.case.findings_in(field_id)
             self._note(record, found, [Observation.of(record, one) for one in found.values()], [])
@@ -111,6 +111,7 @@ class Recorder:
         if watched or self.field_count >= self._next_check:
             self._next_check = self.field_count + self.field_count // 4
             self._failed = tuple(each for each in case.precondition_checks() if each.voids_figures)
+            self._counting_share = self._protocol.counting_share(case.objects())
         totals = self._tables.totals
         enough = self._enough and self._protocol.tabulated_enough(totals, self.field_count)
         return Standing(enough, self._failed, totals, replace(self._count, fields=self.field_count))
@@ -151,14 +152,15 @@ class Recorder:
     def _report_progress(self, seconds: float) -> None:
         accepted, planned = len(self._accepted), self.fields_planned
         wanted = self._protocol.wanted() if self._stops_early else None
-        if wanted and accepted >= 10:
-            needed = max(self.field_count, round(self.field_count * wanted / accepted))
+        counting = accepted * self._counting_share
+        if wanted and counting >= 10:
+            needed = max(self.field_count, round(self.field_count * wanted / counting))
             planned = min(planned or needed, needed)
         pace = self._seconds_a_field or seconds
         # A pause or a focus search must not throw the estimate.
         self._seconds_a_field = 0.9 * pace + 0.1 * min(seconds, 5 * pace)
         left = None
-        if planned is not None and self.field_count >= 10 and (accepted >= 10 or not wanted):
+        if planned is not None and self.field_count >= 10 and (counting >= 10 or not wanted):
             left = max(planned - self.field_count, 0) * self._seconds_a_field
         counts = self.field_count, planned, accepted, len(self._rejected)
         self._listener(Progress(*counts, left, self._tally))

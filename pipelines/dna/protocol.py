@@ -106,6 +106,10 @@ class DnaProtocol(BundledProtocol[DnaSettings]):
     def wanted(self) -> int:
         return max(self._least, self.profile.search_nuclei if self.profile else 0)
 
+    def counting_share(self, objects: pd.DataFrame) -> float:
+        nuclei = Nuclei.of(objects)
+        return float(nuclei.analysed.sum() / max(nuclei.accepted.sum(), 1))
+
     @property
     def _least(self) -> int:
         needed = self.profile.nuclei_for_negative if self.profile else 0

@@ -99,6 +99,10 @@ def test_a_scan_stops_with_enough_nuclei_and_enough_reference_cells(groups, enou
     assert protocol("cervical").enough(case(*groups)) is enough
 
 
+def test_leukocytes_do_not_count_towards_the_end_of_a_scan():
+    assert protocol().counting_share(case(group(300, 2), leukocytes(100))) == 0.75
+
+
 def test_the_oral_profile_searches_on_unless_the_verdict_is_beyond_doubt():
     cases = [group(5000, 2), group(3, 7)], [group(5000, 2), group(30, 7)], [group(20_000, 2)]
     assert [protocol("oral").enough(case(*each)) for each in cases] == [False, True, True]

@@ -10,7 +10,7 @@ from smearscan.app.acquire.resume import resume
 from smearscan.app.acquire.scan import scan
 from smearscan.app.acquire.scan_more import scan_more
 from smearscan.app.case.reader import Case
-from smearscan.app.engine.events import Notice
+from smearscan.app.engine.events import Notice, Progress
 from smearscan.configs.geometry import Region
 from smearscan.pipelines.survey import ScanArea
 
@@ -53,6 +53,14 @@ class Counting(Plain):
         return len(objects) >= 20
 
 
+class CountingAThird(Counting):
+    def counted(self, objects):
+        return len(objects) // 3
+
+    def enough(self, objects):
+        return self.counted(objects) >= self.wanted()
+
+
 class Skipping(Counting):
     def enough(self, objects):
         return False
@@ -87,6 +95,13 @@ def test_a_protocol_without_a_survey_of_its_own_gets_a_meander(asking):
 
 def test_a_count_takes_no_field_beyond_its_number(asking):
     assert numbers(scan(asking(Counting))) == list(range(1, 8))
+
+
+def test_the_time_left_rests_on_the_objects_that_count(asking):
+    events = []
+    assert len(numbers(scan(asking(CountingAThird), events.append))) == 20
+    late = [each for each in events if isinstance(each, Progress) and 15 <= each.fields < 20]
+    assert late and all(each.fields_planned == 20 and each.seconds_left for each in late)
 
 
 def test_fields_that_were_left_out_are_stated_until_they_are_scanned(asking):

@@ -71,6 +71,8 @@ def test_a_result_is_rejected_repeated_and_withdrawn(open_user, orders, system, 
     dialog.form.lines["send_to"].setText(system.address)
     dialog.save.click()
     dialog.load(str(orders))
+    dialog.reject()
+    assert not dialog.closed  # Else a refusal of the list would go unseen.
     until(lambda: len(dialog.orders.rows) == 3)
     dialog.orders.selectRow(0)
     dialog.cancel.click()

@@ -181,7 +181,9 @@ def test_the_dialogs_fit(open_user, stand, size, fonts):
     user.press("Esc")
     dialog = set_up(user, DoctorDialog)
     dialog._arrived(Diagnosis("failed", "<b>Frame", LONG, LONG))
+    dialog._arrived(Diagnosis("warning", "Light", "dim.", "Run `smearscan calibrate`."))
     assert "<b>Frame" in dialog.report.toPlainText()
+    assert dialog.report.toPlainText().count("Calibrate… on the scan page") == 1
     assert_fits(dialog, size, dialog.start, dialog.stop, dialog.copy)
     user.press("Esc")
     dialog = set_up(user, LimitsDialog)

@@ -52,6 +52,7 @@ class LisDialog(Dialog):
         self.cancel = button("Cancel the order", self._cancel_order)
         self.clear = button("Clear", self._clear_refusals)
         self.save = button("Save", self._save, "primary")
+        self._close = button("Close", self.reject)
         self.page = Choice({title: title for title in PAGES}, len(PAGES))
         self._arrange()
         self._timer = QTimer(self)
@@ -66,19 +67,25 @@ class LisDialog(Dialog):
         self._run(lambda: OrderStore.of(self._cases).settings, self.form.fill)
 
     def done(self, result: int) -> None:
-        self._timer.stop()
-        self._work.close()
-        super().done(result)
+        if self._close.isEnabled():
+            self._timer.stop()
+            self._work.close()
+            super().done(result)
 
     def load(self, file: str) -> None:
+        """The dialog stays open meanwhile, so that what is said of the list is seen."""
+
         def loaded(told: list[str]) -> None:
+            self._close.setEnabled(True)
             set_message(self.told, " ".join(told))
             self._list_orders()
 
         def refused(error: BaseException) -> None:
+            self._close.setEnabled(True)
             self.told.hide()
             self.show_error(error)
 
+        self._close.setEnabled(False)
         self.problem.hide()
         set_message(self.told, f"Loading {Path(file).name}…")
         self._work.run(partial(management.load_orders, Path(file), self._cases), loaded, refused)
@@ -97,7 +104,7 @@ class LisDialog(Dialog):
         ):
             pages.addWidget(panel(layout))
         self.page.chosen.connect(lambda title: pages.setCurrentIndex(PAGES.index(title)))
-        top = row(self.page, None, button("Close", self.reject))
+        top = row(self.page, None, self._close)
         self.setLayout(column(top, (pages, 1), self.told, self.problem, margin=18))
         self.told.hide()
         self.page.chosen.connect(self.told.hide)

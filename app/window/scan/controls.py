@@ -72,7 +72,7 @@ class Controls(QWidget):
         if progress.seconds_left and self._run.active:
             minutes, seconds = divmod(round(progress.seconds_left), 60)
             self.time_left.setText(f"{minutes}:{seconds:02d} left")
-        elif not progress.fields:  # The next slide of a tray.
+        else:
             self.time_left.clear()
         if self._run.phase == "finished":
             self._bar.setValue(self._bar.maximum())

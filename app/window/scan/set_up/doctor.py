@@ -21,6 +21,7 @@ WARNING = (
 )
 RUNNING = "Checking. Do not touch the microscope."
 STOPPING = "Stopping when the check under way has ended."
+IN_WINDOW = " <b>Calibrate…</b> on the scan page does the same."
 COLOURS = {
     "ok": theme.ACCEPTED,
     "warning": theme.WARNING,
@@ -120,6 +121,7 @@ def _table(found: list[Diagnosis]) -> str:
         status = each.status.upper() if failed else each.status
         anchor = ' name="failed"' if each is first_failure else ""
         remedy = f"<br><b>Remedy:</b> {escape(each.remedy)}" if each.remedy else ""
+        remedy += IN_WINDOW * ("`smearscan calibrate" in each.remedy)
         rows.append(
             f'<tr bgcolor="{theme.FAULT if failed else theme.CARD}">'
             f'<td width="9%" style="color: {COLOURS[each.status]}; white-space: nowrap">'
