@@ -6,6 +6,7 @@ Trials stay on the rungs just above and just below that wait, where a jitter sho
 from collections import deque
 from collections.abc import Mapping
 from math import inf
+from statistics import median
 
 from smearscan.drivers.smear import BANDS, SIDES
 
@@ -19,10 +20,21 @@ TELLING_BANDS = 2
 """One band's edges may all be blurred, or lie along the move, and so seem still."""
 STILL_UM, PLAIN_UM = 0.15, 0.3
 """A motion between the two may pass for rest on another field, so it is no sign of jitter."""
+STIRRED_UM, OVERSTATED_UM = 0.05, 0.6
+"""Where all rows stir by the first, a straight edge can make its band read up to the second."""
 
 
 def is_still(moved_um: Mapping[str, float]) -> bool:
     return all(each <= STILL_UM for each in moved_um.values())
+
+
+def _plainly_moved(bands_um: Mapping[str, float]) -> list[str]:
+    """A rolling shutter moves one band too, but leaves most of the others at rest."""
+    moved = [band for band, each in bands_um.items() if each > PLAIN_UM]
+    alone = len(moved) == 1 and len(bands_um) > len(BANDS) / 2
+    if alone and bands_um[moved[0]] < OVERSTATED_UM and median(bands_um.values()) > STIRRED_UM:
+        return []
+    return moved
 
 
 class Ladder:
@@ -77,7 +89,7 @@ class Ladder:
         if is_still(moved_um) and len(bands) >= TELLING_BANDS:
             still_s |= {band: min(waited_s, still_s[band]) for band in bands}
             return any(waited_s < moved_s[band] + SAME_WAIT_S for band in bands)
-        moved = [band for band in bands if moved_um[band] > PLAIN_UM]
+        moved = _plainly_moved({band: moved_um[band] for band in bands})
         moved_s |= {band: max(waited_s, moved_s[band]) for band in moved}
         return any(still_s[band] < waited_s + SAME_WAIT_S for band in moved)
 

@@ -107,6 +107,18 @@ def test_a_band_that_seems_still_in_a_frame_that_moved_is_no_sign_of_jitter():
     assert ladder.jitter_s == 0
 
 
+@pytest.mark.parametrize(
+    ("most_um", "last_um", "jitters"),
+    [(0.09, 0.38, False), (0.35, 0.38, True), (0.09, 0.7, True), (0.01, 0.38, True)],
+)
+def test_a_straight_edge_that_overstates_its_bands_motion_is_no_jitter(most_um, last_um, jitters):
+    ladder = Ladder(0.01)
+    ladder.learn(0.01, dict.fromkeys(BANDS, most_um) | {BANDS[-1]: last_um})
+    ladder.learn(0.012, dict.fromkeys(BANDS, 0.02))
+    ladder.learn(0.01, dict.fromkeys(BANDS, 0.1))
+    assert (ladder.jitter_s > 0) == jitters
+
+
 def test_a_rolling_shutter_is_waited_out_and_not_taken_for_jitter():
     assert 0.025 < learnt(lambda: 0.015, rolling_s=0.01).wait.seconds < 0.037
 
