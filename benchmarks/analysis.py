@@ -12,7 +12,7 @@ from benchmarks import real_fields
 from benchmarks.commands import seconds_of, smearscan
 from benchmarks.real_fields import rearranged
 from benchmarks.tables import print_table
-from smearscan.app import api
+from smearscan.app.case.reader import Case
 
 RUNS = {
     "film-jpeg": ("blood", real_fields.healthy_sized, 0.068, ".jpg", 16, 56),
@@ -50,7 +50,7 @@ def _row(name: str, data: Path, baseline: Path, folder: Path) -> list[object]:
     theirs = baseline_seconds(
         baseline, protocol, pixel_um, files[: len(images) : (len(images) + 2) // 3]
     )
-    objects = len(api.read_table(folder / f"case-{many}")) / many
+    objects = len(Case.open(folder / f"case-{many}").observations()) / many
     return [
         *(name, f"{objects:.0f}", f"{theirs * 1000:.0f} ms", f"{further * 1000:.0f} ms"),
         *(f"{theirs / further:.1f}×", f"{many} in {many_s:.1f} s", f"{theirs / whole:.1f}×"),

@@ -1,9 +1,9 @@
 """Multinomial logistic regression in which an example may belong to any of several classes."""
 
 import numpy as np
-from scipy.optimize import minimize
 from scipy.special import log_softmax, logsumexp
 
+from smearscan.pipelines.descent import descend
 from smearscan.pipelines.field import Floats, Image
 
 
@@ -26,8 +26,6 @@ def logistic_regression(
         value = penalty * (flat @ flat) / 2 - sample_weights @ likelihoods[:, 0]
         return value, (inputs.T @ errors.astype(np.float32)).ravel() + penalty * flat
 
-    zeros = np.zeros(inputs.shape[1] * classes)
-    found = minimize(cost, zeros, jac=True, method="L-BFGS-B", options={"maxiter": 120})
-    fitted = found.x.reshape(-1, classes)
+    fitted = descend(cost, inputs.shape[1] * classes, maxiter=120).reshape(-1, classes)
     weights = fitted[:-1] / spread
     return np.asarray(np.vstack([weights, 0.5 * fitted[-1] - middle @ weights]), np.float32)

@@ -10,11 +10,11 @@ from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.optimize import minimize
 from scipy.special import expit
 
 from smearscan.configs.dna import DnaImaging
 from smearscan.pipelines.bundle import Arrays, Bundle
+from smearscan.pipelines.descent import descend
 from smearscan.pipelines.dna import defocus_network, sorter
 from smearscan.pipelines.dna.patch import Patch
 from smearscan.pipelines.dna.published.defocus import (
@@ -171,6 +171,6 @@ def fit_correction(
         slope = change - design.T @ (weight * sign * expit(-margin))
         return float(weight @ np.logaddexp(0, -margin) + change @ change / 2), slope
 
-    change = minimize(loss, np.zeros(design.shape[1]), jac=True, method="L-BFGS-B").x
+    change = descend(loss, design.shape[1])
     weights = change[:-1] / spread
     return np.asarray(np.r_[weights, 3 * change[-1] - weights @ middle], np.float32)
