@@ -10,7 +10,7 @@ from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import expit
+from scipy.special import expit, logit
 
 from smearscan.configs.dna import DnaImaging
 from smearscan.pipelines.bundle import Arrays, Bundle
@@ -54,6 +54,8 @@ SORTING = (  # in the order of sorter.OUTPUTS
 )
 _FEWEST = 3
 """Examples of each class, below which a task is left as shipped."""
+_CLEAR_LOGIT = 2.0
+"""How far past the threshold a corrected example should come to lie."""
 _DNA_CONTENT = ("area_um2", "mean_od")
 """Healthy slides would train a rejection of large or dark nuclei, and so of the tumour."""
 
@@ -102,7 +104,7 @@ class DnaLearner(Learner):
         return read_gold_standard(path).simulated
 
     def fit(self, examples: Sequence[Example]) -> Arrays:
-        arrays = {**_fit_sorter(self.bundle, examples)}
+        arrays = {**_fit_sorter(self.bundle, examples, self._thresholds)}
         rows, blurred = FOCUS.table(examples)
         if _both(blurred):
             shipped = rows[:, defocus_network.LOGIT]
@@ -140,7 +142,7 @@ def _both(positives: NDArray[np.bool_]) -> bool:
     return min(int(positives.sum()), int((~positives).sum())) >= _FEWEST
 
 
-def _fit_sorter(bundle: Bundle, examples: Sequence[Example]) -> Arrays:
+def _fit_sorter(bundle: Bundle, examples: Sequence[Example], thresholds: Sequence[float]) -> Arrays:
     weights = np.zeros((len(SORTING), len(sorter.INPUTS) + 1), np.float32)
     for index, task in enumerate(SORTING):
         vectors, positives = task.table(examples)
@@ -148,6 +150,7 @@ def _fit_sorter(bundle: Bundle, examples: Sequence[Example]) -> Arrays:
             rejects = task.positive != "leukocyte"
             used = ~np.isin(sorter.INPUTS, _DNA_CONTENT if rejects else ())
             shipped = sorter.shipped_logits(bundle, vectors.astype(float))[:, index]
+            shipped = shipped - logit(min(thresholds[index], 1 - 1e-6))
             weights[index, np.r_[used, True]] = fit_correction(vectors[:, used], shipped, positives)
     return {"sorter.weights": weights[:, :-1], "sorter.bias": weights[:, -1]}
 
@@ -155,8 +158,9 @@ def _fit_sorter(bundle: Bundle, examples: Sequence[Example]) -> Arrays:
 def fit_correction(
     vectors: Floats, shipped: NDArray[np.floating], positives: NDArray[np.bool_]
 ) -> Floats:
-    """Logistic regression on top of `shipped`, drawn towards no change: weights, then a constant.
+    """A small linear change to `shipped`, which is 0 at the threshold: weights, then a constant.
 
+    Only the examples that it calls wrongly ask for a change. The others resist one.
     Both classes weigh the same, so that a rare one is not given up for a common one.
     """
     middle, spread = vectors.mean(axis=0), vectors.std(axis=0)
@@ -165,11 +169,14 @@ def fit_correction(
     design = np.column_stack([(vectors - middle) / spread, np.full(len(vectors), 3.0)])
     sign = np.where(positives, 1.0, -1.0)
     weight = 0.5 / np.where(positives, positives.mean(), 1 - positives.mean())
+    margin = sign * shipped
+    wanted = np.where(margin > 0, np.minimum(margin, _CLEAR_LOGIT), _CLEAR_LOGIT)
 
     def loss(change: NDArray[np.float64]) -> tuple[float, NDArray[np.float64]]:
-        margin = sign * (shipped + design @ change)
-        slope = change - design.T @ (weight * sign * expit(-margin))
-        return float(weight @ np.logaddexp(0, -margin) + change @ change / 2), slope
+        shortfall = np.maximum(wanted - margin - sign * (design @ change), 0)
+        cost = np.hypot(1, shortfall)  # It grows linearly, so one wrong label cannot rule.
+        slope = change - design.T @ (weight * sign * shortfall / cost)
+        return float(weight @ (cost - 1) + change @ change / 2), slope
 
     change = descend(loss, design.shape[1])
     weights = change[:-1] / spread

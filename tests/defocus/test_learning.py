@@ -71,13 +71,25 @@ def test_healthy_slides_cannot_train_that_large_or_dense_nuclei_are_doublets():
     assert not arrays["sorter.weights"][:, sizes].any()
 
 
-def test_a_correction_leaves_calls_that_the_examples_agree_with():
+@pytest.mark.parametrize("seed", range(10))
+def test_examples_that_only_confirm_its_calls_change_nothing(seed):
+    """Among them are close calls, and one answer is rare."""
+    rng = np.random.default_rng(seed)
+    vectors = rng.normal(size=(40, 20)).astype(np.float32)
+    shipped = rng.uniform(0.1, 4, 40) * np.where(np.arange(40) < 6, 1, -1)
+    assert not fit_correction(vectors, shipped, shipped > 0).any()
+
+
+def test_a_correction_mends_the_calls_like_those_corrected_and_leaves_the_rest():
     rng = np.random.default_rng(0)
     vectors = rng.normal(size=(2200, 6)).astype(np.float32)
-    shipped = 20 * vectors[:, 0]
-    weights = fit_correction(vectors[:200], shipped[:200], shipped[:200] > 0)
-    corrected = shipped + vectors @ weights[:-1] + weights[-1]
-    assert np.mean((corrected > 0) == (shipped > 0)) > 0.98
+    vectors[:, 1] = angular = rng.random(2200) < 0.1
+    shipped = 4 * vectors[:, 0] - 4
+    weights = fit_correction(vectors[:200], shipped[:200], ((shipped > 0) & ~angular)[:200])
+    before, after = shipped[200:] > 0, (shipped + vectors @ weights[:-1] + weights[-1])[200:] > 0
+    angular = angular[200:]
+    assert after[angular].sum() < before[angular].sum() / 2
+    assert np.mean((after == before)[~angular]) > 0.97
 
 
 @pytest.mark.parametrize(
