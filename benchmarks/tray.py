@@ -109,7 +109,7 @@ def run() -> None:
     for load in LOADS:
         for slot, slide in enumerate(load.slides.split(), 1):
             meant[barcode := f"S{len(meant) + 1:02d}"] = slide, load.shift_um
-            place_order(barcode, load.protocol, slot == load.urgent_slot)
+            place_order(barcode, load.protocol, urgent=slot == load.urgent_slot)
             tray.add(barcode)
         actions += len(tray.waiting()) + 1 + load.killed
         if load.killed:

@@ -55,10 +55,10 @@ def write_instrument(width_um: float = 400, height_um: float = 300) -> Path:
     return path
 
 
-def place_order(barcode: str, protocol: str, urgent: bool = False) -> None:
+def place_order(barcode: str, protocol: str, **details: object) -> None:
     """Its patient is `P-` and the barcode."""
     ids = Identifiers(slide_id=barcode, patient_id=f"P-{barcode}")
-    OrderStore.of(cases_folder()).save(Order(identifiers=ids, protocol=protocol, urgent=urgent))
+    OrderStore.of(cases_folder()).save(Order(identifiers=ids, protocol=protocol, **details))
 
 
 def shows(case: Path, slide: str, shift_um: Sequence[float] = (0, 0)) -> bool:

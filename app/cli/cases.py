@@ -74,7 +74,10 @@ def restore(
     ] = None,
 ) -> None:
     """Bring an archived case back."""
-    from smearscan.app.laboratory.archive import restore_case
+    from smearscan.app.laboratory.archive import NotInArchive, restore_case
 
-    restore_case(case, source)
+    try:
+        restore_case(case, source)
+    except NotInArchive as error:
+        raise NotInArchive(f"{error} The option is --from FOLDER.") from error
     typer.echo(f"{case} is restored.")

@@ -107,7 +107,7 @@ def restore_case(path: Path, source: Path | None = None) -> None:
     if not (source / files.INDEX).is_file():
         raise NotInArchive(
             f"The case went to {note.archive}, and is not found. Connect that disk, or say where "
-            "it is now (--from)."
+            "it is now."
         )
     copy = CaseIndex.open(source)
     if copy.meta("uuid") != note.summary["uuid"]:

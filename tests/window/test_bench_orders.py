@@ -3,7 +3,7 @@
 import pypdfium2
 from PyQt6.QtWidgets import QFileDialog
 
-from benchmarks.tray_bench import NAME, write_instrument
+from benchmarks.tray_bench import NAME, place_order, write_instrument
 from benchmarks.window_user import SMALL_SCREEN, until
 from smearscan.app import api
 from smearscan.app.case.reader import Case
@@ -17,6 +17,20 @@ from tests.window.inspection import assert_fits
 from tests.window.test_bench import answering, read_barcode
 
 ORDERS = "slide,patient id,name,test\nA-101,P-101,Ann,dna\nA-102,P-102,Bo,dna\nA-103,P-103,,dna\n"
+
+
+def test_an_orders_tissue_holds_for_its_slide_alone(open_user):
+    write_instrument(150, 100)
+    place_order("A-1", "dna", profile="cervical")
+    user = open_user()
+    form = user.window.scan.form
+    user.click(form.protocol.buttons["dna"])
+    for own in ("", "oral"):
+        user.click(form.profile.buttons[own])
+        for barcode, tissue in (("A-1", "cervical"), ("X-9", own)):
+            user.click(form.ids["slide_id"])
+            read_barcode(user, barcode)
+            assert (form.ids["slide_id"].text(), form.profile.value) == (barcode, tissue)
 
 
 def test_no_slide_gets_another_patient_and_a_tray_asks_for_a_reason(

@@ -17,7 +17,7 @@ def test_a_tray_and_then_single_slides_by_their_barcodes(open_user, short_search
     monkeypatch.setattr("smearscan.app.window.scan.hands_free.TICK_MS", 30)
     monkeypatch.setattr("smearscan.app.acquire.slide_search.OUTLINE_UM", 15_000)
     write_instrument(150, 100)
-    place_order("A-1", "dna")
+    place_order("A-1", "dna", profile="cervical")
     place_order("A-2", "dna", urgent=True)
     user = open_user()
     page, form = user.window.scan, user.window.scan.form
@@ -33,7 +33,8 @@ def test_a_tray_and_then_single_slides_by_their_barcodes(open_user, short_search
     until(lambda: dialog.said.text() == "Put A-2 in slot 2.")
     assert_fits(dialog, SMALL_SCREEN, dialog.buttons["Start"])
     assert dialog.table.geometry() == slots
-    left_over, offered = [], []
+    left_over, offered, slots_named = [], [], []
+    page.run.slide_begun.connect(lambda _: slots_named.append(page.tray.state.text()))
     page.run.slide_begun.connect(
         lambda _: offered.append([x.text() for x in form.profile.buttons.values() if x.isVisible()])
     )
@@ -45,7 +46,8 @@ def test_a_tray_and_then_single_slides_by_their_barcodes(open_user, short_search
     known = truth.of(page.station.microscope.core)
     assert known.targets[-1] == (0, 0, -500) and page.station.unloaded
     assert left_over and not any(left_over) and form.requisition.isHidden()
-    assert offered == [["Oral"]] * 2
+    assert offered == [["Oral"], ["Cervical"]] and form.profile.value == "oral"
+    assert slots_named == ["Tray: at slot 2", "Tray: "] and not page.monitor.place.text()
     user.click(dialog.buttons["Close"])
     user.resize(*(smallest := (MIN_WINDOW.width(), MIN_WINDOW.height())))
     assert_fits(user.window, smallest, page.controls.buttons["Start"])

@@ -51,7 +51,7 @@ class SlideForm(QWidget):
         self.ids["patient_id"].strayed.connect(self._replace_slide)
         self.protocol.chosen.connect(self._protocol_chosen)
         self.profile.chosen.connect(self._profile_chosen)
-        self._offer_profiles()
+        self.offer_profiles()
         self._check_used()
         self._refold()
 
@@ -83,12 +83,12 @@ class SlideForm(QWidget):
         self.requisition.fill(request.requisition)
         self._refold()
         self.protocol.choose(request.protocol.lower())
-        self._offer_profiles(request.profile)
+        self.offer_profiles(request.profile)
 
     def choose_protocol(self, name: str) -> None:
         if name != self.protocol.value:
             self.protocol.choose(name)
-            self._offer_profiles()
+            self.offer_profiles()
 
     def set_locked(self, locked: bool) -> None:
         self.setEnabled(not locked)
@@ -101,6 +101,7 @@ class SlideForm(QWidget):
         self.requisition.fill(Requisition())
         self._refold()
         self.region.forget_drawn()
+        self.offer_profiles()
 
     def set_known_cases(self, cases: list[Entry]) -> None:
         self._known = {each.slide_id.casefold(): each for each in reversed(cases)}
@@ -148,19 +149,24 @@ class SlideForm(QWidget):
 
     def _protocol_chosen(self, name: str) -> None:
         preferences.write("protocol", name)
-        self._offer_profiles()
+        self.offer_profiles()
         self.protocol_chosen.emit()
 
     def _profile_chosen(self, name: str) -> None:
         preferences.write(f"profile/{self.protocol.value}", name)
         self._describe_profile()
 
-    def _offer_profiles(self, asked: str | None = None) -> None:
-        """List the protocol's profiles and select `asked`, which may be a file's path."""
+    def offer_profiles(self, asked: str | None = None) -> None:
+        """List the protocol's profiles and select `asked`, which may be a file's path.
+
+        That holds for one slide. Without it, what a person last chose is selected.
+        """
         settings = self.settings
         names = [*sorted(profile_names(self.protocol.value)), *filter(None, [asked])]
         options = {name: display_name(Path(name).stem) for name in names}
-        self.profile.offer(options if settings.default_profile else options | {"": "Decide later"})
+        options |= {} if settings.default_profile else {"": "Decide later"}
+        if list(options) != list(self.profile.buttons):
+            self.profile.offer(options)
         self.profile.choose(asked or settings.default_profile or "")
         if not asked:
             self.profile.choose(

@@ -122,6 +122,7 @@ class Monitor(QWidget):
         self.mosaic.mosaic, self._progress = LiveMosaic(), Progress(0, None, 0, 0, None)
         self.mosaic.update()
         self.canvas.clear()  # One slide's cells must never stand beside another's id.
+        self.place.clear()
         self.captured.set_image(None)
         self.charts.show_result(Result(verdict=None))
         self._result, self._earlier, self._case = None, [], None

@@ -10,7 +10,7 @@ from smearscan.app.laboratory.lis.order_store import open_order
 from smearscan.app.laboratory.lis.orders import Order, stated
 from smearscan.app.window.message import Message
 from smearscan.app.window.scan.form import SlideForm
-from smearscan.app.window.widgets import set_message, set_role
+from smearscan.app.window.widgets import Choice, set_message, set_role
 from smearscan.configs.errors import UserError
 from smearscan.configs.lis import lis_folder
 from smearscan.configs.settings import cases_folder, validate
@@ -77,14 +77,14 @@ class OrderNote(Message):
             form.more.setChecked(True)
             form.requisition.show()
         self._filled = True
-        for choice, value in ((form.protocol, order.protocol), (form.profile, order.profile)):
-            if value and value not in choice.buttons:
-                raise UserError(f"The order asks for {value}, which this computer lacks.")
-            if value and value != choice.value:
-                choice.buttons[value].click()
+        _require(order.protocol, form.protocol)
+        if order.protocol and order.protocol != form.protocol.value:
+            form.protocol.buttons[order.protocol].click()
+        _require(order.profile, form.profile)
+        form.offer_profiles(order.profile)
 
     def _forget(self) -> None:
-        """One slide's patient must never stay under another's id."""
+        """One slide's patient or tissue must never stay under another's id."""
         self.hide()
         self._in_doubt = False
         if self._filled:
@@ -93,10 +93,16 @@ class OrderNote(Message):
                 self._form.ids[name].clear()
                 self._form.ids[name].setReadOnly(False)
             self._form.requisition.fill(Requisition())
+            self._form.offer_profiles()
 
     def _say(self, words: str, role: str) -> None:
         set_role(self, role)
         set_message(self, words)
+
+
+def _require(ordered: str | None, choice: Choice) -> None:
+    if ordered and ordered not in choice.buttons:
+        raise UserError(f"The order asks for {ordered}, which this computer lacks.")
 
 
 def _has_order(barcode: str) -> bool:

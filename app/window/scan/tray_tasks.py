@@ -37,6 +37,7 @@ class TrayTasks(QWidget):
         super().__init__()
         self._station, self._run, self._instruments = station, run, instruments
         self._form, self._banner, self._new_buffer = form, banner, new_buffer
+        self._slot_in_turn: int | None = None
         self.button = button("Tray…", self.open, tip="Scan a holder of slides in turn.")
         self.button.setMinimumHeight(40)
         self.state = Message(role="quiet", max_lines=2)
@@ -83,10 +84,13 @@ class TrayTasks(QWidget):
     def _show_slide(self, slide: TraySlide) -> None:
         self._form.fill(slide.request)
         self._form.set_locked(True)  # It shows only what is chosen, which has just changed.
-        self._run.events = self._new_buffer()
+        self._run.events, self._slot_in_turn = self._new_buffer(), slide.slot
+        self._show_state()
 
     def _ended(self, whole: bool) -> None:
+        self._slot_in_turn = None
         self._form.clear()
+        self._show_state()
         if whole and self.isVisible():  # Not over a review, or a locked screen.
             self.open()
 
@@ -97,7 +101,8 @@ class TrayTasks(QWidget):
         if holder and self._run.phase == "ready":
             with suppress(UserError):  # The dialog says what is wrong.
                 states.update(each.state for each in Tray(self._instruments.name).slides())
-        place = [f"at slot {self._station.slot}"] * (self._station.slot > 1)
+        slot = self._slot_in_turn or self._station.slot
+        place = [f"at slot {slot}"] * (slot > 1)
         words = ", ".join([*place, *(f"{n} {state}" for state, n in states.items())])
         self.state.setText(f"Tray: {words}")
         self.setVisible(holder and bool(words))
