@@ -1,4 +1,4 @@
-"""The minimum of a smooth cost, for the models that a laboratory fits."""
+"""The minimum of a smooth cost, for fitting linear models."""
 
 from collections.abc import Callable
 

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import numpy as np
 from safetensors.numpy import load_file
-from scipy.optimize import minimize, minimize_scalar
+from scipy.optimize import minimize_scalar
 from scipy.special import expit, log_softmax, logsumexp
 from sklearn.linear_model import LogisticRegression
 
@@ -19,6 +19,7 @@ from smearscan.pipelines.blood.bundles import BUNDLES
 from smearscan.pipelines.blood.head import unit
 from smearscan.pipelines.blood.view import round_window
 from smearscan.pipelines.bundle import Arrays
+from smearscan.pipelines.descent import descend
 from smearscan.pipelines.field import Floats, Image
 from smearscan.pipelines.network import InputSpec, OnnxNetwork
 from training.blood.debris import pattern
@@ -56,7 +57,7 @@ def debris_head(vectors: Floats, debris: Image, logits: Floats) -> Floats:
         loss = weights @ (np.logaddexp(0, odds) - debris * odds) + DEBRIS_PENALTY * flat @ flat / 2
         return loss, (weights * (expit(odds) - debris)) @ inputs + DEBRIS_PENALTY * flat
 
-    found = minimize(cost, np.zeros(inputs.shape[1]), jac=True, method="L-BFGS-B").x
+    found = descend(cost, inputs.shape[1])
     slopes = found[:-1] / spread
     return np.append(slopes, found[-1] - middle @ slopes).astype(np.float32)
 
